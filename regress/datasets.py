@@ -1,0 +1,88 @@
+"""The data sets of *An Introduction to Statistical Learning* (James, Witten, Hastie, Tibshirani)."""
+
+import io
+import os
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from regress.errors import DataError
+from regress.files import write_atomically
+from regress.options import one_of
+
+__all__ = ["NAMES", "load"]
+
+NAMES = ("Advertising", "Auto", "Boston", "Carseats", "Credit", "Hitters", "Wage")
+
+ADVERTISING_URL = "https://www.statlearning.com/s/Advertising.csv"
+_ADVERTISING_SUMS = {"TV": 29408.5, "radio": 4652.8, "newspaper": 6110.8, "sales": 2804.5}
+_ADVERTISING_ROWS = 200
+_MOST_BYTES = 100_000
+
+# A wheel carries the files inside the package; a checkout has them beside it.
+_FOLDERS = (Path(__file__).with_name("_datasets"), Path(__file__).parents[1] / "datasets")
+
+
+def load(name: str) -> pd.DataFrame:
+    """Return a data set, with its factors as Categoricals.
+
+    Auto, Boston, Carseats, Credit, Hitters and Wage come with the package. Advertising is read
+    from the folder named by the environment variable ``REGRESS_DATA``, or else downloaded once
+    from the book's site into ``~/.cache/regress``.
+
+    Examples
+    --------
+    >>> rg.datasets.load("Auto").shape
+    (392, 9)
+    """
+    if one_of("the data set", name, NAMES) == "Advertising":
+        return _advertising()
+    folder = next(folder for folder in _FOLDERS if folder.is_dir())
+    frame = pd.read_csv(folder / f"{name}.csv")
+    text = [column for column in frame if frame[column].dtype.kind not in "fi"]
+    frame = frame.astype(dict.fromkeys(text, "category"))
+    if name == "Credit":
+        frame["gender"] = frame["gender"].cat.reorder_categories(["Male", "Female"])
+    return frame
+
+
+def _advertising() -> pd.DataFrame:
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "regress"
+    folders = [Path(os.environ["REGRESS_DATA"])] if os.environ.get("REGRESS_DATA") else []
+    for path in (folder / "Advertising.csv" for folder in (*folders, cache)):
+        if path.is_file():
+            return _checked(path.read_bytes(), str(path))
+    content = _download()
+    frame = _checked(content, ADVERTISING_URL)
+    cache.mkdir(parents=True, exist_ok=True)
+    write_atomically(cache / "Advertising.csv", content)
+    return frame
+
+
+def _download() -> bytes:
+    from http.client import HTTPException  # slow to import, and needed once
+    from urllib.request import Request, urlopen
+
+    try:
+        with urlopen(Request(ADVERTISING_URL, headers={"User-Agent": "regress"}), timeout=30) as reply:
+            return reply.read(_MOST_BYTES)
+    except (OSError, HTTPException) as error:
+        raise DataError(
+            f"Advertising is not bundled, and downloading it failed ({error}). Save "
+            f"{ADVERTISING_URL} in a folder, and set the environment variable REGRESS_DATA to it."
+        ) from error
+
+
+def _checked(content: bytes, source: str) -> pd.DataFrame:
+    try:
+        frame = pd.read_csv(io.BytesIO(content))[list(_ADVERTISING_SUMS)].astype(float)
+    except (KeyError, ValueError):
+        frame = pd.DataFrame()
+    sums = list(_ADVERTISING_SUMS.values())
+    if len(frame) != _ADVERTISING_ROWS or not np.allclose(frame.sum(skipna=False), sums, rtol=1e-9):
+        raise DataError(
+            f"{source} is not the book's Advertising data: its shape or column sums differ. Put a "
+            "true copy in a folder, and set the environment variable REGRESS_DATA to it."
+        )
+    return frame

@@ -1,0 +1,123 @@
+"""How the levels of a factor become columns."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from formulaic.transforms.contrasts import HelmertContrasts, SumContrasts
+from scipy import sparse
+
+from regress.errors import DataError, RegressError, listing
+from regress.linalg.arrays import Floats, Ints
+from regress.options import one_of
+
+NAMES = ("contr.treatment", "contr.sum", "contr.helmert", "contr.poly", "contr.SAS")
+
+_MOST_POLY_LEVELS = 95  # R's limit
+
+
+class Contrast(NamedTuple):
+    """A choice of coding, as plain data."""
+
+    name: str  # one of NAMES, or "matrix"
+    base: int = 0  # the baseline of treatment contrasts
+    numbered: bool = False  # R names treatment columns by number when given only a count
+    count: int | None = None  # keep only this many columns
+    matrix: Sequence[Sequence[float]] = ()
+    row_names: Sequence[str] = ()
+    column_names: Sequence[str] = ()
+
+
+TREATMENT, SUM, POLY = Contrast("contr.treatment"), Contrast("contr.sum"), Contrast("contr.poly")
+
+
+class Coding(NamedTuple):
+    """The columns of one factor in one term: dummies for some levels, or a matrix."""
+
+    names: Sequence[str]
+    levels: int
+    picked: Ints | None = None
+    matrix: Floats | None = None  # columns by levels
+
+    def columns(self, codes: Ints) -> np.typing.NDArray[np.bool_ | np.float64]:
+        """Return the columns for some rows, with shape (columns, rows)."""
+        if self.matrix is not None:
+            return self.matrix.take(codes, axis=1)
+        assert self.picked is not None
+        return codes == self.picked[:, None]
+
+    def by_level(self) -> sparse.csr_array:
+        """Return the coding as a sparse matrix of levels by columns."""
+        if self.picked is None:
+            return sparse.csr_array(np.transpose(np.asarray(self.matrix)))
+        entries = np.ones(len(self.picked)), (self.picked, np.arange(len(self.picked)))
+        return sparse.csr_array(entries, shape=(self.levels, len(self.picked)))
+
+
+def as_contrast(choice: object) -> Contrast:
+    """Read a contrast given by name, or as a matrix with a row for each level."""
+    if isinstance(choice, Contrast):
+        return choice
+    if isinstance(choice, str):
+        return Contrast(one_of("a contrast", f"contr.{choice.removeprefix('contr.')}", NAMES))
+    try:
+        frame = pd.DataFrame(choice).astype(float)
+    except (TypeError, ValueError):
+        frame = pd.DataFrame()
+    if frame.empty or not np.isfinite(frame.to_numpy()).all():
+        raise RegressError(f"a contrast must be one of {listing(NAMES)}, or a matrix of numbers.")
+    rows, columns = (
+        [] if isinstance(axis, pd.RangeIndex) else list(map(str, axis)) for axis in frame.axes
+    )
+    return Contrast("matrix", matrix=frame.to_numpy().tolist(), row_names=rows, column_names=columns)
+
+
+def all_dummies(levels: Sequence[str]) -> Coding:
+    """Return a column for every level."""
+    return _dummies(levels, len(levels), list(range(len(levels))))
+
+
+def contrast_coding(contrast: Contrast, levels: Sequence[str]) -> Coding:
+    """Return the columns that `contrast` gives to a factor."""
+    size = len(levels)
+    if contrast.name in ("contr.treatment", "contr.SAS"):
+        base = size - 1 if contrast.name == "contr.SAS" else contrast.base
+        if base >= size:
+            raise DataError(f"base is {base + 1}, but there are only {size} levels.")
+        picked = [*range(base), *range(base + 1, size)][: contrast.count]
+        return _dummies([str(i + 1) for i in range(size)] if contrast.numbered else levels, size, picked)
+    matrix = _given(contrast, levels) if contrast.name == "matrix" else _named(contrast.name, size)
+    names = list(contrast.column_names) or [str(i + 1) for i in range(len(matrix))]
+    if contrast.name == "contr.poly":
+        names = [".L", ".Q", ".C", *(f"^{i}" for i in range(4, size))][: size - 1]
+    return Coding(names[: contrast.count], size, matrix=matrix[: contrast.count])
+
+
+def _dummies(names: Sequence[str], size: int, picked: list[int]) -> Coding:
+    return Coding([names[i] for i in picked], size, np.array(picked, np.min_scalar_type(-size)))
+
+
+def _given(contrast: Contrast, levels: Sequence[str]) -> Floats:
+    matrix = np.array(contrast.matrix)
+    if len(matrix) != len(levels) or set(contrast.row_names or levels) != set(levels):
+        raise DataError(f"the contrast matrix must have a row for each of {listing(levels)}.")
+    if contrast.row_names:
+        matrix = matrix[[contrast.row_names.index(level) for level in levels]]
+    return np.ascontiguousarray(matrix.T)
+
+
+@lru_cache(maxsize=16)
+def _named(name: str, size: int) -> Floats:
+    if name != "contr.poly":
+        maker = SumContrasts() if name == "contr.sum" else HelmertContrasts()
+        return np.ascontiguousarray(maker.get_coding_matrix(range(size)).to_numpy(float).T)
+    if size > _MOST_POLY_LEVELS:
+        raise DataError(
+            f"an ordered factor can have {_MOST_POLY_LEVELS} levels, not {size}. Make it unordered."
+        )
+    # Evaluating the recurrence loses orthogonality at high degrees; its eigenvectors do not.
+    k = np.arange(1, size)
+    vectors = np.linalg.eigh(np.diag(np.sqrt(k**2 * (size**2 - k**2) / (4 * k**2 - 1)), -1))[1]
+    return vectors[1:] * np.sign(vectors[0])

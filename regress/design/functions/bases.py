@@ -1,0 +1,137 @@
+"""Polynomial and spline bases."""
+
+import math
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from regress.design.column import Column, Value
+from regress.design.functions.arguments import count, finite_numbers, numbers, switch
+from regress.design.statistics import MOMENTS, QUANTILES, RECURRENCE, Learn, present
+from regress.errors import DataError, FormulaError, warn
+from regress.formula.algebra import MAX_COLUMNS
+from regress.linalg.arrays import Floats
+
+_MOST_DEGREE = 100
+
+
+def poly(learn: Learn, x: Value, *more: Value, degree: Value = 1.0, raw: Value = False) -> Column:
+    """Return orthogonal polynomials, or plain powers, in one variable or several."""
+    if len(more) == 1 and not isinstance(more[0], Column):
+        degree, more = more[0], ()
+    top = count(degree, "degree", most=_MOST_DEGREE)
+    if (top + 1) ** (len(more) + 1) > MAX_COLUMNS * math.factorial(min(len(more) + 1, 4)):
+        raise FormulaError(f"this is too large: a model can have at most {MAX_COLUMNS:,} columns.")
+    bases = []
+    for i, values in enumerate(map(finite_numbers, (x, *more))):
+        if switch(raw, "raw"):
+            bases.append(np.array([values**k for k in range(1, top + 1)]))
+        else:
+            statistic = RECURRENCE._replace(name=f"recurrence {i + 1}")
+            bases.append(_orthogonal(values, learn(statistic, present(values), top)))
+    if not more:
+        return _basis(bases[0])
+    degrees = [d[::-1] for d in product(range(top + 1), repeat=len(bases)) if 0 < sum(d) <= top]
+    columns = [math.prod(b[k - 1] for b, k in zip(bases, d, strict=True) if k) for d in degrees]
+    return Column("number", np.array(columns), suffixes=[".".join(map(str, d)) for d in degrees])
+
+
+def _orthogonal(values: Floats, learned: dict[str, Any]) -> Floats:
+    shifts, norms = learned["shifts"], learned["norms"]
+    if len(norms) < learned["degree"]:
+        raise DataError(
+            f"the degree must be less than the number of distinct values, which is {len(shifts)}."
+        )
+    centered = values - learned["center"]
+    basis = np.empty((len(norms) + 1, len(values)))
+    basis[0] = learned["count"] ** -0.5
+    for k, norm in enumerate(norms):
+        following = np.subtract(centered, shifts[k], out=basis[k + 1])
+        following *= basis[k]
+        if k:
+            following -= norms[k - 1] * basis[k - 1]
+        following /= norm
+    return basis[1:]
+
+
+def bs(
+    learn: Learn,
+    x: Value,
+    df: Value = None,
+    knots: Value = None,
+    degree: Value = 3.0,
+    intercept: Value = False,
+    boundary_knots: Value = None,
+) -> Column:
+    """Return a B-spline basis. Beyond the boundary knots, the end pieces continue."""
+    values, order = finite_numbers(x), count(degree, "degree", most=20)
+    skipped = int(not switch(intercept, "intercept"))
+    ends, inner = _knots(learn, values, df, knots, boundary_knots, order + 1 - skipped)
+    if ((values < ends[0]) | (values > ends[1])).any():
+        warn("some values lie beyond the boundary knots of bs(), where the fit is unreliable.")
+    spline = _spline(ends, inner, order, np.eye(len(inner) + order + 1)[:, skipped:])
+    return _basis(spline(values).T)
+
+
+def ns(
+    learn: Learn,
+    x: Value,
+    df: Value = None,
+    knots: Value = None,
+    intercept: Value = False,
+    boundary_knots: Value = None,
+) -> Column:
+    """Return a natural cubic spline basis, which is linear beyond the boundary knots."""
+    values, skipped = finite_numbers(x), int(not switch(intercept, "intercept"))
+    ends, inner = _knots(learn, values, df, knots, boundary_knots, 2 - skipped)
+    cubics = np.eye(len(inner) + 4)[:, skipped:]
+    curvature = _spline(ends, inner, 3, cubics)(ends, nu=2)
+    straight_ends = np.linalg.qr(curvature.T, mode="complete")[0][:, 2:]
+    spline = _spline(ends, inner, 3, cubics @ straight_ends)
+    within = np.clip(values, *ends)
+    basis = spline(within)
+    beyond = np.flatnonzero(np.abs(values - within) > 0)
+    basis[beyond] += (values - within)[beyond, None] * spline(within[beyond], nu=1)
+    return _basis(basis.T)
+
+
+def _knots(
+    learn: Learn, values: Floats, df: Value, knots: Value, boundary: Value, df_without: int
+) -> tuple[Floats, Floats]:
+    """Return the boundary knots and the inner ones, which `df` places at quantiles."""
+    if boundary is None:
+        moments = learn(MOMENTS, values)
+        ends = np.array([moments["min"], moments["max"]])
+    else:
+        ends = np.sort(numbers(boundary, "Boundary.knots"))
+    if len(ends) != 2 or not ends[0] < ends[1] or not np.isfinite(ends).all():
+        raise DataError("a spline needs two different boundary knots, or two distinct values.")
+    if knots is not None:
+        inner = np.sort(numbers(knots, "knots"))
+        if len(inner) > MAX_COLUMNS or ((inner <= ends[0]) | (inner >= ends[1])).any():
+            raise DataError(f"the knots must lie between {ends[0]:g} and {ends[1]:g}.")
+        return ends, inner
+    wanted = 0 if df is None else count(df, "df", least=df_without) - df_without
+    if not wanted:
+        return ends, np.empty(0)
+    inside = values[(values >= ends[0]) & (values <= ends[1])]
+    inner = np.array(learn(QUANTILES, inside, np.linspace(0, 1, wanted + 2)[1:-1]))
+    for end, nearest in zip(ends, (np.min, np.max), strict=True):
+        if (others := inner[np.abs(inner - end) > 0]).size == 0:
+            raise DataError("too many values are equal to place the knots. Give knots = c(...).")
+        inner[inner == end] += (nearest(others) - end) / 8  # as R does with ties at an end
+    return ends, inner
+
+
+def _spline(ends: Floats, inner: Floats, degree: int, coefficients: Floats) -> Any:
+    from scipy.interpolate import BSpline  # slow to import, and few models need it
+
+    return BSpline(np.sort(np.append(np.repeat(ends, degree + 1), inner)), coefficients, degree)
+
+
+def _basis(columns: Floats) -> Column:
+    if len(columns) == 1:
+        return Column("number", columns[0])
+    suffixes = [str(i + 1) for i in range(len(columns))]
+    return Column("number", np.ascontiguousarray(columns), suffixes=suffixes)

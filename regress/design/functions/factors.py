@@ -1,0 +1,174 @@
+"""Functions that make factors, and turn them back into numbers."""
+
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from regress.design.column import Column, Value, coded, label_of
+from regress.design.contrasts import POLY, TREATMENT, Contrast, as_contrast
+from regress.design.functions.arguments import (
+    column_of,
+    constants,
+    count,
+    finite_numbers,
+    numbers,
+    switch,
+)
+from regress.design.functions.arithmetic import elementwise
+from regress.design.statistics import LEVELS, MOMENTS, USED_LEVELS, Learn
+from regress.errors import DataError, FormulaError, listing, suggestion
+from regress.linalg.arrays import Floats
+from regress.numerals import format_general
+
+
+def factor(
+    learn: Learn,
+    x: Value,
+    levels: Value = None,
+    labels: Value = None,
+    exclude: Value = (),
+    ordered: Value = None,
+) -> Column:
+    """Make a factor. A value that is not among `levels` becomes missing."""
+    column = replace(column_of(x).as_factor(), contrast=None)
+    is_ordered = column.ordered if ordered is None else switch(ordered, "ordered")
+    if levels is not None or labels is not None or exclude != ():
+        given = learn(USED_LEVELS, column) if levels is None else _labels(levels, "levels")
+        names = [name for name in given if name not in _labels(exclude, "exclude")]
+        if len(set(names)) < len(names):
+            raise FormulaError("levels must all differ.")
+        shown = names if labels is None else _labels(labels, "labels")
+        if len(shown) == 1 < len(names):
+            shown = [f"{shown[0]}{i + 1}" for i in range(len(names))]
+        if len(shown) != len(names):
+            raise FormulaError(f"there are {len(shown)} labels for the levels {listing(names)}.")
+        column = coded("factor", column.recoded(names), shown, "given")
+    return replace(column, ordered=is_ordered)
+
+
+def as_factor(x: Value) -> Column:
+    """Make a factor, or leave one as it is."""
+    return column_of(x).as_factor()
+
+
+def ordered(learn: Learn, x: Value, levels: Value = None, labels: Value = None) -> Column:
+    """Make an ordered factor, which takes polynomial contrasts."""
+    return factor(learn, x, levels, labels, ordered=True)
+
+
+def with_contrast(
+    object: Value, contr: Value = None, how_many: Value = None, base: Value = None
+) -> Column:
+    """Make a factor and choose its contrasts: ``C(g)``, ``C(g, sum)``, ``C(g, base = 2)``."""
+    column = as_factor(object)
+    if contr is None and how_many is None and base is None:
+        return column
+    if not isinstance(contr, str | Contrast | None):
+        raise FormulaError("name a contrast, as in C(g, sum). Pass a matrix with contrasts=.")
+    contrast = as_contrast(contr or (POLY if column.ordered else TREATMENT))
+    if base is not None:
+        if contrast.name != "contr.treatment":
+            raise FormulaError("base applies to treatment contrasts only.")
+        contrast = treatment((), base)
+    if how_many is not None:
+        contrast = contrast._replace(count=count(how_many, "how.many"))
+    return replace(column, contrast=contrast)
+
+
+def treatment(n: Value = None, base: Value = 1.0) -> Contrast:
+    """Choose treatment contrasts by the position of the baseline. `n` is that of the factor."""
+    return TREATMENT._replace(base=count(base, "base") - 1, numbered=type(n) is not tuple)
+
+
+def relevel(learn: Learn, x: Value, ref: Value) -> Column:
+    """Make `ref` the baseline. As in R, a number is a position among the levels."""
+    column = as_factor(x)
+    if column.ordered:
+        raise FormulaError("an ordered factor has no baseline. Use factor(x, ordered = FALSE).")
+    levels = learn(LEVELS, column)
+    if not isinstance(ref, str | bool):
+        if not column_of(x).is_coded:
+            raise FormulaError('name the baseline of a numeric column as text: ref = "4".')
+        ref = levels[count(ref, "ref, unless it is a label in quotes,", 1, len(levels)) - 1]
+    first = label_of(ref)
+    if first not in levels:
+        raise DataError(f"{first!r} is not among {listing(levels)}.{suggestion(first, levels)}")
+    moved = list(dict.fromkeys([first, *levels, *column.levels]))
+    return Column("factor", column.recoded(moved), moved)
+
+
+def as_numeric(learn: Learn, x: Value) -> Value:
+    """Return the positions of a factor's levels, the numbers in text, or 0 and 1 for logicals."""
+    if not (isinstance(x, Column) and x.is_coded):
+        return elementwise(np.positive, x)
+    if x.kind == "text":
+        parsed = pd.to_numeric(pd.Series([*x.levels, None]).str.strip(), errors="coerce")
+        return Column("number", parsed.to_numpy(float, na_value=np.nan).take(x.values))
+    levels = learn(LEVELS, x)
+    codes = x.recoded(levels, absent=-2)
+    if (new := codes == -2).any():
+        raise DataError(f"{x.levels[x.values[new][0]]!r} is not among the levels {listing(levels)}.")
+    return Column("number", np.where(codes < 0, np.nan, codes + 1.0))
+
+
+def cut(
+    learn: Learn,
+    x: Value,
+    breaks: Value,
+    labels: Value = None,
+    include_lowest: Value = False,
+    right: Value = True,
+    dig_lab: Value = 3.0,
+    ordered_result: Value = False,
+) -> Column:
+    """Divide numbers into intervals, given their number or their ends."""
+    values, ends = column_of(x).numbers(), np.sort(numbers(breaks, "breaks", infinite=True))
+    if len(ends) <= 1:
+        ends = _even_breaks(learn(MOMENTS, finite_numbers(x)), count(breaks, "breaks", least=2))
+    if (ends[1:] == ends[:-1]).any():
+        raise DataError(f"the breaks {listing(ends.tolist())} must all differ.")
+    closed_right, lowest = switch(right, "right"), switch(include_lowest, "include.lowest")
+    codes = np.searchsorted(ends, values, side="left" if closed_right else "right") - 1
+    codes[codes == len(ends) - 1] = -1
+    if lowest:
+        codes[values == ends[0 if closed_right else -1]] = 0 if closed_right else len(ends) - 2
+    if labels is False:
+        return Column("number", np.where(codes < 0, np.nan, codes + 1.0))
+    if labels is None:
+        names = _interval_labels(ends, count(dig_lab, "dig.lab", 1, 22), closed_right, lowest)
+    elif len(names := _labels(labels, "labels")) != len(ends) - 1:
+        raise FormulaError(f"there are {len(names)} labels for {len(ends) - 1} intervals.")
+    column = coded("factor", codes, names, "given")
+    return replace(column, ordered=switch(ordered_result, "ordered_result"))
+
+
+def _even_breaks(moments: dict[str, float], intervals: int) -> Floats:
+    """Split the range evenly, and widen it by a thousandth so that it holds both ends."""
+    low, high = moments["min"], moments["max"]
+    if not low < high:
+        raise DataError("the column has fewer than two distinct values, so it cannot be cut.")
+    ends = np.linspace(low, high, intervals + 1)
+    ends[0], ends[-1] = low - (high - low) / 1000, high + (high - low) / 1000
+    return ends
+
+
+def _interval_labels(ends: Floats, digits: int, closed_right: bool, lowest: bool) -> list[str]:
+    for shown in range(digits, max(digits, 12) + 1):
+        texts = [format_general(end, shown) for end in ends.tolist()]
+        if texts[0] == "-Inf" and texts[-1] == "Inf":
+            texts[-1] = " Inf"  # R pads the two to one width
+        if len(set(texts)) == len(texts):
+            break
+    else:
+        return [f"Range_{i}" for i in range(1, len(ends))]
+    names = [f"({a},{b}]" if closed_right else f"[{a},{b})" for a, b in pairwise(texts)]
+    if lowest:
+        outer = 0 if closed_right else -1
+        names[outer] = f"[{names[outer][1:-1]}]"
+    return names
+
+
+def _labels(value: Value, name: str) -> list[str]:
+    return [label_of(item) for item in constants(value, name) if item == item]

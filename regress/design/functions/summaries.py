@@ -1,0 +1,98 @@
+"""Functions of a whole column. Each keeps its training value for prediction."""
+
+import math
+
+import numpy as np
+
+from regress.design.column import Column, Value
+from regress.design.functions.arguments import column_of, finite_numbers, number, numbers, switch
+from regress.design.statistics import MOMENTS, QUANTILES, Learn
+from regress.errors import DataError, FormulaError, counted
+
+
+def _moments(learn: Learn, x: Value, na_rm: Value) -> dict[str, float]:
+    if isinstance(x, Column):
+        moments = learn(MOMENTS, finite_numbers(x))
+    else:
+        moments = MOMENTS.of(numbers(x, "x"))
+    if moments["missing"] and not switch(na_rm, "na.rm"):
+        raise DataError(
+            f"the column has {counted(moments['missing'], 'missing value')}, so this would be "
+            "missing in every row. Add na.rm = TRUE."
+        )
+    return moments
+
+
+def mean(learn: Learn, x: Value, *, na_rm: Value = False) -> Value:
+    """Return the mean."""
+    return _moments(learn, x, na_rm)["mean"]
+
+
+def var(learn: Learn, x: Value, *, na_rm: Value = False) -> float:
+    """Return the sample variance."""
+    moments = _moments(learn, x, na_rm)
+    return moments["squares"] / (moments["count"] - 1) if moments["count"] > 1 else math.nan
+
+
+def sd(learn: Learn, x: Value, na_rm: Value = False) -> Value:
+    """Return the sample standard deviation."""
+    return math.sqrt(var(learn, x, na_rm=na_rm))
+
+
+def population_sd(learn: Learn, a: Value, *, ddof: Value = 0.0) -> Value:
+    """Return the standard deviation as ``np.std`` does for a Series."""
+    moments = _moments(learn, a, True)
+    return float(np.sqrt(np.divide(moments["squares"], moments["count"] - number(ddof, "ddof"))))
+
+
+def _extremes(learn: Learn, values: tuple[Value, ...], na_rm: Value, end: str) -> list[float]:
+    if sum(isinstance(value, Column) for value in values) > 1:
+        raise FormulaError(f"{end}() takes one column. For the {end} in each row, use p{end}().")
+    return [_moments(learn, value, na_rm)[end] for value in values]
+
+
+def minimum(learn: Learn, x: Value, *others: Value, na_rm: Value = False) -> Value:
+    """Return the least value."""
+    return min(_extremes(learn, (x, *others), na_rm, "min"))
+
+
+def maximum(learn: Learn, x: Value, *others: Value, na_rm: Value = False) -> Value:
+    """Return the greatest value."""
+    return max(_extremes(learn, (x, *others), na_rm, "max"))
+
+
+def quantile(
+    learn: Learn,
+    x: Value,
+    probs: Value = (0.0, 0.25, 0.5, 0.75, 1.0),
+    na_rm: Value = False,
+    names: Value = True,
+) -> Value:
+    """Return quantiles by R's default rule. `names` is accepted and has no effect, as in a model."""
+    probabilities = numbers(probs, "probs")
+    if not ((probabilities >= 0) & (probabilities <= 1)).all():
+        raise FormulaError("probs must lie from 0 to 1.")
+    values = learn(QUANTILES, column_of(x).numbers(), probabilities)
+    _moments(learn, x, na_rm)
+    return values[0] if len(values) == 1 else tuple(values)
+
+
+def median(learn: Learn, x: Value, na_rm: Value = False) -> Value:
+    """Return the median."""
+    return quantile(learn, x, 0.5, na_rm)
+
+
+def scale(learn: Learn, x: Value, center: Value = True, scale: Value = True) -> Value:
+    """Subtract the mean and divide by the standard deviation, or by the numbers given."""
+    values = column_of(x).numbers()
+    if center is True:
+        center = mean(learn, x, na_rm=True)
+    origin = number(center, "center")
+    if scale is True:
+        moments = _moments(learn, x, True)
+        squares = moments["squares"] + moments["count"] * (moments["mean"] - origin) ** 2
+        scale = math.sqrt(squares / max(moments["count"] - 1, 1))
+    unit = 1.0 if scale is False else number(scale, "scale")
+    if unit == 0:
+        raise DataError("the column is constant, so it cannot be scaled.")
+    return Column("number", (values - origin) / unit)

@@ -1,0 +1,98 @@
+"""Turn the options of a call into a request, attaching any vectors to the data."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from regress.design.contrasts import Contrast, as_contrast
+from regress.design.spec import NA_ACTIONS, SUBSET, WEIGHTS, Request
+from regress.design.table import Table
+from regress.errors import DataError, FormulaError, RegressError, listing, suggestion
+from regress.formula.hierarchy import MODES
+from regress.formula.parser import parse
+from regress.formula.syntax import Node
+from regress.linalg.arrays import Ints
+from regress.linalg.solve import METHODS
+from regress.options import instance, one_of
+
+_CHOICES = {"na_action": NA_ACTIONS, "hierarchy": MODES, "method": METHODS}
+
+
+def with_options(request: Request, data: Table, options: Mapping[str, Any]) -> Request:
+    """Return `request` with the options that are not None. Vectors are attached to `data`."""
+    changes: dict[str, Any] = {}
+    for name, value in options.items():
+        if name in _CHOICES:
+            changes[name] = one_of(name, value, _CHOICES[name])
+        elif value is None:
+            continue
+        elif name == "contrasts":
+            changes[name] = _contrasts(request, value)
+        elif name == "weights":
+            changes[name] = per_row(value, data, WEIGHTS)
+        elif (positions := _positions(value, data)) is not None:
+            changes.update(subset=None, positions=positions)
+        else:
+            changes.update(subset=per_row(value, data, SUBSET), positions=None)
+    if all(isinstance(value, str) and getattr(request, name) == value for name, value in changes.items()):
+        return request
+    return replace(request, **changes)
+
+
+def per_row(value: object, data: Table, name: str) -> Node:
+    """Read an expression, or attach a vector to the data as the column `name`."""
+    if isinstance(value, str):
+        return Node("name", value) if value in data.known else parse(value)
+    data.attach(name, value)
+    return Node("name", name)
+
+
+def find_variable(variables: Mapping[str, Node], name: object, role: str) -> str:
+    """Return the key of the variable that `name` spells, or of the only one made from it."""
+    name = instance(role, name, str, "a name")
+    try:
+        key = parse(name).key
+    except FormulaError:
+        key = name
+    if key in variables:
+        return key
+    users = [
+        key
+        for key, node in variables.items()
+        if any(part.kind == "name" and part.text == name for part in node.walk())
+    ]
+    if len(users) == 1:
+        return users[0]
+    labels = [variables[key].label for key in users or variables]
+    raise FormulaError(
+        f"{role} {name!r} is not one variable of the model. Choose from "
+        f"{listing(labels) or 'none'}.{suggestion(name, labels)}"
+    )
+
+
+def _contrasts(request: Request, given: object) -> dict[str, Contrast]:
+    if not isinstance(given, Mapping):
+        raise RegressError('contrasts must be a dict, such as {"g": "contr.sum"}.')
+    return {
+        find_variable(request.variables, name, "the contrasts key"): as_contrast(choice)
+        for name, choice in given.items()
+    }
+
+
+def _positions(subset: object, data: Table) -> Ints | None:
+    """Read a subset given as index labels or as row numbers; None for any other kind."""
+    if not isinstance(data, Table) or not isinstance(subset, pd.Index | np.ndarray | list | range):
+        return None
+    if isinstance(subset, pd.Index) and subset.dtype != bool:
+        return np.flatnonzero(data.has_label(subset))
+    positions = np.array(subset if isinstance(subset, np.ndarray) else pd.Series(subset))
+    if positions.dtype.kind not in "iu" or positions.ndim != 1:
+        return None
+    if len(positions) == data.n > 2 and np.isin(positions, (0, 1)).all():
+        raise DataError("subset holds only 0 and 1: row numbers, or a mask? Use .astype(bool).")
+    if not 0 <= positions.min(initial=0) <= positions.max(initial=0) < data.n:
+        raise DataError(f"the row numbers in subset must be from 0 to {data.n - 1:,}.")
+    return positions.astype(np.intp)

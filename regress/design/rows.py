@@ -1,0 +1,122 @@
+"""A model frame bound to a spec: numbers and integer codes, ready to become columns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from regress.design.column import Column
+from regress.design.frame import Frame
+from regress.design.layout import Variable
+from regress.design.spec import Request, Spec
+from regress.errors import DataError, listing, suggestion
+from regress.formula.syntax import Node
+from regress.linalg.arrays import Bools, Floats, Ints
+
+
+@dataclass(frozen=True)
+class Rows:
+    """The rows that one process holds."""
+
+    frame: Frame
+    values: dict[str, NDArray[Any]]  # numbers, or codes into the spec's levels
+    response: Floats | None  # less the offset
+    offset: Floats | None
+    weights: Floats | None
+    padded: bool  # whether per-row results have NaN for the rows that were dropped
+
+    @property
+    def n(self) -> int:
+        """The number of rows."""
+        return self.frame.tally.rows
+
+    @property
+    def positions(self) -> Ints:
+        """Where the rows stand in the data."""
+        return np.arange(self.n) if self.frame.kept is None else self.frame.kept
+
+    @property
+    def index(self) -> pd.Index:
+        """The data's labels for the rows."""
+        index = self.frame.table.index
+        return index.view() if self.frame.kept is None else index.take(self.frame.kept)
+
+    @property
+    def counted(self) -> Bools | None:
+        """Which rows have a positive weight; None if all do."""
+        if self.weights is None or self.frame.tally.weighted_rows == self.n:
+            return None
+        return self.weights > 0
+
+    def labelled(
+        self, values: Floats, names: str | Sequence[str], weighted_only: bool = False
+    ) -> pd.Series | pd.DataFrame:
+        """Put a per-row result on the data's index. `weighted_only` drops zero weights."""
+        frame, only = self.frame, self.counted if weighted_only else None
+        if only is not None:
+            values = values[only]
+        if self.padded and (frame.complete is not None or only is not None):
+            at = np.arange(self.n) if frame.complete is None else np.flatnonzero(frame.complete)
+            index = frame.table.index.view() if frame.selected is None else frame.table.index.take(frame.selected)
+            full = np.full((len(index), *values.shape[1:]), np.nan)
+            full[at if only is None else at[only]] = values
+            values = full
+        else:
+            index = self.index if only is None else self.index[only]
+        if isinstance(names, str):
+            return pd.Series(values, index, name=names, copy=False)
+        return pd.DataFrame(values, index, names, copy=False)
+
+
+def bind(spec: Spec, request: Request, frame: Frame) -> Rows:
+    """Match a frame's factors to the spec's levels, and gather the response and the weights."""
+    values = {}
+    for key, node in request.variables.items():
+        column, variable = frame.columns[key], spec.variables[key]
+        if variable.contrast:
+            values[key] = _codes(node, column, variable)
+        elif column.is_coded or len(column.suffixes) != len(variable.names):
+            raise node.error(f"{node.label} gives other columns than it did in the fit.", DataError)
+        else:
+            values[key] = column.values
+    offsets = [_numbers(node, frame, "an offset") for node in request.terms.offsets]
+    offset = np.sum(offsets, axis=0) if offsets else None
+    response = None
+    if request.terms.response is not None:
+        response = _numbers(request.terms.response, frame, "the response")
+        response = response if offset is None else response - offset
+    weights = None if request.weights is None else frame.columns[request.weights.key].numbers()
+    return Rows(frame, values, response, offset, weights, request.na_action == "exclude")
+
+
+def _codes(node: Node, column: Column, variable: Variable) -> Ints:
+    factor = column if column.is_coded else column.as_factor()
+    codes = factor.recoded(variable.levels)
+    if codes is not factor.values and codes.min(initial=0) < 0:
+        new = [factor.levels[code] for code in np.unique(factor.values[codes < 0]).tolist()]
+        raise node.error(
+            f"{node.label} has the new level {listing(new)}; the model knows only "
+            f"{listing(variable.levels, 12)}.{suggestion(new[0], variable.levels)} "
+            "Leave those rows out, or refit with them.",
+            DataError,
+        )
+    return codes
+
+
+def _numbers(node: Node, frame: Frame, role: str) -> Floats:
+    column = frame.columns[node.key]
+    if column.is_coded:
+        odd = pd.to_numeric(pd.Series(column.levels[:2000], dtype=object), errors="coerce").isna()
+        shown = [column.levels[i] for i in np.flatnonzero(odd)] or column.levels
+        raise node.error(
+            f"{role} must be numbers, but {node.label} holds labels such as {listing(shown, 4)}. "
+            "Convert it with pd.to_numeric(), or with decimal=, thousands= or na_values= in "
+            f'read_csv; or compare it with a label, as in I({node.label} == "...").',
+            DataError,
+        )
+    if column.values.ndim > 1:
+        raise node.error(f"{role} must be one column, not several.", DataError)
+    return column.numbers()

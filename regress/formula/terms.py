@@ -1,0 +1,159 @@
+"""A formula's terms in R's order, and new formulas made from old ones."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+
+from regress.formula.algebra import Expansion, bits, is_operation
+from regress.formula.parser import parse
+from regress.formula.syntax import Node, chain
+
+Term = tuple[str, ...]  # the keys of its variables, in the order of their first appearance
+
+
+@dataclass(frozen=True)
+class Terms:
+    """What a formula asks for."""
+
+    response: Node | None
+    right: Node  # the right-hand side, with "." written out
+    typed: str  # the formula to print in the call
+    variables: dict[str, Node]  # those that stand in some term
+    written: tuple[Term, ...]  # in the order written
+    intercept: bool
+    offsets: tuple[Node, ...]
+    unused: tuple[Node, ...]  # named but subtracted: as in R, their missing values drop rows
+    subtracted: tuple[Term, ...]
+
+    @cached_property
+    def terms(self) -> tuple[Term, ...]:
+        """The terms in R's order: by degree, then as written."""
+        return tuple(sorted(self.written, key=len))
+
+    @property
+    def text(self) -> str:
+        """The formula with "." written out, as R's ``formula(fit)`` has it."""
+        return _join(self.response, self.right)
+
+    @property
+    def repeats_response(self) -> bool:
+        """Whether the response was written as a term too, and so was dropped."""
+        own = [node.key for node in self.unused if self.response and node.key == self.response.key]
+        return bool(own) and tuple(own) not in self.subtracted
+
+    def label(self, term: Iterable[str]) -> str:
+        """Return a term's label, such as ``TV:radio``."""
+        return ":".join([self.variables[key].label for key in term])
+
+    def node(self, term: Iterable[str], operator: str = ":") -> Node:
+        """Return the syntax of a term."""
+        return chain(operator, [_enclose(self.variables[key]) for key in term])
+
+    def rewritten(self, added: Sequence[Node], removed: Sequence[Node] = ()) -> "Terms":
+        """Return a formula with the same response, intercept and offsets, and other terms."""
+        operands = [*added, *self.offsets] or [Node("number", "1")]
+        removed = [*removed] if self.intercept else [*removed, Node("number", "1")]
+        signs = ("+",) * (len(operands) - 1) + ("-",) * len(removed)
+        right = Node("chain", args=(*operands, *removed), tags=signs) if signs else operands[0]
+        return expand(self.response, right)
+
+    def restricted(self, terms: Iterable[Term]) -> "Terms":
+        """Return the plain sum of some terms, as R's ``update`` writes a formula."""
+        return self.rewritten([self.node(term) for term in sorted(terms, key=len)])
+
+
+def sides(tree: Node) -> tuple[Node | None, Node]:
+    """Split a formula at its ``~``. The left side may be absent."""
+    if tree.is_chain("~"):
+        if len(tree.args) > 2:
+            raise tree.error("a formula can have only one '~'.")
+        return tree.args[0], tree.args[1]
+    if tree.kind == "prefix" and tree.text == "~":
+        return None, tree.args[0]
+    return None, tree
+
+
+def read_terms(formula: str, columns: Sequence[str]) -> Terms:
+    """Return the terms of a formula, in which "." stands for the other `columns`.
+
+    >>> terms = read_terms("y ~ .^2 - a:c", ["y", "a", "b", "c"])
+    >>> [terms.label(term) for term in terms.terms]
+    ['a', 'b', 'c', 'a:b', 'b:c']
+    """
+    return _read_terms(formula, tuple(columns) if "." in formula else ())
+
+
+@lru_cache(maxsize=128)
+def _read_terms(formula: str, columns: tuple[str, ...]) -> Terms:
+    return expand_over(*sides(parse(formula)), columns)
+
+
+def expand_over(response: Node | None, right: Node, columns: Sequence[str]) -> Terms:
+    """Expand two sides, in which "." stands for the columns that the response does not use."""
+    typed = _join(response, right)
+    if any(node.kind == "dot" for node in right.walk()):
+        taken = {node.text for node in response.walk() if node.kind == "name"} if response else ()
+        others = [Node("name", name) for name in columns if name not in taken]
+        right = substitute_dot(right, chain("+", others or [Node("number", "1")]))
+    return replace(expand(response, right), typed=typed)
+
+
+def expand(response: Node | None, right: Node) -> Terms:
+    """Expand two sides that hold no "."."""
+    expansion = Expansion(right)
+    nodes = expansion.variables
+    for i, node in enumerate(nodes):
+        if response is not None and node.key == response.key:
+            expansion.terms.pop(1 << i, None)  # as in R, the response cannot explain itself
+    offsets = {i for i, node in enumerate(nodes) if node.kind == "call" and node.text == "offset"}
+    written = [list(bits(term)) for term in expansion.terms]
+    for term in written:
+        if len(term) > 1 and (inside := offsets.intersection(term)):
+            raise nodes[min(inside)].error("an offset cannot be part of an interaction.")
+    used = {i for term in written for i in term}
+    keys = [node.key for node in nodes]
+    return Terms(
+        response=response,
+        right=right,
+        typed=_join(response, right),
+        variables={keys[i]: nodes[i] for i in sorted(used - offsets)},
+        written=tuple(tuple(keys[i] for i in term) for term in written if term[0] not in offsets),
+        intercept=expansion.intercept,
+        offsets=tuple(nodes[i] for i in sorted(used & offsets)),
+        unused=tuple(node for i, node in enumerate(nodes) if i not in used),
+        subtracted=tuple(tuple(keys[i] for i in bits(term)) for term in expansion.subtracted),
+    )
+
+
+def update_terms(old: Terms, change: str) -> Terms:
+    """Apply a formula such as ``. ~ . - age``, in which "." is the same side of `old`."""
+    left, right = sides(parse(change))
+    if left is not None and old.response is not None:
+        left = substitute_dot(left, old.response, everywhere=True)
+    new = expand(left or old.response, substitute_dot(right, old.restricted(old.terms).right))
+    return replace(new.restricted(new.terms), subtracted=new.subtracted)
+
+
+def substitute_dot(tree: Node, meaning: Node, everywhere: bool = False) -> Node:
+    """Write out each "." among the terms of `tree`, or inside its calls too."""
+    if tree.kind == "dot":
+        return meaning
+    if not (everywhere or is_operation(tree)):
+        return tree
+    bracketed = meaning
+    if tree.kind in ("chain", "prefix") and meaning.kind in ("chain", "prefix"):
+        plain_sum = set(tree.tags) == {"+"} and "-" not in meaning.tags
+        bracketed = meaning if plain_sum else Node("group", args=(meaning,))
+    elif tree.is_chain("^", "**") and tree.args[0].kind == "dot":
+        return meaning  # one term crossed with itself
+    args = [substitute_dot(arg, bracketed, everywhere) for arg in tree.args]
+    return Node(tree.kind, tree.text, tuple(args), tree.tags, tree.span)
+
+
+def _enclose(variable: Node) -> Node:
+    """Bracket a bare comparison such as ``x > 5``, which would swallow its neighbours."""
+    return Node("group", args=(variable,)) if variable.kind in ("chain", "prefix") else variable
+
+
+def _join(response: Node | None, right: Node) -> str:
+    return f"{response.label} ~ {right.label}" if response else f"~{right.label}"

@@ -1,0 +1,159 @@
+"""Predictions, with their standard errors and intervals."""
+
+import math
+from functools import partial
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from regress.design.build import as_data, new_sample
+from regress.design.layout import Layout
+from regress.design.matrix import ModelMatrix
+from regress.design.memory import Scope, columns_in
+from regress.design.request import per_row as per_row_option
+from regress.design.rows import Rows
+from regress.design.sample import Sample
+from regress.design.spec import WEIGHTS
+from regress.errors import DataError, RegressError, counted, warn
+from regress.fit import Equation, Fit, per_row
+from regress.inference.covariance import Covariance, root_of, variances_of
+from regress.inference.tails import quotient, t_multiplier
+from regress.linalg.arrays import Floats, column_norms
+from regress.linalg.blocks import products, times
+
+
+class _Plan(NamedTuple):
+    """What to compute for each row."""
+
+    equation: Equation
+    probe: Floats | None  # a row is not estimable where its product with this exceeds one
+    meat: Floats | float | None = None  # None when no standard error is needed
+    multiplier: float | None = None  # None when no interval is
+    noise: float = 0.0  # the variance of a new response of weight one
+    se_fit: bool = False
+
+
+def predict(
+    covariance: Covariance,
+    newdata: object,
+    interval: str | None,
+    level: float,
+    se_fit: bool,
+    weights: object,
+    scope: Scope,
+) -> Any:
+    """Return predictions for new rows, or for the fit's own."""
+    fit = covariance.fit
+    plan, names = _Plan(fit.equation, estimability_probe(fit)), ["fit"]
+    if interval or se_fit:
+        meat = float(fit.variance) if covariance.meat is None else covariance.meat
+        multiplier = t_multiplier(level, covariance.df) if interval else None
+        plan = plan._replace(meat=meat, multiplier=multiplier, se_fit=se_fit)
+        names += ["lwr", "upr"] * bool(interval) + ["se.fit"] * se_fit
+    if interval != "prediction":
+        if weights is not None:
+            raise RegressError('weights matter only for interval="prediction".')
+        sample = sample_for(fit, newdata)
+    elif isinstance(weights, Real):
+        if not 0 < float(weights) < math.inf:
+            raise DataError(f"a weight for prediction must be positive, not {weights}.")
+        sample = sample_for(fit, fit.sample.data if newdata is None else newdata)
+        plan = plan._replace(noise=fit.variance / float(weights))
+    else:
+        sample, plan = _weighted_sample(fit, newdata, weights, scope), plan._replace(noise=fit.variance)
+    return per_row(sample, partial(_predict_rows, plan), names if len(names) > 1 else "fit")
+
+
+def sample_for(fit: Fit, newdata: object) -> Sample:
+    """Return the rows to predict: new ones, or the fit's own."""
+    if newdata is None:
+        return fit.sample
+    return new_sample(fit.spec, fit.spec.prediction_request, as_data(newdata), {})
+
+
+def predict_terms(fit: Fit, newdata: object) -> Any:
+    """Return each term's share of the prediction, centred as R centres it."""
+    solution, layout = fit.solution, fit.layout
+    coefficients = solution.padded(solution.coefficients, extra=1)
+    shares = np.zeros((len(coefficients), len(layout.terms)))
+    for i, term in enumerate(layout.terms):
+        shares[term.start : term.stop, i] = coefficients[term.start : term.stop]
+    centers = np.zeros(len(layout.terms))
+    if layout.intercept and fit.weighted:  # R centres on the unweighted means
+        totals = fit.sample.fold(partial(_share_totals, layout, solution.shift, shares), np.add)
+        centers = totals / fit.sample.tally.rows
+    elif layout.intercept:
+        centers = solution.triangle[0] @ shares[:-1] / solution.triangle[0, 0]
+    task = partial(_term_rows, fit.equation, estimability_probe(fit), shares, centers)
+    return per_row(sample_for(fit, newdata), task, [term.label for term in layout.terms])
+
+
+def estimability_probe(fit: Fit) -> Floats | None:
+    """Return a mixture of the null space, scaled so that rounding alone keeps a product below one."""
+    solution = fit.solution
+    if solution.rank == solution.width:
+        return None
+    null = solution.null_space()
+    slack = 1e-7 * np.append(column_norms(solution.triangle), 0) + 30 * solution.noise
+    total_weight = fit.nobs * math.exp(fit.sample.tally.log_weights / fit.nobs)
+    allowed = slack @ np.abs(null) / math.sqrt(total_weight)
+    return null @ (np.random.default_rng(0).uniform(1, 2, len(allowed)) / np.maximum(allowed, 1e-150))
+
+
+def _weighted_sample(fit: Fit, newdata: object, weights: object, scope: Scope) -> Sample:
+    """Return the rows to predict, with the weights given or else the fit's expression for them."""
+    node = fit.spec.request.weights
+    if weights is None and (newdata is None or node is None):
+        return sample_for(fit, newdata)
+    data = fit.sample.data.copy() if newdata is None else as_data(newdata)
+    if weights is not None:
+        node = per_row_option(weights, data, WEIGHTS)
+    elif node is None or not data.known.issuperset(columns_in(node, fit.spec.memory)):
+        raise DataError(
+            "the fit is weighted, so a prediction interval depends on the weight of each new row. "
+            "Pass weights=: a number, an expression or a vector."
+        )
+    return new_sample(fit.spec, fit.spec.request.for_prediction(node), data, scope)
+
+
+def _predict_rows(plan: _Plan, rows: Rows) -> Floats:
+    fitted = plan.equation.fitted(rows)
+    fitted[_not_estimable(plan.equation, plan.probe, rows)] = np.nan
+    if plan.meat is None:
+        return fitted
+    solution, variances = plan.equation.solution, np.empty(rows.n)
+    matrix = ModelMatrix(plan.equation.layout, rows.values, rows.n)
+    for at, coordinates in products(matrix, solution.shift, solution.padded(solution.inverse, extra=1)):
+        variances[at] = variances_of(coordinates, plan.meat)
+    variances[np.isnan(fitted)] = np.nan
+    columns = [fitted]
+    if plan.multiplier is not None:
+        noise = plan.noise if rows.weights is None or not plan.noise else quotient(plan.noise, rows.weights)
+        reach = plan.multiplier * root_of(variances + noise)
+        columns += [fitted - reach, fitted + reach]
+    return np.array([*columns, root_of(variances)] if plan.se_fit else columns).T
+
+
+def _not_estimable(equation: Equation, probe: Floats | None, rows: Rows) -> Any:
+    if probe is None:
+        return slice(0)
+    matrix = ModelMatrix(equation.layout, rows.values, rows.n)
+    outside = np.abs(times(matrix, equation.solution.shift, probe)) > 2
+    if outside.any():
+        warn(
+            f"the fit has aliased coefficients and cannot estimate {counted(outside.sum(), 'prediction')}"
+            f", given as NaN: {rows.frame.table.row_labels(rows.positions[outside])}."
+        )
+    return outside
+
+
+def _share_totals(layout: Layout, shift: Floats, shares: Floats, rows: Rows) -> Floats:
+    return times(ModelMatrix(layout, rows.values, rows.n), shift, shares).sum(axis=0)
+
+
+def _term_rows(equation: Equation, probe: Floats | None, shares: Floats, centers: Floats, rows: Rows) -> Floats:
+    terms = times(ModelMatrix(equation.layout, rows.values, rows.n), equation.solution.shift, shares)
+    terms -= centers
+    terms[_not_estimable(equation, probe, rows)] = np.nan
+    return terms

@@ -1,0 +1,1 @@
+"""Least squares on arrays that arrive in row blocks. Nothing here knows of formulas."""

@@ -1,0 +1,69 @@
+"""Cholesky of the scaled cross-products: quick, and used only where it is accurate."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from scipy.linalg import lapack
+
+from regress.linalg.arrays import EPSILON, Floats, column_norms
+from regress.linalg.blocks import Source, weighted_length
+from regress.linalg.crossproducts import cross_products, merge_cross_products
+from regress.linalg.solution import TOLERANCE, Solution, from_triangle, rounding_noise
+
+_LEAST_PIVOT = 1e-11  # below this, cross-products cannot tell "nearly" from "exactly" dependent
+_PANEL = 64
+
+
+def solve_by_cholesky(
+    source: Source, rounding: Floats | float, intercept: bool, most_inflation: float
+) -> Solution | None:
+    """Return the solution, or None if the design is too ill-conditioned to trust it."""
+    gram, shift = source.fold(cross_products, merge_cross_products)
+    squares = gram.diagonal()
+    if not ((squares == 0) | ((squares > 1e-280) & (squares < 1e300))).all():
+        return None
+    scale = np.sqrt(np.where(squares > 0, squares, 1))
+    gram /= scale
+    gram /= scale[:, None]
+    triangle = _decompose(gram)
+    triangle *= scale
+    solution = from_triangle(triangle, shift, rounding_noise(triangle, shift, rounding), intercept)
+    if solution.inflation.max(initial=1) > most_inflation:
+        return None
+    if solution.rank < solution.width and not _confirm_aliased(source, solution):
+        return None
+    if EPSILON * solution.magnitude**2 > 1e-11 * solution.rss:
+        return replace(solution, rss=_length(source, solution, solution.residual_vector()) ** 2)
+    return solution
+
+
+def _decompose(gram: Floats) -> Floats:
+    """Factor a matrix with a unit diagonal, leaving an empty row at each negligible pivot."""
+    lower, failed = lapack.dpotrf(gram.T, lower=1)
+    if not failed and lower.diagonal().min() ** 2 > _LEAST_PIVOT:
+        return lower.T
+    triangle = np.zeros_like(gram)
+    for start in range(0, len(gram), _PANEL):
+        above, panel = triangle[:start, start:], triangle[start : start + _PANEL, start:]
+        remainder = gram[start : start + _PANEL, start:] - above[:, :_PANEL].T @ above
+        for j in range(len(panel)):
+            row = remainder[j, j:] - panel[:j, j] @ panel[:j, j:]
+            if row[0] > _LEAST_PIVOT:
+                panel[j, j:] = row / np.sqrt(row[0])
+    return triangle
+
+
+def _confirm_aliased(source: Source, solution: Solution) -> bool:
+    """Check on the data, in one pass, that the skipped columns really depend on the others."""
+    null = solution.null_space()
+    allowed = TOLERANCE * column_norms(solution.triangle)[solution.aliased]
+    allowed += solution.noise @ np.abs(null)
+    # Random weights keep two leftovers from cancelling; a zero column must be exactly zero.
+    mixture = np.random.default_rng(0).uniform(1, 2, len(allowed)) / np.maximum(allowed, 1e-250)
+    with np.errstate(over="ignore", invalid="ignore"):
+        return _length(source, solution, null @ mixture) <= 2
+
+
+def _length(source: Source, solution: Solution, vector: Floats) -> float:
+    return source.fold(partial(weighted_length, shift=solution.shift, vector=vector), np.hypot)

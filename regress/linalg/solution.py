@@ -1,0 +1,205 @@
+"""The one result of both solvers: a triangular factor in formula order."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from regress.linalg.arrays import (
+    Bools,
+    Floats,
+    Ints,
+    column_norms,
+    invert_triangle,
+    solve_triangle,
+    triangle_of,
+)
+
+# A column is aliased when the earlier ones leave less than this share of its spread ...
+TOLERANCE = 1e-10
+# ... or no more than rounding could leave, relative to the size of the numbers involved.
+DOUBLE_ROUNDING = 4e-15
+SINGLE_ROUNDING = 3e-7
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """A least-squares fit of the last column of [X, y] on the others.
+
+    With Z = X - shift and weights W, ``triangle' triangle = Z'WZ``. The shift is zero without an
+    intercept; with one, it changes the first row of the factor and the intercept, and no more.
+    """
+
+    triangle: Floats  # rank by p: a row for each column that is kept
+    effects: Floats  # the response's coordinate along each of those rows
+    rss: float
+    kept: Ints  # the columns that are not aliased
+    shift: Floats  # of the p columns and the response
+    noise: Floats  # the length of the rounding error in each of those
+    intercept: bool
+    inverse: Floats  # of the kept columns of the triangle
+    shifted_coefficients: Floats  # of the kept columns of Z
+    coefficients: Floats  # of the kept columns of X
+
+    @property
+    def rank(self) -> int:
+        """The number of columns that are not aliased."""
+        return len(self.kept)
+
+    @property
+    def width(self) -> int:
+        """The number of columns, p."""
+        return self.triangle.shape[1]
+
+    @property
+    def aliased(self) -> Bools:
+        """Which columns depend on earlier ones."""
+        return np.isnan(self.padded(self.kept, np.nan))
+
+    @cached_property
+    def root(self) -> Floats:
+        """The square root L of the unscaled covariance: ``L L' = inv(X'WX)``."""
+        return self.unshift(self.inverse)
+
+    @cached_property
+    def unscaled_errors(self) -> Floats:
+        """The standard errors of the kept coefficients, for an error variance of one."""
+        return column_norms(self.root.T)
+
+    @cached_property
+    def norms(self) -> Floats:
+        """The weighted length of each kept column of Z."""
+        return column_norms(self.triangle)[self.kept]
+
+    @cached_property
+    def inflation(self) -> Floats:
+        """By how much the other columns inflate the variance of each kept coefficient."""
+        return (column_norms(self.inverse.T) * self.norms) ** 2
+
+    @property
+    def magnitude(self) -> float:
+        """The size of the terms that cancel in the residuals, which sets their rounding error."""
+        explained = np.abs(self.shifted_coefficients) @ self.norms
+        return float(2 * explained + np.sqrt(self.rss))
+
+    def unshift(self, shifted: Floats) -> Floats:
+        """Turn coefficients of the kept columns of Z into those of X."""
+        if not self.intercept:
+            return shifted
+        plain = shifted.copy()
+        plain[0] -= self.shift[self.kept] @ shifted
+        return plain
+
+    def padded(self, values: Floats | Ints, fill: float = 0.0, extra: int = 0) -> Floats:
+        """Spread rows for the kept columns over all p columns and `extra` more."""
+        full = np.full((self.width + extra, *values.shape[1:]), fill)
+        full[self.kept] = values
+        return full
+
+    def residual_vector(self) -> Floats:
+        """Return v such that ``([X, y] - shift) v`` is the residuals."""
+        vector = self.padded(-self.shifted_coefficients, extra=1)
+        vector[-1] = 1
+        return vector
+
+    def null_space(self) -> Floats:
+        """Return a column v with ``Z v = 0`` for each aliased column, with a row for y too."""
+        aliased = np.flatnonzero(self.aliased)
+        null = self.padded(-self.inverse @ self.triangle[:, aliased], extra=1)
+        null[aliased, np.arange(len(aliased))] = 1
+        return null
+
+    def augmented(self, shifted: bool = True) -> Floats:
+        """Return the factor of [X, y]: rank + 1 rows that stand in for all the data."""
+        factor = np.zeros((self.rank + 1, self.width + 1))
+        factor[:-1, :-1], factor[:-1, -1] = self.triangle, self.effects
+        factor[-1, -1] = np.sqrt(self.rss)
+        if not shifted:
+            factor[0] += factor[0, 0] * self.shift
+        return factor
+
+    def submodel(self, columns: Sequence[int] | Ints, response: int = -1) -> "Solution":
+        """Fit one column of [X, y] on some others, in the order given, without the data."""
+        at = np.append(np.asarray(columns, dtype=np.intp), response)
+        intercept = self.intercept and len(columns) > 0 and at[0] == 0
+        triangle = triangle_of(self.augmented(shifted=intercept)[:, at])
+        return from_triangle(triangle, self.shift[at] * intercept, self.noise[at], bool(intercept))
+
+    def recoded(self, change: Floats) -> "Solution":
+        """Return the fit on the columns ``X @ change``, which keep any intercept first."""
+        whole = np.zeros((len(change) + 1, change.shape[1] + 1))
+        whole[:-1, :-1], whole[-1, -1] = change, 1
+        triangle = triangle_of(self.augmented() @ whole)
+        return from_triangle(triangle, self.shift @ whole, self.noise @ np.abs(whole), self.intercept)
+
+    def contribution(self, columns: Ints, absent: Ints | None = None) -> tuple[int, float]:
+        """Return the rank and the sum of squares that `columns` add to all others but `absent`."""
+        last = columns if absent is None else np.concatenate([absent, columns])
+        if self.rank == self.width:
+            # The rows of the root span the directions that their columns alone can reach.
+            triangle = triangle_of(np.vstack([self.root[last], self.effects]).T, overwrite=True)
+            added = triangle[len(last) - len(columns) : len(last), -1]
+        else:
+            others = np.delete(np.arange(self.width), last)
+            reordered = self.submodel(np.concatenate([others, columns]))
+            added = reordered.effects[reordered.kept >= len(others)]
+        return len(added), float(added @ added)
+
+
+def rounding_noise(triangle: Floats, shift: Floats, rounding: Floats | float) -> Floats:
+    """Return the length of each column's rounding error, given its relative size."""
+    return rounding * np.hypot(column_norms(triangle), triangle[0, 0] * shift)
+
+
+def from_triangle(triangle: Floats, shift: Floats, noise: Floats, intercept: bool) -> Solution:
+    """Find the aliased columns of a square factor of [X, y] - shift, and solve for the rest."""
+    width = len(triangle) - 1
+    least = np.maximum(TOLERANCE * column_norms(triangle), noise)[:width]
+    while True:
+        reduced, kept = _without_aliased(triangle, least)
+        rank = len(kept)
+        square = reduced[:rank, :rank] if rank == width else reduced[:rank, kept]
+        inverse = invert_triangle(square)
+        # Column j of the inverse weighs the columns whose difference is what j adds.
+        within_noise = ~(noise[kept] @ np.abs(inverse) < 1)
+        if not within_noise.any():
+            break
+        least[kept[within_noise.argmax()]] = np.inf
+    effects, rest = reduced[:rank, width], reduced[rank:, width]
+    shifted = solve_triangle(square, effects)
+    coefficients = shifted.copy()
+    if intercept:
+        coefficients[0] += shift[-1] - shift[kept] @ shifted
+    return Solution(
+        triangle=reduced[:rank, :width],
+        effects=effects,
+        rss=float(rest @ rest),
+        kept=kept,
+        shift=shift,
+        noise=noise,
+        intercept=intercept,
+        inverse=inverse,
+        shifted_coefficients=shifted,
+        coefficients=coefficients,
+    )
+
+
+def _without_aliased(triangle: Floats, least: Floats) -> tuple[Floats, Ints]:
+    """Rotate the factor so that only columns longer than `least` take a row, earliest first."""
+    small = np.abs(triangle.diagonal()[:-1]) <= least
+    if not small.any():
+        return triangle, np.arange(len(least))
+    if not triangle[:-1][small].any():  # Cholesky leaves the rows of aliased columns empty
+        return triangle[np.append(~small, True)], np.flatnonzero(~small)
+    work, kept = triangle.copy(), list(range(small.argmax()))
+    for j in range(len(kept), len(least)):
+        band = work[len(kept) : j + 1, j:]
+        length = np.hypot.reduce(band[:, 0], initial=0.0)
+        if length > least[j]:
+            mirror = band[:, 0] / length
+            mirror[0] += np.copysign(1, mirror[0])
+            band -= np.outer(mirror / abs(mirror[0]), mirror @ band)
+            kept.append(j)
+        band[int(length > least[j]) :, 0] = 0
+    return work, np.array(kept, dtype=np.intp)

@@ -1,0 +1,57 @@
+"""Choose a solver, and refine its answer where that is called for."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from regress.errors import DataError
+from regress.linalg.arrays import Floats
+from regress.linalg.blocks import Source
+from regress.linalg.cholesky import solve_by_cholesky
+from regress.linalg.qr import factorize, merge_factors
+from regress.linalg.refine import needs_refinement, refine
+from regress.linalg.solution import Solution, from_triangle, rounding_noise
+
+METHODS = ("auto", "cholesky", "qr")
+
+_SMALL_CELLS = 8_000  # up to here QR is as quick as cross-products
+
+# Cholesky loses about log10(variance inflation) of its 16 digits.
+_MOST_INFLATION = 1e5
+_MOST_INFLATION_WIDE = 1e8  # counts are exact, and a rare baseline level alone inflates this much
+_MOST_INFLATION_FORCED = 1e9
+
+
+class Problem(NamedTuple):
+    """What the solver must know of a matrix before it reads any rows."""
+
+    n: float  # may be a rough figure
+    width: int
+    intercept: bool
+    wide: bool  # whether some terms are held as slots
+    rounding: Floats | float  # the relative rounding error of each column of [X, y]
+
+
+def solve(source: Source, problem: Problem, method: str) -> Solution:
+    """Solve a least-squares problem by "cholesky", by "qr", or by whichever suits it."""
+    small = problem.n * problem.width <= _SMALL_CELLS
+    solution = None
+    if method == "cholesky" or (method == "auto" and not small):
+        most = _MOST_INFLATION_WIDE if problem.wide else _MOST_INFLATION
+        most = _MOST_INFLATION_FORCED if method == "cholesky" else most
+        solution = solve_by_cholesky(source, problem.rounding, problem.intercept, most)
+    squared = solution is not None
+    if solution is None:
+        if method == "cholesky":
+            raise DataError(
+                'the columns are too nearly dependent, or too extreme in size, for method="cholesky"'
+                ' to be accurate. Use method="auto" or "qr".'
+            )
+        triangle, shift = source.fold(factorize, merge_factors)
+        if not np.isfinite(triangle).all():
+            raise DataError("a column of the model is too large for a double. Rescale the data.")
+        noise = rounding_noise(triangle, shift, problem.rounding)
+        solution = from_triangle(triangle, shift, noise, problem.intercept)
+    if not (squared and problem.wide) and needs_refinement(solution, squared, small, problem.n):
+        return refine(source, solution)
+    return solution

@@ -1,0 +1,29 @@
+"""What every fitting function does first: read the formula, the data and the options."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from formulaic.utils.context import capture_context
+
+from regress.design.build import Data, as_data
+from regress.design.memory import Scope
+from regress.design.request import with_options
+from regress.design.spec import Request
+from regress.errors import RegressError
+from regress.formula.foreign import formula_text
+from regress.formula.terms import read_terms
+
+
+def scope_of(env: Scope | None) -> Scope:
+    """Return `env`, or else the names visible to whoever called the public function."""
+    if env is None:
+        return capture_context(2) or {}
+    if not isinstance(env, Mapping):
+        raise RegressError(f"env must be a dict of constants and functions, not a {type(env).__name__}.")
+    return env
+
+
+def read_request(formula: object, data: object, options: Mapping[str, Any]) -> tuple[Request, Data]:
+    """Return the request that a call makes, and a snapshot of its data."""
+    text, snapshot = formula_text(formula), as_data(data)
+    return with_options(Request(read_terms(text, snapshot.names)), snapshot, options), snapshot

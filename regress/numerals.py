@@ -1,0 +1,98 @@
+"""Numbers as R writes them, for labels and for printed tables."""
+
+import math
+from collections.abc import Iterable
+
+EPSILON = 2.220446049250313e-16
+
+
+def format_numbers(values: Iterable[float], digits: int = 7, missing: str = "NA", fixed: bool = False) -> list[str]:
+    """Write numbers in one common notation, like R's ``format``, without its padding.
+
+    Every value shows `digits` significant digits unless fewer represent it as well. Fixed
+    notation is used when it is no wider than scientific, or when `fixed`.
+
+    >>> format_numbers([7.032594, 0.047537], 4)
+    ['7.03259', '0.04754']
+    >>> format_numbers([1e-8, 1.5], 4)
+    ['1.0e-08', '1.5e+00']
+    """
+    numbers = [value + 0.0 for value in values]  # adding zero removes the sign of -0.0
+    pattern = _notation([value for value in numbers if math.isfinite(value)], digits, fixed)
+    return [
+        format(value, pattern) if math.isfinite(value) else _NOT_FINITE.get(value, missing)
+        for value in numbers
+    ]
+
+
+_NOT_FINITE = {math.inf: "Inf", -math.inf: "-Inf"}
+
+
+def _notation(values: list[float], digits: int, always_fixed: bool) -> str:
+    whole, decimals, significant, signed, exponent_width = 1, 0, 1, False, 4
+    pattern = f".{digits - 1}e"
+    for value in values:
+        mantissa, _, power = format(abs(value), pattern).partition("e")
+        exponent, needed = int(power), max(len(mantissa.rstrip("0")) - 1, 1)
+        places = exponent + 1
+        if places > digits and abs(value) + 0.5 < float(f"1e{exponent}"):
+            places -= 1  # rounding carried into a digit that fixed notation does not show
+        whole = max(whole, max(places, 1) + (value < 0))
+        decimals = max(decimals, needed - exponent - 1)
+        significant = max(significant, needed)
+        signed |= value < 0
+        exponent_width = max(exponent_width, len(power) + 1)
+    fixed = whole + (decimals + 1 if decimals else 0)
+    scientific = signed + significant + (significant > 1) + exponent_width
+    return f".{decimals}f" if always_fixed or fixed <= scientific else f".{significant - 1}e"
+
+
+def format_number(value: float, digits: int = 15, missing: str = "NA") -> str:
+    """Write one number; the default is how R labels it.
+
+    >>> format_number(100000.0), format_number(0.1 + 0.2), format_number(123456.0)
+    ('1e+05', '0.3', '123456')
+    """
+    return format_numbers([value], digits, missing)[0]
+
+
+def format_general(value: float, digits: int) -> str:
+    """Write one number with C's ``%g``, like R's ``formatC``."""
+    if math.isfinite(value):
+        return f"{value + 0.0:.{digits}g}"
+    return _NOT_FINITE.get(value, "NaN")
+
+
+def format_p_values(values: Iterable[float], digits: int) -> list[str]:
+    """Write p-values like R's ``format.pval``: the tiniest as a bound, small ones apart.
+
+    >>> format_p_values([0.0014, 3e-9, 1e-30], 3)
+    ['0.0014', '3e-09', '<2e-16']
+    """
+    numbers = list(values)
+    cells = ["NA"] * len(numbers)
+    widest = 0
+    for low, high in ((EPSILON, 1e-4), (1e-4, math.inf)):
+        at = [i for i, value in enumerate(numbers) if low <= value < high]
+        for i, text in zip(at, format_numbers([numbers[i] for i in at], digits), strict=True):
+            cells[i], widest = text, max(widest, len(text))
+    # The bound loses digits, and then its space, to stay as narrow as the other entries.
+    digits = max(1, digits - 2)
+    if widest and digits > 1 and digits + 6 > widest:
+        digits = max(1, widest - 7)
+    tight = digits == 1 and widest <= 6
+    bound = ("<" if tight else "< ") + format_number(EPSILON, digits)
+    return [bound if value < EPSILON else cell for value, cell in zip(numbers, cells, strict=True)]
+
+
+def round_decimals(value: float, decimals: int) -> float:
+    """Round to `decimals` places, leaving NaN and infinities alone."""
+    return round(value, decimals) if math.isfinite(value) else value
+
+
+def zap_small(values: Iterable[float], digits: int) -> list[float]:
+    """Round so that values negligible beside the largest become zero, like R's ``zapsmall``."""
+    numbers = list(values)
+    largest = max((abs(value) for value in numbers if not math.isnan(value)), default=0.0)
+    places = max(0.0, digits - math.log10(largest)) if largest > 0 else digits
+    return [round_decimals(value, math.floor(places + 0.5)) for value in numbers]

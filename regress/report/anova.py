@@ -1,0 +1,33 @@
+"""R's and car's headings for the analysis-of-variance tables."""
+
+from collections.abc import Sequence
+
+from regress.fit import Fit
+from regress.inference.anova import sequential_table, type_2_table, type_3_table
+from regress.inference.coefficients import warn_if_perfect
+from regress.inference.nested import nested_table
+from regress.options import one_of
+from regress.report.describe import model_list, response_name, wrapped
+from regress.report.printout import Anova
+
+_TYPES = {
+    1: (sequential_table, "Analysis of Variance Table"),
+    2: (type_2_table, "Anova Table (Type II tests)"),
+    3: (type_3_table, "Anova Table (Type III tests)"),
+}
+_ROMAN = {"I": 1, "II": 2, "III": 3}
+
+
+def anova_of(fit: Fit, kind: int | str) -> Anova:
+    """Return the table of one model."""
+    kind = one_of("type", kind, (*_TYPES, *_ROMAN))
+    tabulate, title = _TYPES[_ROMAN[kind] if isinstance(kind, str) else kind]
+    warn_if_perfect(fit)
+    table = tabulate(fit)
+    missing = None if fit.rss else ["NaN"] * (len(table) - 1) + [""]
+    return Anova(table, f"{title}\n\nResponse: {wrapped(response_name(fit))}", missing)
+
+
+def anova_between(fits: Sequence[Fit]) -> Anova:
+    """Return the table that compares nested models."""
+    return Anova(nested_table(fits), f"Analysis of Variance Table\n\n{model_list(fits)}")

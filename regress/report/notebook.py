@@ -1,0 +1,66 @@
+"""A printout as HTML. Colours are inherited, so that it suits light and dark themes alike."""
+
+from collections.abc import Sequence
+from html import escape
+
+from regress.report.parts import Aside, Grid, Part, Vector
+
+_MOST_ROWS = 40  # a longer table scrolls
+_MOST_ACROSS = 8
+
+# The two classes keep MathJax from reading "$" in a name as mathematics.
+_OPENING = """<div class="regress tex2jax_ignore mathjax_ignore"><style>
+.regress{font:13px/1.45 var(--jp-code-font-family,ui-monospace,Menlo,Consolas,monospace)}
+.regress .rg-text{margin:.7em 0 .2em;white-space:pre-wrap;overflow-wrap:anywhere;tab-size:4}
+.regress .rg-aside{margin:.2em 0;opacity:.7;overflow-wrap:anywhere}
+.regress .rg-table{overflow:auto;width:fit-content;max-width:100%}
+.regress .rg-long{max-height:36em;border-bottom:1px solid #8886}
+div.regress table{border-collapse:collapse;margin:0;font:inherit;color:inherit;table-layout:auto}
+div.regress table tr:nth-child(n){background:none}
+div.regress table tbody tr:hover{background:#8882}
+div.regress table :is(th,td){padding:.1em .6em;border:0;text-align:right;white-space:pre;font-weight:400}
+div.regress table thead th{border-bottom:1px solid #888;font-weight:600}
+div.regress .rg-long thead th{position:sticky;top:0;backdrop-filter:blur(12px);background:#8883}
+div.regress table .rg-left{text-align:left}
+</style>"""
+
+
+def as_html(parts: Sequence[Part]) -> str:
+    """Return the parts of a printout as one self-contained block."""
+    blocks, lines = [_OPENING], []
+    for part in (*parts, None):
+        if isinstance(part, str):
+            lines.append(part.removeprefix("---\n"))
+            continue
+        for paragraph in "\n".join(lines).split("\n\n"):
+            if paragraph.strip():
+                blocks.append(f'<div class="rg-text">{escape(paragraph.strip(chr(10)))}</div>')
+        lines = []
+        if isinstance(part, Aside):
+            blocks.append(f'<div class="rg-aside">{escape(part.remark)}</div>')
+        elif part is not None:
+            blocks.append(_table(_as_grid(part) if isinstance(part, Vector) else part))
+    return "\n".join([*blocks, "</div>"])
+
+
+def _as_grid(vector: Vector) -> Grid:
+    if len(vector.names) > _MOST_ACROSS:
+        return Grid(vector.names, [""], [vector.cells])
+    return Grid([""], vector.names, [[cell] for cell in vector.cells])
+
+
+def _table(grid: Grid) -> str:
+    sides = [' class="rg-left"' * (i in grid.left) for i in range(len(grid.columns))]
+
+    def row(label: str, cells: Sequence[str], tag: str) -> str:
+        first = f'<th class="rg-left">{escape(label)}</th>' * any(grid.rows)
+        rest = (f"<{tag}{side}>{escape(cell)}</{tag}>" for side, cell in zip(sides, cells, strict=True))
+        return f"<tr>{first}{''.join(rest)}</tr>"
+
+    body = "\n".join(row(label, cells, "td") for label, *cells in zip(grid.rows, *grid.columns, strict=True))
+    long = len(grid.rows) > _MOST_ROWS
+    return (
+        f'<div class="rg-table{" rg-long" * long}"><table><thead>{row("", grid.headings, "th")}</thead>'
+        f"<tbody>{body}</tbody></table></div>"
+        + f'<div class="rg-aside">{len(grid.rows):,} rows: scroll to see them all.</div>' * long
+    )
