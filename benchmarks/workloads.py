@@ -16,7 +16,9 @@ class Workload(NamedTuple):
 
     @property
     def formula(self) -> str:
-        columns = [f"x{i}" for i in range(self.numeric)] + [f"g{i}" for i in range(len(self.levels))]
+        columns = [f"x{i}" for i in range(self.numeric)] + [
+            f"g{i}" for i in range(len(self.levels))
+        ]
         return f"y ~ {self.right or ' + '.join(columns)}"
 
     def data(self, seed: int = 0) -> pd.DataFrame:
@@ -45,7 +47,10 @@ def correlated(rows: int, predictors: int, seed: int) -> pd.DataFrame:
     """Predictors with correlation 0.5^|i-j|, a third of which have N(0, 0.25) coefficients."""
     random = np.random.default_rng(seed)
     order = np.arange(predictors)
-    x = random.normal(size=(rows, predictors)) @ np.linalg.cholesky(0.5 ** abs(order - order[:, None])).T
+    x = (
+        random.normal(size=(rows, predictors))
+        @ np.linalg.cholesky(0.5 ** abs(order - order[:, None])).T
+    )
     coefficients = np.zeros(predictors)
     active = random.choice(predictors, predictors // 3, replace=False)
     coefficients[active] = random.normal(0, 0.5, len(active))

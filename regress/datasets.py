@@ -65,7 +65,9 @@ def _download() -> bytes:
     from urllib.request import Request, urlopen
 
     try:
-        with urlopen(Request(ADVERTISING_URL, headers={"User-Agent": "regress"}), timeout=30) as reply:
+        with urlopen(
+            Request(ADVERTISING_URL, headers={"User-Agent": "regress"}), timeout=30
+        ) as reply:
             return reply.read(_MOST_BYTES)
     except (OSError, HTTPException) as error:
         raise DataError(

@@ -60,4 +60,4 @@ def suggestion(name: str, known: Iterable[str]) -> str:
 
 def counted(number: int, noun: str) -> str:
     """Return ``1 row`` or ``2 rows``."""
-    return f"{number:,} {noun}" + "s" * (number != 1)
+    return f"{number:,} {noun}" + ("" if number == 1 else "s")

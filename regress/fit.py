@@ -19,6 +19,7 @@ from regress.design.sample import InMemory, MatrixSource, Sample
 from regress.design.spec import Request, Spec
 from regress.errors import DataError, FormulaError
 from regress.formula.terms import Terms
+from regress.labels import index_of
 from regress.linalg.arrays import Floats
 from regress.linalg.blocks import products, times
 from regress.linalg.solution import Solution
@@ -52,7 +53,9 @@ class Equation:
     def basis(self) -> Basis:
         """The coordinates in which leverages and sandwiches are computed."""
         solution = self.solution
-        return self.projection or Basis(self.layout, solution.shift, solution.padded(solution.inverse, extra=1))
+        return self.projection or Basis(
+            self.layout, solution.shift, solution.padded(solution.inverse, extra=1)
+        )
 
     def residuals(self, rows: Rows) -> Floats:
         """Return the response less the fit."""
@@ -198,7 +201,9 @@ def fit_model(request: Request, data: Data, scope: Scope) -> Fit:
 def solve_layout(spec: Spec, layout: Layout, sample: Sample) -> Solution:
     """Regress the response of a sample on the columns of a layout."""
     wide = bool(wide_terms(layout, sample.size))
-    problem = Problem(sample.size, len(layout.names) + 1, layout.intercept, wide, spec.rounding(layout))
+    problem = Problem(
+        sample.size, len(layout.names) + 1, layout.intercept, wide, spec.rounding(layout)
+    )
     with np.errstate(all="ignore"):
         solution = solve(MatrixSource(layout, sample), problem, spec.request.method)
     if not math.isfinite(solution.rss + solution.effects @ solution.effects):
@@ -206,7 +211,12 @@ def solve_layout(spec: Spec, layout: Layout, sample: Sample) -> Solution:
     return solution
 
 
-def per_row(sample: Sample, task: Callable[[Rows], Floats], names: str | Sequence[str], weighted_only: bool = False) -> Any:
+def per_row(
+    sample: Sample,
+    task: Callable[[Rows], Floats],
+    names: str | Sequence[str],
+    weighted_only: bool = False,
+) -> Any:
     """Return a result for each row of a sample, on its data's index."""
     return sample.map(partial(_labelled, task, names, weighted_only), names)
 
@@ -214,7 +224,9 @@ def per_row(sample: Sample, task: Callable[[Rows], Floats], names: str | Sequenc
 def matrix_frame(layout: Layout, sample: Sample) -> pd.DataFrame:
     """Return a model matrix with its labels."""
     rows = sample.rows("the model matrix")
-    return pd.DataFrame(ModelMatrix.of(layout, rows).whole(), rows.index, layout.names, copy=False)
+    return pd.DataFrame(
+        ModelMatrix.of(layout, rows).whole(), rows.index, index_of(layout.names), copy=False
+    )
 
 
 def ratio(top: float, bottom: float) -> float:
@@ -222,5 +234,7 @@ def ratio(top: float, bottom: float) -> float:
     return top / bottom if bottom else top * math.inf
 
 
-def _labelled(task: Callable[[Rows], Floats], names: str | Sequence[str], weighted_only: bool, rows: Rows) -> Any:
+def _labelled(
+    task: Callable[[Rows], Floats], names: str | Sequence[str], weighted_only: bool, rows: Rows
+) -> Any:
     return rows.labelled(task(rows), names, weighted_only)

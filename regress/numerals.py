@@ -6,7 +6,9 @@ from collections.abc import Iterable
 EPSILON = 2.220446049250313e-16
 
 
-def format_numbers(values: Iterable[float], digits: int = 7, missing: str = "NA", fixed: bool = False) -> list[str]:
+def format_numbers(
+    values: Iterable[float], digits: int = 7, missing: str = "NA", fixed: bool = False
+) -> list[str]:
     """Write numbers in one common notation, like R's ``format``, without its padding.
 
     Every value shows `digits` significant digits unless fewer represent it as well. Fixed

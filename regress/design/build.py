@@ -33,7 +33,10 @@ def new_sample(spec: Spec, request: Request, data: Data, scope: Scope) -> Sample
     if request.weights is not None:
         old, new = spec.memory, capture([request.weights], data.names, data.attached, scope)
         memory = Memory(
-            new.columns | old.columns, new.constants | old.constants, new.functions | old.functions, dict(old.state)
+            new.columns | old.columns,
+            new.constants | old.constants,
+            new.functions | old.functions,
+            dict(old.state),
         )
         spec = replace(spec, memory=memory)
     return InMemory(replay(spec, request, Evaluator(data, spec.memory, "new")))

@@ -30,7 +30,9 @@ def collation_key(text: str) -> tuple[list[int], list[int], list[int], str]:
 def _weights(character: str) -> tuple[list[int], list[int], list[int]]:
     letters, accents, cases = [], [], []
     lower = character.lower()
-    spelled = lower if lower in _SYMBOLS else unicodedata.normalize("NFKD", _EXPANDED.get(lower, lower))
+    spelled = (
+        lower if lower in _SYMBOLS else unicodedata.normalize("NFKD", _EXPANDED.get(lower, lower))
+    )
     for part in spelled:
         if unicodedata.combining(part):
             accents.append(_ACCENTS.find(part) + 1 or ord(part))

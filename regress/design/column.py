@@ -47,7 +47,9 @@ class Column:
 
     def holding(self, values: NDArray[Any]) -> "Column":
         """Return a column of the same kind with other values."""
-        return Column(self.kind, values, self.levels, self.order, self.ordered, self.contrast, self.suffixes)
+        return Column(
+            self.kind, values, self.levels, self.order, self.ordered, self.contrast, self.suffixes
+        )
 
     def missing(self) -> Bools:
         """Return which rows are missing."""
@@ -89,7 +91,10 @@ class Column:
     def distinct(self) -> tuple[Ints, NDArray[Any]]:
         """Return codes into the distinct numbers, and those numbers."""
         codes, distinct = pd.factorize(self.values)
-        if distinct.dtype.kind == "f" and (np.isfinite(distinct) & (np.abs(distinct) > _EXACT)).any():
+        if (
+            distinct.dtype.kind == "f"
+            and (np.isfinite(distinct) & (np.abs(distinct) > _EXACT)).any()
+        ):
             raise DataError("these numbers are too large to tell apart. Convert them to text.")
         return codes, distinct
 

@@ -25,9 +25,9 @@ class Contrast(NamedTuple):
     base: int = 0  # the baseline of treatment contrasts
     numbered: bool = False  # R names treatment columns by number when given only a count
     count: int | None = None  # keep only this many columns
-    matrix: Sequence[Sequence[float]] = ()
-    row_names: Sequence[str] = ()
-    column_names: Sequence[str] = ()
+    matrix: tuple[tuple[float, ...], ...] = ()
+    row_names: tuple[str, ...] = ()
+    column_names: tuple[str, ...] = ()
 
 
 TREATMENT, SUM, POLY = Contrast("contr.treatment"), Contrast("contr.sum"), Contrast("contr.poly")
@@ -69,9 +69,14 @@ def as_contrast(choice: object) -> Contrast:
     if frame.empty or not np.isfinite(frame.to_numpy()).all():
         raise RegressError(f"a contrast must be one of {listing(NAMES)}, or a matrix of numbers.")
     rows, columns = (
-        [] if isinstance(axis, pd.RangeIndex) else list(map(str, axis)) for axis in frame.axes
+        () if isinstance(axis, pd.RangeIndex) else tuple(map(str, axis)) for axis in frame.axes
     )
-    return Contrast("matrix", matrix=frame.to_numpy().tolist(), row_names=rows, column_names=columns)
+    return Contrast(
+        "matrix",
+        matrix=tuple(map(tuple, frame.to_numpy().tolist())),
+        row_names=rows,
+        column_names=columns,
+    )
 
 
 def all_dummies(levels: Sequence[str]) -> Coding:
@@ -87,7 +92,9 @@ def contrast_coding(contrast: Contrast, levels: Sequence[str]) -> Coding:
         if base >= size:
             raise DataError(f"base is {base + 1}, but there are only {size} levels.")
         picked = [*range(base), *range(base + 1, size)][: contrast.count]
-        return _dummies([str(i + 1) for i in range(size)] if contrast.numbered else levels, size, picked)
+        return _dummies(
+            [str(i + 1) for i in range(size)] if contrast.numbered else levels, size, picked
+        )
     matrix = _given(contrast, levels) if contrast.name == "matrix" else _named(contrast.name, size)
     names = list(contrast.column_names) or [str(i + 1) for i in range(len(matrix))]
     if contrast.name == "contr.poly":

@@ -114,10 +114,14 @@ class Evaluator:
     def _call_custom(self, node: Node, operands: list[Value]) -> Value:
         function, key = self.memory.functions[node.text], f"other rows in {node.key}"
         if function is None:
-            raise FormulaError(f"the function is your own: load the model with env={{{node.text!r}: ...}}.")
+            raise FormulaError(
+                f"the function is your own: load the model with env={{{node.text!r}: ...}}."
+            )
         if self.role != "new" or key not in self.memory.state:
             value = call_custom(function, operands, node.tags)
-            if self.role == "new" or not depends_on_other_rows(function, operands, node.tags, value):
+            if self.role == "new" or not depends_on_other_rows(
+                function, operands, node.tags, value
+            ):
                 return value
             if self.role == "whole":
                 self.memory.state[key] = True
@@ -143,7 +147,9 @@ class Evaluator:
             return Column(expected, np.full(self.table.n, np.nan))
         if {expected, column.kind} == {"number", "logical"} and _is_binary(column):
             return replace(column, kind=expected)
-        held = f"text such as {listing(column.levels, 3)}" if column.is_coded else _HELD[column.kind]
+        held = (
+            f"text such as {listing(column.levels, 3)}" if column.is_coded else _HELD[column.kind]
+        )
         raise node.error(
             f"column {node.text!r} holds {held} here, but the model was fitted on {_HELD[expected]}. "
             f"Convert it with pd.to_{'datetime' if expected == 'date' else 'numeric'}().",

@@ -52,7 +52,9 @@ class Frame(NamedTuple):
 def model_frame(request: Request, evaluator: Evaluator, quiet: bool = False) -> Frame:
     """Evaluate a request. `quiet` is for rows that were evaluated, and warned of, before."""
     table, nodes = evaluator.table, request.framed()
-    evaluated = evaluator.each(evaluator.variable, [*nodes, request.subset] if request.subset else nodes)
+    evaluated = evaluator.each(
+        evaluator.variable, [*nodes, request.subset] if request.subset else nodes
+    )
     selected = request.positions
     if request.subset is not None:
         selected = _chosen(request.subset, evaluated.pop(), selected)
@@ -75,7 +77,9 @@ def model_frame(request: Request, evaluator: Evaluator, quiet: bool = False) -> 
         if node not in request.terms.unused:
             _refuse_infinite(node, columns[node.key], table, kept)
     rows = table.n if kept is None else len(kept)
-    weighted = _count_weights(request.weights, columns, table, kept) if request.weights else (rows, 0.0)
+    weighted = (
+        _count_weights(request.weights, columns, table, kept) if request.weights else (rows, 0.0)
+    )
     dropped = 0 if complete is None else len(complete) - rows
     return Frame(table, columns, selected, complete, kept, Tally(rows, *weighted, dropped, missing))
 
@@ -94,11 +98,17 @@ def _chosen(node: Node, column: Column, positions: Ints | None) -> Ints:
     return _at(_within(column.values == 1, positions), positions)
 
 
-def _blame(node: Node, gaps: Bools, selected: Ints | None, evaluator: Evaluator, quiet: bool) -> dict[str, int]:
+def _blame(
+    node: Node, gaps: Bools, selected: Ints | None, evaluator: Evaluator, quiet: bool
+) -> dict[str, int]:
     """Count the missing values by the column they come from, and warn of those made here."""
     counts, made = {}, gaps
     for name in columns_in(node, evaluator.memory):
-        absent = gaps if node.kind == "name" else _within(evaluator.table.column(name).missing(), selected)
+        absent = (
+            gaps
+            if node.kind == "name"
+            else _within(evaluator.table.column(name).missing(), selected)
+        )
         if count := int(np.count_nonzero(absent & gaps)):
             counts[name], made = count, made & ~absent
     if count := int(np.count_nonzero(made)):
@@ -126,7 +136,9 @@ def _refuse_infinite(node: Node, column: Column, table: Table, kept: Ints | None
             )
 
 
-def _refuse_unmatched(request: Request, table: Table, columns: dict[str, Column], selected: Ints | None) -> None:
+def _refuse_unmatched(
+    request: Request, table: Table, columns: dict[str, Column], selected: Ints | None
+) -> None:
     """A Series may lack the labels of rows that are dropped anyway, and no others."""
     for node, among in ((request.weights, selected), (request.subset, request.positions)):
         if node is None or (unmatched := table.unmatched.get(node.text)) is None:
@@ -139,7 +151,9 @@ def _refuse_unmatched(request: Request, table: Table, columns: dict[str, Column]
             )
 
 
-def _count_weights(node: Node, columns: dict[str, Column], table: Table, kept: Ints | None) -> tuple[int, float]:
+def _count_weights(
+    node: Node, columns: dict[str, Column], table: Table, kept: Ints | None
+) -> tuple[int, float]:
     if columns[node.key].kind not in ("number", "logical") or columns[node.key].values.ndim > 1:
         raise node.error("weights must be one column of numbers.", DataError)
     weights = columns[node.key].numbers()

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import product
 from typing import NamedTuple
 
@@ -19,8 +20,8 @@ INTERCEPT = "(Intercept)"
 class Variable(NamedTuple):
     """What the training rows showed a variable to be: numbers, or a factor."""
 
-    names: Sequence[str]  # what each numeric column, or each level, adds to the label
-    levels: Sequence[str] = ()  # the labels by which new rows are matched
+    names: tuple[str, ...]  # what each numeric column, or each level, adds to the label
+    levels: tuple[str, ...] = ()  # the labels by which new rows are matched
     contrast: Contrast | None = None  # None for numbers
     single: bool = False  # computed from float32 data
 
@@ -63,6 +64,12 @@ class Layout(NamedTuple):
 
 def lay_out(terms: Terms, variables: Mapping[str, Variable]) -> Layout:
     """Give each term its columns, refusing too many before any is made."""
+    return _lay_out(terms, tuple(variables.items()))
+
+
+@lru_cache(maxsize=16)  # fitting one formula to many groups expands it once
+def _lay_out(terms: Terms, described: tuple[tuple[str, Variable], ...]) -> Layout:
+    variables = dict(described)
     placed, names = [], [INTERCEPT] * terms.intercept
     factors = {key for key in terms.variables if variables[key].contrast}
     for term, in_full in _dummy_codings(terms, factors):
@@ -109,7 +116,11 @@ def _part(terms: Terms, key: str, variable: Variable, in_full: bool) -> Part:
     if variable.contrast is None:
         return Part(key, [node.label + name for name in variable.names], None)
     try:
-        coding = all_dummies(variable.names) if in_full else contrast_coding(variable.contrast, variable.names)
+        coding = (
+            all_dummies(variable.names)
+            if in_full
+            else contrast_coding(variable.contrast, variable.names)
+        )
     except DataError as error:
         raise node.error(f"in {node.label}, {error}", DataError) from None
     return Part(key, [node.label + name for name in coding.names], coding)

@@ -74,7 +74,11 @@ def refuse_ambiguous_text(node: Node, levels: Levels, rows: int) -> None:
         sample = labels[:_SAMPLE]
         for pattern, held, cure in (
             (_DATE, "dates", "pd.to_datetime()"),
-            (_NUMBER, "numbers", "pd.to_numeric(), or with decimal=, thousands= or na_values= in read_csv"),
+            (
+                _NUMBER,
+                "numbers",
+                "pd.to_numeric(), or with decimal=, thousands= or na_values= in read_csv",
+            ),
         ):
             others = [label for label in sample if not pattern.fullmatch(label.strip()[:60])]
             if 2 * len(others) < len(sample):
@@ -113,4 +117,6 @@ def folded(label: str) -> str:
 
 
 def _as_number(label: str) -> tuple[float, str]:
-    return (float(label), "") if re.fullmatch(r"-?\d+(\.\d+)?(e[-+]\d+)?", label) else (np.inf, label)
+    return (
+        (float(label), "") if re.fullmatch(r"-?\d+(\.\d+)?(e[-+]\d+)?", label) else (np.inf, label)
+    )

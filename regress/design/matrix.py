@@ -36,7 +36,9 @@ class ModelMatrix:
         self.width, self.intercept = len(layout.names) + 1, layout.intercept
         self._wide = wide_terms(layout, n)
         starts = {term.start for term in self._wide}
-        self._dense = [term for term in layout.terms if term.start not in starts] if starts else layout.terms
+        self._dense = (
+            [term for term in layout.terms if term.start not in starts] if starts else layout.terms
+        )
         self.split = self._split() if starts else None
 
     @classmethod
@@ -47,24 +49,24 @@ class ModelMatrix:
     def whole(self, rows: slice | Ints = slice(None)) -> Floats:
         """Return X itself, with shape (rows, columns)."""
         out = np.empty((self.width, len(range(self.n)[rows] if isinstance(rows, slice) else rows)))
-        self.fill(out, rows, np.zeros(self.width), dense_only=False)
+        self.fill(out, rows, None, dense_only=False)
         return out[:-1].T
 
-    def fill(self, out: Floats, rows: slice | Ints, shift: Floats, dense_only: bool) -> None:
+    def fill(self, out: Floats, rows: slice | Ints, shift: Floats | None, dense_only: bool) -> None:
         """Write some rows less `shift` into `out`: all columns, or the dense ones of `split`."""
-        at, shift = int(self.intercept), shift[:, None]
+        at = int(self.intercept)
         out[:at] = 1
         for term in self._dense if dense_only else self.layout.terms:
             columns = self._part(term.parts[0], rows)
             for part in term.parts[1:]:
                 columns = _cross(columns, self._part(part, rows))
             end = at + term.stop - term.start
-            np.subtract(columns, shift[at:end], out=out[at:end])
+            _write(out, slice(at, end), columns, shift)
             at = end
         if self.response is None:
             out[at] = 0
         else:
-            np.subtract(self.response[rows], shift[at], out=out[at])
+            _write(out, slice(at, None), self.response[rows], shift)
 
     def slots(self, rows: slice) -> tuple[Ints, Floats]:
         """Return the slot and the value of each wide term, both of shape (terms, rows)."""
@@ -110,9 +112,22 @@ def wide_terms(layout: Layout, n: float) -> list[TermColumns]:
     for term in layout.terms:
         codings = [part.coding for part in term.parts if part.coding]
         dummies = math.prod(len(coding.names) for coding in codings)
-        if codings and dummies >= WIDE_COLUMNS and math.prod(c.levels for c in codings) <= 5 * dummies:
+        if (
+            codings
+            and dummies >= WIDE_COLUMNS
+            and math.prod(c.levels for c in codings) <= 5 * dummies
+        ):
             wide.append(term)
     return wide
+
+
+def _write(out: Floats, at: slice, columns: NDArray[Any], shift: Floats | None) -> None:
+    if shift is None:
+        out[at] = columns
+    elif columns.ndim == 1:
+        np.subtract(columns, shift[at.start], out=out[at.start])
+    else:
+        np.subtract(columns, shift[at, None], out=out[at])
 
 
 def _cross(fast: NDArray[Any], slow: NDArray[Any]) -> Floats:
@@ -126,5 +141,7 @@ def _cross(fast: NDArray[Any], slow: NDArray[Any]) -> Floats:
 def _positions_by_number(term: TermColumns) -> list[Ints]:
     """For each product of a term's numeric columns, list the columns of its dummies."""
     grid = term.columns.reshape([len(part.names) for part in reversed(term.parts)])
-    choices = [[slice(None)] if part.coding else range(len(part.names)) for part in reversed(term.parts)]
+    choices = [
+        [slice(None)] if part.coding else range(len(part.names)) for part in reversed(term.parts)
+    ]
     return [grid[choice].ravel() for choice in product(*choices)]  # type: ignore[call-overload]

@@ -49,7 +49,9 @@ def arguments(call: Node) -> Sequence[Node]:
     ]
 
 
-def capture(nodes: Iterable[Node], columns: Sequence[str], attached: Collection[str], scope: Scope) -> Memory:
+def capture(
+    nodes: Iterable[Node], columns: Sequence[str], attached: Collection[str], scope: Scope
+) -> Memory:
     """Decide what each name means: a column, else a constant; a function apart from both."""
     memory, known = Memory(), {*columns, *attached}
     for variable in nodes:

@@ -37,7 +37,10 @@ def with_options(request: Request, data: Table, options: Mapping[str, Any]) -> R
             changes.update(subset=None, positions=positions)
         else:
             changes.update(subset=per_row(value, data, SUBSET), positions=None)
-    if all(isinstance(value, str) and getattr(request, name) == value for name, value in changes.items()):
+    if all(
+        isinstance(value, str) and getattr(request, name) == value
+        for name, value in changes.items()
+    ):
         return request
     return replace(request, **changes)
 

@@ -14,6 +14,7 @@ from regress.design.layout import Variable
 from regress.design.spec import Request, Spec
 from regress.errors import DataError, listing, suggestion
 from regress.formula.syntax import Node
+from regress.labels import index_of
 from regress.linalg.arrays import Bools, Floats, Ints
 
 
@@ -60,7 +61,11 @@ class Rows:
             values = values[only]
         if self.padded and (frame.complete is not None or only is not None):
             at = np.arange(self.n) if frame.complete is None else np.flatnonzero(frame.complete)
-            index = frame.table.index.view() if frame.selected is None else frame.table.index.take(frame.selected)
+            index = (
+                frame.table.index.view()
+                if frame.selected is None
+                else frame.table.index.take(frame.selected)
+            )
             full = np.full((len(index), *values.shape[1:]), np.nan)
             full[at if only is None else at[only]] = values
             values = full
@@ -68,7 +73,7 @@ class Rows:
             index = self.index if only is None else self.index[only]
         if isinstance(names, str):
             return pd.Series(values, index, name=names, copy=False)
-        return pd.DataFrame(values, index, names, copy=False)
+        return pd.DataFrame(values, index, index_of(names), copy=False)
 
 
 def bind(spec: Spec, request: Request, frame: Frame) -> Rows:

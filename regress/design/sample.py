@@ -36,7 +36,9 @@ class Sample(Protocol):
     def rows(self, purpose: str) -> Rows:
         """Return all the rows at once, or say that `purpose` needs them in memory."""
 
-    def fold(self, task: Callable[[Rows], T], merge: Callable[[T, T], T], also: Sequence[str] = ()) -> T:
+    def fold(
+        self, task: Callable[[Rows], T], merge: Callable[[T, T], T], also: Sequence[str] = ()
+    ) -> T:
         """Run `task` on each part of the rows, which can read the columns `also`, and merge."""
 
     def map(self, task: Callable[[Rows], Any], names: str | Sequence[str]) -> Any:
@@ -64,7 +66,9 @@ class InMemory:
     def rows(self, purpose: str) -> Rows:
         return self.held
 
-    def fold(self, task: Callable[[Rows], T], merge: Callable[[T, T], T], also: Sequence[str] = ()) -> T:
+    def fold(
+        self, task: Callable[[Rows], T], merge: Callable[[T, T], T], also: Sequence[str] = ()
+    ) -> T:
         return task(self.held)
 
     def map(self, task: Callable[[Rows], Any], names: str | Sequence[str]) -> Any:
@@ -101,7 +105,9 @@ class LeftBehind:
             "Fit it again with fit.update(data=...), or pickle the model to keep its rows."
         )
 
-    def fold(self, task: Callable[[Rows], T], merge: Callable[[T, T], T], also: Sequence[str] = ()) -> T:
+    def fold(
+        self, task: Callable[[Rows], T], merge: Callable[[T, T], T], also: Sequence[str] = ()
+    ) -> T:
         return task(self.rows("this"))
 
     def map(self, task: Callable[[Rows], Any], names: str | Sequence[str]) -> Any:

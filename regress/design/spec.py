@@ -59,7 +59,9 @@ class Request:
 
     def for_prediction(self, weights: Node | None = None) -> "Request":
         """Return the request for new rows, which need no response and are all kept."""
-        return Request(replace(self.terms, response=None, unused=()), weights=weights, na_action="exclude")
+        return Request(
+            replace(self.terms, response=None, unused=()), weights=weights, na_action="exclude"
+        )
 
 
 @dataclass(frozen=True)

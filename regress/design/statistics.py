@@ -85,7 +85,13 @@ def _recurrence(values: Floats, degree: int, counts: Floats | None = None) -> di
             break
         norms.append(norm)
         previous, current = current, following / norm
-    return {"count": total, "degree": degree, "center": center, "shifts": shifts, "norms": norms[1:]}
+    return {
+        "count": total,
+        "degree": degree,
+        "center": center,
+        "shifts": shifts,
+        "norms": norms[1:],
+    }
 
 
 def _merge_recurrences(a: dict[str, Any], b: dict[str, Any]) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """Learn a spec from a model frame, or from the merged surveys of several."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -20,7 +19,7 @@ from regress.formula.syntax import Node
 from regress.numerals import format_number
 
 _NO_ROWS = np.empty(0)
-_LOGICAL = ("FALSE", "TRUE")
+_LOGICAL: tuple[str, ...] = ("FALSE", "TRUE")
 
 
 class Survey(NamedTuple):
@@ -66,18 +65,22 @@ def learn_spec(request: Request, memory: Memory, seen: Survey) -> Spec:
             if key in request.contrasts:
                 raise node.error(f"{node.label} is not a factor, so it has no contrasts. Use C().")
             single = bool(seen.single) and not seen.single.isdisjoint(columns_in(node, memory))
-            variables[key] = Variable(column.suffixes, single=single)
+            variables[key] = Variable(tuple(column.suffixes), single=single)
             continue
         if len(column.suffixes) > 1:
             raise node.error("several logical columns cannot be one factor.")
         levels = _LOGICAL if column.kind == "logical" else _used_levels(node, column, seen)
-        contrast = request.contrasts.get(key) or column.contrast or (POLY if column.ordered else TREATMENT)
+        contrast = (
+            request.contrasts.get(key) or column.contrast or (POLY if column.ordered else TREATMENT)
+        )
         variables[key] = Variable(_level_names(levels, column), levels, contrast)
     if request.terms.repeats_response:
         warn("the response was on the right-hand side too, and was dropped there.")
     factors = {key for key, variable in variables.items() if variable.contrast}
     terms = enforce_hierarchy(request.terms, factors, request.hierarchy)
-    instruments = request.instruments and enforce_hierarchy(request.instruments, factors, request.hierarchy)
+    instruments = request.instruments and enforce_hierarchy(
+        request.instruments, factors, request.hierarchy
+    )
     if terms is not request.terms or instruments is not request.instruments:
         request = replace(request, terms=terms, instruments=instruments)
     return Spec(request, memory, variables)
@@ -99,7 +102,7 @@ def refuse_no_rows(tally: Tally) -> None:
     )
 
 
-def _used_levels(node: Node, column: Column, seen: Survey) -> list[str]:
+def _used_levels(node: Node, column: Column, seen: Survey) -> tuple[str, ...]:
     levels = seen.levels[node.key]
     if len(levels.used) < 2:
         raise node.error(
@@ -114,11 +117,13 @@ def _used_levels(node: Node, column: Column, seen: Survey) -> list[str]:
             f"the factor {node.label} has {len(levels.used):,} levels, and a model can have at "
             f"most {MAX_COLUMNS:,} columns. If it identifies rows, leave it out."
         )
-    return levels.in_order()
+    return tuple(levels.in_order())
 
 
-def _level_names(levels: Sequence[str], column: Column) -> Sequence[str]:
+def _level_names(levels: tuple[str, ...], column: Column) -> tuple[str, ...]:
     """R writes the double 100000 as 1e+05, and the integer in full."""
     if column.order != "double":
         return levels
-    return [format_number(float(level)) if level.endswith("000") else level for level in levels]
+    return tuple(
+        format_number(float(level)) if level.endswith("000") else level for level in levels
+    )

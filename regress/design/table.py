@@ -1,7 +1,7 @@
 """A snapshot of the user's data, read one column at a time and only when needed."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 import narwhals as nw
@@ -9,28 +9,27 @@ import numpy as np
 import pandas as pd
 
 from regress.design.column import Column
-from regress.design.dtypes import from_numbers, from_series
+from regress.design.dtypes import from_array, from_series
 from regress.errors import DataError, listing, suggestion
 from regress.linalg.arrays import Bools, Ints
+
+# From pandas 3, a shallow copy is a snapshot; before, the user's edits would show through.
+_COPY_ON_WRITE = not pd.__version__.startswith("2.")
 
 
 class Table:
     """Named columns on one index."""
 
     def __init__(
-        self, names: Sequence[str], index: pd.Index, read: Callable[[str], Column] | None
+        self, names: Sequence[str], index: pd.Index, read: Callable[[int], Column] | None
     ) -> None:
         self.names = names
         self.index = index
         self.n = len(index)
         self.columns: dict[str, Column] = {}  # those read so far, and attached vectors
         self.unmatched: dict[str, Bools] = {}  # the rows that an attached Series had no label for
+        self.known = dict(zip(names, range(len(names)), strict=True))  # each name's position
         self._read = read
-
-    @cached_property
-    def known(self) -> frozenset[str]:
-        """The names of the columns."""
-        return frozenset(self.names)
 
     def column(self, name: str) -> Column:
         """Return one column."""
@@ -38,9 +37,11 @@ class Table:
             if name not in self.known or self._read is None:
                 raise DataError(no_such_column(name, self.names))
             if len(self.known) < len(self.names) and self.names.count(name) > 1:
-                raise DataError(f"the data have several columns named {name!r}. Rename or drop one.")
+                raise DataError(
+                    f"the data have several columns named {name!r}. Rename or drop one."
+                )
             try:
-                self.columns[name] = self._read(name)
+                self.columns[name] = self._read(self.known[name])
             except DataError as error:
                 raise DataError(f"column {name!r} cannot be used: {error}") from None
         return self.columns[name]
@@ -96,7 +97,9 @@ class Table:
     def row_labels(self, positions: Ints) -> str:
         """Name some rows for a message."""
         more = f" and {len(positions) - 5:,} more" * (len(positions) > 5)
-        return f"row{'s' * (len(positions) > 1)} {listing(self.index[positions[:5]].tolist())}{more}"
+        return (
+            f"row{'s' * (len(positions) > 1)} {listing(self.index[positions[:5]].tolist())}{more}"
+        )
 
 
 def as_table(data: object) -> Table:
@@ -104,11 +107,9 @@ def as_table(data: object) -> Table:
     if isinstance(data, Mapping):
         data = _dict_frame(data)
     if isinstance(data, pd.DataFrame):
-        labels = data.columns.tolist()
-        names = list(map(str, labels))
-        by_name = dict(zip(names, labels, strict=True))
+        names = list(map(str, data.columns.to_numpy(object).tolist()))
         frame = data.copy(deep=False)
-        return Table(names, frame.index, partial(_pandas_column, frame, by_name))
+        return Table(names, frame.index, partial(_pandas_column, frame))
     frame = nw.from_native(data, pass_through=True)  # type: ignore[call-overload]
     if not isinstance(frame, nw.DataFrame):
         advice = " Call .collect() on it first." * isinstance(frame, nw.LazyFrame)
@@ -136,7 +137,9 @@ def _as_series(vector: object, what: str) -> pd.Series:
         return pd.Series(vector)
     array = np.asarray(vector)
     if array.ndim != 1:
-        raise DataError(f"{what} must be an expression, a Series, or an array with a value per row.")
+        raise DataError(
+            f"{what} must be an expression, a Series, or an array with a value per row."
+        )
     return pd.Series(array)
 
 
@@ -148,18 +151,22 @@ def _dict_frame(data: Mapping[Any, Any]) -> pd.DataFrame:
         raise DataError(f"the dict is not a set of columns of one length: {error}") from None
 
 
-def _pandas_column(frame: pd.DataFrame, labels: dict[str, Any], name: str) -> Column:
-    return from_series(frame[labels[name]])
+def _pandas_column(frame: pd.DataFrame, position: int) -> Column:
+    # Private, but the same in pandas 2 and 3. A Series for each column would double a small fit's time.
+    array = frame._get_column_array(position)
+    return from_array(array if _COPY_ON_WRITE else array.copy())
 
 
-def _other_column(frame: "nw.DataFrame[Any]", name: str) -> Column:
-    series = frame.get_column(name)
+def _other_column(frame: "nw.DataFrame[Any]", position: int) -> Column:
+    series = frame.get_column(frame.columns[position])
     if series.dtype.is_integer() or series.dtype.is_float():
-        return from_numbers(series.to_numpy())
+        return from_array(series.to_numpy())
     if series.dtype == nw.Enum:  # a declared order of levels, but still R's unordered factor
         levels = series.cat.get_categories().to_list()
         return _coded(series, Column("factor", np.empty(0), levels))
-    if series.dtype == nw.String or (series.dtype == nw.Categorical and frame.implementation.is_polars()):
+    if series.dtype == nw.String or (
+        series.dtype == nw.Categorical and frame.implementation.is_polars()
+    ):
         text = series.cast(nw.String)
         levels = text.drop_nulls().unique().to_list()
         kind = "text" if series.dtype == nw.String else "factor"

@@ -71,7 +71,9 @@ class Expansion:
             self.intercept = (node.key == "1") == adding
             return {}
         if node.kind in ("number", "keyword", "list"):
-            raise node.error("a constant is not a term. Arithmetic goes inside I(), as in I(2 * x).")
+            raise node.error(
+                "a constant is not a term. Arithmetic goes inside I(), as in I(2 * x)."
+            )
         if node.kind == "string":
             raise node.error("a string is not a term. Put a column's name in backticks.")
         if node.is_chain("|", "||"):

@@ -6,6 +6,7 @@ its dummies then add up to the margin. So ``x:g`` covers ``x`` but not ``g``.
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
+from functools import lru_cache
 from itertools import combinations
 
 from regress.errors import HierarchyError, HierarchyWarning, shorten, warn
@@ -45,15 +46,18 @@ def subsets(keys: Collection[str]) -> Iterator[Term]:
         yield from combinations(keys, size)
 
 
+@lru_cache(maxsize=32)
+def unsound_terms(terms: Terms, factors: frozenset[str]) -> dict[Term, Term]:
+    """Return each interaction that lacks a margin, with one that it lacks."""
+    coverage = Coverage(terms.written, factors)
+    return {term: margin for term in terms.written if (margin := coverage.missing_margin(term))}
+
+
 def enforce_hierarchy(terms: Terms, factors: Collection[str], mode: str) -> Terms:
     """Return `terms` with the missing margins added, or refuse, as `mode` says."""
-    interactions = [term for term in terms.written if len(term) > 1]
-    if mode == "off" or not interactions:
+    if mode == "off" or not (unsound := unsound_terms(terms, frozenset(factors))):
         return terms
     coverage = Coverage(terms.written, factors)
-    unsound = {term: margin for term in interactions if (margin := coverage.missing_margin(term))}
-    if not unsound:
-        return terms
     subtracted = [
         (term, margin) for term in unsound for margin in terms.subtracted if set(margin) < set(term)
     ]
@@ -63,7 +67,7 @@ def enforce_hierarchy(terms: Terms, factors: Collection[str], mode: str) -> Term
         raise terms.variables[margin[0]].error(
             f"the interaction {terms.label(term)} needs its margin {terms.label(margin)}"
             f"{', which the formula subtracts' * bool(lacking)}. "
-            f"Write {terms.node(term, '*').label}, drop the interaction, or pass hierarchy=\"off\".",
+            f'Write {terms.node(term, "*").label}, drop the interaction, or pass hierarchy="off".',
             HierarchyError,
         )
     repaired = terms.rewritten(

@@ -19,7 +19,18 @@ SYNONYMS = {"**": "^", "True": "TRUE", "False": "FALSE", "None": "NULL"}
 _TIGHT = frozenset({"^", "**", ":", "/", "%%", "%/%"})
 _SYNTACTIC = re.compile(r"(?:[^\W\d_]|\.(?!\d))[\w.]*")
 KEYWORDS = frozenset({"TRUE", "FALSE", "NULL", "Inf", "NaN", "NA", "True", "False", "None"})
-_RESERVED = KEYWORDS | {".", "if", "else", "repeat", "while", "function", "for", "in", "next", "break"}
+_RESERVED = KEYWORDS | {
+    ".",
+    "if",
+    "else",
+    "repeat",
+    "while",
+    "function",
+    "for",
+    "in",
+    "next",
+    "break",
+}
 
 
 class Span(NamedTuple):
@@ -107,7 +118,9 @@ def _write(node: Node, tags: Sequence[str], parts: list[str]) -> str:
         case "string":
             return json.dumps(text, ensure_ascii=False)
         case "call":
-            named = (f"{tag} = {part}" if tag else part for tag, part in zip(tags, parts, strict=True))
+            named = (
+                f"{tag} = {part}" if tag else part for tag, part in zip(tags, parts, strict=True)
+            )
             return f"{quote_name(text)}({', '.join(named)})"
         case "list":
             return f"[{', '.join(parts)}]"

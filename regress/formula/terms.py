@@ -11,7 +11,7 @@ from regress.formula.syntax import Node, chain
 Term = tuple[str, ...]  # the keys of its variables, in the order of their first appearance
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Terms:
     """What a formula asks for."""
 

@@ -13,6 +13,7 @@ from regress.design.layout import INTERCEPT, Layout, Variable, lay_out
 from regress.design.matrix import ModelMatrix
 from regress.fit import Fit, solve_layout
 from regress.inference.tails import f_p_value, quotient
+from regress.labels import table_of
 from regress.linalg.arrays import Floats, Ints
 from regress.linalg.solution import Solution
 
@@ -24,7 +25,9 @@ def sequential_table(fit: Fit) -> pd.DataFrame:
     df = np.bincount(owners, minlength=len(terms) + 1)[1:]
     sums = np.bincount(owners, solution.effects**2, len(terms) + 1)[1:]
     labels = [term.label for term, count in zip(terms, df.tolist(), strict=True) if count]
-    return _table(fit, labels, df[df > 0], sums[df > 0], ["Df", "Sum Sq", "Mean Sq", "F value", "Pr(>F)"])
+    return _table(
+        fit, labels, df[df > 0], sums[df > 0], ["Df", "Sum Sq", "Mean Sq", "F value", "Pr(>F)"]
+    )
 
 
 def type_2_table(fit: Fit) -> pd.DataFrame:
@@ -33,9 +36,13 @@ def type_2_table(fit: Fit) -> pd.DataFrame:
     interactions = [(set(term.term), term.columns) for term in terms if len(term.term) > 1]
     for term in terms:
         relatives = [columns for keys, columns in interactions if keys > set(term.term)]
-        added.append(fit.solution.contribution(term.columns, np.concatenate([term.columns[:0], *relatives])))
+        added.append(
+            fit.solution.contribution(term.columns, np.concatenate([term.columns[:0], *relatives]))
+        )
     df, sums = np.array(added).reshape(-1, 2).T
-    return _table(fit, [term.label for term in terms], df, np.where(df > 0, sums, np.nan), _CAR_COLUMNS)
+    return _table(
+        fit, [term.label for term in terms], df, np.where(df > 0, sums, np.nan), _CAR_COLUMNS
+    )
 
 
 def type_3_table(fit: Fit) -> pd.DataFrame:
@@ -56,13 +63,21 @@ def f_tests(sums: Any, df: Any, variance: Any, df_residual: Any) -> tuple[Floats
     return statistics, f_p_value(statistics, np.abs(df), df_residual)
 
 
-def _table(fit: Fit, labels: list[str], df: Floats | Ints, sums: Floats, names: Sequence[str]) -> pd.DataFrame:
+def _table(
+    fit: Fit, labels: list[str], df: Floats | Ints, sums: Floats, names: Sequence[str]
+) -> pd.DataFrame:
     df, sums = np.append(df, fit.df_residual), np.append(sums, fit.rss)
     statistics, p_values = f_tests(sums, df, fit.variance, fit.df_residual)
     statistics[-1] = p_values[-1] = np.nan
-    columns = {"Df": df, "Sum Sq": sums, "Mean Sq": quotient(sums, df), "F value": statistics, "Pr(>F)": p_values}
+    columns = {
+        "Df": df,
+        "Sum Sq": sums,
+        "Mean Sq": quotient(sums, df),
+        "F value": statistics,
+        "Pr(>F)": p_values,
+    }
     values = np.array([columns[name] for name in names]).T
-    return pd.DataFrame(values, pd.Index([*labels, "Residuals"]), pd.Index(names), copy=False)
+    return table_of(values, [*labels, "Residuals"], names)
 
 
 def _sum_coded(fit: Fit) -> tuple[Layout, Solution]:
@@ -106,5 +121,7 @@ def _spanning_rows(layout: Layout, variables: dict[str, Variable]) -> tuple[dict
     for key, variable in variables.items():
         chosen = np.array([choice.get(key, -1) for choice in choices])
         units = np.arange(len(variable.names))[:, None]
-        values[key] = np.maximum(chosen, 0) if variable.contrast else (chosen == units).astype(float)
+        values[key] = (
+            np.maximum(chosen, 0) if variable.contrast else (chosen == units).astype(float)
+        )
     return values, len(choices)

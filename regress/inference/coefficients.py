@@ -12,11 +12,12 @@ from regress.errors import RegressError, listing, suggestion, warn
 from regress.fit import Fit, ratio
 from regress.inference.covariance import Covariance, quadratic_form
 from regress.inference.tails import f_p_value, quotient, t_multiplier, t_p_value
+from regress.labels import index_of, table_of
 from regress.linalg.arrays import Floats
 from regress.numerals import format_numbers
 from regress.options import whole_number
 
-_COLUMNS = pd.Index(["Estimate", "Std. Error", "t value", "Pr(>|t|)"])
+TEST_COLUMNS = ("Estimate", "Std. Error", "t value", "Pr(>|t|)")
 
 
 class FTest(NamedTuple):
@@ -33,7 +34,11 @@ class FTest(NamedTuple):
 
 def estimates(fit: Fit) -> pd.Series:
     """Return the coefficients, with NaN for the aliased."""
-    return pd.Series(fit.solution.padded(fit.solution.coefficients, np.nan), fit.layout.names)
+    return pd.Series(
+        fit.solution.padded(fit.solution.coefficients, np.nan),
+        index_of(fit.layout.names),
+        copy=False,
+    )
 
 
 def t_tests(values: Floats, errors: Floats, df: int) -> Floats:
@@ -47,14 +52,14 @@ def coefficient_table(covariance: Covariance) -> pd.DataFrame:
     solution, names = covariance.fit.solution, covariance.fit.layout.names
     kept = names if solution.rank == solution.width else [names[i] for i in solution.kept.tolist()]
     tests = t_tests(solution.coefficients, covariance.errors, covariance.df)
-    return pd.DataFrame(tests, pd.Index(kept), _COLUMNS.view(), copy=False)
+    return table_of(tests, kept, TEST_COLUMNS)
 
 
 def covariance_table(covariance: Covariance) -> pd.DataFrame:
     """Return the covariance matrix, with NaN for the aliased."""
-    solution, names = covariance.fit.solution, pd.Index(covariance.fit.layout.names)
+    solution, names = covariance.fit.solution, covariance.fit.layout.names
     full = solution.padded(solution.padded(covariance.matrix, np.nan).T, np.nan)
-    return pd.DataFrame(full, names, names.view(), copy=False)
+    return table_of(full, names, names)
 
 
 def interval_ends(values: Floats, errors: Floats, level: float, df: int) -> Floats:
@@ -78,7 +83,7 @@ def confidence_intervals(covariance: Covariance, chosen: object, level: float) -
         wanted = chosen if pd.api.types.is_list_like(chosen) else [chosen]
         at = [coefficient_position(names, name) for name in wanted]  # type: ignore[attr-defined]
         ends, names = ends[at], [names[i] for i in at]
-    return pd.DataFrame(ends, pd.Index(names), pd.Index(interval_labels(level)), copy=False)
+    return table_of(ends, names, interval_labels(level))
 
 
 def coefficient_position(names: Sequence[str], name: object) -> int:

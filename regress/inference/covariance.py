@@ -41,7 +41,11 @@ class Covariance:
         """The standard errors of the coefficients that are not aliased."""
         if self.meat is None:
             return math.sqrt(self.fit.variance) * self.fit.solution.unscaled_errors
-        variances = self.variances(self.fit.solution.root.T) if self.given is None else self.given.diagonal()
+        variances = (
+            self.variances(self.fit.solution.root.T)
+            if self.given is None
+            else self.given.diagonal()
+        )
         return root_of(variances)
 
     def spread(self, combinations: Floats) -> Floats:
@@ -59,8 +63,10 @@ class Covariance:
 
         It is NaN if their covariance is singular, as when they outnumber the clusters.
         """
-        triangle = triangle_of(combinations.T)
-        orthonormal = solve_triangle(triangle, np.column_stack([distances, combinations]), transposed=True)
+        triangle = triangle_of(combinations.T.copy())
+        orthonormal = solve_triangle(
+            triangle, np.column_stack([distances, combinations]), transposed=True
+        )
         return quadratic_form(orthonormal[:, 0], self.spread(orthonormal[:, 1:]))
 
 
@@ -72,7 +78,12 @@ def covariance_of(fit: Fit, kind: CovarianceKind) -> Covariance:
         return _supplied(fit, kind)
     if kind is None or one_of("vcov", kind, ("classical", *HC_WEIGHTS)) == "classical":
         return Covariance(fit, fit.df_residual)
-    return Covariance(fit, fit.df_residual, heteroscedastic_meat(fit, kind), f"heteroscedasticity-consistent ({kind})")
+    return Covariance(
+        fit,
+        fit.df_residual,
+        heteroscedastic_meat(fit, kind),
+        f"heteroscedasticity-consistent ({kind})",
+    )
 
 
 def variances_of(combinations: Floats, meat: Floats | float) -> Floats:
@@ -102,7 +113,11 @@ def _supplied(fit: Fit, kind: object) -> Covariance:
     kept = [names[i] for i in solution.kept]
     try:
         if isinstance(kind, pd.DataFrame) and not isinstance(kind.index, pd.RangeIndex):
-            kind = kind if kind.index.tolist() == kind.columns.tolist() == names else kind.loc[kept, kept]
+            kind = (
+                kind
+                if kind.index.tolist() == kind.columns.tolist() == names
+                else kind.loc[kept, kept]
+            )
         matrix = np.array(kind, dtype=float)
     except (KeyError, TypeError, ValueError):
         matrix = np.empty(0)
@@ -114,7 +129,11 @@ def _supplied(fit: Fit, kind: object) -> Covariance:
             f"{solution.rank} by {solution.rank} matrix for the model's coefficients."
         )
     scale = np.sqrt(np.abs(matrix.diagonal()))
-    if (matrix.diagonal() < 0).any() or (np.abs(matrix - matrix.T) > 1e-6 * np.outer(scale, scale)).any():
+    if (matrix.diagonal() < 0).any() or (
+        np.abs(matrix - matrix.T) > 1e-6 * np.outer(scale, scale)
+    ).any():
         raise RegressError("a vcov matrix must be symmetric, with no negative variance.")
     factor = solution.augmented(shifted=False)[:-1, solution.kept]
-    return Covariance(fit, fit.df_residual, factor @ matrix @ factor.T, "from a supplied matrix", matrix)
+    return Covariance(
+        fit, fit.df_residual, factor @ matrix @ factor.T, "from a supplied matrix", matrix
+    )

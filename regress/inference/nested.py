@@ -14,6 +14,7 @@ from regress.design.sample import InMemory
 from regress.errors import DataError, RegressError
 from regress.fit import Fit, solve_layout
 from regress.inference.anova import f_tests
+from regress.labels import table_of
 from regress.linalg.arrays import column_norms
 from regress.linalg.blocks import times
 
@@ -38,13 +39,17 @@ def comparison_table(residual_df: Any, rss: Any, variance: float, df_residual: i
     df, sums = (np.append(np.nan, column[:-1] - column[1:]) for column in (residual_df, rss))
     statistics, p_values = f_tests(sums, df, variance, df_residual)
     statistics[statistics < 0] = np.nan
-    values = np.array([residual_df, rss, df, sums, statistics, np.where(statistics >= 0, p_values, np.nan)])
-    return pd.DataFrame(values.T, pd.Index([str(i + 1) for i in range(len(rss))]), pd.Index(_COLUMNS))
+    values = np.array(
+        [residual_df, rss, df, sums, statistics, np.where(statistics >= 0, p_values, np.nan)]
+    )
+    return table_of(values.T, [str(i + 1) for i in range(len(rss))], _COLUMNS)
 
 
 def _refuse_unlike(first: Fit, second: Fit, which: str) -> None:
     if first.nobs != second.nobs:
-        raise DataError(f"{which} were fitted on different rows, {first.nobs:,} and {second.nobs:,}. {_SAME_ROWS}")
+        raise DataError(
+            f"{which} were fitted on different rows, {first.nobs:,} and {second.nobs:,}. {_SAME_ROWS}"
+        )
     responses = [fit.spec.terms.response for fit in (first, second)]
     small, large = sorted((first, second), key=lambda fit: fit.solution.rank)
     if isinstance(small.sample, InMemory) and isinstance(large.sample, InMemory):
@@ -52,7 +57,11 @@ def _refuse_unlike(first: Fit, second: Fit, which: str) -> None:
         same_rows = _same(a.frame.kept, b.frame.kept) or a.index.equals(b.index)
         same_response = _same(*(fit.observed(rows) for fit, rows in ((small, a), (large, b))))
         same_rows = _same(a.weights, b.weights) and (same_rows or same_response)
-        nested = same_rows and same_response and (_adds_columns(small, large, a, b) or _spans(small, large, a, b))
+        nested = (
+            same_rows
+            and same_response
+            and (_adds_columns(small, large, a, b) or _spans(small, large, a, b))
+        )
     else:
         same_response = responses[0].key == responses[1].key  # type: ignore[union-attr]
         if same_response and not _adds_columns(small, large):
@@ -80,21 +89,33 @@ def _adds_columns(small: Fit, large: Fit, a: Rows | None = None, b: Rows | None 
     """Say whether the larger model plainly has every column of the smaller."""
     if not set(small.layout.names) <= set(large.layout.names):
         return False
-    if any(large.spec.variables.get(key) != variable for key, variable in small.spec.variables.items()):
+    if any(
+        large.spec.variables.get(key) != variable for key, variable in small.spec.variables.items()
+    ):
         return False
     if a is None or b is None:
-        return {node.key for node in small.spec.terms.offsets} == {node.key for node in large.spec.terms.offsets}
-    return _same(a.offset, b.offset) and all(_same(values, b.values[key]) for key, values in a.values.items())
+        return {node.key for node in small.spec.terms.offsets} == {
+            node.key for node in large.spec.terms.offsets
+        }
+    return _same(a.offset, b.offset) and all(
+        _same(values, b.values[key]) for key, values in a.values.items()
+    )
 
 
 def _spans(small: Fit, large: Fit, a: Rows, b: Rows) -> bool:
     """Say whether the larger model can fit exactly a random prediction of the smaller."""
     solution = small.solution
     direction = solution.inverse @ np.random.default_rng(0).uniform(1, 2, solution.rank)
-    target = times(ModelMatrix(small.layout, a.values, a.n), solution.shift, solution.padded(direction, extra=1))
+    target = times(
+        ModelMatrix(small.layout, a.values, a.n),
+        solution.shift,
+        solution.padded(direction, extra=1),
+    )
     if not _same(a.offset, b.offset):
         gap = (0 if a.offset is None else a.offset) - (0 if b.offset is None else b.offset)
-        target += gap / column_norms(np.reshape(gap if a.weights is None else gap * np.sqrt(a.weights), (-1, 1)))
+        target += gap / column_norms(
+            np.reshape(gap if a.weights is None else gap * np.sqrt(a.weights), (-1, 1))
+        )
     return solve_layout(large.spec, large.layout, InMemory(replace(b, response=target))).rss < 1e-10
 
 

@@ -61,7 +61,10 @@ def predict(
         sample = sample_for(fit, fit.sample.data if newdata is None else newdata)
         plan = plan._replace(noise=fit.variance / float(weights))
     else:
-        sample, plan = _weighted_sample(fit, newdata, weights, scope), plan._replace(noise=fit.variance)
+        sample, plan = (
+            _weighted_sample(fit, newdata, weights, scope),
+            plan._replace(noise=fit.variance),
+        )
     return per_row(sample, partial(_predict_rows, plan), names if len(names) > 1 else "fit")
 
 
@@ -98,7 +101,9 @@ def estimability_probe(fit: Fit) -> Floats | None:
     slack = 1e-7 * np.append(column_norms(solution.triangle), 0) + 30 * solution.noise
     total_weight = fit.nobs * math.exp(fit.sample.tally.log_weights / fit.nobs)
     allowed = slack @ np.abs(null) / math.sqrt(total_weight)
-    return null @ (np.random.default_rng(0).uniform(1, 2, len(allowed)) / np.maximum(allowed, 1e-150))
+    return null @ (
+        np.random.default_rng(0).uniform(1, 2, len(allowed)) / np.maximum(allowed, 1e-150)
+    )
 
 
 def _weighted_sample(fit: Fit, newdata: object, weights: object, scope: Scope) -> Sample:
@@ -109,7 +114,7 @@ def _weighted_sample(fit: Fit, newdata: object, weights: object, scope: Scope) -
     data = fit.sample.data.copy() if newdata is None else as_data(newdata)
     if weights is not None:
         node = per_row_option(weights, data, WEIGHTS)
-    elif node is None or not data.known.issuperset(columns_in(node, fit.spec.memory)):
+    elif node is None or not data.known.keys() >= set(columns_in(node, fit.spec.memory)):
         raise DataError(
             "the fit is weighted, so a prediction interval depends on the weight of each new row. "
             "Pass weights=: a number, an expression or a vector."
@@ -124,12 +129,18 @@ def _predict_rows(plan: _Plan, rows: Rows) -> Floats:
         return fitted
     solution, variances = plan.equation.solution, np.empty(rows.n)
     matrix = ModelMatrix(plan.equation.layout, rows.values, rows.n)
-    for at, coordinates in products(matrix, solution.shift, solution.padded(solution.inverse, extra=1)):
+    for at, coordinates in products(
+        matrix, solution.shift, solution.padded(solution.inverse, extra=1)
+    ):
         variances[at] = variances_of(coordinates, plan.meat)
     variances[np.isnan(fitted)] = np.nan
     columns = [fitted]
     if plan.multiplier is not None:
-        noise = plan.noise if rows.weights is None or not plan.noise else quotient(plan.noise, rows.weights)
+        noise = (
+            plan.noise
+            if rows.weights is None or not plan.noise
+            else quotient(plan.noise, rows.weights)
+        )
         reach = plan.multiplier * root_of(variances + noise)
         columns += [fitted - reach, fitted + reach]
     return np.array([*columns, root_of(variances)] if plan.se_fit else columns).T
@@ -152,8 +163,12 @@ def _share_totals(layout: Layout, shift: Floats, shares: Floats, rows: Rows) -> 
     return times(ModelMatrix(layout, rows.values, rows.n), shift, shares).sum(axis=0)
 
 
-def _term_rows(equation: Equation, probe: Floats | None, shares: Floats, centers: Floats, rows: Rows) -> Floats:
-    terms = times(ModelMatrix(equation.layout, rows.values, rows.n), equation.solution.shift, shares)
+def _term_rows(
+    equation: Equation, probe: Floats | None, shares: Floats, centers: Floats, rows: Rows
+) -> Floats:
+    terms = times(
+        ModelMatrix(equation.layout, rows.values, rows.n), equation.solution.shift, shares
+    )
     terms -= centers
     terms[_not_estimable(equation, probe, rows)] = np.nan
     return terms

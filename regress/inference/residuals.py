@@ -51,7 +51,11 @@ def _extreme_weights(rows: Rows) -> set[float]:
 def _sketch(equation: Equation, rows: Rows) -> list[_Sketch]:
     if not rows.n:
         return []
-    return [_Sketch(_quantiles(equation.weighted_residuals(rows), _GRID), rows.n, _extreme_weights(rows))]
+    return [
+        _Sketch(
+            _quantiles(equation.weighted_residuals(rows), _GRID), rows.n, _extreme_weights(rows)
+        )
+    ]
 
 
 def _from_sketches(sketches: list[_Sketch]) -> ResidualSummary:

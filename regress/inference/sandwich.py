@@ -117,7 +117,9 @@ def cluster(*groups: Any) -> Cluster:
     Name: Std. Error, dtype: float64
     """
     if not 1 <= len(groups) <= _MOST_CLUSTERINGS:
-        raise RegressError(f'cluster() takes 1 to {_MOST_CLUSTERINGS} groupings: cluster("firm", "year").')
+        raise RegressError(
+            f'cluster() takes 1 to {_MOST_CLUSTERINGS} groupings: cluster("firm", "year").'
+        )
     return Cluster(groups)
 
 
@@ -195,7 +197,9 @@ def _cluster_sums(scorer: _Scorer, groups: tuple[Any, ...], rows: Rows) -> list[
 
 def _group_codes(group: Any, rows: Rows) -> tuple[Ints, Any]:
     table = rows.frame.table
-    whole: Column = table.column(group) if isinstance(group, str) else table.align(group, "the cluster")[0]
+    whole: Column = (
+        table.column(group) if isinstance(group, str) else table.align(group, "the cluster")[0]
+    )
     column = whole.take(rows.frame.kept)
     if not column.is_clean() and (missing := column.missing()).any():
         raise DataError(

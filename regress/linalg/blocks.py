@@ -4,7 +4,7 @@ A block is stored transposed, one variable to a row, so that each column of the 
 with one contiguous write. The response is the last column.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple, Protocol, TypeVar
 
 import numpy as np
@@ -13,10 +13,11 @@ from scipy import sparse
 from regress.linalg.arrays import Floats, Ints
 
 BLOCK_CELLS = 180_000  # a block stays in the processor's cache
-FEWEST_BLOCK_ROWS = 2048
-_SAMPLE_ROWS = 512
+FEWEST_BLOCK_ROWS = 6_000  # and each column's copy is long enough to repay its call
+_SAMPLE_ROWS = 1024
 
 T = TypeVar("T")
+Blocks = Iterable[tuple[slice, Floats]]
 
 
 class Split(NamedTuple):
@@ -38,7 +39,7 @@ class Matrix(Protocol):
     weights: Floats | None
     split: Split | None
 
-    def fill(self, out: Floats, rows: slice, shift: Floats, dense_only: bool) -> None:
+    def fill(self, out: Floats, rows: slice, shift: Floats | None, dense_only: bool) -> None:
         """Write some rows less `shift` into `out`: all columns, or the dense ones of `split`."""
 
     def slots(self, rows: slice) -> tuple[Ints, Floats]:
@@ -52,21 +53,26 @@ class Source(Protocol):
         """Run `task` on each part of the rows, and merge the results."""
 
 
-def typical_row(matrix: Matrix) -> Floats:
-    """Return a shift near the column means, which an intercept absorbs exactly.
+def centred_blocks(matrix: Matrix, dense_only: bool = False) -> tuple[Floats, Blocks]:
+    """Return a shift near the column means, and the weighted blocks less that shift.
 
-    Shifting keeps a large origin (a year, a timestamp) from swamping the digits that vary.
+    An intercept absorbs the shift exactly. It keeps a large origin (a year, a timestamp) from
+    swamping the digits that vary.
     """
     shift = np.zeros(matrix.width)
-    rows = slice(0, matrix.n, matrix.n // _SAMPLE_ROWS + 1)
-    weights = np.ones(len(range(matrix.n)[rows])) if matrix.weights is None else matrix.weights[rows]
-    if matrix.intercept and (total := weights.sum()) > 0:
+    if matrix.intercept and matrix.n:
+        rows = slice(0, matrix.n, matrix.n // _SAMPLE_ROWS + 1)
         at = slice(None) if matrix.split is None else matrix.split.dense_at
-        sample = np.empty((len(shift[at]), len(weights)))
-        matrix.fill(sample, rows, shift[at], dense_only=True)
-        shift[at] = sample @ (weights / total)
+        sample = np.empty((len(shift[at]), len(range(matrix.n)[rows])))
+        matrix.fill(sample, rows, None, dense_only=True)
+        weights = sample[0] if matrix.weights is None else matrix.weights[rows]
+        sums = sample @ weights
+        shift[at] = sums / (sums[0] or 1)
         shift[0] = 0
-    return shift
+        if rows.step == 1 and matrix.split is None and matrix.weights is None:
+            sample -= shift[:, None]  # the sample is all there is
+            return shift, [(rows, sample)]
+    return shift, blocks(matrix, shift, weighted=True, dense_only=dense_only)
 
 
 def blocks(

@@ -1,10 +1,10 @@
 """Cholesky of the scaled cross-products: quick, and used only where it is accurate."""
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from scipy.linalg import lapack
 
 from regress.linalg.arrays import EPSILON, Floats, column_norms
 from regress.linalg.blocks import Source, weighted_length
@@ -40,9 +40,10 @@ def solve_by_cholesky(
 
 def _decompose(gram: Floats) -> Floats:
     """Factor a matrix with a unit diagonal, leaving an empty row at each negligible pivot."""
-    lower, failed = lapack.dpotrf(gram.T, lower=1)
-    if not failed and lower.diagonal().min() ** 2 > _LEAST_PIVOT:
-        return lower.T
+    with suppress(np.linalg.LinAlgError):
+        lower = np.linalg.cholesky(gram.T)
+        if lower.diagonal().min() ** 2 > _LEAST_PIVOT:
+            return lower.T
     triangle = np.zeros_like(gram)
     for start in range(0, len(gram), _PANEL):
         above, panel = triangle[:start, start:], triangle[start : start + _PANEL, start:]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from regress.linalg.arrays import Floats
-from regress.linalg.blocks import Matrix, Split, blocks, indicator, typical_row
+from regress.linalg.blocks import Blocks, Matrix, Split, centred_blocks, indicator
 
 
 class CrossProducts(NamedTuple):
@@ -15,14 +15,14 @@ class CrossProducts(NamedTuple):
     shift: Floats
 
 
-def cross_products(matrix: Matrix, shift: Floats | None = None) -> CrossProducts:
-    """Return the cross-products of one process's rows, by default about a shift of their own."""
-    shift = typical_row(matrix) if shift is None else shift
+def cross_products(matrix: Matrix) -> CrossProducts:
+    """Return the cross-products of one process's rows, about a shift of their own."""
+    shift, parts = centred_blocks(matrix, dense_only=True)
     with np.errstate(over="ignore", invalid="ignore"):  # the caller turns to QR on overflow
         if matrix.split is not None:
-            return CrossProducts(_by_slots(matrix, matrix.split, shift), shift)
+            return CrossProducts(_by_slots(matrix, matrix.split, parts), shift)
         gram = np.zeros((matrix.width, matrix.width))
-        for _, block in blocks(matrix, shift, weighted=True):
+        for _, block in parts:
             gram += block @ block.T
     return CrossProducts(gram, shift)
 
@@ -37,13 +37,13 @@ def merge_cross_products(first: CrossProducts, second: CrossProducts) -> CrossPr
         return CrossProducts(first.gram + second.gram + half + half.T, first.shift)
 
 
-def _by_slots(matrix: Matrix, split: Split, shift: Floats) -> Floats:
+def _by_slots(matrix: Matrix, split: Split, parts: Blocks) -> Floats:
     """Sum within the slots of the wide terms, and apply their contrasts to the small result."""
     at, coding = split
     count = coding.shape[0]
     dense, mixed = np.zeros((len(at), len(at))), np.zeros((count, len(at)))
     pairs = np.zeros(count * count)  # one half; the transpose is the other
-    for rows, block in blocks(matrix, shift, weighted=True, dense_only=True):
+    for rows, block in parts:
         slots, values = matrix.slots(rows)
         if matrix.weights is not None:
             values *= np.sqrt(matrix.weights[rows])

@@ -1,13 +1,11 @@
 """Householder QR, a block of rows at a time: accurate for any design."""
 
-from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import lapack
 
 from regress.linalg.arrays import Floats, triangle_of
-from regress.linalg.blocks import Matrix, blocks, typical_row
+from regress.linalg.blocks import Matrix, centred_blocks
 
 
 class Factor(NamedTuple):
@@ -19,9 +17,11 @@ class Factor(NamedTuple):
 
 def factorize(matrix: Matrix) -> Factor:
     """Return the factor of one process's rows."""
-    shift = typical_row(matrix)
-    parts = (triangle_of(block.T, overwrite=True) for _, block in blocks(matrix, shift, weighted=True))
-    return Factor(reduce(_stack, parts) if matrix.n else np.zeros((matrix.width,) * 2), shift)
+    shift, parts = centred_blocks(matrix)
+    triangle = np.zeros((matrix.width, matrix.width), order="F")
+    for _, block in parts:
+        triangle = triangle_of(block.T, above=triangle)
+    return Factor(triangle, shift)
 
 
 def merge_factors(first: Factor, second: Factor) -> Factor:
@@ -30,8 +30,4 @@ def merge_factors(first: Factor, second: Factor) -> Factor:
         first, second = second, first
     moved = second.triangle.copy()
     moved[0] += moved[0, 0] * (second.shift - first.shift)
-    return Factor(_stack(first.triangle, moved), first.shift)
-
-
-def _stack(top: Floats, bottom: Floats) -> Floats:
-    return lapack.dtpqrt(len(top), min(len(top), 32), top, bottom)[0]
+    return Factor(triangle_of(moved, above=first.triangle.copy()), first.shift)

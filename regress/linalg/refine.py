@@ -80,7 +80,9 @@ def _merge(first: _Gradient, second: _Gradient) -> _Gradient:
     return _Gradient(high, first.low + second.low + error, first.rss + second.rss)
 
 
-def _product(matrix: _Slices, high: Floats, low: Floats | float, bits: int) -> tuple[Floats, Floats]:
+def _product(
+    matrix: _Slices, high: Floats, low: Floats | float, bits: int
+) -> tuple[Floats, Floats]:
     """Multiply a sliced matrix by the vector high + low, giving the sum of two doubles."""
     scale = _power_of_two(np.abs(high).max())
     whole = high / scale

@@ -1,5 +1,6 @@
 """The one result of both solvers: a triangular factor in formula order."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -80,8 +81,8 @@ class Solution:
     @property
     def magnitude(self) -> float:
         """The size of the terms that cancel in the residuals, which sets their rounding error."""
-        explained = np.abs(self.shifted_coefficients) @ self.norms
-        return float(2 * explained + np.sqrt(self.rss))
+        terms = self.shifted_coefficients * self.norms
+        return math.sqrt(terms @ terms + self.effects @ self.effects + self.rss)
 
     def unshift(self, shifted: Floats) -> Floats:
         """Turn coefficients of the kept columns of Z into those of X."""
@@ -131,14 +132,16 @@ class Solution:
         whole = np.zeros((len(change) + 1, change.shape[1] + 1))
         whole[:-1, :-1], whole[-1, -1] = change, 1
         triangle = triangle_of(self.augmented() @ whole)
-        return from_triangle(triangle, self.shift @ whole, self.noise @ np.abs(whole), self.intercept)
+        return from_triangle(
+            triangle, self.shift @ whole, self.noise @ np.abs(whole), self.intercept
+        )
 
     def contribution(self, columns: Ints, absent: Ints | None = None) -> tuple[int, float]:
         """Return the rank and the sum of squares that `columns` add to all others but `absent`."""
         last = columns if absent is None else np.concatenate([absent, columns])
         if self.rank == self.width:
             # The rows of the root span the directions that their columns alone can reach.
-            triangle = triangle_of(np.vstack([self.root[last], self.effects]).T, overwrite=True)
+            triangle = triangle_of(np.vstack([self.root[last], self.effects]).T)
             added = triangle[len(last) - len(columns) : len(last), -1]
         else:
             others = np.delete(np.arange(self.width), last)

@@ -19,7 +19,9 @@ def scope_of(env: Scope | None) -> Scope:
     if env is None:
         return capture_context(2) or {}
     if not isinstance(env, Mapping):
-        raise RegressError(f"env must be a dict of constants and functions, not a {type(env).__name__}.")
+        raise RegressError(
+            f"env must be a dict of constants and functions, not a {type(env).__name__}."
+        )
     return env
 
 

@@ -85,7 +85,10 @@ class LinearModel(Model):
             "contrasts": contrasts, "hierarchy": hierarchy, "method": method,
         }  # fmt: skip
         kept_env = self._env if env is None else env
-        return LinearModel(updated(self._fit, formula, data, options, scope_of(kept_env), env is not None), kept_env)
+        return LinearModel(
+            updated(self._fit, formula, data, options, scope_of(kept_env), env is not None),
+            kept_env,
+        )
 
 
 def lm(

@@ -15,7 +15,12 @@ from regress.formula.terms import update_terms
 
 
 def updated(
-    fit: Fit, formula: object, data: object, options: Mapping[str, Any], scope: Scope, scope_first: bool
+    fit: Fit,
+    formula: object,
+    data: object,
+    options: Mapping[str, Any],
+    scope: Scope,
+    scope_first: bool,
 ) -> Fit:
     """Refit. The old constants keep their values unless `scope_first`."""
     request = fit.spec.request
@@ -28,4 +33,6 @@ def updated(
     snapshot = fit.sample.data.copy() if data is None else as_data(data)
     request = with_options(request, snapshot, {k: v for k, v in options.items() if v is not None})
     old = fit.spec.memory.scope()
-    return fit_model(request, snapshot, ChainMap(scope, old) if scope_first else ChainMap(old, scope))  # type: ignore[arg-type]
+    return fit_model(
+        request, snapshot, ChainMap(scope, old) if scope_first else ChainMap(old, scope)
+    )  # type: ignore[arg-type]

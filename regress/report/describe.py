@@ -42,7 +42,10 @@ def wrapped(code: str, cutoff: int = 60) -> str:
     """Break code as R's ``deparse`` does: after the first operator past `cutoff` bytes."""
     lines, start = [], 0
     for found in _BREAKS.finditer(code):
-        if found[2] and len(code[start : found.end()].encode(errors="replace")) + 4 * bool(lines) > cutoff:
+        if (
+            found[2]
+            and len(code[start : found.end()].encode(errors="replace")) + 4 * bool(lines) > cutoff
+        ):
             lines.append(code[start : found.end()])
             start = found.end()
     return "\n    ".join([*lines, code[start:]])
@@ -58,7 +61,9 @@ def response_name(fit: Fit) -> str:
 def model_list(fits: Sequence[Fit]) -> str:
     """Return the numbered formulas that head a comparison."""
     width = len(str(len(fits)))
-    return "\n".join(f"Model {i:{width}}: {wrapped(fit.spec.terms.text)}" for i, fit in enumerate(fits, 1))
+    return "\n".join(
+        f"Model {i:{width}}: {wrapped(fit.spec.terms.text)}" for i, fit in enumerate(fits, 1)
+    )
 
 
 def baselines(fit: Fit) -> list[Aside]:
@@ -81,7 +86,9 @@ def dropped_rows(fit: Fit) -> list[Aside]:
     """Say which columns caused rows to be dropped."""
     tally = fit.sample.tally
     causes = ", ".join(f"{name} ({count:,})" for name, count in tally.missing.items())
-    return [Aside(f"{counted(tally.dropped, 'row')} dropped for missing values in {causes}.")] * bool(tally.dropped)
+    return [
+        Aside(f"{counted(tally.dropped, 'row')} dropped for missing values in {causes}.")
+    ] * bool(tally.dropped)
 
 
 def _baseline(variable: Variable) -> str:
@@ -91,4 +98,6 @@ def _baseline(variable: Variable) -> str:
         return variable.names[contrast.base]
     if contrast.name == "contr.SAS":
         return variable.names[-1]
-    return "custom contrasts" if contrast.name == "matrix" else f"mean of the levels ({contrast.name})"
+    return (
+        "custom contrasts" if contrast.name == "matrix" else f"mean of the levels ({contrast.name})"
+    )

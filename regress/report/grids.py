@@ -35,9 +35,17 @@ def statistics_grid(
     for i in range(len(cells), len(columns) - has_p):
         if headings[i].startswith(("Sum ", "Mean ")) or headings[i].endswith("Df"):
             zapped[i] = zap_small(columns[i], digits)
-        rounded = [round_decimals(x, test_digits) for x in columns[i]] if headings[i] in _STATISTICS else zapped[i]
+        rounded = (
+            [round_decimals(x, test_digits) for x in columns[i]]
+            if headings[i] in _STATISTICS
+            else zapped[i]
+        )
         cells.append(format_numbers(rounded, digits))
-    _show_hidden(cells, [() if h in _STATISTICS else x for h, x in zip(headings, zapped, strict=True)], digits)
+    _show_hidden(
+        cells,
+        [() if h in _STATISTICS else x for h, x in zip(headings, zapped, strict=True)],
+        digits,
+    )
     if has_p:
         cells.append(format_p_values(columns[-1], test_digits))
     for values, written in zip(columns, cells, strict=True):
@@ -52,7 +60,9 @@ def statistics_grid(
 def frame_grid(table: pd.DataFrame, digits: int = 5, missing: Sequence[str] | None = None) -> Grid:
     """Write a DataFrame of statistics, as R's ``print.anova`` does by default."""
     columns = table.to_numpy(float).T.tolist()
-    return statistics_grid(table.index.tolist(), table.columns.tolist(), columns, digits, missing or [""] * len(table))
+    return statistics_grid(
+        table.index.tolist(), table.columns.tolist(), columns, digits, missing or [""] * len(table)
+    )
 
 
 def plain_grid(table: pd.DataFrame, digits: int = 7) -> Grid:
@@ -66,7 +76,9 @@ def plain_grid(table: pd.DataFrame, digits: int = 7) -> Grid:
         values = series.to_numpy(float, na_value=math.nan).tolist()
         is_p = str(heading).startswith((*_P_VALUES, "p_value"))
         columns.append(format_p_values(values, digits) if is_p else format_numbers(values, digits))
-    return Grid([str(label) for label in table.index], [str(name) for name in table.columns], columns, words)
+    return Grid(
+        [str(label) for label in table.index], [str(name) for name in table.columns], columns, words
+    )
 
 
 def with_legend(grid: Grid) -> list[Part]:
@@ -80,6 +92,8 @@ def _estimates(estimates: Sequence[float], errors: Sequence[float], digits: int)
     sizes = [abs(value) for value in both if math.isfinite(value) and value]
     decimals = max(1, digits - 1 - math.floor(math.log10(min(sizes)))) if sizes else digits
     cells = format_numbers([round_decimals(value, decimals) for value in both], digits)
+    width = max(map(len, cells))
+    cells = [cell.rjust(width) for cell in cells]
     return [cells[: len(estimates)], cells[len(estimates) :]]
 
 

@@ -40,10 +40,16 @@ def export(grid: Grid, markup: str) -> str:
     from tabulate import tabulate  # slow to import, and seldom needed
 
     style, escape = _FORMATS[markup]
-    body = [[escape(cell.strip()) for cell in row] for row in zip(grid.rows, *grid.columns, strict=True)]
+    body = [
+        [escape(cell.strip()) for cell in row] for row in zip(grid.rows, *grid.columns, strict=True)
+    ]
     sides = ["left", *("left" if i in grid.left else "right" for i in range(len(grid.columns)))]
     headings = ["", *map(escape, grid.headings)]
-    return str(tabulate(body, headings, style, disable_numparse=bool(body), colalign=sides if body else None))
+    return str(
+        tabulate(
+            body, headings, style, disable_numparse=bool(body), colalign=sides if body else None
+        )
+    )
 
 
 def _one_line(text: str) -> str:

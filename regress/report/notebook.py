@@ -54,13 +54,18 @@ def _table(grid: Grid) -> str:
 
     def row(label: str, cells: Sequence[str], tag: str) -> str:
         first = f'<th class="rg-left">{escape(label)}</th>' * any(grid.rows)
-        rest = (f"<{tag}{side}>{escape(cell)}</{tag}>" for side, cell in zip(sides, cells, strict=True))
+        rest = (
+            f"<{tag}{side}>{escape(cell)}</{tag}>" for side, cell in zip(sides, cells, strict=True)
+        )
         return f"<tr>{first}{''.join(rest)}</tr>"
 
-    body = "\n".join(row(label, cells, "td") for label, *cells in zip(grid.rows, *grid.columns, strict=True))
+    body = "\n".join(
+        row(label, cells, "td") for label, *cells in zip(grid.rows, *grid.columns, strict=True)
+    )
     long = len(grid.rows) > _MOST_ROWS
     return (
         f'<div class="rg-table{" rg-long" * long}"><table><thead>{row("", grid.headings, "th")}</thead>'
         f"<tbody>{body}</tbody></table></div>"
-        + f'<div class="rg-aside">{len(grid.rows):,} rows: scroll to see them all.</div>' * long
+        + f'<div class="rg-aside">{len(grid.rows):,} rows: scroll to see them all.</div>'
+        * long
     )

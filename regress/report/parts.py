@@ -66,7 +66,8 @@ def display_width(text: str) -> int:
     if text.isascii():
         return len(text)
     return sum(
-        (unicodedata.east_asian_width(c) in "WF") + (unicodedata.category(c) not in ("Mn", "Me", "Cf"))
+        (unicodedata.east_asian_width(c) in "WF")
+        + (unicodedata.category(c) not in ("Mn", "Me", "Cf"))
         for c in text
     )
 

@@ -66,7 +66,9 @@ class Table(Tabular):
     | weight      | -0.0082 |  -0.0071 |
     """
 
-    def __init__(self, table: pd.DataFrame | pd.Series, *, digits: int = 4, heading: str = "") -> None:
+    def __init__(
+        self, table: pd.DataFrame | pd.Series, *, digits: int = 4, heading: str = ""
+    ) -> None:
         table = table.to_frame() if isinstance(table, pd.Series) else table
         self.table: pd.DataFrame = instance("table", table, pd.DataFrame, "a DataFrame or a Series")
         self._digits = whole_number("digits", digits, 1, 17)
@@ -82,7 +84,9 @@ class Table(Tabular):
 class Anova(Table):
     """An analysis-of-variance table. Its numbers are in `table`."""
 
-    def __init__(self, table: pd.DataFrame, heading: str, missing: Sequence[str] | None = None) -> None:
+    def __init__(
+        self, table: pd.DataFrame, heading: str, missing: Sequence[str] | None = None
+    ) -> None:
         self.table, self._heading, self._missing = table, heading, missing
 
     def _grid(self) -> Grid:

@@ -7,10 +7,22 @@ import numpy as np
 import pandas as pd
 
 from regress.design.sample import ResidualSummary
-from regress.inference.coefficients import FTest, coefficient_table, overall_test, t_tests
+from regress.inference.coefficients import (
+    TEST_COLUMNS,
+    FTest,
+    coefficient_table,
+    overall_test,
+    t_tests,
+)
 from regress.inference.covariance import Covariance
 from regress.inference.residuals import summarize_residuals
-from regress.numerals import format_general, format_number, format_numbers, format_p_values, zap_small
+from regress.numerals import (
+    format_general,
+    format_number,
+    format_numbers,
+    format_p_values,
+    zap_small,
+)
 from regress.options import one_of
 from regress.report.describe import baselines, call_parts, dropped_rows
 from regress.report.grids import statistics_grid, with_legend
@@ -76,17 +88,30 @@ class Summary(Printout):
         if one_of("layout", layout, ("R", "book")) == "book":
             return _book_grid(names, columns)
         missing = ["NA" if aliased else "NaN" for aliased in solution.aliased.tolist()]
-        return statistics_grid(names, ["Estimate", "Std. Error", "t value", "Pr(>|t|)"], columns, _DIGITS, missing)
+        return statistics_grid(names, TEST_COLUMNS, columns, _DIGITS, missing)
 
     def _parts(self) -> list[Part]:
         fit = self._fit
-        return [*call_parts(fit), *self._residual_parts(), "", *self._tables(), "", *self._closing(), ""]
+        return [
+            *call_parts(fit),
+            *self._residual_parts(),
+            "",
+            *self._tables(),
+            "",
+            *self._closing(),
+            "",
+        ]
 
     def _residual_parts(self) -> list[Part]:
         names, values, weighted, approximate = self._residuals
-        heading = "Weighted " * weighted + "Residuals" + " (approximate quartiles)" * approximate + ":"
+        heading = (
+            "Weighted " * weighted + "Residuals" + " (approximate quartiles)" * approximate + ":"
+        )
         if not self._fit.df_residual:
-            return [heading, f"ALL {self._fit.solution.rank} residuals are 0: no residual degrees of freedom!"]
+            return [
+                heading,
+                f"ALL {self._fit.solution.rank} residuals are 0: no residual degrees of freedom!",
+            ]
         if self._fit.df_residual > 5:
             values = zap_small(values, _DIGITS + 1)
         return [heading, Vector(names, format_numbers(values, _DIGITS))]
@@ -96,10 +121,15 @@ class Summary(Printout):
         if not solution.width:
             return ["No Coefficients"]
         aliased = solution.width - solution.rank
-        heading = "Coefficients:" + f" ({aliased} not defined because of singularities)" * bool(aliased)
+        heading = "Coefficients:" + f" ({aliased} not defined because of singularities)" * bool(
+            aliased
+        )
         parts = [heading, *self._tests(), *baselines(self._fit)]
         if self._covariance.meat is not None:
-            parts += ["", f"Standard errors: {self._covariance.title}; tests on {self._covariance.df} DF"]
+            parts += [
+                "",
+                f"Standard errors: {self._covariance.title}; tests on {self._covariance.df} DF",
+            ]
         return parts
 
     def _tests(self) -> list[Part]:
@@ -108,14 +138,25 @@ class Summary(Printout):
     def _closing(self) -> list[Part]:
         fit, dropped = self._fit, self._fit.sample.tally.dropped
         sigma = format_number(float(f"{self.sigma:.{_DIGITS}g}"), 7, "NaN")
-        parts: list[Part] = [f"Residual standard error: {sigma} on {fit.df_residual} degrees of freedom"]
+        parts: list[Part] = [
+            f"Residual standard error: {sigma} on {fit.df_residual} degrees of freedom"
+        ]
         if dropped:
-            parts.append(f"  ({dropped} observation{'s' * (dropped > 1)} deleted due to missingness)")
+            parts.append(
+                f"  ({dropped} observation{'s' * (dropped > 1)} deleted due to missingness)"
+            )
         if test := self.f_test:
             numbers = (self.r_squared, self.adj_r_squared, test.statistic)
-            r_squared, adjusted, statistic = (format_general(x, _DIGITS).rjust(_DIGITS + 1) for x in numbers)
+            r_squared, adjusted, statistic = (
+                format_general(x, _DIGITS).rjust(_DIGITS + 1) for x in numbers
+            )
             p_value = format_p_values([test.p_value], _DIGITS)[0]
-            parts += self._fit_lines(r_squared, adjusted, statistic, f"on {test.df[0]} and {test.df[1]} DF,  p-value: {p_value}")
+            parts += self._fit_lines(
+                r_squared,
+                adjusted,
+                statistic,
+                f"on {test.df[0]} and {test.df[1]} DF,  p-value: {p_value}",
+            )
         return [*parts, *dropped_rows(fit)]
 
     def _fit_lines(self, r_squared: str, adjusted: str, statistic: str, verdict: str) -> list[str]:
@@ -131,8 +172,16 @@ def _book_grid(names: list[str], columns: list[list[float]]) -> Grid:
     smallest = min((abs(x) for x in estimates if abs(x) > 0), default=1)
     decimals = max(4, 1 - math.floor(math.log10(smallest)))
     cells = [
-        ["NA" if x != x else "< 0.0001" if column is p_values and x < 1e-4 else f"{x:.{places}f}" for x in column]
-        for column, places in ((estimates, decimals), (errors, decimals), (statistics, 2), (p_values, 4))
+        [
+            "NA" if x != x else "< 0.0001" if column is p_values and x < 1e-4 else f"{x:.{places}f}"
+            for x in column
+        ]
+        for column, places in (
+            (estimates, decimals),
+            (errors, decimals),
+            (statistics, 2),
+            (p_values, 4),
+        )
     ]
     rows = ["Intercept" if name == "(Intercept)" else name for name in names]
     return Grid(rows, ["Coefficient", "Std. error", "t-statistic", "p-value"], cells)

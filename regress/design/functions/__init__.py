@@ -75,7 +75,9 @@ _NUMPY: dict[str, Function] = {
     "std": summaries.population_sd,
     "where": arithmetic.ifelse,
     # On a Series, numpy's summaries skip missing values.
-    **{name: partial(_R[name], na_rm=True) for name in ("max", "mean", "median", "min", "quantile")},
+    **{
+        name: partial(_R[name], na_rm=True) for name in ("max", "mean", "median", "min", "quantile")
+    },
 }
 
 FUNCTIONS = _R | {f"np.{name}": function for name, function in _NUMPY.items()}

@@ -24,7 +24,9 @@ def invoke(
     A name may be a unique prefix, and R's ``na.rm`` is Python's ``na_rm``.
     """
     parameters = _signature(function).parameters
-    names = [name for name, p in parameters.items() if p.kind != p.VAR_POSITIONAL and name != "learn"]
+    names = [
+        name for name, p in parameters.items() if p.kind != p.VAR_POSITIONAL and name != "learn"
+    ]
     bound: dict[str, Any] = {"learn": learn} if "learn" in parameters else {}
     for keyword, value in zip(keywords, values, strict=True):
         if keyword:

@@ -15,7 +15,9 @@ from regress.linalg.arrays import Ints
 _MOST_ITEMS = 100_000
 
 
-def call_custom(function: Callable[..., Any], values: Sequence[Value], keywords: Sequence[str]) -> Value:
+def call_custom(
+    function: Callable[..., Any], values: Sequence[Value], keywords: Sequence[str]
+) -> Value:
     """Call `function` with a Series for each column, and read what it returns."""
     given = [to_series(v) if isinstance(v, Column) else _plain(v) for v in values]
     named = {key: value for key, value in zip(keywords, given, strict=True) if key}
@@ -93,7 +95,9 @@ def _as_column(result: Any, rows: int) -> Column:
     if not columns:
         raise DataError("the function returned no columns.")
     names = frame.columns + 1 if isinstance(frame.columns, pd.RangeIndex) else frame.columns
-    return Column("number", np.array([c.numbers() for c in columns]), suffixes=list(map(str, names)))
+    return Column(
+        "number", np.array([c.numbers() for c in columns]), suffixes=list(map(str, names))
+    )
 
 
 def _same(part: Value, whole: Column, rows: Ints) -> bool:

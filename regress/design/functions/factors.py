@@ -109,7 +109,9 @@ def as_numeric(learn: Learn, x: Value) -> Value:
     levels = learn(LEVELS, x)
     codes = x.recoded(levels, absent=-2)
     if (new := codes == -2).any():
-        raise DataError(f"{x.levels[x.values[new][0]]!r} is not among the levels {listing(levels)}.")
+        raise DataError(
+            f"{x.levels[x.values[new][0]]!r} is not among the levels {listing(levels)}."
+        )
     return Column("number", np.where(codes < 0, np.nan, codes + 1.0))
 
 

@@ -75,7 +75,9 @@ def _compare(symbol: str, left: Value, right: Value, learn: Learn) -> Value:
     if any(isinstance(v, str) or (isinstance(v, Column) and v.is_coded) for v in (left, right)):
         left, right = _as_ranks(symbol, left, right, learn)
     compare = _COMPARISONS[symbol]
-    return elementwise(lambda a, b: _unless_missing(compare(a, b), a, b), left, right, kind="logical")
+    return elementwise(
+        lambda a, b: _unless_missing(compare(a, b), a, b), left, right, kind="logical"
+    )
 
 
 def _beside(value: Value, other: Value) -> Value:
@@ -122,7 +124,9 @@ def _among(column: Column, items: tuple[Scalar, ...]) -> Column:
     wanted = [_beside(item, column) for item in items]
     if not column.is_coded and not any(isinstance(item, str) for item in wanted):
         numbers, values = np.array(wanted, dtype=float), column.numbers()
-        return Column("logical", np.isin(values, numbers) | np.isnan(values) & np.isnan(numbers).any())
+        return Column(
+            "logical", np.isin(values, numbers) | np.isnan(values) & np.isnan(numbers).any()
+        )
     labels = {label_of(item) for item in wanted}
     factor = column.as_factor()
     found = [*(level in labels for level in factor.levels), any(item != item for item in wanted)]

@@ -1,0 +1,91 @@
+"""Put paired questions to R and to regress, and compare the answers."""
+
+import difflib
+import json
+import subprocess
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+
+class Case(NamedTuple):
+    """Code that runs with a frame called `data`: Python's on the left, R's on the right."""
+
+    data: str
+    setup: tuple[str, str]
+    questions: dict[str, str]
+
+
+def ask_r(cases, frames):
+    """Return R's answers to each case, keyed by the Python side of each question."""
+    request = {
+        "frames": {
+            name: {key: _for_r(series) for key, series in frame.items()}
+            for name, frame in frames.items()
+        },
+        "cases": [
+            {"data": case.data, "setup": case.setup[1], "questions": case.questions}
+            for case in cases
+        ],
+    }
+    with tempfile.TemporaryDirectory() as folder:
+        asked, answered = Path(folder, "in.json"), Path(folder, "out.json")
+        asked.write_text(json.dumps(request))
+        subprocess.run(
+            ["Rscript", Path(__file__).with_name("answer.R"), asked, answered], check=True
+        )
+        return json.loads(answered.read_text(encoding="utf-8"))
+
+
+def difference(ours, theirs, tolerance=1e-7):
+    """Describe how an answer differs from R's; return an empty string if it does not."""
+    if "text" in theirs:
+        lines = _without_call(theirs["text"]), _without_call(str(ours).split("\n"))
+        return "\n".join(difflib.unified_diff(*lines, "R", "regress", n=0, lineterm=""))
+    if "labels" in theirs:
+        return "" if list(ours) == theirs["labels"] else f"{list(ours)} != {theirs['labels']}"
+    for axis in ("index", "columns"):
+        labels = getattr(ours, axis, None)
+        named = isinstance(labels, pd.Index) and labels.dtype.kind not in "iu"
+        if named and theirs.get(axis) and list(labels) != theirs[axis]:
+            return f"{axis} {list(labels)} != {theirs[axis]}"
+    actual = np.asarray(ours, dtype=float)
+    expected = np.array([np.nan if value == "NA" else float(value) for value in theirs["values"]])
+    if actual.size != expected.size:
+        return f"{actual.size} values != {expected.size}"
+    expected = expected.reshape(actual.shape)
+    scale = np.abs(np.where(np.isfinite(expected), expected, 0)).max(axis=0, initial=0)
+    wrong = ~np.isclose(
+        actual, expected, rtol=tolerance, atol=1e-3 * tolerance * scale, equal_nan=True
+    )
+    return (
+        f"{actual[wrong][0]!r} != {expected[wrong][0]!r} at {np.argwhere(wrong)[0]}"
+        if wrong.any()
+        else ""
+    )
+
+
+def _without_call(lines):
+    lines = [line.rstrip() for line in lines]
+    if "Call:" in lines:
+        start = lines.index("Call:")
+        del lines[start : lines.index("", start)]
+    return "\n".join(lines).strip("\n").split("\n")
+
+
+def _for_r(series):
+    kind = {"f": "double", "i": "integer", "b": "logical"}.get(series.dtype.kind, "text")
+    values = [
+        None if pd.isna(v) else float(v).hex() if kind == "double" else str(v) for v in series
+    ]
+    if series.dtype == "category":
+        kind = "ordered" if series.cat.ordered else "factor"
+        return {
+            "kind": kind,
+            "values": values,
+            "levels": [str(level) for level in series.cat.categories],
+        }
+    return {"kind": kind, "values": values}

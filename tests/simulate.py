@@ -1,0 +1,32 @@
+"""Seeded data with every kind of predictor, and a plain solver to check against."""
+
+import numpy as np
+import pandas as pd
+from numpy.testing import assert_allclose
+
+
+def mixed(rows=300, seed=0):
+    random = np.random.default_rng(seed)
+    data = pd.DataFrame(
+        {
+            "x": random.normal(5, 2, rows),
+            "z": random.uniform(1, 9, rows),
+            "u": random.exponential(size=rows),
+            "g": random.choice(list("abc"), rows),
+            "h": pd.Categorical(random.choice(["lo", "hi"], rows), ["lo", "hi"]),
+            "k": random.integers(12, size=rows),
+            "w": random.integers(1, 4, rows),
+        }
+    )
+    return data.assign(
+        y=data.x + 0.3 * data.z * (data.h == "hi") + (data.g == "b") + random.normal(size=rows)
+    )
+
+
+def assert_same_fit(first, second, rtol=1e-8):
+    assert first.coef.index.tolist() == second.coef.index.tolist()
+    assert (first.nobs, first.rank) == (second.nobs, second.rank)
+    a, b = (fit.summary().coefficients for fit in (first, second))
+    assert_allclose((a["Estimate"] - b["Estimate"]) / b["Std. Error"], 0, atol=100 * rtol)
+    assert_allclose(a["Std. Error"], b["Std. Error"], rtol=rtol)
+    assert_allclose(first.anova().table["Sum Sq"], second.anova().table["Sum Sq"], rtol=100 * rtol)
