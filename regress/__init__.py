@@ -1,6 +1,6 @@
 """R's ``lm`` for Python: R's formulas, numbers, names and printout."""
 
-from regress import datasets
+from regress import datasets, plots
 from regress.errors import (
     DataError,
     FormulaError,
@@ -9,6 +9,31 @@ from regress.errors import (
     RegressError,
     RegressWarning,
 )
-from regress.inference.sandwich import cluster, newey_west
+from regress.inference.clusters import cluster
+from regress.inference.sandwich import newey_west
+from regress.model.instrumented import InstrumentedModel, ivreg
 from regress.model.linear import LinearModel, anova, lm, model_matrix
+from regress.model.selection import step, subsets
 from regress.report.printout import Table
+
+__all__ = [
+    "DataError",
+    "FormulaError",
+    "HierarchyError",
+    "HierarchyWarning",
+    "InstrumentedModel",
+    "LinearModel",
+    "RegressError",
+    "RegressWarning",
+    "Table",
+    "anova",
+    "cluster",
+    "datasets",
+    "ivreg",
+    "lm",
+    "model_matrix",
+    "newey_west",
+    "plots",
+    "step",
+    "subsets",
+]

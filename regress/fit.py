@@ -1,9 +1,8 @@
 """A design and its solution: the plain record that all inference works from."""
 
 import math
-from collections import ChainMap
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
@@ -18,13 +17,12 @@ from regress.design.rows import Rows
 from regress.design.sample import InMemory, MatrixSource, Sample
 from regress.design.spec import Request, Spec
 from regress.errors import DataError, FormulaError
-from regress.formula.terms import Terms
+from regress.goodness import Goodness
 from regress.labels import index_of
 from regress.linalg.arrays import Floats
 from regress.linalg.blocks import products, times
 from regress.linalg.solution import Solution
 from regress.linalg.solve import Problem, solve
-
 
 RowTask = Callable[["Equation", Rows], Floats]
 
@@ -47,15 +45,12 @@ class Equation:
 
     layout: Layout
     solution: Solution
-    projection: Basis | None = None  # with instruments, the coordinates come from them
 
     @cached_property
     def basis(self) -> Basis:
         """The coordinates in which leverages and sandwiches are computed."""
         solution = self.solution
-        return self.projection or Basis(
-            self.layout, solution.shift, solution.padded(solution.inverse, extra=1)
-        )
+        return Basis(self.layout, solution.shift, solution.padded(solution.inverse, extra=1))
 
     def residuals(self, rows: Rows) -> Floats:
         """Return the response less the fit."""
@@ -108,6 +103,11 @@ class Fit:
         """Whether the rows have weights."""
         return self.spec.request.weights is not None
 
+    @cached_property
+    def goodness(self) -> Goodness:
+        """The fit statistics."""
+        return Goodness.of(self.solution, self.sample.tally)
+
     @property
     def nobs(self) -> int:
         """The number of rows with a positive weight."""
@@ -119,51 +119,27 @@ class Fit:
         return self.nobs - self.solution.rank
 
     @property
-    def df_model(self) -> int:
-        """The number of coefficients estimated, apart from the intercept."""
-        return self.solution.rank - self.layout.intercept
-
-    @property
     def rss(self) -> float:
         """The weighted residual sum of squares."""
-        return self.solution.rss if self.df_residual else 0.0
+        return self.goodness.rss
 
     @property
     def variance(self) -> float:
         """The estimate of the error variance."""
-        return self.rss / self.df_residual if self.df_residual else math.nan
-
-    @property
-    def explained(self) -> float:
-        """The sum of squares that the terms explain, beyond the intercept and any offset."""
-        effects = self.solution.effects[self.layout.intercept :]
-        return float(effects @ effects)
-
-    @property
-    def r_squared(self) -> float:
-        """The share of the variation that the terms explain."""
-        return ratio(self.explained, self.explained + self.rss) if self.df_model else 0.0
-
-    @property
-    def adj_r_squared(self) -> float:
-        """R squared, adjusted for the number of coefficients."""
-        penalty = ratio(self.nobs - self.layout.intercept, self.df_residual)
-        return 1 - (1 - self.r_squared) * penalty if self.df_model else 0.0
-
-    @property
-    def loglik(self) -> float:
-        """The Gaussian log-likelihood at its maximum."""
-        spread = math.log(2 * math.pi * self.rss / self.nobs) if self.rss else -math.inf
-        return (self.sample.tally.log_weights - self.nobs * (spread + 1)) / 2
-
-    def information(self, penalty: float) -> float:
-        """Return AIC for a penalty of 2, or BIC for log(n). The variance counts as a parameter."""
-        return -2 * self.loglik + penalty * (self.solution.rank + 1)
+        return self.goodness.variance
 
     @cached_property
     def equation(self) -> Equation:
         """What is needed to compute results for each row."""
         return Equation(self.layout, self.solution)
+
+    @cached_property
+    def scoring(self) -> Basis:
+        """The map to each row's coordinates followed by its residual, for sandwiches."""
+        basis = self.equation.basis
+        return basis._replace(
+            matrix=np.column_stack([basis.matrix, self.solution.residual_vector()])
+        )
 
     def by_row(self, task: RowTask, purpose: str = "this") -> Floats:
         """Return the result of `task` on rows in memory. It is cached: do not change it."""
@@ -182,30 +158,28 @@ class Fit:
         assert self.spec.terms.response is not None
         return rows.frame.columns[self.spec.terms.response.key].numbers()
 
-    def refit(self, terms: Terms, scope: Scope | None = None) -> "Fit":
-        """Fit other terms on the same rows, less any on which new variables are missing."""
-        old = self.spec.request
-        companions = tuple(old.framed()) if self.sample.tally.dropped else ()
-        request = replace(old, terms=terms, companions=companions)
-        return fit_model(request, self.sample.data, ChainMap(self.spec.memory.scope(), scope or {}))  # type: ignore[arg-type]
-
 
 def fit_model(request: Request, data: Data, scope: Scope) -> Fit:
     """Build the design of a request and solve it."""
-    if request.terms.response is None:
-        raise FormulaError(f"the formula needs a response, as in y {request.terms.typed[:60]}.")
+    refuse_no_response(request)
     spec, sample = build(request, data, scope)
     return Fit(spec, sample, solve_layout(spec, spec.layout, sample))
 
 
-def solve_layout(spec: Spec, layout: Layout, sample: Sample) -> Solution:
-    """Regress the response of a sample on the columns of a layout."""
+def refuse_no_response(request: Request) -> None:
+    """Refuse a one-sided formula."""
+    if request.terms.response is None:
+        raise FormulaError(f"the formula needs a response, as in y {request.terms.typed[:60]}.")
+
+
+def solve_layout(spec: Spec, layout: Layout, sample: Sample, rough: bool = False) -> Solution:
+    """Regress the response of a sample on the columns of a layout. `rough` skips refinement."""
     wide = bool(wide_terms(layout, sample.size))
     problem = Problem(
         sample.size, len(layout.names) + 1, layout.intercept, wide, spec.rounding(layout)
     )
     with np.errstate(all="ignore"):
-        solution = solve(MatrixSource(layout, sample), problem, spec.request.method)
+        solution = solve(MatrixSource(layout, sample), problem, spec.request.method, rough)
     if not math.isfinite(solution.rss + solution.effects @ solution.effects):
         raise DataError("the response is too large for its squares to fit a double. Rescale it.")
     return solution
@@ -227,11 +201,6 @@ def matrix_frame(layout: Layout, sample: Sample) -> pd.DataFrame:
     return pd.DataFrame(
         ModelMatrix.of(layout, rows).whole(), rows.index, index_of(layout.names), copy=False
     )
-
-
-def ratio(top: float, bottom: float) -> float:
-    """Divide as R does: by zero gives infinity, or NaN."""
-    return top / bottom if bottom else top * math.inf
 
 
 def _labelled(

@@ -52,6 +52,25 @@ class Rows:
             return None
         return self.weights > 0
 
+    def labels_at(self, at: Ints) -> pd.Index:
+        """Return the data's labels for some of the rows."""
+        return self.frame.table.index[at if self.frame.kept is None else self.frame.kept[at]]
+
+    def without_zero_weights(self) -> "Rows":
+        """Return the rows that count."""
+        if self.counted is None:
+            return self
+        at = np.flatnonzero(self.counted)
+        frame = self.frame._replace(
+            columns={key: column.take(at) for key, column in self.frame.columns.items()},
+            kept=self.positions[at],
+            tally=self.frame.tally._replace(rows=len(at)),
+        )
+        vectors = (None if v is None else v[at] for v in (self.response, self.offset, self.weights))
+        return Rows(
+            frame, {key: v[..., at] for key, v in self.values.items()}, *vectors, padded=False
+        )  # type: ignore[misc, arg-type]
+
     def labelled(
         self, values: Floats, names: str | Sequence[str], weighted_only: bool = False
     ) -> pd.Series | pd.DataFrame:

@@ -107,6 +107,11 @@ def quote_name(name: str) -> str:
     """Put backticks around a name that R could not read bare."""
     if _SYNTACTIC.fullmatch(name) and name not in _RESERVED:
         return name
+    return backticked(name)
+
+
+def backticked(name: str) -> str:
+    """Return any text as a quoted name."""
     return "`" + name.replace("\\", "\\\\").replace("`", "\\`") + "`"
 
 

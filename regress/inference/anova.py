@@ -50,7 +50,7 @@ def type_3_table(fit: Fit) -> pd.DataFrame:
     layout, solution = _sum_coded(fit)
     blocks = {INTERCEPT: np.arange(1)} if layout.intercept else {}
     blocks |= {term.label: term.columns for term in layout.terms}
-    df, sums = np.array([solution.contribution(at) for at in blocks.values()]).reshape(-1, 2).T
+    df, sums = solution.contributions(list(blocks.values()))
     return _table(fit, list(blocks), df, sums, _CAR_COLUMNS)
 
 

@@ -1,6 +1,5 @@
 """Tests and intervals for single coefficients, and the test of them all."""
 
-import math
 from collections.abc import Sequence
 from numbers import Integral
 from typing import NamedTuple
@@ -9,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from regress.errors import RegressError, listing, suggestion, warn
-from regress.fit import Fit, ratio
+from regress.fit import Fit
+from regress.goodness import ratio
 from regress.inference.covariance import Covariance, quadratic_form
 from regress.inference.tails import f_p_value, quotient, t_multiplier, t_p_value
 from regress.labels import index_of, table_of
@@ -101,17 +101,17 @@ def coefficient_position(names: Sequence[str], name: object) -> int:
 def overall_test(covariance: Covariance) -> FTest | None:
     """Test that all coefficients but the intercept are zero; None if there are none."""
     fit = covariance.fit
-    if not fit.df_model:
+    first = int(fit.layout.intercept)
+    if not len(effects := fit.solution.effects[first:]):
         return None
     if covariance.meat is None:
-        statistic = ratio(fit.explained, fit.variance)
+        statistic = ratio(float(effects @ effects), fit.variance)
     else:
-        first = int(fit.layout.intercept)
-        statistic = quadratic_form(fit.solution.effects[first:], covariance.meat[first:, first:])
-    return FTest(statistic / fit.df_model, (fit.df_model, covariance.df))
+        statistic = quadratic_form(effects, covariance.meat[first:, first:])
+    return FTest(statistic / len(effects), (len(effects), covariance.df))
 
 
 def warn_if_perfect(fit: Fit) -> None:
     """Warn when the residuals are no more than rounding error, as tests then mean nothing."""
-    if fit.df_residual and math.sqrt(fit.rss) <= fit.solution.noise[-1]:
+    if fit.df_residual and fit.solution.is_perfect:
         warn("the fit is essentially perfect, so its standard errors and tests are unreliable.")

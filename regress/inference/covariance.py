@@ -9,11 +9,11 @@ import pandas as pd
 
 from regress.errors import RegressError
 from regress.fit import Fit
-from regress.inference.sandwich import HC_WEIGHTS, Cluster, NeweyWest, heteroscedastic_meat
+from regress.inference.sandwich import HC_POWERS, Estimator, Heteroscedastic, Regression
 from regress.linalg.arrays import Floats, solve_triangle, triangle_of
 from regress.options import one_of
 
-CovarianceKind = str | Cluster | NeweyWest | Floats | pd.DataFrame | None
+CovarianceKind = str | Estimator | Floats | pd.DataFrame | None
 
 _SINGULAR = 1e-11
 
@@ -27,6 +27,7 @@ class Covariance:
     meat: Floats | None = None  # None for the classical: the error variance times the identity
     title: str = "classical"
     given: Floats | None = None
+    estimator: Estimator | None = None
 
     @cached_property
     def matrix(self) -> Floats:
@@ -72,18 +73,14 @@ class Covariance:
 
 def covariance_of(fit: Fit, kind: CovarianceKind) -> Covariance:
     """Return the covariance that a ``vcov=`` option asks for."""
-    if isinstance(kind, Cluster | NeweyWest):
-        return Covariance(fit, *kind.estimate(fit))
-    if kind is not None and not isinstance(kind, str):
+    if kind is None or isinstance(kind, str):
+        if kind is None or one_of("vcov", kind, ("classical", *HC_POWERS)) == "classical":
+            return Covariance(fit, fit.df_residual)
+        kind = Heteroscedastic(kind)
+    if not isinstance(kind, Estimator):
         return _supplied(fit, kind)
-    if kind is None or one_of("vcov", kind, ("classical", *HC_WEIGHTS)) == "classical":
-        return Covariance(fit, fit.df_residual)
-    return Covariance(
-        fit,
-        fit.df_residual,
-        heteroscedastic_meat(fit, kind),
-        f"heteroscedasticity-consistent ({kind})",
-    )
+    df, meat, title = kind.estimate(Regression(fit.sample, fit.scoring))
+    return Covariance(fit, df, meat if fit.df_residual else meat * math.nan, title, estimator=kind)
 
 
 def variances_of(combinations: Floats, meat: Floats | float) -> Floats:

@@ -19,8 +19,10 @@ from regress.errors import DataError, RegressError, counted, warn
 from regress.fit import Equation, Fit, per_row
 from regress.inference.covariance import Covariance, root_of, variances_of
 from regress.inference.tails import quotient, t_multiplier
-from regress.linalg.arrays import Floats, column_norms
+from regress.linalg.arrays import Bools, Floats, column_norms
 from regress.linalg.blocks import products, times
+
+_BEYOND_ROUNDING = 2  # the largest weight in a probe's mixture
 
 
 class _Plan(NamedTuple):
@@ -45,12 +47,8 @@ def predict(
 ) -> Any:
     """Return predictions for new rows, or for the fit's own."""
     fit = covariance.fit
-    plan, names = _Plan(fit.equation, estimability_probe(fit)), ["fit"]
-    if interval or se_fit:
-        meat = float(fit.variance) if covariance.meat is None else covariance.meat
-        multiplier = t_multiplier(level, covariance.df) if interval else None
-        plan = plan._replace(meat=meat, multiplier=multiplier, se_fit=se_fit)
-        names += ["lwr", "upr"] * bool(interval) + ["se.fit"] * se_fit
+    plan, names = _plan(covariance, interval, level, se_fit), ["fit"]
+    names += ["lwr", "upr"] * bool(interval) + ["se.fit"] * se_fit
     if interval != "prediction":
         if weights is not None:
             raise RegressError('weights matter only for interval="prediction".')
@@ -61,11 +59,25 @@ def predict(
         sample = sample_for(fit, fit.sample.data if newdata is None else newdata)
         plan = plan._replace(noise=fit.variance / float(weights))
     else:
-        sample, plan = (
-            _weighted_sample(fit, newdata, weights, scope),
-            plan._replace(noise=fit.variance),
-        )
+        sample = _weighted_sample(fit, newdata, weights, scope)
     return per_row(sample, partial(_predict_rows, plan), names if len(names) > 1 else "fit")
+
+
+def predict_rows(
+    covariance: Covariance, rows: Rows, interval: str | None = None, level: float = 0.95
+) -> Floats:
+    """Return the predictions for rows that are already evaluated, as an array."""
+    return _predict_rows(_plan(covariance, interval, level, False), rows)
+
+
+def _plan(covariance: Covariance, interval: str | None, level: float, se_fit: bool) -> _Plan:
+    fit = covariance.fit
+    if not (interval or se_fit):
+        return _Plan(fit.equation, estimability_probe(fit))
+    meat = float(fit.variance) if covariance.meat is None else covariance.meat
+    multiplier = t_multiplier(level, covariance.df) if interval else None
+    noise = fit.variance if interval == "prediction" else 0.0
+    return _Plan(fit.equation, estimability_probe(fit), meat, multiplier, noise, se_fit)
 
 
 def sample_for(fit: Fit, newdata: object) -> Sample:
@@ -104,6 +116,24 @@ def estimability_probe(fit: Fit) -> Floats | None:
     return null @ (
         np.random.default_rng(0).uniform(1, 2, len(allowed)) / np.maximum(allowed, 1e-150)
     )
+
+
+def estimable(fit: Fit, rows: Rows) -> bool:
+    """Say whether a fit can estimate the mean response in all of some rows."""
+    probe, matrix = estimability_probe(fit), ModelMatrix(fit.layout, rows.values, rows.n)
+    return probe is None or bool(
+        (np.abs(times(matrix, fit.solution.shift, probe)) <= _BEYOND_ROUNDING).all()
+    )
+
+
+def warn_not_estimable(probed: Floats, noun: str) -> Bools:
+    """Given some combinations' products with the probe, return and warn of those not estimable."""
+    outside = np.abs(probed) > _BEYOND_ROUNDING
+    if count := int(outside.sum()):
+        warn(
+            f"the fit has aliased coefficients and cannot estimate {counted(count, noun)}, given as NaN."
+        )
+    return outside
 
 
 def _weighted_sample(fit: Fit, newdata: object, weights: object, scope: Scope) -> Sample:
@@ -150,13 +180,7 @@ def _not_estimable(equation: Equation, probe: Floats | None, rows: Rows) -> Any:
     if probe is None:
         return slice(0)
     matrix = ModelMatrix(equation.layout, rows.values, rows.n)
-    outside = np.abs(times(matrix, equation.solution.shift, probe)) > 2
-    if outside.any():
-        warn(
-            f"the fit has aliased coefficients and cannot estimate {counted(outside.sum(), 'prediction')}"
-            f", given as NaN: {rows.frame.table.row_labels(rows.positions[outside])}."
-        )
-    return outside
+    return warn_not_estimable(times(matrix, equation.solution.shift, probe), "prediction")
 
 
 def _share_totals(layout: Layout, shift: Floats, shares: Floats, rows: Rows) -> Floats:

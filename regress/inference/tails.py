@@ -1,5 +1,6 @@
 """Tail probabilities and quantiles. ``scipy.special`` imports far faster than ``scipy.stats``."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -32,3 +33,12 @@ def quotient(top: Any, bottom: Any) -> Any:
     """Divide as R does: by zero gives infinity or NaN, without a warning."""
     with np.errstate(all="ignore"):
         return np.divide(top, bottom)
+
+
+def find_root(
+    function: Callable[[float], float], low: float, high: float, tolerance: float
+) -> float:
+    """Return where `function` crosses zero between `low` and `high`."""
+    from scipy.optimize import brentq  # slow to import, and needed only for some critical values
+
+    return float(brentq(function, low, high, xtol=tolerance))

@@ -131,3 +131,21 @@ def weighted_length(matrix: Matrix, shift: Floats, vector: Floats) -> float:
     """Return the weighted length of the shifted matrix times a vector."""
     parts = products(matrix, shift, vector, weighted=True)
     return float(np.sqrt(sum(product @ product for _, product in parts)))
+
+
+def transposed_products(
+    matrix: Matrix, shift: Floats, extra: Callable[[slice], Floats]
+) -> Iterator[tuple[slice, Floats, Floats]]:
+    """For each block, yield `extra`'s columns and the weighted matrix's cross-products with them."""
+    for rows, block in blocks(matrix, shift, dense_only=True):
+        columns = extra(rows)
+        right = (columns if matrix.weights is None else columns * np.sqrt(matrix.weights[rows])).T
+        product = block @ right
+        if matrix.split is not None:
+            at, coding = matrix.split
+            dense, product = (
+                product,
+                coding.T @ (indicator(*matrix.slots(rows), coding.shape[0]).T @ right),
+            )
+            product[at] = dense
+        yield rows, columns, product

@@ -32,7 +32,7 @@ class Problem(NamedTuple):
     rounding: Floats | float  # the relative rounding error of each column of [X, y]
 
 
-def solve(source: Source, problem: Problem, method: str) -> Solution:
+def solve(source: Source, problem: Problem, method: str, rough: bool = False) -> Solution:
     """Solve a least-squares problem by "cholesky", by "qr", or by whichever suits it."""
     small = problem.n * problem.width <= _SMALL_CELLS
     solution = None
@@ -52,6 +52,10 @@ def solve(source: Source, problem: Problem, method: str) -> Solution:
             raise DataError("a column of the model is too large for a double. Rescale the data.")
         noise = rounding_noise(triangle, shift, problem.rounding)
         solution = from_triangle(triangle, shift, noise, problem.intercept)
-    if not (squared and problem.wide) and needs_refinement(solution, squared, small, problem.n):
-        return refine(source, solution)
-    return solution
+    if (
+        rough
+        or (squared and problem.wide)
+        or not needs_refinement(solution, squared, small, problem.n)
+    ):
+        return solution
+    return refine(source, solution)

@@ -1,7 +1,7 @@
 """What least-squares and instrumental-variable models have in common."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -11,9 +11,12 @@ from regress.errors import RegressError
 from regress.fit import Equation, Fit, matrix_frame
 from regress.inference import coefficients, prediction
 from regress.inference.covariance import CovarianceKind, covariance_of
+from regress.inference.pairwise import pairwise_table
+from regress.inference.slopes import slope_table
 from regress.model.door import scope_of
 from regress.options import flag, one_of, probability
 from regress.report.describe import model_parts
+from regress.report.hypotheses import LinearHypothesis
 from regress.report.parts import Part
 from regress.report.printout import Printout
 from regress.report.summary import Summary
@@ -62,12 +65,12 @@ class Model(Printout):
     @property
     def r_squared(self) -> float:
         """The share of the variation explained: about the mean, or about zero without an intercept."""
-        return self._fit.r_squared
+        return self._fit.goodness.r_squared
 
     @property
     def adj_r_squared(self) -> float:
         """R squared, adjusted for the number of coefficients."""
-        return self._fit.adj_r_squared
+        return self._fit.goodness.adj_r_squared
 
     @property
     def nobs(self) -> int:
@@ -195,6 +198,76 @@ class Model(Printout):
         scope = scope_of(self._env) if isinstance(weights, str) else {}
         covariance = covariance_of(self._fit, vcov)
         return prediction.predict(covariance, newdata, interval, level, se_fit, weights, scope)
+
+    def test(self, *equations: str, vcov: CovarianceKind = None) -> LinearHypothesis:
+        """Test linear equations in the coefficients, jointly, by an F test.
+
+        Parameters
+        ----------
+        *equations
+            Written with the coefficients' names, such as ``"TV = radio"`` or
+            ``"4*TV - radio = 0.01"``. Without ``=``, the expression is tested against zero.
+        vcov
+            The covariance to use: see `vcov`.
+
+        Examples
+        --------
+        >>> fit = rg.lm("balance ~ ethnicity", rg.datasets.load("Credit"))
+        >>> round(fit.test("ethnicityAsian = ethnicityCaucasian").p_value, 3)
+        0.912
+        """
+        return LinearHypothesis(covariance_of(self._fit, vcov), equations)
+
+    def pairwise(
+        self, factor: str, *, level: float = 0.95, vcov: CovarianceKind = None
+    ) -> pd.DataFrame:
+        """Compare each pair of a factor's levels, with Tukey-adjusted intervals and p-values.
+
+        Where the factor interacts with others, their levels count equally, and numeric variables
+        are at their means.
+
+        Examples
+        --------
+        >>> rg.lm("Sales ~ ShelveLoc", rg.datasets.load("Carseats")).pairwise("ShelveLoc").round(2)
+                     diff   lwr   upr  p adj
+        Good-Bad     4.69  3.87  5.51    0.0
+        Medium-Bad   1.78  1.11  2.46    0.0
+        Medium-Good -2.91 -3.61 -2.20    0.0
+        """
+        return pairwise_table(covariance_of(self._fit, vcov), factor, level)
+
+    def slopes(
+        self,
+        predictor: str,
+        *,
+        at: Mapping[str, Any] | None = None,
+        level: float = 0.95,
+        vcov: CovarianceKind = None,
+    ) -> pd.DataFrame:
+        """Return the change in the fit for a unit change in a numeric predictor.
+
+        Parameters
+        ----------
+        predictor
+            A column of the data. It may enter through any terms, powers or splines.
+        at
+            Values of predictors, of which every combination gets a row. Of those that matter and
+            are not given, a factor gets a row for each level, and a number is at its mean.
+        level
+            The coverage of the interval ``lwr`` to ``upr``.
+        vcov
+            The covariance to use: see `vcov`.
+
+        Examples
+        --------
+        >>> fit = rg.lm("balance ~ income * student", rg.datasets.load("Credit"))
+        >>> fit.slopes("income")[["Estimate", "lwr", "upr"]].round(2)
+                 Estimate   lwr   upr
+        student
+        No           6.22  5.05  7.38
+        Yes          4.22  1.02  7.42
+        """
+        return slope_table(covariance_of(self._fit, vcov), predictor, at, level)
 
     def model_matrix(self) -> pd.DataFrame:
         """Return the model matrix, with a row for each row used."""

@@ -1,6 +1,6 @@
 """What every fitting function does first: read the formula, the data and the options."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from formulaic.utils.context import capture_context
@@ -25,7 +25,16 @@ def scope_of(env: Scope | None) -> Scope:
     return env
 
 
-def read_request(formula: object, data: object, options: Mapping[str, Any]) -> tuple[Request, Data]:
+def _plain_request(formula: str, columns: Sequence[str]) -> Request:
+    return Request(read_terms(formula, columns))
+
+
+def read_request(
+    formula: object,
+    data: object,
+    options: Mapping[str, Any],
+    read: Callable[[str, Sequence[str]], Request] = _plain_request,
+) -> tuple[Request, Data]:
     """Return the request that a call makes, and a snapshot of its data."""
     text, snapshot = formula_text(formula), as_data(data)
-    return with_options(Request(read_terms(text, snapshot.names)), snapshot, options), snapshot
+    return with_options(read(text, snapshot.names), snapshot, options), snapshot

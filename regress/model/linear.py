@@ -1,7 +1,7 @@
 """``lm`` and the model that it returns."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -9,32 +9,45 @@ import pandas as pd
 from regress.design.build import build
 from regress.design.memory import Scope
 from regress.errors import RegressError
-from regress.fit import fit_model, matrix_frame
-from regress.model.base import Model
+from regress.fit import Fit, fit_model, matrix_frame
+from regress.model.diagnosed import DiagnosedModel
 from regress.model.door import read_request, scope_of
-from regress.model.update import updated
+from regress.model.update import updated, without_rows
 from regress.options import instance
-from regress.report.anova import anova_between, anova_of
+from regress.report.anova import additions, anova_between, anova_of, deletions
+from regress.report.diagnostics import Bootstrap
 from regress.report.printout import Anova
+from regress.report.selection import CrossValidation
 
 
-class LinearModel(Model):
+class LinearModel(DiagnosedModel):
     """A model fitted by least squares. Made by `lm`."""
+
+    def __init__(
+        self, fit: Fit, env: Scope | None = None, steps: pd.DataFrame | None = None
+    ) -> None:
+        super().__init__(fit, env)
+        self._steps = steps
+
+    @property
+    def steps(self) -> pd.DataFrame | None:
+        """The steps by which `step` reached this model; None for any other."""
+        return None if self._steps is None else self._steps.copy()
 
     @property
     def loglik(self) -> float:
         """The Gaussian log-likelihood."""
-        return self._fit.loglik
+        return self._fit.goodness.loglik
 
     @property
     def aic(self) -> float:
         """Akaike's criterion, as R's ``AIC``: the error variance counts as a parameter."""
-        return self._fit.information(2)
+        return self._fit.goodness.information(2)
 
     @property
     def bic(self) -> float:
         """The Bayesian information criterion, as R's ``BIC``."""
-        return self._fit.information(math.log(self.nobs))
+        return self._fit.goodness.information(math.log(self.nobs))
 
     def anova(self, *, type: int | str = 1) -> Anova:
         """Return the analysis of variance, which prints as R's does. Its numbers are in ``.table``.
@@ -56,6 +69,67 @@ class LinearModel(Model):
         Residuals 397 84321458  212397
         """
         return anova_of(self._fit, type)
+
+    def drop1(self, scope: str | Sequence[str] | None = None) -> Anova:
+        """Test dropping each term that no interaction needs, or each of the terms in `scope`."""
+        return deletions(self._fit, scope)
+
+    def add1(self, scope: str | Sequence[str]) -> Anova:
+        """Test adding each term of `scope` that is not in the model and whose margins are.
+
+        `scope` is a formula, in which ``.`` stands for the model's terms, or a list of terms.
+
+        Examples
+        --------
+        >>> fit = rg.lm("mpg ~ weight + year", rg.datasets.load("Auto"))
+        >>> fit.add1("~ .^2 + horsepower").table["F value"].round(1)
+        <none>          NaN
+        horsepower      0.2
+        weight:year    60.0
+        Name: F value, dtype: float64
+        """
+        return additions(self._fit, scope, scope_of(self._env))
+
+    def bootstrap(self, *, n: int = 1000, seed: int | None = None) -> Bootstrap:
+        """Refit on `n` resamples of the rows. Transforms such as ``poly`` keep their basis.
+
+        Examples
+        --------
+        >>> rg.lm("mpg ~ horsepower", rg.datasets.load("Auto")).bootstrap(seed=1).se.round(2)
+        (Intercept)    0.86
+        horsepower     0.01
+        dtype: float64
+        """
+        return Bootstrap(self._fit, n, seed)
+
+    def cross_validate(self, *, folds: Any = None, seed: int | None = None) -> CrossValidation:
+        """Estimate the mean squared error on new rows.
+
+        Parameters
+        ----------
+        folds
+            By default each row is left out in turn, which needs no refit. Otherwise a number of
+            random folds, or each row's fold: a column's name, a Series or an array.
+        seed
+            Makes random folds repeatable.
+
+        Examples
+        --------
+        >>> round(rg.lm("mpg ~ horsepower", rg.datasets.load("Auto")).cross_validate().mse, 2)
+        24.23
+        """
+        return CrossValidation(self._fit, folds, seed)
+
+    def without(self, labels: Any = (), *, positions: Sequence[int] = ()) -> "LinearModel":
+        """Refit without some rows, given by their index `labels` or their `positions` in the data.
+
+        Examples
+        --------
+        >>> fit = rg.lm("mpg ~ horsepower", rg.datasets.load("Auto"))
+        >>> fit.without(fit.rstudent().abs().nlargest(2).index).nobs
+        390
+        """
+        return LinearModel(without_rows(self._fit, labels, positions), self._env)
 
     def update(
         self,

@@ -5,6 +5,9 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+import pandas as pd
+
 from regress.design.build import as_data
 from regress.design.memory import Scope
 from regress.design.request import with_options
@@ -12,6 +15,7 @@ from regress.errors import DataError
 from regress.fit import Fit, fit_model
 from regress.formula.foreign import formula_text
 from regress.formula.terms import update_terms
+from regress.options import whole_number
 
 
 def updated(
@@ -36,3 +40,19 @@ def updated(
     return fit_model(
         request, snapshot, ChainMap(scope, old) if scope_first else ChainMap(old, scope)
     )  # type: ignore[arg-type]
+
+
+def without_rows(fit: Fit, labels: Any, positions: Any) -> Fit:
+    """Refit on the same subset, less some rows."""
+    frame = fit.sample.rows("leaving rows out").frame
+    table = frame.table
+    labels, positions = (
+        list(x) if pd.api.types.is_list_like(x) else [x] for x in (labels, positions)
+    )
+    if any(isinstance(label, bool | np.bool_) for label in labels):
+        raise DataError("without() takes the labels of rows. For a mask, use update(subset=).")
+    gone = table.has_label(pd.Index(labels))
+    gone[[whole_number("a position", at, most=table.n - 1) for at in positions]] = True
+    selected = np.arange(table.n) if frame.selected is None else frame.selected
+    request = replace(fit.spec.request, subset=None, positions=selected[~gone[selected]])
+    return fit_model(request, table, fit.spec.memory.scope())

@@ -53,12 +53,12 @@ class Summary(Printout):
     @property
     def r_squared(self) -> float:
         """The share of the variation that the model explains."""
-        return self._fit.r_squared
+        return self._fit.goodness.r_squared
 
     @property
     def adj_r_squared(self) -> float:
         """R squared, adjusted for the number of coefficients."""
-        return self._fit.adj_r_squared
+        return self._fit.goodness.adj_r_squared
 
     @cached_property
     def f_test(self) -> FTest | None:

@@ -1,0 +1,1 @@
+"""Influence, and tests of what least squares assumes."""

@@ -1,0 +1,149 @@
+"""Tests that regress the residuals on something more: RESET, Breusch-Godfrey, Breusch-Pagan."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from regress.design.layout import Layout, lay_out
+from regress.design.matrix import ModelMatrix
+from regress.design.rows import Rows
+from regress.design.sample import InMemory
+from regress.errors import DataError
+from regress.fit import Equation, Fit, solve_layout
+from regress.goodness import ratio
+from regress.inference.tails import chi_squared_p_value, f_p_value
+from regress.linalg.arrays import Floats
+from regress.linalg.blocks import transposed_products
+from regress.linalg.solution import Solution
+from regress.options import whole_number
+
+NEGLIGIBLE = 1e-9  # a column is in the model's span when no more of its sum of squares is left
+_MOST_LAGS = 1000
+
+
+class Test(NamedTuple):
+    """A statistic that is F, with two degrees of freedom, or chi-squared, with one."""
+
+    statistic: float
+    df: int | tuple[int, int]
+    p_value: float
+
+
+class Leftover(NamedTuple):
+    """What extra columns hold that the model's own columns do not."""
+
+    gram: Floats  # their cross-products after the model is taken out
+    squares: Floats  # their sums of squares before
+    with_residuals: Floats
+
+    def explained(self, at: slice = slice(None)) -> tuple[int, float]:
+        """Return the rank and the sum of squares that some of the columns would add to the model."""
+        scale = np.sqrt(np.where(self.squares[at] > 0, self.squares[at], 1))
+        values, vectors = np.linalg.eigh(self.gram[at, at] / scale / scale[:, None])
+        new = values > NEGLIGIBLE
+        return int(new.sum()), float(
+            ((self.with_residuals[at] / scale @ vectors[:, new]) ** 2 / values[new]).sum()
+        )
+
+
+def testable_rows(fit: Fit, test: str) -> Rows:
+    """Return the rows of positive weight, if there are residuals to test."""
+    rows = fit.sample.rows(test)
+    if fit.df_residual < 2 or fit.solution.is_perfect:
+        raise DataError(f"{test} needs residuals, but the fit is perfect or has too few rows.")
+    return rows.without_zero_weights()
+
+
+def positive(fit: Fit, values: Floats) -> Floats:
+    """Return the entries of a per-row result that belong to rows of positive weight."""
+    counted = fit.sample.rows("this").counted
+    return values if counted is None else values[counted]
+
+
+def leftover(fit: Fit, rows: Rows, extra: Callable[[slice], Floats]) -> Leftover:
+    """Take the model out of extra columns, given weighted, a block at a time, as (columns, rows)."""
+    basis, residuals = fit.equation.basis, positive(fit, fit.by_row(Equation.weighted_residuals))
+    mixed = gram = with_residuals = np.zeros(())
+    for at, columns, product in transposed_products(
+        ModelMatrix.of(fit.layout, rows), basis.shift, extra
+    ):
+        mixed, gram = mixed + product, gram + columns @ columns.T
+        with_residuals = with_residuals + columns @ residuals[at]
+    inside = basis.matrix.T @ mixed
+    return Leftover(gram - inside.T @ inside, gram.diagonal(), with_residuals)
+
+
+def added_f_test(fit: Fit, df: int, explained: float) -> Test:
+    """Test columns that would explain a sum of squares on `df` degrees of freedom."""
+    left = fit.df_residual - df
+    statistic = ratio(explained * left, max(fit.rss - explained, 0) * df)
+    return Test(statistic, (df, left), float(f_p_value(statistic, df, left)))
+
+
+def fitted_powers(fit: Fit, rows: Rows) -> Callable[[slice], Floats]:
+    """Return the weighted squares and cubes of the fitted values, as extra columns."""
+    fitted = positive(fit, fit.by_row(Equation.fitted))
+    if fit.layout.intercept and rows.offset is None:
+        fitted = fitted - fitted.mean()  # the same span, without cancellation
+    fitted = fitted / (np.abs(fitted).max() or 1)
+
+    def powers(at: slice) -> Floats:
+        squares = fitted[at] ** 2 * (1 if rows.weights is None else np.sqrt(rows.weights[at]))
+        return np.array([squares, squares * fitted[at]])
+
+    return powers
+
+
+def reset_test(fit: Fit) -> Test:
+    """Ramsey's test that squares and cubes of the fitted values add nothing."""
+    rows = testable_rows(fit, "the RESET test")
+    df, explained = leftover(fit, rows, fitted_powers(fit, rows)).explained()
+    if not 0 < df < fit.df_residual:
+        raise DataError(
+            "the RESET test does not apply: the model already fits any curve in its fitted values."
+        )
+    return added_f_test(fit, df, explained)
+
+
+def breusch_godfrey(fit: Fit, order: int) -> Test:
+    """Test that the last `order` residuals do not predict the next. Those before the first are zero."""
+    rows = testable_rows(fit, "the Breusch-Godfrey test")
+    order = whole_number("order", order, 1, min(fit.df_residual - 1, _MOST_LAGS))
+    padded = np.append(np.zeros(order), positive(fit, fit.by_row(Equation.weighted_residuals)))
+
+    def lagged(at: slice) -> Floats:
+        return np.array([padded[at.start + i : at.stop + i] for i in range(order)])
+
+    statistic = fit.nobs * leftover(fit, rows, lagged).explained()[1] / fit.rss
+    return Test(statistic, order, float(chi_squared_p_value(statistic, order)))
+
+
+def variance_regression(fit: Fit) -> tuple[Layout, Solution]:
+    """Regress the squared weighted residuals on the predictors and a constant, without weights."""
+    rows = testable_rows(fit, "the Breusch-Pagan test")
+    squares = positive(fit, fit.by_row(Equation.weighted_residuals)) ** 2 / fit.variance
+    layout = (
+        fit.layout
+        if fit.layout.intercept
+        else lay_out(replace(fit.spec.terms, intercept=True), fit.spec.variables)
+    )
+    return layout, solve_layout(
+        fit.spec, layout, InMemory(replace(rows, response=squares, weights=None)), rough=True
+    )
+
+
+def koenker_test(solution: Solution, n: int) -> Test:
+    """Return n times the R squared of a variance regression: the studentized Breusch-Pagan test."""
+    explained, df = float(solution.effects[1:] @ solution.effects[1:]), solution.rank - 1
+    statistic = n * ratio(explained, explained + solution.rss)
+    return Test(statistic, df, float(chi_squared_p_value(statistic, df)))
+
+
+def breusch_pagan(fit: Fit) -> Test:
+    """Test that the variance does not change with the predictors."""
+    test = koenker_test(variance_regression(fit)[1], fit.nobs)
+    if not test.df:
+        raise DataError("the Breusch-Pagan test needs at least one predictor.")
+    return test

@@ -1,0 +1,115 @@
+"""Axes, points and labels, as every figure draws them."""
+
+from collections.abc import Sequence
+from typing import Any, Protocol
+
+import numpy as np
+
+from regress.errors import RegressError, shorten
+from regress.fit import Fit
+from regress.linalg.arrays import Floats
+
+Axes = Any  # matplotlib is imported only when a figure is drawn
+
+MOST_POINTS = 5000
+ACCENT = "C3"
+GUIDE: dict[str, Any] = {"color": "0.5", "linewidth": 0.8, "linestyle": ":"}
+
+_BINS = 160
+
+
+class Fitted(Protocol):
+    """A result of ``lm`` or ``ivreg``."""
+
+    _fit: Fit
+
+
+def record_of(model: Fitted) -> Fit:
+    """Return the record behind a model."""
+    if not isinstance(getattr(model, "_fit", None), Fit):
+        raise RegressError(f"a plot needs a fitted model, not a {type(model).__name__}.")
+    return model._fit
+
+
+def panels(ax: Any, count: int, across: int = 2, **kind: str) -> list[Axes]:
+    """Return the axes given, or `count` new ones in one figure."""
+    from matplotlib import axes, pyplot
+
+    if ax is not None:
+        given = list(np.ravel(ax))
+        if len(given) != count or not all(isinstance(each, axes.Axes) for each in given):
+            raise RegressError(f"ax must be matplotlib axes, one for each panel: {count} here.")
+        return given
+    across = min(across, count)
+    down = -(-count // across)
+    size = (6.0, 4.2) if count == 1 else (4.3 * across, 3.4 * down)
+    figure = pyplot.figure(figsize=size, layout="constrained")
+    return [figure.add_subplot(down, across, i + 1, **kind) for i in range(count)]
+
+
+def literal(text: object) -> str:
+    """Keep matplotlib from reading a name as mathematics."""
+    return shorten(str(text), 60).replace("$", r"\$")
+
+
+def describe(ax: Axes, x: str, y: str, title: str = "") -> None:
+    """Label the axes."""
+    ax.set(xlabel=literal(x), ylabel=literal(y))
+    if title:
+        ax.set_title(title)
+
+
+def legend(
+    ax: Axes, handles: Sequence[Any], labels: Sequence[object], title: str | None = None
+) -> None:
+    """Add a legend. A label's leading underscore would hide its entry, so labels are set afterwards."""
+    made = ax.legend(
+        handles, ["-"] * len(handles), title=title and literal(title), fontsize="small"
+    )
+    for text, label in zip(made.get_texts(), labels, strict=True):
+        text.set_text(literal(label))
+
+
+def points(ax: Axes, x: Floats, y: Floats, color: Any = "0.25") -> None:
+    """Draw a scatter; or, for many rows, a density in which a lone row still shows."""
+    if not (shown := np.isfinite(x + y)).all():
+        x, y = x[shown], y[shown]
+    if len(x) <= MOST_POINTS:
+        size, alpha = (4.5, 0.7) if len(x) < 600 else (2.5, 0.4)
+        ax.plot(x, y, "o", markersize=size, alpha=alpha, color=color, markeredgewidth=0)
+        return
+    from matplotlib import colors
+
+    (left, across), (bottom, up) = ((v.min(), np.ptp(v) or 1) for v in (x, y))
+    cells = ((y - bottom) * ((_BINS - 1e-6) / up)).astype(np.intp) * _BINS
+    cells += ((x - left) * ((_BINS - 1e-6) / across)).astype(np.intp)
+    depth = np.log1p(np.bincount(cells, minlength=_BINS**2).reshape(_BINS, _BINS))
+    image = np.empty((_BINS, _BINS, 4))
+    image[:] = colors.to_rgba(color)
+    image[..., 3] = np.where(depth > 0, 0.25 + 0.7 * depth / depth.max(), 0)
+    extent = (left, left + across, bottom, bottom + up)
+    drawn = ax.imshow(image, extent=extent, origin="lower", aspect="auto", interpolation="nearest")
+    drawn.sticky_edges.x.clear()
+    drawn.sticky_edges.y.clear()
+    ax.autoscale()
+
+
+def name_points(ax: Axes, x: Floats, y: Floats, labels: Sequence[object]) -> None:
+    """Write a label beside each of a few points, on the side towards the middle."""
+    middle = sum(ax.get_xlim()) / 2
+    for at, label in zip(zip(x, y, strict=True), labels, strict=True):
+        offset, side = (-4, "right") if at[0] > middle else (4, "left")
+        ax.annotate(
+            literal(label),
+            at,
+            (offset, 0),
+            textcoords="offset points",
+            ha=side,
+            va="center",
+            fontsize="small",
+        )
+
+
+def thinned(count: int, most: int) -> Any:
+    """Return the positions of at most `most` rows, chosen at random but repeatably."""
+    return slice(None) if count <= most else np.random.default_rng(0).integers(count, size=most)

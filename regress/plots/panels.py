@@ -1,0 +1,194 @@
+"""R's diagnostic panels, and three more from the course."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from regress.diagnostics.influence import Influence, largest
+from regress.errors import RegressError
+from regress.fit import Equation
+from regress.linalg.arrays import Floats, Ints
+from regress.options import one_of
+from regress.plots.canvas import (
+    ACCENT,
+    GUIDE,
+    MOST_POINTS,
+    Axes,
+    describe,
+    name_points,
+    panels,
+    points,
+)
+from regress.plots.smooth import draw_smooth
+
+_NAMED = 3
+_CONTOURS = (0.5, 1.0)
+
+
+def diagnostic_panels(influence: Influence, which: Any, ax: Any) -> Any:
+    """Draw the panels that `which` names or numbers, and return their figure."""
+    draw: dict[str, Callable[[_Panels, Axes], None]] = {
+        "residuals": _Panels.residuals,
+        "qq": _Panels.qq,
+        "scale": _Panels.scale,
+        "cooks": _Panels.cooks,
+        "leverage": _Panels.leverage,
+        "cooks-leverage": _Panels.cooks_leverage,
+        "order": _Panels.order,
+        "studentized": _Panels.studentized,
+        "studentized-leverage": _Panels.studentized_leverage,
+    }
+    by_choice = {**dict(enumerate(draw.values(), 1)), **draw}
+    wanted = which if isinstance(which, list | tuple | range | np.ndarray) else [which]
+    chosen = [by_choice[one_of("which", choice, by_choice)] for choice in wanted]
+    if not chosen or influence.fit.df_residual < 1:
+        raise RegressError(
+            "there is nothing to plot: no panel was chosen, or the fit has no residuals."
+        )
+    source, axes = _Panels(influence), panels(ax, len(chosen), 3 if len(chosen) > 4 else 2)
+    for panel, each in zip(chosen, axes, strict=True):
+        panel(source, each)
+    return axes[0].figure
+
+
+class _Panels:
+    def __init__(self, influence: Influence) -> None:
+        self.influence, self.fit = influence, influence.fit
+
+    def shown(self, values: Floats) -> Floats:
+        counted = self.influence.rows.counted
+        return values if counted is None else np.where(counted, values, np.nan)
+
+    @cached_property
+    def fitted(self) -> Floats:
+        return self.shown(self.fit.by_row(Equation.fitted))
+
+    @cached_property
+    def hat(self) -> Floats:
+        return self.shown(self.influence.leverage)
+
+    @cached_property
+    def outlying(self) -> Ints:
+        return largest(np.abs(self.influence.standardized), _NAMED)
+
+    @cached_property
+    def influential(self) -> Ints:
+        return largest(self.influence.cooks_distance, _NAMED)
+
+    def scatter(self, ax: Axes, x: Floats, y: Floats, named: Ints, smooth: bool = True) -> None:
+        points(ax, x, y)
+        if smooth:
+            draw_smooth(ax, x, y)
+        self.name(ax, x[named], y[named], named)
+
+    def name(self, ax: Axes, x: Floats, y: Floats, rows: Ints) -> None:
+        name_points(ax, x, y, self.influence.rows.labels_at(rows).tolist())
+
+    @property
+    def residual_label(self) -> str:
+        return "Weighted residuals" if self.fit.weighted else "Residuals"
+
+    def residuals(self, ax: Axes) -> None:
+        residuals = self.influence.residuals
+        self.scatter(ax, self.fitted, residuals, largest(np.abs(residuals), _NAMED))
+        ax.axhline(0, **GUIDE)
+        describe(ax, "Fitted values", self.residual_label, "Residuals vs Fitted")
+
+    def qq(self, ax: Axes) -> None:
+        values = self.shown(self.influence.standardized)
+        ordered = np.sort(values[np.isfinite(values)])
+        n = len(ordered)
+        tail = np.geomspace(1, max(n // 2, 1), MOST_POINTS // 8).astype(np.intp) - 1
+        ranks = np.arange(n) if n <= MOST_POINTS else np.unique([tail, n - 1 - tail])
+        a = 3 / 8 if n <= 10 else 1 / 2
+
+        def expected(at: Ints) -> Floats:
+            return special.ndtri((at + 1 - a) / (n + 1 - 2 * a))
+
+        points(ax, expected(ranks), ordered[ranks])
+        if n > 1:
+            low, high = np.interp([(n - 1) / 4, 3 * (n - 1) / 4], ranks, ordered[ranks])
+            ax.axline(
+                (0, (low + high) / 2), slope=(high - low) / (2 * special.ndtri(0.75)), **GUIDE
+            )
+        named = values[self.outlying]
+        self.name(ax, expected(np.searchsorted(ordered, named)), named, self.outlying)
+        describe(ax, "Theoretical quantiles", "Standardized residuals", "Q-Q Residuals")
+
+    def scale(self, ax: Axes) -> None:
+        self.scatter(ax, self.fitted, np.sqrt(np.abs(self.influence.standardized)), self.outlying)
+        ax.set_ylim(bottom=0)
+        describe(ax, "Fitted values", "√|Standardized residuals|", "Scale-Location")
+
+    def cooks(self, ax: Axes) -> None:
+        distances, at = self.influence.cooks_distance, self.influence.rows.positions
+        tallest = largest(distances, MOST_POINTS // 2)  # the rest would be hidden behind these
+        ax.vlines(at[tallest], 0, distances[tallest], color="0.25", linewidth=0.8)
+        self.name(ax, at[self.influential], distances[self.influential], self.influential)
+        describe(ax, "Row position", "Cook's distance", "Cook's distance")
+
+    def leverage(self, ax: Axes) -> None:
+        self.scatter(ax, self.hat, self.influence.standardized, self.influential)
+        ax.axhline(0, **GUIDE)
+        right, limits = min(ax.get_xlim()[1], 1.02), ax.get_ylim()
+        grid = np.linspace(right / 200, min(right, 1), 100)
+        for level in _CONTOURS:
+            curve = np.sqrt(level * self.fit.solution.rank * (1 - grid) / grid)
+            for side in (curve, -curve):
+                ax.plot(grid, side, color="0.45", linewidth=0.9, linestyle="--", label="_cook")
+                if limits[0] < side[-1] < limits[1]:
+                    ax.text(
+                        grid[-1],
+                        side[-1],
+                        f"{level:g} ",
+                        color="0.4",
+                        fontsize="x-small",
+                        ha="right",
+                        va="bottom",
+                    )
+        ax.text(
+            0.02,
+            0.02,
+            "- - Cook's distance 0.5, 1",
+            color="0.4",
+            fontsize="x-small",
+            transform=ax.transAxes,
+        )
+        ax.set(xlim=(0, right), ylim=limits)
+        describe(ax, "Leverage", "Standardized residuals", "Residuals vs Leverage")
+
+    def cooks_leverage(self, ax: Axes) -> None:
+        self.scatter(
+            ax, self.hat / self.influence.slack, self.influence.cooks_distance, self.influential
+        )
+        for size in (1, 2, 3):  # lines of equal standardized residual
+            ax.axline((0, 0), slope=size**2 / max(self.fit.solution.rank, 1), **GUIDE)
+        describe(ax, "Leverage / (1 - leverage)", "Cook's distance", "Cook's distance vs Leverage")
+
+    def order(self, ax: Axes) -> None:
+        at, residuals = (
+            self.influence.rows.positions.astype(float),
+            self.shown(self.influence.residuals),
+        )
+        if len(at) <= MOST_POINTS // 5:
+            ax.plot(at, residuals, color="0.6", linewidth=0.6)
+        self.scatter(ax, at, residuals, self.outlying, smooth=False)
+        ax.axhline(0, **GUIDE)
+        describe(ax, "Row position", self.residual_label, "Residuals in Row Order")
+
+    def studentized(self, ax: Axes) -> None:
+        self.scatter(ax, self.fitted, self.influence.studentized, self.outlying, smooth=False)
+        for bound in (-3, 3):
+            ax.axhline(bound, **GUIDE | {"color": ACCENT})
+        describe(ax, "Fitted values", "Studentized residuals", "Studentized Residuals")
+
+    def studentized_leverage(self, ax: Axes) -> None:
+        self.scatter(
+            ax, self.hat, self.influence.studentized, largest(self.hat, _NAMED), smooth=False
+        )
+        ax.axvline(self.fit.solution.rank / self.fit.nobs, **GUIDE | {"color": ACCENT})
+        ax.axhline(0, **GUIDE)
+        describe(ax, "Leverage (dotted: its mean)", "Studentized residuals", "Leverage")

@@ -1,0 +1,141 @@
+"""The best subset of each size, exactly, by branch and bound."""
+
+import math
+from itertools import chain
+
+import numpy as np
+
+from regress.errors import RegressError
+from regress.linalg.arrays import Bools, Floats, Ints, column_norms
+from regress.progress import progress
+from regress.selection.candidates import Candidates
+from regress.selection.greedy import backward_path, forward_path
+from regress.selection.tree import Best, Nodes, Walk
+
+# Work is counted in matrix cells, of which a core handles some 50 million a second.
+MOST_WORK = 3e10
+_LITTLE_WORK = 2e5
+_MOST_BOUNDED_TERMS = 80
+_MOST_UNSAMPLED_TERMS = 24
+_MOST_SPLITS = 600
+_MOST_INFLATION = 1e8  # beyond this, updating the covariance would lose too many digits
+_SAMPLE = 24
+
+
+def best_subsets(candidates: Candidates, max_size: int) -> list[Bools]:
+    """Return the model with the least RSS at each size, among those that respect the hierarchy."""
+    count, best = len(candidates.terms), Best(candidates.needs, max_size)
+    enumeration = _enumeration_work(count, candidates.solution.width, max_size)
+    bounded = (
+        enumeration > _LITTLE_WORK
+        and count <= _MOST_BOUNDED_TERMS
+        and candidates.solution.rank < candidates.nobs
+    )
+    if not bounded and enumeration > MOST_WORK:
+        raise _too_large(count, candidates)
+    groups = _own_columns(candidates)
+    widths = np.array([len(group) for group in groups], dtype=np.intp)
+    walk, roots, work = Walk(best, widths, dropping=True), None, math.inf
+    if bounded and (roots := _dropping_roots(candidates, groups, best)) is not None:
+        path = [*chain(forward_path(candidates, max_size), backward_path(candidates))]
+        best.offer(np.array([model for model, _ in path]), np.array([fit.rss for _, fit in path]))
+        work = 2.0**count * 200
+        if count > _MOST_UNSAMPLED_TERMS:
+            work = walk.run(roots, lambda _: None, _SAMPLE)
+    if roots is None or enumeration < work:
+        walk, roots, work = (
+            Walk(best, widths, dropping=False),
+            _adding_roots(candidates, groups, best),
+            enumeration,
+        )
+    if work > MOST_WORK:
+        raise _too_large(count, candidates)
+    with progress("best subsets", work) as advance:
+        walk.run(roots, advance)
+    return [best.models[size] for size in sorted(best.models)]
+
+
+def _enumeration_work(terms: int, columns: int, max_size: int) -> float:
+    """Estimate the work of trying every model up to `max_size`."""
+    sizes = range(min(max_size, 200))
+    return sum(
+        min(math.comb(terms, k), 10**30) * (2 * columns**2 / (k + 1) / (k + 2) + 150) for k in sizes
+    )
+
+
+def _too_large(count: int, candidates: Candidates) -> RegressError:
+    feasible = next(
+        k
+        for k in range(count + 1)
+        if k == count or _enumeration_work(count, candidates.solution.width, k + 1) > MOST_WORK
+    )
+    return RegressError(
+        f"an exhaustive search of {count:,} terms would take too long. "
+        f'Pass max_size={feasible} or less, or use method="forward".'
+    )
+
+
+def _own_columns(candidates: Candidates) -> list[Ints]:
+    """Return the columns that each term adds to those that it needs; at least one, if only idle."""
+    groups, solution = [], candidates.solution
+    for span, needs in zip(candidates.spans, candidates.needs, strict=True):
+        given = candidates.columns(needs)
+        own = np.setdiff1d(np.flatnonzero(span), given, assume_unique=True)
+        if len(own) > 1 and solution.rank < solution.width:
+            kept = solution.submodel(np.append(given, own)).kept
+            own = own[kept[kept >= len(given)] - len(given)] if kept[-1:] >= len(given) else own[:1]
+        groups.append(own)
+    return groups
+
+
+def _root(matrix: Floats, groups: list[Ints], free: list[int], inside: Bools) -> Nodes:
+    owner = np.repeat(np.array(free, dtype=np.int16), [len(groups[term]) for term in free])
+    return Nodes(matrix[None], owner[None], inside[None], np.ones(1))
+
+
+def _adding_roots(candidates: Candidates, groups: list[Ints], best: Best) -> list[Nodes]:
+    """Return the empty model, with every term free."""
+    nothing = np.zeros(len(groups), dtype=bool)
+    best.offer(nothing[None], np.array([candidates.solve(nothing).rss]))
+    if not groups:
+        return []
+    solution, intercept = candidates.solution, int(candidates.spec.terms.intercept)
+    at = np.concatenate([*groups, [-1]])
+    columns = solution.augmented(shifted=bool(intercept))[intercept:, at]
+    lengths = column_norms(columns[:, :-1])
+    columns[:, :-1] /= np.where(lengths > solution.noise[at[:-1]], lengths, np.inf)
+    return [_root(columns.T @ columns, groups, list(range(len(groups))), nothing)]
+
+
+def _dropping_roots(candidates: Candidates, groups: list[Ints], best: Best) -> list[Nodes] | None:
+    """Return nodes that between them lead to every model; None if they would be too many.
+
+    A node needs independent free columns. So a term that depends on others is decided first:
+    one branch drops it, and the other freezes it.
+    """
+    roots, undecided = [], [(list[int](), list(range(len(groups))))]
+    for _ in range(_MOST_SPLITS):
+        frozen, free = undecided.pop()
+        inside = np.isin(np.arange(len(groups)), frozen + free)
+        columns = np.concatenate(
+            [np.flatnonzero(candidates.base), *(groups[term] for term in frozen + free)]
+        )
+        solution = candidates.solution.submodel(columns)
+        best.offer(inside[None], np.array([solution.rss]))
+        owner = np.repeat(free, [len(groups[term]) for term in free])
+        at = slice(len(columns) - len(owner), None)
+        inflation = solution.padded(solution.inflation, np.inf)[at]
+        if inflation.max(initial=0) > _MOST_INFLATION:
+            term = int(owner[inflation.argmax()])
+            rest = [other for other in free if other != term]
+            undecided += [(frozen, rest), ([*frozen, term], rest)]
+        elif free:
+            at = slice(solution.rank - len(owner), None)
+            bordered = np.vstack([solution.root[at] * solution.norms[at, None], solution.effects])
+            matrix = bordered @ bordered.T
+            matrix[:-1, -1] = matrix[-1, :-1] = solution.coefficients[at] * solution.norms[at]
+            matrix[-1, -1] = -solution.rss
+            roots.append(_root(matrix, groups, free, inside))
+        if not undecided:
+            return roots
+    return None

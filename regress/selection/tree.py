@@ -1,0 +1,211 @@
+"""A tree that holds every subset of some terms once, walked a whole batch of nodes at a time.
+
+A node is a model with some terms still *free* to be switched. Its i-th child switches the i-th free
+term and freezes those before it. Dropping terms from abc, with frozen terms left of the bar:
+
+    |abc  ->  |bc  a|c  ab|        |bc  ->  |c  b|        a|c  ->  a|        |c  ->  |
+
+Dropping only raises the RSS, so a child is skipped when its RSS is no better than the best known
+at every size below it. Free terms are sorted by how much they matter, which gives the largest
+branches the worst RSS. The same tree can add terms instead; it then has no bound but its depth.
+"""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+import numpy as np
+
+from regress.linalg.arrays import Bools, Floats, Ints
+from regress.progress import Advance
+
+_BATCH_CELLS = 400_000
+_MOST_WAITING_CELLS = 10_000_000  # past this, go depth first to save memory
+_NODE_COST = 150  # the work of a node beside its matrix, in cells
+_RIDGE = 1e-11  # makes a dependent column add nothing; columns have unit length
+
+
+class Nodes(NamedTuple):
+    """Nodes with the same number of free columns, m.
+
+    Switching a term eliminates its columns from `matrix`, of size m + 1, whose corner is then the
+    new RSS. For dropping it is [[V, b], [b', -RSS]], with the unscaled covariance and the
+    coefficients; for adding, it is the cross-products of the residuals of the columns and of y.
+    """
+
+    matrix: Floats
+    owner: Ints  # the term of each free column
+    inside: Bools  # the terms in the model
+    count: Floats  # how many nodes each stands for, when the tree is only sampled
+
+    def pick(self, at: slice | Ints) -> "Nodes":
+        """Return some of the nodes."""
+        return Nodes(*(array[at] for array in self))  # type: ignore[arg-type]
+
+
+class Best:
+    """The least RSS found at each size, with its model."""
+
+    def __init__(self, needs: Bools, max_size: int) -> None:
+        self.needs = needs.astype(np.float32) if needs.any() else None
+        self.rss = np.where(np.arange(len(needs) + 2) <= max_size, np.inf, -np.inf)
+        self.models: dict[int, Bools] = {}
+
+    def needed(self, models: Bools) -> Bools:
+        """Return the terms that those of each model need."""
+        return np.zeros_like(models) if self.needs is None else models @ self.needs > 0
+
+    def offer(self, models: Bools, rss: Floats) -> None:
+        """Keep those of `models` that respect the hierarchy and beat the best of their size."""
+        sound = np.flatnonzero(~(self.needed(models) & ~models).any(axis=1))
+        sound = sound[np.argsort(rss[sound], kind="stable")]
+        sizes, first = np.unique(models[sound].sum(axis=1), return_index=True)
+        for size, i in zip(sizes.tolist(), sound[first].tolist(), strict=True):
+            if rss[i] < self.rss[size] * (1 - 1e-10):
+                self.rss[size], self.models[size] = rss[i], models[i]
+
+    def ceilings(self) -> Floats:
+        """Return a table of the worst of the best RSS, from one size to another."""
+        sizes = np.arange(len(self.rss))
+        return np.maximum.accumulate(np.where(sizes[:, None] <= sizes, self.rss, -np.inf), axis=1)
+
+
+class Walk:
+    """One walk of the tree, which teaches `best`."""
+
+    def __init__(self, best: Best, widths: Ints, dropping: bool) -> None:
+        self.best, self.widths, self.dropping = best, widths, dropping
+        self.ridge = 0.0 if dropping else _RIDGE
+
+    def run(self, roots: list[Nodes], advance: Advance, sample: int | None = None) -> float:
+        """Visit every node that could matter, and return the work done.
+
+        With `sample`, follow only that many nodes of each width, and estimate the work (Knuth).
+        """
+        waiting: dict[int, list[Nodes]] = defaultdict(list)
+        random, work, cells, arrivals = np.random.default_rng(0), 0.0, 0, roots
+        while True:
+            for nodes in arrivals:
+                waiting[nodes.owner.shape[1]].append(nodes)
+                cells += nodes.matrix.size
+            if not waiting:
+                return work
+            width = min(waiting) if cells > _MOST_WAITING_CELLS else max(waiting)
+            nodes = _take(waiting[width], None if sample else _BATCH_CELLS)
+            if not waiting[width]:
+                del waiting[width]
+            cells -= nodes.matrix.size
+            done = float(nodes.count.sum()) * ((width + 1) ** 2 + _NODE_COST)
+            work += done
+            advance(done)
+            arrivals = self._children(_sampled(nodes, sample, random) if sample else nodes)
+
+    def _children(self, nodes: Nodes) -> list[Nodes]:
+        """Offer every child to `best`, and return those whose descendants could still win."""
+        changes = self._changes(nodes)
+        order = np.argsort(-changes, axis=1, kind="stable")
+        every = np.arange(len(order))[:, None]
+        terms, rss = (
+            nodes.owner[every, order],
+            np.abs(nodes.matrix[:, -1, -1:] - changes[every, order]),
+        )
+        first = np.ones(terms.shape, dtype=bool)  # whether a column is the first of its term
+        first[:, 1:] = terms[:, 1:] != terms[:, :-1]
+        size = nodes.inside.sum(axis=1, keepdims=True) + (-1 if self.dropping else 1)
+        node, place = np.nonzero(first & (rss < self.best.rss[size]))
+        if len(node):
+            self.best.offer(_switched(nodes.inside[node], terms[node, place]), rss[node, place])
+        free = first.sum(axis=1, keepdims=True) - first.cumsum(axis=1)  # in each child
+        if self.dropping:
+            promising = rss < self.best.ceilings()[size - free, np.maximum(size - 1, 0)]
+        else:
+            promising = self.best.rss[size + 1] > -np.inf
+        place, node = np.nonzero((first & promising & (free > 0)).T)
+        inside = _switched(nodes.inside[node], terms[node, place])
+        if self.best.needs is not None:
+            viable = self._viable(inside, terms[node], place, rss[node, place])
+            node, place, inside = node[viable], place[viable], inside[viable]
+        return self._eliminated(
+            nodes, np.column_stack([order, every * 0 + order.shape[1]]), terms, node, place, inside
+        )
+
+    def _changes(self, nodes: Nodes) -> Floats:
+        """Return, at each free column, by how much switching its whole term changes the RSS."""
+        matrix = nodes.matrix
+        changes = matrix[:, -1, :-1] ** 2 / np.abs(matrix.diagonal(0, 1, 2)[:, :-1] + self.ridge)
+        for term in np.flatnonzero(self.widths > 1).tolist():
+            node, at = (
+                found.reshape(-1, self.widths[term]) for found in np.nonzero(nodes.owner == term)
+            )
+            if len(node):
+                edge = matrix[node, -1, at][..., None]
+                solved = self._solved(matrix[node[..., None], at[..., None], at[:, None]], edge)
+                changes[node, at] = (edge * solved).sum(axis=1)
+        return changes
+
+    def _viable(self, inside: Bools, terms: Ints, place: Ints, rss: Floats) -> Bools:
+        """Say which children lead to a model that respects the hierarchy and could win."""
+        free = np.zeros_like(inside)
+        node, at = np.nonzero(
+            (np.arange(terms.shape[1]) > place[:, None])
+            & (terms != terms[np.arange(len(place)), place][:, None])
+        )
+        free[node, terms[node, at]] = True
+        least, most = inside & ~free, inside | free
+        least |= self.best.needed(least)
+        assert self.best.needs is not None
+        most &= ~most @ self.best.needs.T == 0
+        ceilings = self.best.ceilings()[least.sum(axis=1), most.sum(axis=1)]
+        return ~(least & ~most).any(axis=1) & (rss * self.dropping < ceilings)
+
+    def _eliminated(
+        self, nodes: Nodes, order: Ints, terms: Ints, node: Ints, place: Ints, inside: Bools
+    ) -> list[Nodes]:
+        """Make the children, in groups that switch a term of one width at one place."""
+        widths = self.widths[terms[node, place]]
+        keys = place * (self.widths.max() + 1) + widths
+        ranked = np.argsort(keys, kind="stable")
+        children, side, flat = [], order.shape[1], nodes.matrix.reshape(-1)
+        for group in (
+            np.split(ranked, np.flatnonzero(np.diff(keys[ranked])) + 1) if len(node) else ()
+        ):
+            parents, start, width = node[group], place[group[0]], widths[group[0]]
+            columns = order[parents, start:]
+            matrix = flat.take(
+                ((parents[:, None] * side + columns) * side)[..., None] + columns[:, None]
+            )
+            edge = matrix[:, :width, width:]
+            solved = self._solved(matrix[:, :width, :width], edge)
+            update = edge.swapaxes(1, 2) * solved if width == 1 else edge.swapaxes(1, 2) @ solved
+            np.subtract(matrix[:, width:, width:], update, out=update)
+            children.append(
+                Nodes(update, terms[parents, start + width :], inside[group], nodes.count[parents])
+            )
+        return children
+
+    def _solved(self, pivots: Floats, right: Floats) -> Floats:
+        if pivots.shape[1] == 1:
+            return right / (pivots + self.ridge)
+        return np.linalg.solve(pivots + self.ridge * np.eye(pivots.shape[1]), right)
+
+
+def _switched(models: Bools, terms: Ints) -> Bools:
+    models[np.arange(len(terms)), terms] ^= True
+    return models
+
+
+def _take(batches: list[Nodes], cells: int | None) -> Nodes:
+    """Remove and join batches from the end of a list, up to about `cells`, or all."""
+    taken = [batches.pop()]
+    size = taken[0].matrix.size
+    while batches and (cells is None or size < cells):
+        taken.append(batches.pop())
+        size += taken[-1].matrix.size
+    return taken[0] if len(taken) == 1 else Nodes(*map(np.concatenate, zip(*taken, strict=True)))
+
+
+def _sampled(nodes: Nodes, size: int, random: np.random.Generator) -> Nodes:
+    if len(nodes.count) <= size:
+        return nodes
+    total = nodes.count.sum()
+    some = nodes.pick(random.choice(len(nodes.count), size, p=nodes.count / total))
+    return some._replace(count=np.full(size, total / size))
