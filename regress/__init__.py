@@ -13,6 +13,8 @@ from regress.inference.clusters import cluster
 from regress.inference.sandwich import newey_west
 from regress.model.instrumented import InstrumentedModel, ivreg
 from regress.model.linear import LinearModel, anova, lm, model_matrix
+from regress.model.loading import load
+from regress.model.reported import compare
 from regress.model.selection import step, subsets
 from regress.report.printout import Table
 
@@ -28,9 +30,11 @@ __all__ = [
     "Table",
     "anova",
     "cluster",
+    "compare",
     "datasets",
     "ivreg",
     "lm",
+    "load",
     "model_matrix",
     "newey_west",
     "plots",

@@ -5,23 +5,28 @@ from dataclasses import replace
 from regress.design.evaluate import Evaluator
 from regress.design.frame import model_frame
 from regress.design.memory import Memory, Scope, capture
+from regress.design.partitions import Partitioned, Partitions, is_partitioned, learn_from_partitions
 from regress.design.rows import bind
 from regress.design.sample import InMemory, Sample, replay
 from regress.design.spec import Request, Spec
 from regress.design.survey import learn_spec, refuse_no_rows, survey
 from regress.design.table import Table, as_table
 
-Data = Table
+Data = Table | Partitions
 
 
 def as_data(data: object) -> Data:
     """Take a snapshot of the user's data."""
-    return as_table(data)
+    if isinstance(data, Table | Partitions):
+        return data
+    return Partitions(data) if is_partitioned(data) and hasattr(data, "columns") else as_table(data)
 
 
 def build(request: Request, data: Data, scope: Scope) -> tuple[Spec, Sample]:
     """Learn a spec from the training data, and return it with their rows."""
     memory = capture(request.expressions(), data.names, data.attached, scope)
+    if isinstance(data, Partitions):
+        return learn_from_partitions(request, data, memory)
     frame = model_frame(request, Evaluator(data, memory, "whole"))
     refuse_no_rows(frame.tally)
     spec = learn_spec(request, memory, survey(request, frame, memory))
@@ -39,4 +44,6 @@ def new_sample(spec: Spec, request: Request, data: Data, scope: Scope) -> Sample
             dict(old.state),
         )
         spec = replace(spec, memory=memory)
+    if isinstance(data, Partitions):
+        return Partitioned(spec, request, data, "new")
     return InMemory(replay(spec, request, Evaluator(data, spec.memory, "new")))

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from regress.design.build import Data
 from regress.design.contrasts import Contrast, as_contrast
 from regress.design.spec import NA_ACTIONS, SUBSET, WEIGHTS, Request
 from regress.design.table import Table
@@ -21,7 +22,7 @@ from regress.options import instance, one_of
 _CHOICES = {"na_action": NA_ACTIONS, "hierarchy": MODES, "method": METHODS}
 
 
-def with_options(request: Request, data: Table, options: Mapping[str, Any]) -> Request:
+def with_options(request: Request, data: Data, options: Mapping[str, Any]) -> Request:
     """Return `request` with the options that are not None. Vectors are attached to `data`."""
     changes: dict[str, Any] = {}
     for name, value in options.items():
@@ -45,7 +46,7 @@ def with_options(request: Request, data: Table, options: Mapping[str, Any]) -> R
     return replace(request, **changes)
 
 
-def per_row(value: object, data: Table, name: str) -> Node:
+def per_row(value: object, data: Data, name: str) -> Node:
     """Read an expression, or attach a vector to the data as the column `name`."""
     if isinstance(value, str):
         return Node("name", value) if value in data.known else parse(value)
@@ -85,7 +86,7 @@ def _contrasts(request: Request, given: object) -> dict[str, Contrast]:
     }
 
 
-def _positions(subset: object, data: Table) -> Ints | None:
+def _positions(subset: object, data: Data) -> Ints | None:
     """Read a subset given as index labels or as row numbers; None for any other kind."""
     if not isinstance(data, Table) or not isinstance(subset, pd.Index | np.ndarray | list | range):
         return None

@@ -78,8 +78,8 @@ class InMemory:
 class ResidualSummary(NamedTuple):
     """The residuals as a summary shows them."""
 
-    names: list[str]
-    values: list[float]
+    names: Sequence[str]
+    values: Sequence[float]
     weighted: bool
     approximate: bool
 

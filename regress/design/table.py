@@ -1,6 +1,7 @@
 """A snapshot of the user's data, read one column at a time and only when needed."""
 
 from collections.abc import Callable, Mapping, Sequence
+from copy import copy
 from functools import partial
 from typing import Any
 
@@ -9,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from regress.design.column import Column
-from regress.design.dtypes import from_array, from_series
+from regress.design.dtypes import from_array, from_series, to_series
 from regress.errors import DataError, listing, suggestion
 from regress.linalg.arrays import Bools, Ints
 
@@ -29,6 +30,7 @@ class Table:
         self.columns: dict[str, Column] = {}  # those read so far, and attached vectors
         self.unmatched: dict[str, Bools] = {}  # the rows that an attached Series had no label for
         self.known = dict(zip(names, range(len(names)), strict=True))  # each name's position
+        self.frame: pd.DataFrame | None = None  # the snapshot, if the data are pandas
         self._read = read
 
     def column(self, name: str) -> Column:
@@ -46,9 +48,19 @@ class Table:
                 raise DataError(f"column {name!r} cannot be used: {error}") from None
         return self.columns[name]
 
+    def original(self, name: str, positions: Ints | None) -> Any:
+        """Return some rows of a column as a pandas array, in the user's own dtype where it is known."""
+        column = self.column(name)
+        if column.kind == "number" and column.values.dtype.kind != "f":
+            return column.take(positions).values.copy()
+        if self.frame is None or (not _COPY_ON_WRITE and column.kind == "number"):
+            return to_series(column.take(positions)).array
+        array = self.frame.iloc[:, self.known[name]].array
+        return array.copy() if positions is None else array.take(positions)
+
     def copy(self) -> "Table":
         """Return a table to which vectors can be attached without changing this one."""
-        other = Table(self.names, self.index, self._read)
+        other = copy(self)
         other.columns, other.unmatched = dict(self.columns), dict(self.unmatched)
         return other
 
@@ -109,7 +121,9 @@ def as_table(data: object) -> Table:
     if isinstance(data, pd.DataFrame):
         names = list(map(str, data.columns.to_numpy(object).tolist()))
         frame = data.copy(deep=False)
-        return Table(names, frame.index, partial(_pandas_column, frame))
+        table = Table(names, frame.index, partial(_pandas_column, frame))
+        table.frame = frame
+        return table
     frame = nw.from_native(data, pass_through=True)  # type: ignore[call-overload]
     if not isinstance(frame, nw.DataFrame):
         advice = " Call .collect() on it first." * isinstance(frame, nw.LazyFrame)

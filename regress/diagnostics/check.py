@@ -22,7 +22,7 @@ from regress.fit import Equation, Fit
 from regress.formula.syntax import Node
 from regress.formula.terms import Term
 from regress.inference.tails import chi_squared_p_value, t_multiplier
-from regress.linalg.arrays import Floats, Ints
+from regress.linalg.arrays import Floats, Ints, column_norms
 from regress.numerals import format_p_values
 
 ALPHA = 0.025
@@ -128,8 +128,11 @@ def _variance(fit: Fit, rows: Rows) -> Finding:
     evidence = f"Breusch-Pagan {_p(overall.p_value)}; against the fit, {_p(funnel)}"
     if not (overall.p_value < ALPHA / 2 or funnel < ALPHA / 2):
         return Finding(False, evidence)
-    df, sums = solution.contributions([term.columns for term in layout.terms])
-    worst = layout.terms[int((sums / np.maximum(df, 1)).argmax())].label
+    centred = solution.triangle[1:]
+    alone = np.abs(solution.effects[1:] @ centred) / np.maximum(
+        column_norms(centred), solution.noise[:-1] + 1e-300
+    )
+    worst = max(layout.terms, key=lambda term: alone[term.start : term.stop].max()).label
     response = fit.spec.terms.response
     can_log = (
         response is not None

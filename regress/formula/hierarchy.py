@@ -10,7 +10,7 @@ from functools import lru_cache
 from itertools import combinations
 
 from regress.errors import HierarchyError, HierarchyWarning, shorten, warn
-from regress.formula.terms import Term, Terms
+from regress.formula.terms import Term, Terms, enclosed
 
 MODES = ("add", "error", "off")
 
@@ -72,7 +72,10 @@ def enforce_hierarchy(terms: Terms, factors: Collection[str], mode: str) -> Term
         )
     repaired = terms.rewritten(
         [terms.node(term, "*" if term in unsound else ":") for term in terms.written],
-        [*map(terms.node, dict.fromkeys(margin for _, margin in subtracted)), *terms.unused],
+        [
+            *map(terms.node, dict.fromkeys(margin for _, margin in subtracted)),
+            *map(enclosed, terms.unused),
+        ],
     )
     term, margin = next(iter(unsound.items()))
     warn(

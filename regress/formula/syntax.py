@@ -83,6 +83,14 @@ class Node:
         """Return an error that points at this part of the formula."""
         return (self.span or Span(self.label, 0, len(self.label))).error(message, kind)
 
+    def source(self) -> str:
+        """Return text that parses to this tree: the label, but with every digit of its numbers."""
+        return (
+            self.key
+            if self.kind == "number"
+            else _write(self, self.tags, [arg.source() for arg in self.args])
+        )
+
     def walk(self) -> Iterator["Node"]:
         """Yield this node and everything under it, from left to right."""
         stack = [self]

@@ -47,7 +47,7 @@ class Terms:
 
     def node(self, term: Iterable[str], operator: str = ":") -> Node:
         """Return the syntax of a term."""
-        return chain(operator, [_enclose(self.variables[key]) for key in term])
+        return chain(operator, [enclosed(self.variables[key]) for key in term])
 
     def rewritten(self, added: Sequence[Node], removed: Sequence[Node] = ()) -> "Terms":
         """Return a formula with the same response, intercept and offsets, and other terms."""
@@ -150,7 +150,7 @@ def substitute_dot(tree: Node, meaning: Node, everywhere: bool = False) -> Node:
     return Node(tree.kind, tree.text, tuple(args), tree.tags, tree.span)
 
 
-def _enclose(variable: Node) -> Node:
+def enclosed(variable: Node) -> Node:
     """Bracket a bare comparison such as ``x > 5``, which would swallow its neighbours."""
     return Node("group", args=(variable,)) if variable.kind in ("chain", "prefix") else variable
 

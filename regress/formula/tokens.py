@@ -46,7 +46,9 @@ def tokenize(source: str) -> list[Token]:
         kind, text, span = str(found.lastgroup), found[0], Span(source, position, found.end())
         if kind in ("quoted", "string"):
             text = _ESCAPE.sub(_unescape, text[1:-1])
-        elif kind == "number" and math.isinf(float(text.rstrip("L"))):
+        if kind == "quoted" and not text:
+            raise span.error("a name cannot be empty.")
+        if kind == "number" and math.isinf(float(text.rstrip("L"))):
             raise span.error("this number is too large.")
         if kind != "space":
             tokens.append(Token(kind, text, span))

@@ -1,6 +1,7 @@
 """Predictions, with their standard errors and intervals."""
 
 import math
+from dataclasses import replace
 from functools import partial
 from numbers import Real
 from typing import Any, NamedTuple
@@ -34,6 +35,7 @@ class _Plan(NamedTuple):
     multiplier: float | None = None  # None when no interval is
     noise: float = 0.0  # the variance of a new response of weight one
     se_fit: bool = False
+    weight: float | None = None  # of every new row; by default each has its own
 
 
 def predict(
@@ -56,8 +58,7 @@ def predict(
     elif isinstance(weights, Real):
         if not 0 < float(weights) < math.inf:
             raise DataError(f"a weight for prediction must be positive, not {weights}.")
-        sample = sample_for(fit, fit.sample.data if newdata is None else newdata)
-        plan = plan._replace(noise=fit.variance / float(weights))
+        sample, plan = sample_for(fit, newdata), plan._replace(weight=float(weights))
     else:
         sample = _weighted_sample(fit, newdata, weights, scope)
     return per_row(sample, partial(_predict_rows, plan), names if len(names) > 1 else "fit")
@@ -149,7 +150,9 @@ def _weighted_sample(fit: Fit, newdata: object, weights: object, scope: Scope) -
             "the fit is weighted, so a prediction interval depends on the weight of each new row. "
             "Pass weights=: a number, an expression or a vector."
         )
-    return new_sample(fit.spec, fit.spec.request.for_prediction(node), data, scope)
+    request = fit.spec.request
+    request = replace(request, weights=node) if newdata is None else request.for_prediction(node)
+    return new_sample(fit.spec, request, data, scope)
 
 
 def _predict_rows(plan: _Plan, rows: Rows) -> Floats:
@@ -166,11 +169,8 @@ def _predict_rows(plan: _Plan, rows: Rows) -> Floats:
     variances[np.isnan(fitted)] = np.nan
     columns = [fitted]
     if plan.multiplier is not None:
-        noise = (
-            plan.noise
-            if rows.weights is None or not plan.noise
-            else quotient(plan.noise, rows.weights)
-        )
+        weights = plan.weight or (1.0 if rows.weights is None else rows.weights)
+        noise = quotient(plan.noise, weights) if plan.noise else 0.0
         reach = plan.multiplier * root_of(variances + noise)
         columns += [fitted - reach, fitted + reach]
     return np.array([*columns, root_of(variances)] if plan.se_fit else columns).T

@@ -108,6 +108,8 @@ def products(
             yield rows, right.T @ block
         return
     dense_part, by_slot = right[matrix.split.dense_at].T, matrix.split.coding @ right
+    if matrix.intercept:
+        dense_part[..., 0] -= _wide_shift(matrix.split, shift) @ right
     step = max(256, 4 * BLOCK_CELLS // right[0].size)  # the product can be far wider than a block
     for rows, block in blocks(matrix, shift, dense_only=True):
         for start in range(0, block.shape[1], step):
@@ -143,9 +145,14 @@ def transposed_products(
         product = block @ right
         if matrix.split is not None:
             at, coding = matrix.split
-            dense, product = (
-                product,
-                coding.T @ (indicator(*matrix.slots(rows), coding.shape[0]).T @ right),
-            )
-            product[at] = dense
+            whole = coding.T @ (indicator(*matrix.slots(rows), coding.shape[0]).T @ right)
+            whole[at] = product
+            product = whole - np.outer(_wide_shift(matrix.split, shift), whole[0])
         yield rows, columns, product
+
+
+def _wide_shift(split: Split, shift: Floats) -> Floats:
+    """Slots are never shifted, but a shift learned on fewer rows may cover their columns too."""
+    wide = shift.copy()
+    wide[split.dense_at] = 0
+    return wide

@@ -211,20 +211,20 @@ def from_triangle(triangle: Floats, shift: Floats, noise: Floats, intercept: boo
         if not within_noise.any():
             break
         least[kept[within_noise.argmax()]] = np.inf
-    effects, rest = reduced[:rank, width], reduced[rank:, width]
+    effects, rest = reduced[:rank, width].copy(), reduced[rank:, width]
     shifted = solve_triangle(square, effects)
     coefficients = shifted.copy()
     if intercept:
         coefficients[0] += shift[-1] - shift[kept] @ shifted
     return Solution(
-        triangle=reduced[:rank, :width],
+        triangle=reduced[:rank, :width].copy(),  # in C order, so that sums repeat after loading
         effects=effects,
         rss=float(rest @ rest),
         kept=kept,
         shift=shift,
         noise=noise,
         intercept=intercept,
-        inverse=inverse,
+        inverse=np.ascontiguousarray(inverse),
         shifted_coefficients=shifted,
         coefficients=coefficients,
     )

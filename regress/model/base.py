@@ -1,8 +1,9 @@
 """What least-squares and instrumental-variable models have in common."""
 
 import math
+import os
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Self
 
 import pandas as pd
 
@@ -20,14 +21,26 @@ from regress.report.hypotheses import LinearHypothesis
 from regress.report.parts import Part
 from regress.report.printout import Printout
 from regress.report.summary import Summary
+from regress.storage import file
+from regress.storage.pickling import for_pickle
+from regress.storage.plain import encode
 
 
 class Model(Printout):
     """A fitted model. It never changes, even if the data are edited later."""
 
-    def __init__(self, fit: Fit, env: Scope | None = None) -> None:
+    def __init__(
+        self, fit: Fit, env: Scope | None = None, steps: pd.DataFrame | None = None
+    ) -> None:
         self._fit = fit
         self._env = env  # if one was given, it also limits what later formulas can reach
+        self._steps = steps
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (for_pickle(self._fit), None if self._env is None else {}, self._steps)
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self  # it never changes, and a pickle would lose the other columns
 
     def _parts(self) -> Sequence[Part]:
         return model_parts(self._fit)
@@ -272,3 +285,7 @@ class Model(Printout):
     def model_matrix(self) -> pd.DataFrame:
         """Return the model matrix, with a row for each row used."""
         return matrix_frame(self._fit.layout, self._fit.sample)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model to one JSON file, which holds no rows and no code. `load` opens it."""
+        file.write(path, encode(self._fit, self._steps))

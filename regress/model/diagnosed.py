@@ -10,14 +10,14 @@ from regress.diagnostics import auxiliary
 from regress.diagnostics.collinearity import vif_table
 from regress.diagnostics.influence import Influence
 from regress.fit import Equation
-from regress.model.base import Model
+from regress.model.reported import ReportedModel
 from regress.options import probability
 from regress.plots.panels import diagnostic_panels
 from regress.report.diagnostics import BoxCox, Check
 from regress.report.hypotheses import DurbinWatson, HypothesisTest
 
 
-class DiagnosedModel(Model):
+class DiagnosedModel(ReportedModel):
     """Influence, tests of assumptions and plots. In a weighted fit, all use weighted residuals."""
 
     @cached_property

@@ -6,12 +6,12 @@ from typing import Any
 from regress.design.memory import Scope
 from regress.inference.covariance import CovarianceKind, covariance_of
 from regress.instruments import fit_instrumented, instrumented_request
-from regress.model.base import Model
 from regress.model.door import read_request, scope_of
+from regress.model.reported import ReportedModel
 from regress.report.instruments import InstrumentedSummary
 
 
-class InstrumentedModel(Model):
+class InstrumentedModel(ReportedModel):
     """A model fitted by two-stage least squares. Made by `ivreg`."""
 
     def summary(self, *, vcov: CovarianceKind = None) -> InstrumentedSummary:

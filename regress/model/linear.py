@@ -9,7 +9,7 @@ import pandas as pd
 from regress.design.build import build
 from regress.design.memory import Scope
 from regress.errors import RegressError
-from regress.fit import Fit, fit_model, matrix_frame
+from regress.fit import fit_model, matrix_frame
 from regress.model.diagnosed import DiagnosedModel
 from regress.model.door import read_request, scope_of
 from regress.model.update import updated, without_rows
@@ -22,12 +22,6 @@ from regress.report.selection import CrossValidation
 
 class LinearModel(DiagnosedModel):
     """A model fitted by least squares. Made by `lm`."""
-
-    def __init__(
-        self, fit: Fit, env: Scope | None = None, steps: pd.DataFrame | None = None
-    ) -> None:
-        super().__init__(fit, env)
-        self._steps = steps
 
     @property
     def steps(self) -> pd.DataFrame | None:

@@ -55,6 +55,8 @@ def literal(text: object) -> str:
 def describe(ax: Axes, x: str, y: str, title: str = "") -> None:
     """Label the axes."""
     ax.set(xlabel=literal(x), ylabel=literal(y))
+    if hasattr(formatter := ax.xaxis.get_major_formatter(), "set_powerlimits"):
+        formatter.set_powerlimits((-3, 6))  # leverages of a large fit would overlap
     if title:
         ax.set_title(title)
 
@@ -95,15 +97,22 @@ def points(ax: Axes, x: Floats, y: Floats, color: Any = "0.25") -> None:
 
 
 def name_points(ax: Axes, x: Floats, y: Floats, labels: Sequence[object]) -> None:
-    """Write a label beside each of a few points, on the side towards the middle."""
-    middle = sum(ax.get_xlim()) / 2
-    for at, label in zip(zip(x, y, strict=True), labels, strict=True):
-        offset, side = (-4, "right") if at[0] > middle else (4, "left")
-        ax.annotate(
-            literal(label),
+    """Mark a few points and label them, on the side towards the middle, clear of each other."""
+    (left, right), (bottom, top) = ax.get_xlim(), ax.get_ylim()
+    ax.plot(x, y, "o", markersize=3, color="0.1")
+    placed: list[tuple[float, float]] = []
+    for i in np.argsort(-y):
+        across, up = (x[i] - left) / (right - left), (y[i] - bottom) / (top - bottom)
+        for other_across, other_up in placed:
+            if abs(across - other_across) < 0.25:
+                up = min(up, other_up - 0.05)
+        placed.append((across, up))
+        at, side = (across - 0.015, "right") if across > 0.5 else (across + 0.015, "left")
+        ax.text(
             at,
-            (offset, 0),
-            textcoords="offset points",
+            up,
+            literal(labels[i]),
+            transform=ax.transAxes,
             ha=side,
             va="center",
             fontsize="small",

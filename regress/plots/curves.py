@@ -16,6 +16,7 @@ from regress.inference.prediction import predict_rows
 from regress.linalg.arrays import Floats
 from regress.options import flag, one_of, probability
 from regress.plots.canvas import (
+    MOST_POINTS,
     Axes,
     Fitted,
     describe,
@@ -210,9 +211,11 @@ def _draw_data(ax: Axes, fit: Fit, x: str, key: str | None, residuals: bool) -> 
         ax.plot(_segments(along[some], along[some]), _segments(*ends), color="0.6", linewidth=0.6)
     if key is None:
         points(ax, along, observed)
-    for group in range(len(fit.spec.variables[key].levels) if key else 0):
-        own = rows.values[str(key)] == group
-        points(ax, along[own], observed[own], f"C{group}")
+        return
+    some = thinned(rows.n, MOST_POINTS)  # one group's density would hide another's
+    for group in range(len(fit.spec.variables[key].levels)):
+        own = rows.values[key][some] == group
+        points(ax, along[some][own], observed[some][own], f"C{group}")
 
 
 def _segments(starts: Floats, ends: Floats) -> Floats:

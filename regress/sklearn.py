@@ -1,0 +1,121 @@
+"""A formula model as a scikit-learn estimator. Importing this module needs scikit-learn."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.utils.validation import check_is_fitted
+
+from regress.design.build import new_sample
+from regress.design.spec import Request
+from regress.design.table import Table, as_table
+from regress.errors import DataError
+from regress.fit import fit_model
+from regress.formula.foreign import formula_text
+from regress.formula.parser import parse
+from regress.formula.syntax import Node
+from regress.formula.terms import sides
+from regress.linalg.arrays import Floats
+from regress.model.door import read_request
+from regress.model.linear import LinearModel
+
+__all__ = ["FormulaRegressor"]
+
+
+class FormulaRegressor(RegressorMixin, BaseEstimator):
+    """Least squares on an R formula, for pipelines, cross-validation and grid searches.
+
+    The response is `y`, with a one-sided formula, or else the formula's left side. The columns
+    of an array are called ``x0``, ``x1`` and so on. Rows are matched by position.
+
+    Parameters
+    ----------
+    formula, contrasts, hierarchy, method
+        As in `lm`.
+    env
+        The constants and functions that the formula may use. By default, none.
+
+    Attributes
+    ----------
+    model_
+        The fitted `LinearModel`.
+
+    Examples
+    --------
+    >>> from regress.sklearn import FormulaRegressor
+    >>> auto = rg.datasets.load("Auto")
+    >>> round(FormulaRegressor("~ poly(horsepower, 2)").fit(auto, auto.mpg).score(auto, auto.mpg), 3)
+    0.688
+    """
+
+    def __init__(
+        self,
+        formula: Any = "~ .",
+        *,
+        contrasts: Mapping[str, Any] | None = None,
+        hierarchy: str = "add",
+        method: str = "auto",
+        env: Mapping[str, Any] | None = None,
+    ) -> None:
+        self.formula = formula
+        self.contrasts = contrasts
+        self.hierarchy = hierarchy
+        self.method = method
+        self.env = env
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> "FormulaRegressor":
+        """Fit the formula. If it has a left side and `y` is given too, the two must agree."""
+        table, (left, right) = _as_table(X), sides(parse(formula_text(self.formula)))
+        self.n_features_in_ = len(table.names)
+        if y is not None:
+            y = np.ravel(y)
+            left = _with_response(table, left, y)
+        options = {
+            "weights": None if sample_weight is None else np.asarray(sample_weight),
+            "contrasts": self.contrasts,
+            "hierarchy": self.hierarchy,
+            "method": self.method,
+        }
+        formula = f"{left.source() if left else ''} ~ {right.source()}"
+        fit = fit_model(*read_request(formula, table, options), self.env or {})
+        rows = fit.sample.rows("scikit-learn")
+        if y is not None and not np.allclose(
+            fit.observed(rows), y[rows.positions].astype(float), rtol=1e-6, atol=0
+        ):
+            raise DataError(
+                "the formula's left side differs from y, so predictions would be scored on another "
+                "scale. Pass it as y, leave y out, or use TransformedTargetRegressor."
+            )
+        self.model_ = LinearModel(fit, self.env or {})
+        return self
+
+    def predict(self, X: Any) -> Floats:
+        """Predict the response. A row with a missing value gets NaN."""
+        check_is_fitted(self, "model_")
+        return self.model_.predict(_as_table(X)).to_numpy(copy=True)
+
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+        """Return R squared on `y`, or else on the formula's left side."""
+        check_is_fitted(self, "model_")
+        if y is None:
+            fit = self.model_._fit
+            rows = new_sample(
+                fit.spec, Request(fit.spec.terms, na_action="fail"), _as_table(X), {}
+            ).rows("this")
+            y = fit.observed(rows)
+        return super().score(X, y, sample_weight)
+
+
+def _as_table(X: Any) -> Table:
+    return as_table(pd.DataFrame(X).add_prefix("x") if isinstance(X, np.ndarray | list) else X)
+
+
+def _with_response(table: Table, left: Node | None, y: Any) -> Node:
+    """Attach `y` to the data unless they hold the left side already, and return the left side."""
+    if left is None:
+        left = Node("name", "(y)" if "y" in table.known else "y")
+    if left.kind == "name" and left.text not in table.known:
+        table.columns[left.text] = table.align(y, "y")[0]
+    return left

@@ -1,0 +1,1 @@
+"""Models that outlive their process: a JSON file without rows, or a pickle with them."""
