@@ -45,6 +45,7 @@ class Equation:
 
     layout: Layout
     solution: Solution
+    saturated: bool = False  # with no residual degrees of freedom, the residuals are exactly zero
 
     @cached_property
     def basis(self) -> Basis:
@@ -55,7 +56,10 @@ class Equation:
     def residuals(self, rows: Rows) -> Floats:
         """Return the response less the fit."""
         matrix = ModelMatrix.of(self.layout, rows)
-        return times(matrix, self.solution.shift, self.solution.residual_vector())
+        residuals = times(matrix, self.solution.shift, self.solution.residual_vector())
+        if self.saturated:
+            residuals[slice(None) if rows.counted is None else rows.counted] = 0
+        return residuals
 
     def weighted_residuals(self, rows: Rows) -> Floats:
         """Return the residuals on the scale on which their variance is constant."""
@@ -131,7 +135,7 @@ class Fit:
     @cached_property
     def equation(self) -> Equation:
         """What is needed to compute results for each row."""
-        return Equation(self.layout, self.solution)
+        return Equation(self.layout, self.solution, not self.df_residual)
 
     @cached_property
     def scoring(self) -> Basis:

@@ -25,7 +25,7 @@ from regress.linalg.solution import Solution, from_triangle
 class Stages:
     """The joint factor, and the combinations of its columns that the stages regress on."""
 
-    layout: Layout  # the instruments, then the regressors that are not among them
+    layout: Layout  # a constant, the instruments, then the regressors that are not among them
     joint: Solution  # of the response on all those
     instrument_at: Ints
     regressor_at: Ints
@@ -33,7 +33,7 @@ class Stages:
     @cached_property
     def centred(self) -> bool:
         """Whether both stages have the intercept, and so can work with shifted columns."""
-        return self.layout.intercept and 0 in self.instrument_at and 0 in self.regressor_at
+        return 0 in self.instrument_at and 0 in self.regressor_at
 
     @cached_property
     def factor(self) -> Floats:
@@ -151,8 +151,7 @@ def joint_layout(spec: Spec) -> tuple[Layout, Ints, Ints]:
     """Return the columns of both stages, and where the instruments and the regressors stand."""
     assert spec.request.instruments is not None
     stages = lay_out(spec.request.instruments, spec.variables), spec.layout
-    intercept = any(stage.intercept for stage in stages)
-    names, placed = [INTERCEPT] * intercept, dict[object, TermColumns]()
+    names, placed = [INTERCEPT], dict[object, TermColumns]()
     positions = [[0] * stage.intercept for stage in stages]
     for stage, at in zip(stages, positions, strict=True):
         for term in stage.terms:
@@ -164,7 +163,7 @@ def joint_layout(spec: Spec) -> tuple[Layout, Ints, Ints]:
                 names += stage.names[term.start : term.stop]
             at += placed[identity].columns.tolist()
     instrument_at, regressor_at = (np.array(at, dtype=np.intp) for at in positions)
-    return Layout(intercept, tuple(placed.values()), names), instrument_at, regressor_at
+    return Layout(True, tuple(placed.values()), names), instrument_at, regressor_at
 
 
 def _sum(part: Node, common: list[Node], first: bool = False) -> Node:

@@ -21,7 +21,8 @@ def test_answers_are_those_of_r(case, method):
         )
         for question in case.questions
     }
-    assert {question: text for question, text in differences.items() if text} == {}
+    report = "\n".join(f"{question}\n{text}" for question, text in differences.items() if text)
+    assert not report, report
 
 
 @pytest.mark.parametrize(

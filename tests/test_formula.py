@@ -38,6 +38,7 @@ def test_labels_have_the_spacing_of_r(typed, label):
         ("(a + b)/c", "a b a:b:c", True),
         ("a + b %in% a", "a a:b", True),
         ("a*b*c - a:b:c", "a b c a:b a:c b:c", True),
+        (".^2 - a:c", "a b c a:b b:c", True),
         ("0 + . - b", "a c", False),
         ("a - 1 + 1", "a", True),
         ("-0 + a + offset(b)", "a", True),

@@ -124,16 +124,14 @@ def learn_from_partitions(
 ) -> tuple[Spec, Partitioned]:
     """Learn a spec with one pass for each layer of transforms, and one for the levels of factors."""
     frame, task = data.only(memory.columns), partial(_survey, request, memory)
-    seen = None
-    if not memory.functions and all(dtype.kind in "fiubM" for dtype in frame.dtypes):
-        seen = task(frame._meta)  # the types alone may say all that there is to learn
+    # Without labels or a user's function, the types alone may say all that is left to learn.
+    typed = not memory.functions and all(dtype.kind in "fiubM" for dtype in frame.dtypes)
     counts = None
-    if not isinstance(seen, Survey) or seen.levels:
-        while not isinstance(seen := fold_partitions(frame, task, _merge_surveys), Survey):
-            memory.state |= {
-                key: statistic.finish(summary) for key, (statistic, summary) in seen.items()
-            }
-        counts = _checked(seen.tally, memory)
+    while not (typed and isinstance(seen := task(frame._meta), Survey) and not seen.levels):
+        if isinstance(seen := fold_partitions(frame, task, _merge_surveys), Survey):
+            counts = _checked(seen.tally, memory)
+            break
+        memory.state |= {key: how.finish(summary) for key, (how, summary) in seen.items()}
     spec = learn_spec(request, memory, seen)
     return spec, Partitioned(spec, spec.request, data, counts=counts)
 

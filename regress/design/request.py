@@ -80,8 +80,9 @@ def find_variable(variables: Mapping[str, Node], name: object, role: str) -> str
 def _contrasts(request: Request, given: object) -> dict[str, Contrast]:
     if not isinstance(given, Mapping):
         raise RegressError('contrasts must be a dict, such as {"g": "contr.sum"}.')
+    named = request.variables | {node.key: node for node in request.terms.unused}
     return {
-        find_variable(request.variables, name, "the contrasts key"): as_contrast(choice)
+        find_variable(named, name, "the contrasts key"): as_contrast(choice)
         for name, choice in given.items()
     }
 

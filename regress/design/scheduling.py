@@ -44,7 +44,7 @@ def _on_cluster(client: Any, root: Any, markers: list[Any], advance: Advance) ->
 
     futures = client.compute([root, *markers])
     try:
-        for future in as_completed(futures[1:]):
+        for future in as_completed(futures[1:], loop=client.loop):
             if future.status == "error":
                 future.result()
             advance(1)

@@ -175,8 +175,10 @@ def _other_column(frame: "nw.DataFrame[Any]", position: int) -> Column:
     series = frame.get_column(frame.columns[position])
     if series.dtype.is_integer() or series.dtype.is_float():
         return from_array(series.to_numpy())
-    if series.dtype == nw.Enum:  # a declared order of levels, but still R's unordered factor
-        levels = series.cat.get_categories().to_list()
+    if isinstance(
+        series.dtype, nw.Enum
+    ):  # a declared order of levels, but still R's unordered factor
+        levels = list(series.dtype.categories)
         return _coded(series, Column("factor", np.empty(0), levels))
     if series.dtype == nw.String or (
         series.dtype == nw.Categorical and frame.implementation.is_polars()

@@ -82,7 +82,7 @@ def chance_negative(weights: Floats) -> float:
     nodes = np.arange(0.06, 4 + 60 / len(weights), 0.12)
     path = saddle + 1j * width * np.sinh(nodes)
     integrand = np.exp(-np.log(1 - 2 * np.outer(path, weights)).sum(axis=1) / 2) / -path
-    return min(1.0, max(0.0, float(integrand.real @ np.cosh(nodes)) * width * 0.12 / math.pi))
+    return min(1.0, max(0.0, float(integrand.real @ np.cosh(nodes) * width) * 0.12 / math.pi))
 
 
 def _critical(values: Floats, alpha: float) -> float:

@@ -140,13 +140,16 @@ def substitute_dot(tree: Node, meaning: Node, everywhere: bool = False) -> Node:
         return meaning
     if not (everywhere or is_operation(tree)):
         return tree
-    bracketed = meaning
-    if tree.kind in ("chain", "prefix") and meaning.kind in ("chain", "prefix"):
-        plain_sum = set(tree.tags) == {"+"} and "-" not in meaning.tags
-        bracketed = meaning if plain_sum else Node("group", args=(meaning,))
-    elif tree.is_chain("^", "**") and tree.args[0].kind == "dot":
-        return meaning  # one term crossed with itself
-    args = [substitute_dot(arg, bracketed, everywhere) for arg in tree.args]
+    compound = meaning.kind in ("chain", "prefix")
+    if tree.is_chain("^", "**") and tree.args[0].kind == "dot" and not (compound or everywhere):
+        return meaning  # a lone term has nothing to be crossed with
+    plain_sum = set(tree.tags) == {"+"} and "-" not in meaning.tags
+    needs_brackets = compound and tree.kind in ("chain", "prefix") and not plain_sum
+    inner = Node("group", args=(meaning,)) if needs_brackets else meaning
+    args = [
+        inner if arg.kind == "dot" else substitute_dot(arg, meaning, everywhere)
+        for arg in tree.args
+    ]
     return Node(tree.kind, tree.text, tuple(args), tree.tags, tree.span)
 
 

@@ -59,7 +59,7 @@ def cluster(*groups: Any) -> Cluster:
     >>> fit = rg.lm("mpg ~ weight", rg.datasets.load("Auto"))
     >>> fit.confint("weight", vcov=rg.cluster("year")).round(4)
              2.5 %  97.5 %
-    weight -0.0089 -0.0064
+    weight -0.0091 -0.0062
     """
     if not 1 <= len(groups) <= _MOST_GROUPINGS:
         raise RegressError(f'cluster() takes 1 to {_MOST_GROUPINGS} groupings: cluster("a", "b").')

@@ -59,6 +59,9 @@ def _sargan(fit: InstrumentedFit, instruments: Floats) -> list[float]:
     if not df:
         return [0, math.nan, math.nan, math.nan]
     basis = fit.stages.factor @ instruments[:, first.kept] @ first.inverse
-    explained = fit.stages.factor @ fit.stages.residual(fit.solution) @ basis
-    statistic = fit.nobs * ratio(float(explained @ explained), fit.rss)
+    residuals = fit.stages.factor @ fit.stages.residual(fit.solution)
+    explained, mean = residuals @ basis, residuals[:1]
+    statistic = fit.nobs * ratio(
+        float(explained @ explained - mean @ mean), float(fit.rss - mean @ mean)
+    )
     return [df, math.nan, statistic, chi_squared_p_value(statistic, df)]

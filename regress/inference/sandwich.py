@@ -141,6 +141,6 @@ def newey_west(lags: int | None = None) -> NeweyWest:
     >>> fit = rg.lm("mpg ~ weight", rg.datasets.load("Auto"))
     >>> fit.confint("weight", vcov=rg.newey_west(lags=4)).round(4)
              2.5 %  97.5 %
-    weight -0.0085 -0.0068
+    weight -0.0084 -0.0069
     """
     return NeweyWest(None if lags is None else whole_number("lags", lags))

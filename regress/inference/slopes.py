@@ -15,6 +15,7 @@ from regress.inference.grid import Grid, chosen_values, predictors_of, typical_v
 from regress.inference.prediction import estimability_probe, warn_not_estimable
 from regress.labels import index_of
 from regress.linalg.arrays import Floats
+from regress.options import instance
 
 
 def slope_table(covariance: Covariance, name: str, at: object, level: float) -> pd.DataFrame:
@@ -38,7 +39,7 @@ def slope_table(covariance: Covariance, name: str, at: object, level: float) -> 
 def _grid_for(fit: Fit, name: str, at: object) -> tuple[Grid, list[str]]:
     """Cross `at` with the levels of the other factors that matter; other numbers are at their means."""
     spec, values = fit.spec, chosen_values(fit, at)
-    if name not in predictors_of(fit):
+    if instance("predictor", name, str, "a name") not in predictors_of(fit):
         raise RegressError(
             f"among the model's predictors there is {no_such_column(str(name), predictors_of(fit))}"
         )

@@ -116,7 +116,7 @@ class DiagnosedModel(ReportedModel):
         Examples
         --------
         >>> round(rg.lm("mpg ~ weight", rg.datasets.load("Auto")).boxcox().power, 2)
-        -0.33
+        -0.34
         """
         return BoxCox(self._fit, level)
 

@@ -25,9 +25,7 @@ def anova_of(fit: Fit, kind: int | str) -> Anova:
     kind = one_of("type", kind, (*_TYPES, *_ROMAN))
     tabulate, title = _TYPES[_ROMAN[kind] if isinstance(kind, str) else kind]
     warn_if_perfect(fit)
-    table = tabulate(fit)
-    missing = None if fit.rss else ["NaN"] * (len(table) - 1) + [""]
-    return Anova(table, f"{title}\n\nResponse: {wrapped(response_name(fit))}", missing)
+    return Anova(tabulate(fit), f"{title}\n\nResponse: {wrapped(response_name(fit))}")
 
 
 def anova_between(fits: Sequence[Fit]) -> Anova:

@@ -8,7 +8,7 @@ import pandas as pd
 from regress.errors import RegressError
 from regress.inference.covariance import Covariance
 from regress.numerals import format_number
-from regress.options import whole_number
+from regress.options import instance, whole_number
 from regress.report.describe import response_name
 from regress.report.grids import LEGEND, stars
 from regress.report.parts import Grid, Part
@@ -38,7 +38,7 @@ class Comparison(Tabular):
         self._names = (
             [f"({i + 1})" for i in range(len(covariances))]
             if names is None
-            else list(map(str, names))
+            else [instance("each name", name, str, "text") for name in names]
         )
         digits = whole_number("digits", digits, 1, 17)
         terms = dict.fromkeys(

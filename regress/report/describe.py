@@ -9,7 +9,7 @@ from regress.fit import Fit
 from regress.numerals import format_numbers
 from regress.report.parts import Aside, Part, Vector
 
-_BREAKS = re.compile(r"""(`(?:[^`\\]|\\.)*`|"(?:[^"\\]|\\.)*")|( [-+*] |, )""")
+_BREAKS = re.compile(r"""(`(?:[^`\\]|\\.)*`|"(?:[^"\\]|\\.)*")|( (?:[-+*&|<>]|[<>=!]=|%in%) |, )""")
 
 
 def call_parts(fit: Fit) -> list[Part]:

@@ -1,7 +1,7 @@
 """Write tables of statistics with R's digits and stars."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import pandas as pd
 
@@ -25,44 +25,44 @@ def statistics_grid(
     headings: Sequence[str],
     columns: Sequence[Sequence[float]],
     digits: int,
-    missing: Sequence[str],
+    missing: Callable[[int, str], str],
 ) -> Grid:
-    """Write a table as R's ``printCoefmat`` does. `missing` is how each row writes NaN."""
+    """Write a table as R's ``printCoefmat`` does. `missing` writes NaN, given its row and heading."""
     test_digits = max(1, min(5, digits - 1))
     has_p = headings[-1].startswith(_P_VALUES)
     cells = _estimates(columns[0], columns[1], digits) if headings[0] == "Estimate" else []
-    zapped = list(columns)
     for i in range(len(cells), len(columns) - has_p):
-        if headings[i].startswith(("Sum ", "Mean ")) or headings[i].endswith("Df"):
-            zapped[i] = zap_small(columns[i], digits)
-        rounded = (
-            [round_decimals(x, test_digits) for x in columns[i]]
-            if headings[i] in _STATISTICS
-            else zapped[i]
-        )
+        if headings[i] in _STATISTICS:
+            rounded = [round_decimals(value, test_digits) for value in columns[i]]
+        else:
+            rounded = zap_small(columns[i], digits)
         cells.append(format_numbers(rounded, digits))
-    _show_hidden(
-        cells,
-        [() if h in _STATISTICS else x for h, x in zip(headings, zapped, strict=True)],
-        digits,
-    )
     if has_p:
         cells.append(format_p_values(columns[-1], test_digits))
-    for values, written in zip(columns, cells, strict=True):
+    for heading, values, written in zip(headings, columns, cells, strict=True):
         for i, value in enumerate(values):
             if value != value:
-                written[i] = missing[i]
+                written[i] = missing(i, heading)
     if has_p and any(p < 0.1 for p in columns[-1]):
         return Grid(rows, [*headings, ""], [*cells, [*map(stars, columns[-1])]], left=[len(cells)])
     return Grid(rows, headings, cells)
 
 
-def frame_grid(table: pd.DataFrame, digits: int = 5, missing: Sequence[str] | None = None) -> Grid:
-    """Write a DataFrame of statistics, as R's ``print.anova`` does by default."""
-    columns = table.to_numpy(float).T.tolist()
-    return statistics_grid(
-        table.index.tolist(), table.columns.tolist(), columns, digits, missing or [""] * len(table)
+def anova_grid(table: pd.DataFrame, digits: int = 5, absent: str = "") -> Grid:
+    """Write a DataFrame as R's ``print.anova`` does."""
+    rows, headings, columns = (
+        table.index.tolist(),
+        table.columns.tolist(),
+        table.to_numpy(float).T.tolist(),
     )
+    df = dict(zip(headings, columns, strict=True)).get("Df", [0] * len(rows))
+
+    def missing(row: int, heading: str) -> str:
+        """R tells a test that is undefined (NaN) from one that does not apply (NA)."""
+        tested = abs(df[row]) > 0 and rows[row] != "Residuals"
+        return "NaN" if tested or heading == "Mean Sq" else absent
+
+    return statistics_grid(rows, headings, columns, digits, missing)
 
 
 def plain_grid(table: pd.DataFrame, digits: int = 7) -> Grid:
@@ -95,16 +95,3 @@ def _estimates(estimates: Sequence[float], errors: Sequence[float], digits: int)
     width = max(map(len, cells))
     cells = [cell.rjust(width) for cell in cells]
     return [cells[: len(estimates)], cells[len(estimates) :]]
-
-
-def _show_hidden(cells: list[list[str]], columns: Sequence[Sequence[float]], digits: int) -> None:
-    """Rewrite the entries that were rounded to zero without being zero."""
-    hidden = [
-        (written, i, value)
-        for written, values in zip(cells, columns, strict=False)
-        for i, value in enumerate(values)
-        if value and not written[i].strip("-0.")
-    ]
-    rewritten = format_numbers([value for *_, value in hidden], max(1, digits - 1))
-    for (written, i, _), text in zip(hidden, rewritten, strict=True):
-        written[i] = text

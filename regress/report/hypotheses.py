@@ -122,9 +122,11 @@ class LinearHypothesis(Anova):
 
 
 def _equation(weights: list[float], target: float, names: Sequence[str]) -> str:
-    pieces = [
-        f"{'-' if weight < 0 else '+'} {f'{format_number(abs(weight))} ' * (abs(weight) != 1)}{name}"
-        for weight, name in zip(weights, names, strict=True)
-        if weight
-    ]
-    return f"{' '.join(pieces).removeprefix('+ ')} = {format_number(target)}"
+    """Write an equation with car's spacing."""
+    pieces = []
+    for weight, name in zip(weights, names, strict=True):
+        if weight:
+            size = "" if abs(weight) == 1 else f"{format_number(abs(weight))} "
+            pieces.append(f"{'-' if weight < 0 else ' +'} {size}{name}")
+    sign = "- " if target < 0 else ""
+    return f"{' '.join(pieces).removeprefix(' + ')} = {sign}{format_number(abs(target))}"

@@ -25,7 +25,8 @@ def escape_latex(text: str) -> str:
 
 def escape_markdown(text: str) -> str:
     """Return `text` as Markdown that shows it literally."""
-    return _one_line(text).translate(str.maketrans(_MARKDOWN))
+    escaped = _one_line(text).translate(str.maketrans(_MARKDOWN))
+    return re.sub(r"&lt;(?=[ \d])", "<", escaped)  # as in "< 0.001", which opens no tag
 
 
 _FORMATS: dict[str, tuple[str, Callable[[str], str]]] = {

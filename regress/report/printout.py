@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from regress.options import instance, whole_number
-from regress.report.grids import frame_grid, plain_grid, with_legend
+from regress.report.grids import anova_grid, plain_grid, with_legend
 from regress.report.markup import export
 from regress.report.notebook import as_html
 from regress.report.parts import Grid, Part, as_text
@@ -84,13 +84,11 @@ class Table(Tabular):
 class Anova(Table):
     """An analysis-of-variance table. Its numbers are in `table`."""
 
-    def __init__(
-        self, table: pd.DataFrame, heading: str, missing: Sequence[str] | None = None
-    ) -> None:
-        self.table, self._heading, self._missing = table, heading, missing
+    def __init__(self, table: pd.DataFrame, heading: str) -> None:
+        self.table, self._heading = table, heading
 
     def _grid(self) -> Grid:
-        return frame_grid(self.table, missing=self._missing)
+        return anova_grid(self.table)
 
     def _parts(self) -> Sequence[Part]:
         return [self._heading, *with_legend(self._grid())]

@@ -1,6 +1,7 @@
 """The summary of a model, printed as R prints it."""
 
 import math
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -88,7 +89,7 @@ class Summary(Printout):
         if one_of("layout", layout, ("R", "book")) == "book":
             return _book_grid(names, columns)
         missing = ["NA" if aliased else "NaN" for aliased in solution.aliased.tolist()]
-        return statistics_grid(names, TEST_COLUMNS, columns, _DIGITS, missing)
+        return statistics_grid(names, TEST_COLUMNS, columns, _DIGITS, lambda row, _: missing[row])
 
     def _parts(self) -> list[Part]:
         fit = self._fit
@@ -112,9 +113,10 @@ class Summary(Printout):
                 heading,
                 f"ALL {self._fit.solution.rank} residuals are 0: no residual degrees of freedom!",
             ]
-        if self._fit.df_residual > 5:
-            values = zap_small(values, _DIGITS + 1)
-        return [heading, Vector(names, format_numbers(values, _DIGITS))]
+        return [heading, Vector(names, format_numbers(self._rounded(values), _DIGITS))]
+
+    def _rounded(self, residuals: Sequence[float]) -> Sequence[float]:
+        return zap_small(residuals, _DIGITS + 1) if self._fit.df_residual > 5 else residuals
 
     def _tables(self) -> list[Part]:
         solution = self._fit.solution

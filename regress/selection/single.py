@@ -19,7 +19,10 @@ _COLUMNS = ("Df", "Sum of Sq", "RSS", "AIC", "F value", "Pr(>F)")
 
 
 def step_criterion(rss: Any, rank: Any, n: int, penalty: float) -> Any:
-    """Return AIC as R's ``extractAIC`` has it, without the constants of the likelihood."""
+    """Return AIC as R's ``extractAIC`` has it, without the constants of the likelihood.
+
+    R's n here counts the rows of weight zero too.
+    """
     with np.errstate(divide="ignore"):
         return n * np.log(np.maximum(rss, 0) / n) + penalty * rank
 
@@ -40,7 +43,14 @@ def deletion_table(fit: Fit, scope: str | Sequence[str] | None) -> pd.DataFrame:
     df, sums = fit.solution.contributions([term.columns for term in tested])
     tests = f_tests(sums, df, fit.variance, fit.df_residual)
     return _table(
-        [term.label for term in tested], fit.nobs, fit.solution.rank, fit.rss, -1, df, sums, tests
+        [term.label for term in tested],
+        fit.sample.tally.rows,
+        fit.solution.rank,
+        fit.rss,
+        -1,
+        df,
+        sums,
+        tests,
     )
 
 
@@ -55,7 +65,14 @@ def addition_table(fit: Fit, scope: str | Sequence[str], names: Scope) -> pd.Dat
     left = candidates.nobs - now.rank - df
     tests = f_tests(sums, df, quotient(now.rss - sums, left), left)
     return _table(
-        [candidates.label(i) for i in terms], candidates.nobs, now.rank, now.rss, 1, df, sums, tests
+        [candidates.label(i) for i in terms],
+        candidates.sample.tally.rows,
+        now.rank,
+        now.rss,
+        1,
+        df,
+        sums,
+        tests,
     )
 
 

@@ -1,6 +1,8 @@
 """Stepwise selection by AIC, BIC or p-values."""
 
 import math
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,13 +13,14 @@ from regress.errors import DataError, RegressError
 from regress.fit import Fit
 from regress.inference.anova import f_tests
 from regress.inference.tails import quotient
-from regress.labels import index_of
 from regress.linalg.arrays import Bools, Floats, Ints
 from regress.linalg.solution import Solution
 from regress.options import one_of, probability
 from regress.progress import progress
 from regress.selection.candidates import Candidates, read_scope, widened
 from regress.selection.single import step_criterion
+
+_Score = Callable[[Floats, Floats], Floats]  # of the RSS and the rank
 
 
 class Rule(NamedTuple):
@@ -53,6 +56,13 @@ def stepwise(
     return candidates.model(order), steps
 
 
+class _Step(NamedTuple):
+    label: str
+    rank: int
+    rss: float
+    p_value: float
+
+
 def _search(
     candidates: Candidates, chosen: Bools, fixed: Bools, rule: Rule
 ) -> tuple[list[int], pd.DataFrame]:
@@ -62,12 +72,14 @@ def _search(
             "the starting model fits perfectly, so no step can be judged. Start from a smaller "
             'one, such as "y ~ 1", with scope= and direction="forward".'
         )
-    path, seen = [("", now.rank, now.rss, math.nan)], {chosen.tobytes()}
+    penalty = math.log(n) if rule.criterion == "bic" else 2
+    score = partial(step_criterion, n=candidates.sample.tally.rows, penalty=penalty)
+    path, seen = [_Step("", now.rank, now.rss, math.nan)], {chosen.tobytes()}
     with progress("step", len(chosen)) as advance:
         while not now.is_perfect:
             moves = _moves(candidates, chosen, now, fixed, rule.direction)
-            p_values = _p_values(moves, now, n)
-            if (best := _choose(moves, p_values, chosen[moves.terms], now, n, rule)) is None:
+            best, p_value = _choose(moves, now, n, rule, score)
+            if best is None:
                 break
             term = int(moves.terms[best])
             chosen[term] ^= True
@@ -75,17 +87,10 @@ def _search(
                 break
             seen.add(chosen.tobytes())
             order = [*order, term] if chosen[term] else [other for other in order if other != term]
-            now = candidates.solve(chosen)
-            path.append(
-                (
-                    f"{'+' if chosen[term] else '-'} {candidates.label(term)}",
-                    now.rank,
-                    now.rss,
-                    p_values[best],
-                )
-            )
+            now, sign = candidates.solve(chosen), "+" if chosen[term] else "-"
+            path.append(_Step(f"{sign} {candidates.label(term)}", now.rank, now.rss, p_value))
             advance(1)
-    return order, _table(path, n, rule)
+    return order, _table(path, n, rule, score)
 
 
 def _moves(
@@ -105,51 +110,33 @@ def _moves(
     return _Moves(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def _p_values(moves: _Moves, now: Solution, n: int) -> Floats:
-    left = n - now.rank - np.maximum(moves.df, 0)
-    return f_tests(
-        now.rss - moves.rss, moves.df, quotient(np.minimum(moves.rss, now.rss), left), left
-    )[1]
-
-
 def _choose(
-    moves: _Moves, p_values: Floats, drops: Bools, now: Solution, n: int, rule: Rule
-) -> int | None:
-    """Return the move to make, if any is an improvement."""
+    moves: _Moves, now: Solution, n: int, rule: Rule, score: _Score
+) -> tuple[int | None, float]:
+    """Return the move to make, if any is an improvement, and its p-value if that decides."""
     if len(idle := np.flatnonzero(moves.df == 0)):
-        return int(idle[-1])  # as in R, an aliased term goes first, the last one foremost
-    if rule.criterion == "p":
-        if len(weak := np.flatnonzero(drops & (p_values > rule.alpha))):
-            return int(weak[p_values[weak].argmax()])
-        strong = np.flatnonzero(~drops & (p_values < rule.alpha))
-        return (
-            int(strong[np.lexsort((moves.rss[strong], p_values[strong]))[0]])
-            if len(strong)
-            else None
-        )
-    scores = step_criterion(
-        np.append(now.rss, moves.rss), np.append(0, moves.df), n, _penalty(rule, n)
-    )
-    return (
-        None
-        if scores.min() > scores[0] - 1e-9
-        else int(np.argmax(scores <= scores.min() + 1e-9)) - 1
-    )
+        return int(idle[-1]), math.nan  # as in R, an aliased term goes first, the last foremost
+    if rule.criterion != "p":
+        scores = score(np.append(now.rss, moves.rss), np.append(0, moves.df))
+        best = int(np.argmax(scores <= scores.min() + 1e-9))  # of equals the first, or no move
+        return best - 1 if best else None, math.nan
+    left = n - now.rank - np.maximum(moves.df, 0)
+    variance = quotient(np.minimum(moves.rss, now.rss), left)
+    p_values = f_tests(now.rss - moves.rss, moves.df, variance, left)[1]
+    ranked = np.lexsort((moves.rss, p_values))
+    weak = ranked[(moves.df[ranked] < 0) & (p_values[ranked] > rule.alpha)][::-1]
+    strong = ranked[(moves.df[ranked] > 0) & (p_values[ranked] < rule.alpha)]
+    return next(((int(move), p_values[move]) for move in (*weak, *strong)), (None, math.nan))
 
 
-def _penalty(rule: Rule, n: int) -> float:
-    return math.log(n) if rule.criterion == "bic" else 2
-
-
-def _table(path: list[tuple[str, int, float, float]], n: int, rule: Rule) -> pd.DataFrame:
+def _table(path: list[_Step], n: int, rule: Rule, score: _Score) -> pd.DataFrame:
     ranks, rss, p_values = np.array([step[1:] for step in path]).T
     columns = {
+        "Step": [step.label for step in path],
         "Df": -np.diff(ranks, prepend=np.nan),
         "Deviance": np.abs(np.diff(rss, prepend=np.nan)),
         "Resid. Df": n - ranks,
         "Resid. Dev": rss,
-        "AIC": step_criterion(rss, ranks, n, _penalty(rule, n)),
-    } | ({"Pr(>F)": p_values} if rule.criterion == "p" else {})
-    table = pd.DataFrame(np.transpose([*columns.values()]), columns=index_of(columns))
-    table.insert(0, "Step", [step[0] for step in path])
-    return table
+        "AIC": score(rss, ranks),
+    }
+    return pd.DataFrame(columns | ({"Pr(>F)": p_values} if rule.criterion == "p" else {}))

@@ -91,3 +91,111 @@ CASES += [
         {"fit.predict({'age': [5, 99], 'year': [2001, 2012]})": "predict(fit, data.frame(age = c(5, 99), year = c(2001, 2012)))"},
     ),
 ]  # fmt: skip
+
+INFERENCE = {
+    "fit.anova(type=2)": "shown(Anova(fit))",
+    "fit.anova(type=3).table": "Anova(update(fit, contrasts = lapply(fit$contrasts, function(x) 'contr.sum')), type = 3)",
+    "fit.drop1()": "shown(drop1(fit, test = 'F'))",
+    "fit.predict(type='terms').head(2)": "head(predict(fit, type = 'terms'), 2)",
+    **{f"np.diag(fit.vcov('HC{i}'))": f"diag(vcovHC(fit, 'HC{i}'))" for i in range(4)},
+    "np.diag(fit.vcov(rg.newey_west(lags=5)))": "diag(NeweyWest(fit, 5, prewhite = FALSE))",
+    "np.diag(fit.vcov(rg.cluster('Age', 'Education')))": "diag(vcovCL(fit, ~ Age + Education, type = 'HC1'))",
+    "fit.summary(vcov='HC3').f_test.statistic": "waldtest(fit, . ~ 1, vcov = vcovHC(fit))$F[2]",
+    **{
+        f"fit.{name.replace('.', '_')}().head(3)": f"head({name}(fit), 3)"
+        for name in (
+            "hatvalues",
+            "rstandard",
+            "rstudent",
+            "cooks.distance",
+            "dffits",
+            "dfbetas",
+            "covratio",
+        )
+    },
+    "fit.vif()['VIF']": "vif(fit)[, 1]",
+    "fit.tidy(conf_int=True).iloc[:, 1:].to_numpy()": "tidy(fit, conf.int = TRUE)[-1]",
+    "fit.glance().to_numpy()": "glance(fit)",
+    "fit.augment().iloc[:2, -6:].to_numpy()": "augment(fit)[1:2, c('.fitted', '.resid', '.hat', '.sigma', '.cooksd', '.std.resid')]",
+}
+INSTRUMENTS = {
+    "fit.summary()": "shown(summary(fit))",
+    "fit.summary(vcov='HC1').diagnostics": "summary(fit, vcov = function(x) vcovHC(x, type = 'HC1'))$diagnostics",
+    "fit.vcov('HC3')": "vcovHC(fit, type = 'HC3')",
+    "fit.vcov(rg.cluster('year'))": "vcovCL(fit, ~ year, type = 'HC1')",
+    "fit.predict(data.head(2), interval='confidence')": "predict(fit, head(data, 2), interval = 'confidence', df = df.residual(fit))",
+}
+
+
+def instrumented(formula, python="", r=""):
+    setup = (
+        f"fit = rg.ivreg({formula!r}, data, method=method{python})",
+        f"fit <- ivreg({formula}, data = data{r})",
+    )
+    return Case("Auto", setup, INSTRUMENTS)
+
+
+CASES += [
+    model("Carseats", "Sales ~ Price * ShelveLoc + US * Urban", INFERENCE),
+    model(
+        "Carseats",
+        "Sales ~ poly(Price, 2) * US + ShelveLoc",
+        INFERENCE,
+        ", weights='Income'",
+        ", weights = Income",
+    ),
+    model(
+        "Auto",
+        "mpg ~ factor(cylinders) * factor(origin) + weight",
+        {
+            "fit.anova(type=2).table": "Anova(fit)",
+            "fit.anova(type=3).table[['Df', 'Sum Sq']][1:-1]": "unname(as.matrix(drop1(update(fit, contrasts = lapply(fit$contrasts, function(x) 'contr.sum')), . ~ .)[-1, 1:2]))",
+        },
+    ),
+    model(
+        "Boston",
+        "medv ~ lstat + rm + age",
+        {
+            "fit.test('2 rm - lstat = 10', 'age')": "shown(linearHypothesis(fit, c('2 rm - lstat = 10', 'age')))",
+            "fit.test('(Intercept) = -rm', vcov='HC1').table": "linearHypothesis(fit, '(Intercept) = -rm', white.adjust = 'hc1')",
+            "fit.add1('~ .^2 + poly(dis, 2)')": "shown(add1(fit, ~ .^2 + poly(dis, 2), test = 'F'))",
+            "str(fit.breusch_pagan()).replace(fit.formula, 'fit')": "shown(bptest(fit))",
+            "str(fit.reset_test()).replace(fit.formula, 'fit')": "shown(resettest(fit))",
+            "str(fit.breusch_godfrey(order=3)).replace(fit.formula, 'fit')": "shown(bgtest(fit, 3))",
+            "fit.outlier_test().to_numpy()": "with(outlierTest(fit), cbind(rstudent, p, bonf.p))",
+            "round(fit.boxcox().power, 3)": "round(powerTransform(fit)$lambda, 3)",
+            "rg.step(fit, scope='~ .^2 + crim + zn').coef": "coef(step(fit, ~ .^2 + crim + zn, trace = 0))",
+            "rg.step(fit, scope='~ .^2 + crim').steps.iloc[:, 1:].to_numpy()": "step(fit, ~ .^2 + crim, trace = 0)$anova[-1]",
+        },
+    ),
+    *(
+        model(
+            "Credit",
+            "balance ~ income + student",
+            {
+                f"round(fit.durbin_watson(alternative='{side}').p_value, 6)": f"round(dwtest(fit, alternative = '{side}')$p.value, 6)"
+                for side in ("greater", "less", "two.sided")
+            },
+            f", subset='age > {age}'",
+            f"[data$age > {age}, ]",
+        )
+        for age in (30, 80)
+    ),
+    model(
+        "Wage",
+        "wage ~ maritl",
+        {
+            "fit.pairwise('maritl', level=0.9).round(2)": "round(TukeyHSD(aov(fit), conf.level = 0.9)[[1]], 2)"
+        },
+    ),
+    instrumented("mpg ~ horsepower + year | displacement + cylinders + year"),
+    instrumented(
+        "log(mpg) ~ factor(origin) | horsepower + weight | displacement + cylinders + acceleration"
+    ),
+    instrumented(
+        "mpg ~ horsepower + year | . - horsepower + weight",
+        ", weights='1/weight'",
+        ", weights = 1/weight",
+    ),
+    instrumented("mpg ~ 0 + horsepower + year | 0 + weight + displacement + year"),
+]

@@ -1,0 +1,99 @@
+"""Input past a limit is refused before it costs memory; degenerate input behaves as in R."""
+
+import tracemalloc
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import regress as rg
+
+
+def columns(rows, count):
+    return pd.DataFrame(np.random.default_rng(0).normal(size=(rows, count + 1))).add_prefix("x")
+
+
+@pytest.mark.parametrize(
+    ("right", "message"),
+    [
+        (".^12", "10,000 columns"),
+        ("*".join(f"x{i}" for i in range(1, 41)), "10,000 columns"),
+        (":".join(f"x{i}" for i in range(1, 41)), "10,000 columns"),
+        ("C(x1) * C(x2)", r"C\(x1\):C\(x2\) brings the model to 40,000 columns"),
+        ("poly(x1, 1e9, raw = TRUE)", "degree"),
+        ("poly(x1, x2, x3, x4, degree = 50)", "10,000 columns"),
+        ("bs(x1, df = 1e9)", "10,000"),
+        ("cut(x1, 1e9)", "10,000"),
+        ("I(x1 %in% 1:1e12)", "10,000"),
+        ("(" * 10_000 + "x1" + ")" * 10_000, "100 deep"),
+        ("log(" * 101 + "x1" + ")" * 101, "100 deep"),
+        ("I(" + "-" * 10_000 + "x1)", "100 deep"),
+        ("I(" + "x1^" * 10_000 + "x1)", "100 deep"),
+    ],
+    ids=lambda text: text[:30],
+)
+def test_too_large_a_formula_is_refused_in_little_memory(right, message):
+    data = columns(200, 40)
+    tracemalloc.start()
+    with pytest.raises(rg.FormulaError, match=message):
+        rg.lm(f"x0 ~ {right}", data)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 20e6
+
+
+def test_an_identifier_is_refused_by_name():
+    with pytest.raises(rg.FormulaError, match="factor id has 100,000 levels"):
+        rg.lm("x0 ~ id", columns(100_000, 0).assign(id=lambda d: "id" + d.index.astype(str)))
+
+
+def test_long_and_deep_formulas_within_the_limits_fit():
+    data = columns(20, 2000)
+    assert rg.lm("x0 ~ " + " + ".join(data.columns[1:]), data).rank == 20
+    assert rg.lm("x0 ~ I(" + " + ".join(["x1"] * 5000) + ")", data).rank == 2
+    assert rg.lm("x0 ~ " + "abs(" * 99 + "x1" + ")" * 99, data).rank == 2
+
+
+class TestDegenerateFits:
+    @pytest.mark.parametrize("rows", [2, 3])
+    def test_no_residual_degrees_of_freedom(self, small, method, rows):
+        fit = rg.lm("y ~ x + z", small[:rows], method=method)
+        assert (fit.rank, fit.df_residual, fit.rss, fit.r_squared) == (rows, 0, 0, 1)
+        assert f"ALL {rows} residuals are 0" in str(fit.summary())
+        assert fit.confint().isna().all(axis=None)
+        assert fit.hatvalues().eq(1).all()
+
+    def test_a_perfect_fit_warns(self, small, method):
+        fit = rg.lm("I(2 * x + 1) ~ x", small, method=method)
+        with pytest.warns(rg.RegressWarning, match="perfect"):
+            assert fit.summary().coefficients["Estimate"].tolist() == pytest.approx([1, 2])
+        with pytest.raises(rg.DataError, match="perfect"):
+            fit.check()
+
+    def test_a_constant_response(self, small, method):
+        fit = rg.lm("y ~ x", small.assign(y=0.1), method=method)
+        assert fit.coef.tolist() == pytest.approx([0.1, 0])
+        with pytest.warns(rg.RegressWarning, match="perfect"):
+            assert "Residual standard error" in str(fit.summary())
+
+    def test_a_leverage_of_one(self, small, method):
+        fit = rg.lm("y ~ x + I(x == 12)", small, method=method)
+        assert fit.hatvalues()[11] == 1
+        assert (
+            fit.rstudent().isna().tolist()
+            == fit.cooks_distance().isna().tolist()
+            == [False] * 11 + [True]
+        )
+
+    def test_zero_weights_keep_their_residuals(self, small, method):
+        fit = rg.lm("y ~ x", small, weights="x > 2", method=method)
+        assert (fit.nobs, fit.df_residual, len(fit.residuals)) == (10, 8, 12)
+        with pytest.raises(rg.DataError, match="every weight is zero"):
+            fit.update(weights="0 * x")
+
+    def test_an_empty_model(self, small, method):
+        fit = rg.lm("y ~ 0", small, method=method)
+        assert "No coefficients" in str(fit)
+        assert "No Coefficients" in str(fit.summary())
+        assert fit.residuals.tolist() == small.y.tolist()
+        assert fit.predict(small, interval="confidence").eq(0).all(axis=None)
