@@ -62,7 +62,7 @@ def race(
     peers: tuple[str, ...] = PEERS,
     **options: Any,
 ) -> dict[str, Any]:
-    """Time one fit everywhere, and check that all agree. `given` is another form of the data for regress."""
+    """Time one fit everywhere, and check the answers. `given` is other data for regress."""
     r.load(data)
     ours = fit_ours(formula, options.pop("given", data), **options)
     others = {name: fit_peer(name, r, formula, data, **options) for name in peers}

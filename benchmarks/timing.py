@@ -3,6 +3,7 @@
 import json
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -12,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+RESULTS = Path(__file__).parents[1] / "build" / "benchmarks"
 BUDGET = 0.5  # seconds of repeats for each figure
 SETTLE = 0.15  # BLAS threads spin for a while after a call, and would slow the next contender
 
@@ -24,7 +26,7 @@ class Timing(NamedTuple):
 
 
 def timed(call: Callable[[Any], Any], prepare: Callable[[], Any] = lambda: None) -> Timing:
-    """Time `call` on a fresh result of `prepare`, so that no cache serves it. The first run warms up."""
+    """Time `call` on fresh results of `prepare`, so that no cache serves it."""
     time.sleep(SETTLE)
     times, begun = [], time.perf_counter()
     while (
@@ -95,3 +97,17 @@ def compared(case: str, ours: Timing, peers: dict[str, Timing]) -> dict[str, Any
     shown = "  ".join(f"{name} {ms:.4g}" for name, ms in times.items())
     print(f"{case:<38}{ratio:7.1f}x   {shown}", flush=True)
     return {"case": case, **times, "fastest peer": fastest, "ratio": ratio}
+
+
+def chosen(case: str) -> bool:
+    """Say whether the command line asks for a case. With no arguments, it asks for all."""
+    return len(sys.argv) == 1 or any(word in case for word in sys.argv[1:])
+
+
+def record(table: str, rows: list[dict[str, Any]], show: bool = False) -> None:
+    """Keep the results of a whole run for report.py."""
+    if show:
+        print(pd.DataFrame(rows).round(1).to_string(index=False), flush=True)
+    if len(sys.argv) == 1:
+        RESULTS.mkdir(parents=True, exist_ok=True)
+        pd.DataFrame(rows).to_csv(RESULTS / f"{table}.csv", index=False)

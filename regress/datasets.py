@@ -1,4 +1,4 @@
-"""The data sets of *An Introduction to Statistical Learning* (James, Witten, Hastie, Tibshirani)."""
+"""The data of *An Introduction to Statistical Learning* (James, Witten, Hastie, Tibshirani)."""
 
 import io
 import os

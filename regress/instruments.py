@@ -131,15 +131,16 @@ def fit_instrumented(request: Request, data: Data, scope: Scope) -> Instrumented
 
 
 def two_stages(spec: Spec, sample: Sample, joint: Solution) -> InstrumentedFit:
-    """Regress the response on the projected regressors, and take the residuals from the real ones."""
+    """Regress on the projected regressors, but take the residuals from the real ones."""
     layout, instrument_at, regressor_at = joint_layout(spec)
     stages = Stages(layout, joint, instrument_at, regressor_at)
     solution = stages.regress(stages.projected, like=regressor_at)
     if lacking := stages.regress(stages.pick(regressor_at)).rank - solution.rank:
         names = [spec.layout.names[i] for i in stages.endogenous]
         raise DataError(
-            f"too few instruments: {listing(names)} need {counted(lacking, 'more instrument')}, each "
-            "related to them and not dependent on the others. List the exogenous regressors after '|' too."
+            f"too few instruments: {listing(names)} need {counted(lacking, 'more instrument')}, "
+            "related to them and independent of the others. List the exogenous regressors after "
+            "'|' too."
         )
     residuals = stages.factor @ stages.residual(solution)
     return InstrumentedFit(

@@ -8,7 +8,7 @@ import pandas as pd
 
 
 def index_of(labels: Iterable[str]) -> pd.Index:
-    """Return an Index of text. Building one costs as much as solving a small fit, so they are shared."""
+    """Return an Index of text. They are shared, as making one costs as much as a small solve."""
     return _index(tuple(labels)).view()
 
 

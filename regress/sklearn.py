@@ -46,7 +46,8 @@ class FormulaRegressor(RegressorMixin, BaseEstimator):
     --------
     >>> from regress.sklearn import FormulaRegressor
     >>> auto = rg.datasets.load("Auto")
-    >>> round(FormulaRegressor("~ poly(horsepower, 2)").fit(auto, auto.mpg).score(auto, auto.mpg), 3)
+    >>> regressor = FormulaRegressor("~ poly(horsepower, 2)").fit(auto, auto.mpg)
+    >>> round(regressor.score(auto, auto.mpg), 3)
     0.688
     """
 

@@ -50,12 +50,12 @@ def partitioned(data=DATA, cuts=CUTS["ragged"], seen=None):
 
 
 @contextmanager
-def two_workers():
+def two_workers(default=False):
     with (
         distributed.LocalCluster(
             n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
         ) as cluster,
-        distributed.Client(cluster, set_as_default=False) as client,
+        distributed.Client(cluster, set_as_default=default) as client,
     ):
         yield client
 
@@ -87,7 +87,7 @@ def test_a_worker_may_be_killed_mid_fit(tmp_path):
             (tmp_path / "killed").write_text(str(os.getpid()))
             os.kill(os.getpid(), signal.SIGTERM if os.name == "nt" else signal.SIGKILL)
 
-    with two_workers() as client, dask.config.set(scheduler=client):
+    with two_workers(default=True) as client:
         workers = set(client.run(os.getpid).values())
         fit = rg.lm("y ~ x * z", partitioned(cuts=CUTS["even"], seen=die_once))
     assert int((tmp_path / "killed").read_text()) in workers
@@ -99,7 +99,8 @@ def test_inference_and_selection(cluster, tmp_path):
         rg.lm("y ~ x * g + z * h + u", data, weights="w") for data in (partitioned(), DATA)
     )
     for call in (
-        "fit.confint()", "fit.anova(type=2).table", "fit.anova(type=3).table", "fit.test('x = z').p_value",
+        "fit.confint()", "fit.anova(type=2).table", "fit.anova(type=3).table",
+        "fit.test('x = z').p_value",
         "fit.vif()", "fit.vcov('HC3')", "fit.vcov(rg.cluster('k', 'g'))", "fit.pairwise('g')",
         "rg.step(fit, scope='C(k)').coef", "rg.anova(fit.update('. ~ . - u'), fit).table",
     ):  # fmt: skip

@@ -162,6 +162,7 @@ def test_other_frames(small, library):
         name: [None if pd.isna(v) else v for v in values]
         for name, values in data.to_dict("list").items()
     }
+    columns["t"] = [moment.to_pydatetime() for moment in data.t]
     frame = (
         module.DataFrame(columns, schema_overrides={"c": module.Categorical})
         if library == "polars"

@@ -139,7 +139,8 @@ def test_a_stored_model_stands_alone(small, tmp_path):
     fit.save(tmp_path / "m.json")
     pd.to_pickle(fit, tmp_path / "m.pickle")
     code = """import pickle, sys, regress
-for fit in regress.load(sys.argv[1] + "/m.json"), pickle.load(open(sys.argv[1] + "/m.pickle", "rb")):
+pickled = pickle.load(open(sys.argv[1] + "/m.pickle", "rb"))
+for fit in regress.load(sys.argv[1] + "/m.json"), pickled:
     print(fit.predict({"x": [5], "g": ["b"]})[0])"""
     printed = subprocess.run(
         [sys.executable, "-c", code, tmp_path], capture_output=True, check=True

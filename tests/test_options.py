@@ -13,7 +13,8 @@ NONSENSE = ["no such thing!", -1.5, object(), {"no": "thing"}, [[object()]], np.
 def calls(small):
     fit = rg.lm("y ~ x + z + g", small)
     path = rg.subsets("y ~ x + z", small)
-    methods = "summary vcov confint anova update drop1 bootstrap cross_validate without tidy glance augment equation outlier_test durbin_watson breusch_godfrey boxcox"
+    methods = """summary vcov confint anova update drop1 bootstrap cross_validate without tidy
+        glance augment equation outlier_test durbin_watson breusch_godfrey boxcox"""
     return {
         **{name: (getattr(fit, name), {}) for name in methods.split()},
         **{

@@ -88,8 +88,9 @@ def test_the_data_are_never_modified(case):
 
 PIECES = re.findall(
     r"\S+",
-    """x z g h w y . 0 1 2 1e9 .5 + - * / : ^ ** %in% %% ( ) ( ) [ ] , = == > & | ! ~ ` " 'a' TRUE NA NULL I( C(
-log( poly( bs( ns( cut( factor( relevel( scale( ifelse( c( offset( quantile( mean( round( np.clip( as.numeric( df= é""",
+    """x z g h w y . 0 1 2 1e9 .5 + - * / : ^ ** %in% %% ( ) ( ) [ ] , = == > & | ! ~ ` " 'a'
+    TRUE NA NULL I( C( log( poly( bs( ns( cut( factor( relevel( scale( ifelse( c( offset(
+    quantile( mean( round( np.clip( as.numeric( df= é""",
 )
 
 

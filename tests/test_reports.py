@@ -22,8 +22,9 @@ def awkward():
 def results(fit):
     path = rg.subsets(fit.formula, fit.augment())
     return [
-        fit.anova(), fit.drop1(), fit.summary(), fit.test("z = 0"), fit.check(), fit.durbin_watson(),
-        fit.bootstrap(n=20), fit.cross_validate(), rg.compare(fit, fit, names=[NAME, LEVEL]), rg.Table(fit.tidy()), path,
+        fit.anova(), fit.drop1(), fit.summary(), fit.test("z = 0"), fit.check(),
+        fit.durbin_watson(), fit.bootstrap(n=20), fit.cross_validate(),
+        rg.compare(fit, fit, names=[NAME, LEVEL]), rg.Table(fit.tidy()), path,
     ]  # fmt: skip
 
 
@@ -92,7 +93,8 @@ def test_the_tidy_tables_have_brooms_columns(small):
     )
     assert (
         " ".join(fit.glance())
-        == "r_squared adj_r_squared sigma statistic p_value df log_lik aic bic deviance df_residual nobs"
+        == "r_squared adj_r_squared sigma statistic p_value df log_lik aic bic deviance "
+        "df_residual nobs"
     )
     assert " ".join(fit.augment()) == "y x hat fitted resid hat_ sigma cooksd std_resid"
     assert_allclose(fit.augment({"x": [1, None], "hat": "a"}).fitted, [fit.fitted[0], np.nan])

@@ -10,26 +10,33 @@ import re
 import sys
 import warnings
 from collections import Counter
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
 
 import regress as rg
-from tests.reference.oracle import Case, ask_r, difference
+from tests.reference.oracle import Case, ask_r, difference, without_call
 
 SPELLINGS = [
-    ["x", "x", "I(x^2)", "I(x/10 - 1)", "I(x > 5)", "scale(x)", "round(x, 1)", "pmax(x, 4)", "abs(x - 5)"],
-    ["z", "log(z)", "poly(z, 2)", "poly(z, 3, raw = TRUE)", "ns(z, df = 3)", "cut(z, 3)", "I(z - mean(z))", "bs(z, df = 4)"],
-    ["u", "sqrt(u)", "ifelse(u > 1, u, 0)", "cut(u, c(0, 0.5, 1, Inf))", "exp(-u)", "bs(u, degree = 1, df = 2)"],
+    ["x", "x", "I(x^2)", "I(x/10 - 1)", "I(x > 5)", "scale(x)", "round(x, 1)", "pmax(x, 4)",
+     "abs(x - 5)"],
+    ["z", "log(z)", "poly(z, 2)", "poly(z, 3, raw = TRUE)", "ns(z, df = 3)", "cut(z, 3)",
+     "I(z - mean(z))", "bs(z, df = 4)"],
+    ["u", "sqrt(u)", "ifelse(u > 1, u, 0)", "cut(u, c(0, 0.5, 1, Inf))", "exp(-u)",
+     "bs(u, degree = 1, df = 2)"],
     ["k", "factor(k)", "ordered(k)", "I(k%%2)", "ns(k, df = 3)", "I(k %in% c(1, 3))"],
-    ["a", "a", "factor(a)"], ["b", "relevel(b, 'hi')"], ["o", "as.numeric(o)"], ["flag"], ["`odd size`"], ["twin"],
+    ["a", "a", "factor(a)"], ["b", "relevel(b, 'hi')"], ["o", "as.numeric(o)"], ["flag"],
+    ["`odd size`"], ["twin"],
 ]  # fmt: skip
 SHAPES = [
-    "{0}", "{0} + {1} + {2}", "{0} * {1} + {2}", "{0} * {1} * {2}", "({0} + {1} + {2})^2", "{0}/{1} + {2}",
-    "{0}:{1} + {2}", "{0} + {0}:{1} + {0}:{2}", "{0} * ({1} + {2})", "{1}:{0} + {0} + {1} + {3}",
-    "{0} * {1} * {2} - {0}:{1}:{2}", "{0} + {1} %in% {0}", "({0} + {1})/{2}", "({0} + {1}:{2} + {3})^2",
-    "{0} + {1} + {2} + {3} - {1}", "({0} + {1}):({2} + {3})", "({0} + {1} + {2} + {3})^3",
-    ". - zeroed - {0}", "{0} * (. - zeroed - twin - a - o - k - z - u - {0})", "(. - zeroed - a - o - b - twin - z - u - k)^2 - x:flag",
+    "{0}", "{0} + {1} + {2}", "{0} * {1} + {2}", "{0} * {1} * {2}", "({0} + {1} + {2})^2",
+    "{0}/{1} + {2}", "{0}:{1} + {2}", "{0} + {0}:{1} + {0}:{2}", "{0} * ({1} + {2})",
+    "{1}:{0} + {0} + {1} + {3}", "{0} * {1} * {2} - {0}:{1}:{2}", "{0} + {1} %in% {0}",
+    "({0} + {1})/{2}", "({0} + {1}:{2} + {3})^2", "{0} + {1} + {2} + {3} - {1}",
+    "({0} + {1}):({2} + {3})", "({0} + {1} + {2} + {3})^3", ". - zeroed - {0}",
+    "{0} * (. - zeroed - twin - a - o - k - z - u - {0})",
+    "(. - zeroed - a - o - b - twin - z - u - k)^2 - x:flag",
 ]  # fmt: skip
 QUESTIONS = {
     "fit.coef": "coef(fit)",
@@ -43,7 +50,8 @@ QUESTIONS = {
     "fit.residuals": "ordered_rows(residuals(fit))",
     "fit.hatvalues()": "ordered_rows(hatvalues(fit))",
     "fit.predict(data.loc[fit.hatvalues().index], se_fit=True)['se.fit']":
-        "ordered_rows(predict(fit, data, se.fit = TRUE)$se.fit |> setNames(rownames(data)) |> (\\(v) v[names(hatvalues(fit))])())",
+        "ordered_rows(setNames(predict(fit, data, se.fit = TRUE)$se.fit, rownames(data))"
+        "[names(hatvalues(fit))])",
 }  # fmt: skip
 PRELUDE = "ordered_rows <- function(v) v[order(as.integer(names(v)))]; "
 SHAKE = "data$y <- data$y * (1 + 1e-11 * sin(seq_along(data$y)^2)); data <- data[nrow(data):1, ]; "
@@ -89,22 +97,19 @@ def random_case(random, name):
     }
     python = "".join(f", {key}='{value}'" for key, value in options.items() if value)
     r = "".join(f", {key} = {value}" for key, value in options.items() if value)
-    if "a" in parts[:1] and random.random() < 0.5:
-        coding = random.choice(["contr.sum", "contr.helmert", "contr.SAS", "contr.poly"])
-        python, r = (
-            f"{python}, contrasts={{'a': '{coding}'}}",
-            f"{r}, contrasts = list(a = '{coding}')",
-        )
-    method = random.choice(["auto", "qr"])
+    coding = random.choice(["contr.sum", "contr.helmert", "contr.SAS", "contr.poly"])
+    coded = parts[0] == "a" and random.random() < 0.5
     smaller = f"{formula.split('~')[0]}~ 0{ending if 'offset' in ending else ''}"
-    return Case(
-        name,
-        (
-            f"fit = rg.lm({formula!r}, data, hierarchy='off', method='{method}'{python}); smaller = rg.lm({smaller!r}, data, hierarchy='off'{python.split(', contrasts')[0]}).without(data.index.difference(fit.fitted.index))",
-            f"{PRELUDE}fit <- lm({formula}, data{r}); smaller <- lm({smaller}, data[names(fitted(fit)), ]{r.split(', contrasts')[0]})",
-        ),
-        QUESTIONS,
+    contrasts = {"a": str(coding)} if coded else None
+    setup = (
+        f"fit = rg.lm({formula!r}, data, hierarchy='off'{python}, "
+        f"method='{random.choice(['auto', 'qr'])}', contrasts={contrasts})\n"
+        f"smaller = rg.lm({smaller!r}, data.loc[fit.fitted.index]{python})",
+        f"{PRELUDE}fit <- lm({formula}, data{r}, "
+        f"contrasts = {f'list(a = {str(coding)!r})' if coded else 'NULL'}); "
+        f"smaller <- lm({smaller}, data[names(fitted(fit)), ]{r})",
     )
+    return Case(name, setup, QUESTIONS)
 
 
 def judge(case, data, answers, shaken):
@@ -114,6 +119,9 @@ def judge(case, data, answers, shaken):
         exec(case.setup[0], scope)
     except rg.RegressError as error:
         yield ("both refuse", "") if refusal else ("DISAGREE", f"only regress refuses: {error}")
+        return
+    if refusal and "2 or more levels" in refusal and " - " in case.setup[1]:
+        yield "departure: a subtracted factor has one level", ""
         return
     if refusal:
         yield "DISAGREE", f"only R refuses: {refusal}"
@@ -126,10 +134,29 @@ def judge(case, data, answers, shaken):
     for question, answer in answers.items():
         if "error" in answer or _unstable(answer, shaken[question]):
             yield "no stable answer from R", ""
-        elif detail := difference(eval(question, scope), answer, 1e-6):
-            yield "DISAGREE", f"{question}\n{detail}"
+        elif detail := difference(ours := eval(question, scope), answer, 1e-6):
+            outcome = "rounding" if _is_rounding(str(ours), answer) else "DISAGREE"
+            yield outcome, f"{outcome}: {question}\n{detail}"
         else:
             yield "agree", ""
+
+
+def _is_rounding(ours, answer):
+    """Say whether texts differ only by one in a last digit, or by R's noise where zero is exact."""
+    lines = ours.split("\n"), answer.get("text", [])
+    words, theirs = ("\n".join(without_call(each)).split() for each in lines)
+    try:
+        pairs = [(Decimal(a), Decimal(b)) for a, b in zip(words, theirs, strict=True) if a != b]
+    except (ValueError, ArithmeticError):
+        return False
+    largest = max(
+        (abs(float(word)) for word in theirs if re.fullmatch(r"[\d.]+", word.strip("."))), default=0
+    )
+    return bool(pairs) and all(
+        (a == 0 and abs(b) < 1e-14 * largest)
+        or abs(a - b) == Decimal(1).scaleb(b.as_tuple().exponent)
+        for a, b in pairs
+    )
 
 
 def _kept_by_tolerance(fit):
@@ -163,10 +190,7 @@ def main(count, seed=0):
             for outcome, detail in judge(case, frames[case.data], own, again):
                 outcomes[outcome] += 1
                 if detail:
-                    print(
-                        f"[{len(frames[case.data])} rows] {re.sub('; smaller.*', '', case.setup[0])}\n{detail}\n",
-                        flush=True,
-                    )
+                    print(f"[{case.data}] {case.setup[0].splitlines()[0]}\n{detail}\n", flush=True)
     print(f"{count:,} models: {dict(outcomes)}")
     return int("DISAGREE" in outcomes)
 

@@ -77,5 +77,5 @@ def try_formula(content):
 if __name__ == "__main__":
     warnings.simplefilter("ignore", rg.RegressWarning)
     warnings.simplefilter("error", RuntimeWarning)
-    atheris.Setup([*sys.argv, "-max_len=64", "-timeout=20"], try_formula)
+    atheris.Setup([*sys.argv, "-max_len=64", "-timeout=20", "-rss_limit_mb=8000"], try_formula)
     atheris.Fuzz()

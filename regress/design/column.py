@@ -1,5 +1,6 @@
 """The values that expressions work on: columns, which have a value for each row, and constants."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
@@ -15,6 +16,8 @@ from regress.numerals import format_number
 
 Kind = Literal["number", "logical", "date", "text", "factor"]
 Order = Literal["given", "text", "integer", "double"]
+
+TO_NUMBERS = "pd.to_numeric(), or with decimal=, thousands= or na_values= in read_csv"
 
 _EXACT = 2**53  # beyond this, doubles skip integers
 
@@ -67,9 +70,8 @@ class Column:
         """Return the values as doubles, so that integers never overflow."""
         if self.is_coded:
             raise DataError(
-                f"numbers are needed here, but this is {'text' if self.kind == 'text' else 'a factor'}"
-                f" with values such as {listing(self.levels, 4)}. Convert it with pd.to_numeric() "
-                "or pd.to_datetime()."
+                "numbers are needed, but these are labels such as "
+                f"{listing(unreadable_first(self.levels)[:3])}. Convert them with {TO_NUMBERS}."
             )
         return self.values.astype(float, copy=False)
 
@@ -134,6 +136,11 @@ def label_of(value: object) -> str:
     if isinstance(value, bytes):
         return value.decode(errors="backslashreplace")
     return str(value).removesuffix(" 00:00:00")
+
+
+def unreadable_first(labels: Sequence[str]) -> list[str]:
+    """Return some labels for a message, led by those that kept the column from being numbers."""
+    return sorted(labels[:2000], key=lambda label: bool(re.fullmatch(r"-?[0-9]*\.?[0-9]+", label)))
 
 
 def date_labels(days: Floats) -> list[str]:

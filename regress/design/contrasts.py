@@ -1,6 +1,7 @@
 """How the levels of a factor become columns."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -18,7 +19,8 @@ NAMES = ("contr.treatment", "contr.sum", "contr.helmert", "contr.poly", "contr.S
 _MOST_POLY_LEVELS = 95  # R's limit
 
 
-class Contrast(NamedTuple):
+@dataclass(frozen=True)
+class Contrast:
     """A choice of coding, as plain data."""
 
     name: str  # one of NAMES, or "matrix"

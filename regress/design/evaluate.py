@@ -151,7 +151,7 @@ class Evaluator:
             f"text such as {listing(column.levels, 3)}" if column.is_coded else _HELD[column.kind]
         )
         raise node.error(
-            f"column {node.text!r} holds {held} here, but the model was fitted on {_HELD[expected]}. "
+            f"column {node.text!r} holds {held} here, but {_HELD[expected]} in the fit. "
             f"Convert it with pd.to_{'datetime' if expected == 'date' else 'numeric'}().",
             DataError,
         )

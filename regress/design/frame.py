@@ -15,7 +15,7 @@ from regress.design.spec import Request
 from regress.design.table import Table
 from regress.errors import DataError, counted, warn
 from regress.formula.syntax import Node
-from regress.linalg.arrays import Bools, Ints
+from regress.linalg.arrays import Bools, Floats, Ints
 
 
 class Tally(NamedTuple):
@@ -64,7 +64,7 @@ def model_frame(request: Request, evaluator: Evaluator, quiet: bool = False) -> 
     incomplete = [node for node in suspects if gaps[node.key].any()]
     if table.unmatched:
         _refuse_unmatched(request, table, columns, selected)
-    kept, complete, missing = selected, None, {}
+    kept, complete, missing = selected, None, dict[str, int]()
     if incomplete:
         complete = ~np.logical_or.reduce([gaps[node.key] for node in incomplete])
         kept = np.flatnonzero(complete) if selected is None else selected[complete]
@@ -82,6 +82,17 @@ def model_frame(request: Request, evaluator: Evaluator, quiet: bool = False) -> 
     )
     dropped = 0 if complete is None else len(complete) - rows
     return Frame(table, columns, selected, complete, kept, Tally(rows, *weighted, dropped, missing))
+
+
+def one_numeric(node: Node, columns: dict[str, Column], role: str) -> Floats:
+    """Return a variable that must be one column of numbers, such as the response."""
+    try:
+        numbers = columns[node.key].numbers()
+    except DataError as error:
+        raise node.error(f"for {role} {node.label}, {error}", DataError) from None
+    if numbers.ndim > 1:
+        raise node.error(f"{role} must be one column, not several.", DataError)
+    return numbers
 
 
 def _within(flags: Bools, positions: Ints | None) -> Bools:
@@ -146,17 +157,16 @@ def _refuse_unmatched(
         gaps = [column.missing() for key, column in columns.items() if key != node.key]
         if (lost := _within(unmatched & ~np.logical_or.reduce(gaps), among)).any():
             raise DataError(
-                f"the {node.text[1:-1]} Series has no label for {table.row_labels(_at(lost, among))} "
-                "of the data. Give it the data's index, or pass an array to match by position."
+                f"the {node.text[1:-1]} Series has no label for "
+                f"{table.row_labels(_at(lost, among))} of the data. Give it the data's index, or "
+                "pass an array to match by position."
             )
 
 
 def _count_weights(
     node: Node, columns: dict[str, Column], table: Table, kept: Ints | None
 ) -> tuple[int, float]:
-    if columns[node.key].kind not in ("number", "logical") or columns[node.key].values.ndim > 1:
-        raise node.error("weights must be one column of numbers.", DataError)
-    weights = columns[node.key].numbers()
+    weights = one_numeric(node, columns, "the weights")
     if (least := weights.min(initial=1)) < 0:
         rows = table.row_labels(_at(weights < 0, kept))
         raise DataError(f"the weight is negative in {rows}. Weights must be zero or more.")

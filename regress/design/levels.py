@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from regress.design.collation import collation_key
-from regress.design.column import Column, Order
+from regress.design.column import TO_NUMBERS, Column, Order, unreadable_first
 from regress.errors import DataError, listing
 from regress.formula.syntax import Node
 
@@ -18,12 +18,14 @@ _NUMBER = re.compile(
     r"(?:[eE][-+]?\d+)?\s?(?:[%$€£¥₹-]|USD|EUR|GBP|CHF)?\)?"
 )
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
+_DAY = r"\d{1,2}(?:st|nd|rd|th)?"
 _DATE = re.compile(
     rf"(?:[a-z]{{3,9}},? )?(?:\d{{1,4}}([-/.])\d{{1,2}}\1\d{{1,4}}|\d{{4}}[-/](?:0\d|1[0-2])"
-    rf"|(?:\d{{1,2}}(?:st|nd|rd|th|\.)?[-/ ]?)?{_MONTH}[-/ ]?(?:\d{{1,2}}(?:st|nd|rd|th)?,?[-/ ])?\d{{2,4}})"
+    rf"|(?:{_DAY}\.?[-/ ]?)?{_MONTH}[-/ ]?(?:{_DAY},?[-/ ])?\d{{2,4}})"
     r"(?:[ T,]+\d{1,2}:\d\d.*)?",
     re.IGNORECASE,
 )
+_MISREAD = {"dates": (_DATE, "pd.to_datetime()"), "numbers": (_NUMBER, TO_NUMBERS)}
 _BLANKS = {"", "NA", "N/A", "NaN", "nan", "NULL", "null", "#N/A"}
 _MOST_PLAIN_LEVELS = 12
 _SAMPLE = 2000
@@ -72,21 +74,14 @@ def refuse_ambiguous_text(node: Node, levels: Levels, rows: int) -> None:
     as_it_stands = f"write C({node.label}) to make each distinct value a level."
     if len(levels.used) > min(_MOST_PLAIN_LEVELS, rows / 2):
         sample = labels[:_SAMPLE]
-        for pattern, held, cure in (
-            (_DATE, "dates", "pd.to_datetime()"),
-            (
-                _NUMBER,
-                "numbers",
-                "pd.to_numeric(), or with decimal=, thousands= or na_values= in read_csv",
-            ),
-        ):
-            others = [label for label in sample if not pattern.fullmatch(label.strip()[:60])]
+        for held, (pattern, cure) in _MISREAD.items():
+            others = {label for label in sample if not pattern.fullmatch(label.strip()[:60])}
             if 2 * len(others) < len(sample):
-                alike = [label for label in sample[: len(others) + 3] if label not in others]
+                alike = unreadable_first([label for label in sample if label not in others])
+                also = f", and also {listing(sorted(others), 4)}" if others else ""
                 raise node.error(
-                    f"{node.label} holds {held} as text, such as {listing(alike[:3])}"
-                    + (f", and also {listing(others, 4)}" if others else "")
-                    + f". Convert it with {cure}; or {as_it_stands}",
+                    f"{node.label} holds {held} as text, such as {listing(alike[:3])}{also}. "
+                    f"Convert it with {cure}; or {as_it_stands}",
                     DataError,
                 )
     if twins := lookalikes(labels):

@@ -1,7 +1,7 @@
 """The model matrix of some rows, made a block at a time."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import reduce
 from itertools import product
 from typing import Any
@@ -125,9 +125,9 @@ def _write(out: Floats, at: slice, columns: NDArray[Any], shift: Floats | None) 
     if shift is None:
         out[at] = columns
     elif columns.ndim == 1:
-        np.subtract(columns, shift[at.start], out=out[at.start])
+        np.subtract(columns, shift[at.start], out=out[at.start], dtype=float)
     else:
-        np.subtract(columns, shift[at, None], out=out[at])
+        np.subtract(columns, shift[at, None], out=out[at], dtype=float)
 
 
 def _cross(fast: NDArray[Any], slow: NDArray[Any]) -> Floats:
@@ -141,7 +141,7 @@ def _cross(fast: NDArray[Any], slow: NDArray[Any]) -> Floats:
 def _positions_by_number(term: TermColumns) -> list[Ints]:
     """For each product of a term's numeric columns, list the columns of its dummies."""
     grid = term.columns.reshape([len(part.names) for part in reversed(term.parts)])
-    choices = [
+    choices: list[Sequence[Any]] = [
         [slice(None)] if part.coding else range(len(part.names)) for part in reversed(term.parts)
     ]
-    return [grid[choice].ravel() for choice in product(*choices)]  # type: ignore[call-overload]
+    return [grid[choice].ravel() for choice in product(*choices)]

@@ -1,5 +1,6 @@
 """What the names in a formula meant when it was fitted, and what its transforms learned."""
 
+from collections import ChainMap
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -37,6 +38,11 @@ class Memory:
     def scope(self) -> dict[str, Any]:
         """Return a scope in which a refit finds the same constants and functions."""
         return {**self.constants, **self.functions}
+
+
+def layered(first: Scope, second: Scope) -> Scope:
+    """Return a scope that looks in `first`, and then in `second`."""
+    return ChainMap(first, second)  # type: ignore[arg-type]  # it is only read
 
 
 def arguments(call: Node) -> Sequence[Node]:

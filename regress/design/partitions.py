@@ -122,7 +122,7 @@ class Partitioned:
 def learn_from_partitions(
     request: Request, data: Partitions, memory: Memory
 ) -> tuple[Spec, Partitioned]:
-    """Learn a spec with one pass for each layer of transforms, and one for the levels of factors."""
+    """Learn a spec in a pass for each layer of transforms, and one for the levels of factors."""
     frame, task = data.only(memory.columns), partial(_survey, request, memory)
     # Without labels or a user's function, the types alone may say all that is left to learn.
     typed = not memory.functions and all(dtype.kind in "fiubM" for dtype in frame.dtypes)

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from regress.design.column import Column
-from regress.design.frame import Frame
+from regress.design.frame import Frame, one_numeric
 from regress.design.layout import Variable
 from regress.design.spec import Request, Spec
 from regress.errors import DataError, listing, suggestion
@@ -66,10 +66,11 @@ class Rows:
             kept=self.positions[at],
             tally=self.frame.tally._replace(rows=len(at)),
         )
-        vectors = (None if v is None else v[at] for v in (self.response, self.offset, self.weights))
-        return Rows(
-            frame, {key: v[..., at] for key, v in self.values.items()}, *vectors, padded=False
-        )  # type: ignore[misc, arg-type]
+        response, offset, weights = (
+            None if v is None else v[at] for v in (self.response, self.offset, self.weights)
+        )
+        values = {key: v[..., at] for key, v in self.values.items()}
+        return Rows(frame, values, response, offset, weights, padded=False)
 
     def labelled(
         self, values: Floats, names: str | Sequence[str], weighted_only: bool = False
@@ -106,11 +107,11 @@ def bind(spec: Spec, request: Request, frame: Frame) -> Rows:
             raise node.error(f"{node.label} gives other columns than it did in the fit.", DataError)
         else:
             values[key] = column.values
-    offsets = [_numbers(node, frame, "an offset") for node in request.terms.offsets]
+    offsets = [one_numeric(node, frame.columns, "the offset") for node in request.terms.offsets]
     offset = np.sum(offsets, axis=0) if offsets else None
     response = None
     if request.terms.response is not None:
-        response = _numbers(request.terms.response, frame, "the response")
+        response = one_numeric(request.terms.response, frame.columns, "the response")
         response = response if offset is None else response - offset
     weights = None if request.weights is None else frame.columns[request.weights.key].numbers()
     return Rows(frame, values, response, offset, weights, request.na_action == "exclude")
@@ -128,19 +129,3 @@ def _codes(node: Node, column: Column, variable: Variable) -> Ints:
             DataError,
         )
     return codes
-
-
-def _numbers(node: Node, frame: Frame, role: str) -> Floats:
-    column = frame.columns[node.key]
-    if column.is_coded:
-        odd = pd.to_numeric(pd.Series(column.levels[:2000], dtype=object), errors="coerce").isna()
-        shown = [column.levels[i] for i in np.flatnonzero(odd)] or column.levels
-        raise node.error(
-            f"{role} must be numbers, but {node.label} holds labels such as {listing(shown, 4)}. "
-            "Convert it with pd.to_numeric(), or with decimal=, thousands= or na_values= in "
-            f'read_csv; or compare it with a label, as in I({node.label} == "...").',
-            DataError,
-        )
-    if column.values.ndim > 1:
-        raise node.error(f"{role} must be one column, not several.", DataError)
-    return column.numbers()

@@ -15,22 +15,23 @@ _FAN_IN = 8
 
 def fold_partitions(frame: Any, task: Callable[[pd.DataFrame], T], merge: Callable[[T, T], T]) -> T:
     """Make one pass over a Dask frame, on whichever scheduler is current."""
-    import dask  # optional, but whoever has a Dask frame has it
+    # Dask is optional, but whoever has a Dask frame has it.
+    from dask.base import get_scheduler
+    from dask.callbacks import Callback
+    from dask.delayed import delayed
 
-    shared = dask.delayed(task, traverse=False, pure=False)  # stored once, not in every task
-    leaves = [dask.delayed(_apply, pure=False)(shared, part) for part in frame.to_delayed()]
+    shared = delayed(task, traverse=False, pure=False)  # stored once, not in every task
+    leaves = [delayed(_apply, pure=False)(shared, part) for part in frame.to_delayed()]
     level = leaves
     while len(level) > 1:
         groups = (level[i : i + _FAN_IN] for i in range(0, len(level), _FAN_IN))
-        level = [dask.delayed(reduce, pure=False)(merge, group) for group in groups]
-    client = getattr(dask.base.get_scheduler(), "__self__", None)
+        level = [delayed(reduce, pure=False)(merge, group) for group in groups]
+    client = getattr(get_scheduler(), "__self__", None)
     with progress("partitions", len(leaves)) as advance:
         if client is not None and hasattr(client, "cancel"):
-            return _on_cluster(
-                client, level[0], [dask.delayed(id)(leaf) for leaf in leaves], advance
-            )
+            return _on_cluster(client, level[0], [delayed(id)(leaf) for leaf in leaves], advance)
         keys = {leaf.key for leaf in leaves}
-        with dask.callbacks.Callback(posttask=lambda key, *_: advance(key in keys)):
+        with Callback(posttask=lambda key, *_: advance(key in keys)):
             return level[0].compute()
 
 

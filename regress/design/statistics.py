@@ -6,6 +6,8 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from regress.design.levels import Levels, levels_of
+from regress.errors import DataError
+from regress.formula.algebra import MAX_COLUMNS
 from regress.linalg.arrays import Floats
 
 
@@ -108,6 +110,10 @@ def _merge_recurrences(a: dict[str, Any], b: dict[str, Any]) -> dict[str, Any]:
 
 
 def _all_levels(levels: Levels) -> list[str]:
+    if levels.order != "given" and len(levels.labels) > 10 * MAX_COLUMNS:
+        raise DataError(
+            f"{len(levels.labels):,} levels are too many. If they identify rows, leave them out."
+        )
     return levels.in_order(only_used=False)
 
 

@@ -49,7 +49,7 @@ class Table:
         return self.columns[name]
 
     def original(self, name: str, positions: Ints | None) -> Any:
-        """Return some rows of a column as a pandas array, in the user's own dtype where it is known."""
+        """Return some rows of a column, in the user's own dtype where it is known."""
         column = self.column(name)
         if column.kind == "number" and column.values.dtype.kind != "f":
             return column.take(positions).values.copy()
@@ -71,7 +71,7 @@ class Table:
         other.columns = {name: self.column(name).take(positions) for name in names}
         return other
 
-    def align(self, vector: object, what: str) -> tuple[Column, Bools | None]:
+    def align(self, vector: Any, what: str) -> tuple[Column, Bools | None]:
         """Line up a Series by index or an array by position; say which rows had no label."""
         unmatched = None
         if not isinstance(vector, pd.Series):
@@ -124,11 +124,12 @@ def as_table(data: object) -> Table:
         table = Table(names, frame.index, partial(_pandas_column, frame))
         table.frame = frame
         return table
-    frame = nw.from_native(data, pass_through=True)  # type: ignore[call-overload]
+    frame = nw.from_native(data, pass_through=True)
     if not isinstance(frame, nw.DataFrame):
         advice = " Call .collect() on it first." * isinstance(frame, nw.LazyFrame)
         raise DataError(
-            f"the data must be a DataFrame or a dict of columns, not a {type(data).__name__}.{advice}"
+            "the data must be a DataFrame or a dict of columns, not a "
+            f"{type(data).__name__}.{advice}"
         )
     return Table(frame.columns, pd.RangeIndex(len(frame)), partial(_other_column, frame.clone()))
 
@@ -166,7 +167,7 @@ def _dict_frame(data: Mapping[Any, Any]) -> pd.DataFrame:
 
 
 def _pandas_column(frame: pd.DataFrame, position: int) -> Column:
-    # Private, but the same in pandas 2 and 3. A Series for each column would double a small fit's time.
+    # Private, but alike in pandas 2 and 3. A Series for each column slows a small fit by half.
     array = frame._get_column_array(position)
     return from_array(array if _COPY_ON_WRITE else array.copy())
 

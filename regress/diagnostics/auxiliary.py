@@ -39,7 +39,7 @@ class Leftover(NamedTuple):
     with_residuals: Floats
 
     def explained(self, at: slice = slice(None)) -> tuple[int, float]:
-        """Return the rank and the sum of squares that some of the columns would add to the model."""
+        """Return the rank and the sum of squares that some of the columns would add."""
         scale = np.sqrt(np.where(self.squares[at] > 0, self.squares[at], 1))
         values, vectors = np.linalg.eigh(self.gram[at, at] / scale / scale[:, None])
         new = values > NEGLIGIBLE
@@ -63,7 +63,7 @@ def positive(fit: Fit, values: Floats) -> Floats:
 
 
 def leftover(fit: Fit, rows: Rows, extra: Callable[[slice], Floats]) -> Leftover:
-    """Take the model out of extra columns, given weighted, a block at a time, as (columns, rows)."""
+    """Take the model out of weighted extra columns, which come in blocks of (columns, rows)."""
     basis, residuals = fit.equation.basis, positive(fit, fit.by_row(Equation.weighted_residuals))
     mixed = gram = with_residuals = np.zeros(())
     for at, columns, product in transposed_products(
@@ -108,7 +108,7 @@ def reset_test(fit: Fit) -> Test:
 
 
 def breusch_godfrey(fit: Fit, order: int) -> Test:
-    """Test that the last `order` residuals do not predict the next. Those before the first are zero."""
+    """Test that `order` residuals do not predict the next. Those before the first are zero."""
     rows = testable_rows(fit, "the Breusch-Godfrey test")
     order = whole_number("order", order, 1, min(fit.df_residual - 1, _MOST_LAGS))
     padded = np.append(np.zeros(order), positive(fit, fit.by_row(Equation.weighted_residuals)))

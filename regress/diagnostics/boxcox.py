@@ -56,7 +56,7 @@ class Profile:
         return float(np.clip(vertex, low, high))
 
     def interval(self, best: float, level: float) -> tuple[float, float]:
-        """Return the powers that a likelihood-ratio test does not reject; infinite past the limit."""
+        """Return the powers that a likelihood-ratio test keeps; an end past LIMIT is infinite."""
         floor = self(np.array([best]))[0] - special.chdtri(1, 1 - level) / 2
 
         def end(limit: float) -> float:

@@ -13,7 +13,7 @@ from regress.linalg.solution import Solution
 
 
 def vif_table(fit: Fit) -> pd.DataFrame:
-    """Return each term's VIF, its number of columns, and the VIF on the scale of a standard error."""
+    """Return each term's VIF, its number of columns, and its effect on a standard error."""
     if not fit.layout.intercept:
         warn("without an intercept, variance inflation is measured about zero, and may mislead.")
     terms = fit.layout.terms

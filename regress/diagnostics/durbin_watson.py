@@ -88,7 +88,7 @@ def chance_negative(weights: Floats) -> float:
 def _critical(values: Floats, alpha: float) -> float:
     if len(values) <= _MOST_EXACT_BOUNDS:
         return find_root(lambda d: chance_negative(values - d) - alpha, values[0], values[-1], 1e-6)
-    mean, variance = _moments(values.sum(), values @ values, len(values))
+    mean, variance = _moments(float(values.sum()), float(values @ values), len(values))
     size = mean * (4 - mean) / variance - 1
     return 4 * float(special.betaincinv(size * mean / 4, size * (1 - mean / 4), alpha))
 
@@ -105,7 +105,7 @@ def _eigenvalues(fit: Fit, rows: Rows) -> Floats:
 
 
 def _traces(fit: Fit, rows: Rows) -> tuple[float, float]:
-    """Return the traces of A and its square on the residual space, from Q'AQ and the length of AQ."""
+    """Return the traces of A and its square on the residual space, from Q'AQ and AQ."""
     rank = fit.solution.rank
     form, curvature, last, last_step = np.zeros((rank, rank)), 0.0, None, np.zeros(rank)
     for _, block in fit.equation.basis.blocks(rows):

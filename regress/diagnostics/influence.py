@@ -77,7 +77,7 @@ class Influence:
         return self.rows.labelled(changes.T, names, weighted_only=True)
 
     def outliers(self, alpha: float) -> pd.DataFrame:
-        """Return car's Bonferroni test: the rows significant at `alpha`, or else the most extreme."""
+        """Return car's Bonferroni test: the rows significant at `alpha`, or else the worst."""
         sizes = np.abs(self.studentized)
         tested = int(np.count_nonzero(sizes >= 0)) - (self.rows.n - self.fit.nobs)
         if tested < 1:

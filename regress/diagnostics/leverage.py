@@ -22,7 +22,7 @@ def remote_rows(fit: Fit, alpha: float) -> Ints:
     """Return the rows that are fitted exactly, or that stand far apart from the rest.
 
     A row must be remote both in the model's columns and in the data's own. The first alone would
-    flag the ends of every polynomial; the second, every skewed column that the model takes the log of.
+    flag the ends of every polynomial; the second, every skewed column that the model logs.
     """
     leverage = fit.by_row(Equation.leverage)
     remote = _beyond_chance(leverage, fit.solution.rank, fit.nobs, alpha)

@@ -14,7 +14,8 @@ MAX_DEPTH = 100
 _MAX_HEIGHT = 2 * MAX_DEPTH + 50  # operators between the brackets deepen the tree too
 
 _LEVELS = (
-    "~", "| ||", "& &&", "!", "< > <= >= == !=", "+ -", "* / // %", "%% %/% %in%", ":", "sign", "^ **"
+    "~", "| ||", "& &&", "!", "< > <= >= == !=",
+    "+ -", "* / // %", "%% %/% %in%", ":", "sign", "^ **",
 )  # fmt: skip
 _PRECEDENCE = {symbol: level for level, row in enumerate(_LEVELS) for symbol in row.split()}
 _PREFIX = {"~": 0, "!": _PRECEDENCE.pop("!"), **dict.fromkeys("+-", _PRECEDENCE.pop("sign"))}

@@ -48,7 +48,7 @@ def type_2_table(fit: Fit) -> pd.DataFrame:
 def type_3_table(fit: Fit) -> pd.DataFrame:
     """Return Type III sums of squares: what each term adds to all others, coded sum-to-zero."""
     layout, solution = _sum_coded(fit)
-    blocks = {INTERCEPT: np.arange(1)} if layout.intercept else {}
+    blocks: dict[str, Ints] = {INTERCEPT: np.arange(1)} if layout.intercept else {}
     blocks |= {term.label: term.columns for term in layout.terms}
     df, sums = solution.contributions(list(blocks.values()))
     return _table(fit, list(blocks), df, sums, _CAR_COLUMNS)
@@ -63,9 +63,7 @@ def f_tests(sums: Any, df: Any, variance: Any, df_residual: Any) -> tuple[Floats
     return statistics, f_p_value(statistics, np.abs(df), df_residual)
 
 
-def _table(
-    fit: Fit, labels: list[str], df: Floats | Ints, sums: Floats, names: Sequence[str]
-) -> pd.DataFrame:
+def _table(fit: Fit, labels: list[str], df: Any, sums: Any, names: Sequence[str]) -> pd.DataFrame:
     df, sums = np.append(df, fit.df_residual), np.append(sums, fit.rss)
     statistics, p_values = f_tests(sums, df, fit.variance, fit.df_residual)
     statistics[-1] = p_values[-1] = np.nan

@@ -1,5 +1,6 @@
 """Cluster-robust covariance, by one grouping or several."""
 
+import math
 from dataclasses import dataclass
 from functools import partial
 from itertools import combinations
@@ -12,7 +13,6 @@ from regress.design.levels import lookalikes
 from regress.design.rows import Rows
 from regress.errors import DataError, RegressError, listing
 from regress.fit import Basis
-from regress.goodness import ratio
 from regress.inference.sandwich import Meat, Regression, score_blocks
 from regress.linalg.arrays import Floats, Ints
 from regress.linalg.blocks import indicator
@@ -38,7 +38,7 @@ class Cluster:
                 raise DataError("all rows are in one cluster. Clustered errors need at least two.")
             meat -= (-1) ** len(sums.labels) * count / (count - 1) * (sums.totals.T @ sums.totals)
             counts.append(count)
-        meat *= ratio(regression.nobs - 1, regression.df_residual)
+        meat *= (regression.nobs - 1) / (regression.df_residual or math.nan)
         shown = [f"{_name(g)} ({n:,} clusters)" for g, n in zip(self.groups, counts, strict=False)]
         return Meat(min(counts) - 1, meat, f"clustered by {' and '.join(shown)}")
 

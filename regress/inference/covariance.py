@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ from regress.inference.sandwich import HC_POWERS, Estimator, Heteroscedastic, Re
 from regress.linalg.arrays import Floats, solve_triangle, triangle_of
 from regress.options import one_of
 
-CovarianceKind = str | Estimator | Floats | pd.DataFrame | None
+CovarianceKind: TypeAlias = str | Estimator | Floats | pd.DataFrame | None
 
 _SINGULAR = 1e-11
 
@@ -60,7 +61,7 @@ class Covariance:
         return variances_of(combinations, self.fit.variance if self.meat is None else self.meat)
 
     def wald(self, combinations: Floats, distances: Floats) -> float:
-        """Return the chi-squared statistic for combinations of effects (rows) that are off by `distances`.
+        """Return chi-squared for combinations of effects (rows) that are off by `distances`.
 
         It is NaN if their covariance is singular, as when they outnumber the clusters.
         """

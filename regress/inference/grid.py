@@ -16,7 +16,7 @@ from regress.design.rows import Rows
 from regress.design.sample import replay
 from regress.design.spec import Request
 from regress.design.table import Table, no_such_column
-from regress.errors import DataError, RegressError
+from regress.errors import DataError, RegressError, listing
 from regress.fit import Fit
 from regress.linalg.arrays import Ints
 
@@ -82,7 +82,7 @@ class Grid:
         return pd.MultiIndex.from_product([*self.axes.values()], names=[*self.axes])
 
     def rows(self, keys: Collection[str], changed: Mapping[str, Column] | None = None) -> Rows:
-        """Evaluate the variables `keys`. Any other is zero or at its first level, unless in the grid."""
+        """Evaluate the variables `keys`. Any other not in the grid is zero, or its first level."""
         spec = self.fit.spec
         columns = {**self.columns, **(changed or {})}
         table = Table(list(columns), pd.RangeIndex(self.n), None)
@@ -99,7 +99,7 @@ class Grid:
         rows = replay(spec, Request(terms), Evaluator(table, spec.memory, "new"), quiet=True)
         if rows.n < self.n:
             raise DataError(
-                f"the model is undefined at some of these values: {', '.join(rows.frame.tally.missing)}."
+                f"{listing(list(rows.frame.tally.missing))} is undefined at some of these values."
             )
         blank: dict[str, Any] = {
             key: np.zeros(self.n, np.intp)
@@ -117,7 +117,7 @@ def typical_value(fit: Fit, name: str) -> pd.Series:
         factor = column.as_factor()
         commonest = np.bincount(factor.values[factor.values >= 0]).argmax()
         return pd.Series(
-            [bool(commonest) if column.kind == "logical" else factor.levels[commonest]]
+            [bool(commonest) if column.kind == "logical" else factor.levels[int(commonest)]]
         )
     mean = np.nanmean(column.numbers(), keepdims=True)
     return pd.Series(to_datetimes(mean) if column.kind == "date" else mean)

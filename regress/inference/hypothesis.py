@@ -41,7 +41,7 @@ def linear_test(covariance: Covariance, equations: Sequence[str]) -> LinearTest:
     )
     if not independent.all():
         raise RegressError(
-            f"{equations[independent.argmin()]!r} involves no coefficient, or follows from or "
+            f"{equations[int(independent.argmin())]!r} involves no coefficient, or follows from or "
             "contradicts the equations before it. Leave it out."
         )
     wald = covariance.wald(

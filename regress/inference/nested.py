@@ -48,7 +48,8 @@ def comparison_table(residual_df: Any, rss: Any, variance: float, df_residual: i
 def _refuse_unlike(first: Fit, second: Fit, which: str) -> None:
     if first.nobs != second.nobs:
         raise DataError(
-            f"{which} were fitted on different rows, {first.nobs:,} and {second.nobs:,}. {_SAME_ROWS}"
+            f"{which} were fitted on different rows, {first.nobs:,} and {second.nobs:,}. "
+            f"{_SAME_ROWS}"
         )
     responses = [fit.spec.terms.response for fit in (first, second)]
     small, large = sorted((first, second), key=lambda fit: fit.solution.rank)

@@ -53,7 +53,7 @@ def pairwise_table(covariance: Covariance, factor: str, level: float) -> pd.Data
 
 
 def _level_rows(fit: Fit, key: str) -> Floats:
-    """Return the columns that vary with the level: other factors averaged, numbers at their means."""
+    """Return the columns that vary with the level, with the other variables averaged."""
     count = len(fit.spec.variables[key].levels)
     terms = [term for term in fit.layout.terms if key in term.term]
     numeric = sorted({part.key for term in terms for part in term.parts if part.coding is None})
@@ -69,7 +69,7 @@ def _level_rows(fit: Fit, key: str) -> Floats:
     for term in terms:
         product = columns(term.parts[0])
         for part in term.parts[1:]:
-            product = np.kron(columns(part), product)
+            product = np.kron(columns(part), product).astype(float)
         rows[:, term.start : term.stop] = product
     return rows
 

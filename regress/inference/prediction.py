@@ -4,6 +4,7 @@ import math
 from dataclasses import replace
 from functools import partial
 from numbers import Real
+from operator import add
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -97,7 +98,9 @@ def predict_terms(fit: Fit, newdata: object) -> Any:
         shares[term.start : term.stop, i] = coefficients[term.start : term.stop]
     centers = np.zeros(len(layout.terms))
     if layout.intercept and fit.weighted:  # R centres on the unweighted means
-        totals = fit.sample.fold(partial(_share_totals, layout, solution.shift, shares), np.add)
+        totals: Floats = fit.sample.fold(
+            partial(_share_totals, layout, solution.shift, shares), add
+        )
         centers = totals / fit.sample.tally.rows
     elif layout.intercept:
         centers = solution.triangle[0] @ shares[:-1] / solution.triangle[0, 0]
@@ -106,7 +109,7 @@ def predict_terms(fit: Fit, newdata: object) -> Any:
 
 
 def estimability_probe(fit: Fit) -> Floats | None:
-    """Return a mixture of the null space, scaled so that rounding alone keeps a product below one."""
+    """Return a mixture of the null space, scaled so that rounding keeps a product below one."""
     solution = fit.solution
     if solution.rank == solution.width:
         return None
@@ -132,7 +135,8 @@ def warn_not_estimable(probed: Floats, noun: str) -> Bools:
     outside = np.abs(probed) > _BEYOND_ROUNDING
     if count := int(outside.sum()):
         warn(
-            f"the fit has aliased coefficients and cannot estimate {counted(count, noun)}, given as NaN."
+            f"the fit has aliased coefficients and cannot estimate {counted(count, noun)}, "
+            "given as NaN."
         )
     return outside
 

@@ -8,6 +8,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from operator import add
 from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
@@ -16,7 +17,6 @@ from regress.design.rows import Rows
 from regress.design.sample import Sample
 from regress.errors import warn
 from regress.fit import Basis, leverage_of
-from regress.goodness import ratio
 from regress.linalg.arrays import Floats
 from regress.options import whole_number
 
@@ -76,9 +76,9 @@ class Heteroscedastic(NamedTuple):
     def estimate(self, regression: Regression) -> Meat:
         """Sum the squared scores, inflated for leverage as `kind` says."""
         task = partial(_squared_scores, regression.scoring, HC_POWERS[self.kind])
-        meat = regression.sample.fold(task, np.add)
+        meat: Floats = regression.sample.fold(task, add)
         if self.kind == "HC1":
-            meat *= ratio(regression.nobs, regression.df_residual)
+            meat *= regression.nobs / (regression.df_residual or math.nan)
         return Meat(regression.df_residual, meat, f"heteroscedasticity-consistent ({self.kind})")
 
 

@@ -37,7 +37,7 @@ def slope_table(covariance: Covariance, name: str, at: object, level: float) -> 
 
 
 def _grid_for(fit: Fit, name: str, at: object) -> tuple[Grid, list[str]]:
-    """Cross `at` with the levels of the other factors that matter; other numbers are at their means."""
+    """Cross `at` with the levels of the factors that matter; other numbers are at their means."""
     spec, values = fit.spec, chosen_values(fit, at)
     if instance("predictor", name, str, "a name") not in predictors_of(fit):
         raise RegressError(

@@ -66,6 +66,6 @@ def _scale_nodes(df: int) -> tuple[Floats, Floats]:
         )
         / 2
     )
-    logs = np.arange(*ends, min(0.1, 0.6 / math.sqrt(df)))
+    logs = np.arange(ends[0], ends[1], min(0.1, 0.6 / math.sqrt(df)))
     weights = np.exp(df * (logs - np.expm1(2 * logs) / 2))
     return np.exp(logs), weights / weights.sum()

@@ -138,7 +138,7 @@ def weighted_length(matrix: Matrix, shift: Floats, vector: Floats) -> float:
 def transposed_products(
     matrix: Matrix, shift: Floats, extra: Callable[[slice], Floats]
 ) -> Iterator[tuple[slice, Floats, Floats]]:
-    """For each block, yield `extra`'s columns and the weighted matrix's cross-products with them."""
+    """For each block, yield `extra`'s columns and the weighted matrix's products with them."""
     for rows, block in blocks(matrix, shift, dense_only=True):
         columns = extra(rows)
         right = (columns if matrix.weights is None else columns * np.sqrt(matrix.weights[rows])).T

@@ -43,7 +43,7 @@ def _decompose(gram: Floats) -> Floats:
     with suppress(np.linalg.LinAlgError):
         lower = np.linalg.cholesky(gram.T)
         if lower.diagonal().min() ** 2 > _LEAST_PIVOT:
-            return lower.T
+            return np.asarray(lower.T, float)
     triangle = np.zeros_like(gram)
     for start in range(0, len(gram), _PANEL):
         above, panel = triangle[:start, start:], triangle[start : start + _PANEL, start:]

@@ -147,7 +147,7 @@ class Solution:
         )
 
     def additions(self, base: Ints, groups: Sequence[Ints]) -> tuple[Floats, Floats]:
-        """Return the rank and the sum of squares that each group would add to independent columns."""
+        """Return the rank and the sum of squares that each group adds to independent columns."""
         factor = self.augmented(shifted=self.intercept and 0 in base[:1])
         basis = np.linalg.qr(factor[:, base]).Q
         left = factor - basis @ (basis.T @ factor)

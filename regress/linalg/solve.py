@@ -44,8 +44,8 @@ def solve(source: Source, problem: Problem, method: str, rough: bool = False) ->
     if solution is None:
         if method == "cholesky":
             raise DataError(
-                'the columns are too nearly dependent, or too extreme in size, for method="cholesky"'
-                ' to be accurate. Use method="auto" or "qr".'
+                "the columns are too nearly dependent, or too extreme in size, for "
+                'method="cholesky" to be accurate. Use method="auto" or "qr".'
             )
         triangle, shift = source.fold(factorize, merge_factors)
         if not np.isfinite(triangle).all():

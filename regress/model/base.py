@@ -77,7 +77,7 @@ class Model(Printout):
 
     @property
     def r_squared(self) -> float:
-        """The share of the variation explained: about the mean, or about zero without an intercept."""
+        """The share of the variation explained: about the mean, or zero without an intercept."""
         return self._fit.goodness.r_squared
 
     @property

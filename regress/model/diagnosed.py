@@ -53,7 +53,7 @@ class DiagnosedModel(ReportedModel):
         return self._influence.labelled(self._influence.covratio, "covratio")
 
     def outlier_test(self, *, alpha: float = 0.05) -> pd.DataFrame:
-        """Return up to ten rows whose Bonferroni p is below `alpha`, or else the most extreme row."""
+        """Return up to ten rows whose Bonferroni p is below `alpha`, or else the worst row."""
         return self._influence.outliers(probability("alpha", alpha))
 
     def vif(self) -> pd.DataFrame:

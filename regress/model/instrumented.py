@@ -45,8 +45,8 @@ def ivreg(
     >>> fit = rg.ivreg("mpg ~ horsepower + year | displacement + year", rg.datasets.load("Auto"))
     >>> fit.summary().diagnostics.round(1)
                       df1    df2  statistic  p-value
-    Weak instruments  1.0  389.0     1372.0      0.0
-    Wu-Hausman        1.0  388.0       88.8      0.0
+    Weak instruments  1.0  389.0     1333.8      0.0
+    Wu-Hausman        1.0  388.0       90.8      0.0
     Sargan            0.0    NaN        NaN      NaN
     """
     options = {

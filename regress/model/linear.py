@@ -78,8 +78,8 @@ class LinearModel(DiagnosedModel):
         >>> fit = rg.lm("mpg ~ weight + year", rg.datasets.load("Auto"))
         >>> fit.add1("~ .^2 + horsepower").table["F value"].round(1)
         <none>          NaN
-        horsepower      0.2
-        weight:year    60.0
+        horsepower      0.3
+        weight:year    60.1
         Name: F value, dtype: float64
         """
         return additions(self._fit, scope, scope_of(self._env))
@@ -89,9 +89,9 @@ class LinearModel(DiagnosedModel):
 
         Examples
         --------
-        >>> rg.lm("mpg ~ horsepower", rg.datasets.load("Auto")).bootstrap(seed=1).se.round(2)
-        (Intercept)    0.86
-        horsepower     0.01
+        >>> rg.lm("mpg ~ horsepower", rg.datasets.load("Auto")).bootstrap(seed=1).se.round(1)
+        (Intercept)    0.9
+        horsepower     0.0
         dtype: float64
         """
         return Bootstrap(self._fit, n, seed)

@@ -78,7 +78,7 @@ class Subsets(Tabular):
 
     @property
     def table(self) -> pd.DataFrame:
-        """By size from 0: ``terms``, ``rss``, ``r_squared``, ``adj_r_squared``, ``cp``, ``aic``, ``bic``."""
+        """By size from 0: terms, rss, r_squared, adj_r_squared, cp, aic and bic."""
         return self._path.table()
 
     def model(self, size: int) -> LinearModel:
@@ -105,7 +105,7 @@ class Subsets(Tabular):
     def cross_validate(self, *, folds: Any = 10, seed: int | None = None) -> pd.Series:
         """Return each size's mean squared error, with the whole search repeated inside each fold.
 
-        `folds` is a number of random folds, or each row's fold: a column's name, a Series or an array.
+        `folds` is a number of random folds, or each row's: a column's name, a Series or an array.
         """
         return self._path.validated(folds, seed)
 

@@ -1,6 +1,5 @@
 """Refit a model with some things changed."""
 
-from collections import ChainMap
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -9,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from regress.design.build import as_data
-from regress.design.memory import Scope
+from regress.design.memory import Scope, layered
 from regress.design.request import with_options
 from regress.errors import DataError
 from regress.fit import Fit, fit_model
@@ -37,9 +36,7 @@ def updated(
     snapshot = fit.sample.data.copy() if data is None else as_data(data)
     request = with_options(request, snapshot, {k: v for k, v in options.items() if v is not None})
     old = fit.spec.memory.scope()
-    return fit_model(
-        request, snapshot, ChainMap(scope, old) if scope_first else ChainMap(old, scope)
-    )  # type: ignore[arg-type]
+    return fit_model(request, snapshot, layered(scope, old) if scope_first else layered(old, scope))
 
 
 def without_rows(fit: Fit, labels: Any, positions: Any) -> Fit:

@@ -64,7 +64,7 @@ def describe(ax: Axes, x: str, y: str, title: str = "") -> None:
 def legend(
     ax: Axes, handles: Sequence[Any], labels: Sequence[object], title: str | None = None
 ) -> None:
-    """Add a legend. A label's leading underscore would hide its entry, so labels are set afterwards."""
+    """Add a legend. A leading underscore would hide an entry, so the labels are set last."""
     made = ax.legend(
         handles, ["-"] * len(handles), title=title and literal(title), fontsize="small"
     )

@@ -78,7 +78,7 @@ def fitted_line(
     )
     (ax,) = panels(ax, 1)
     _draw_data(ax, first, x, key, flag("residuals", residuals))
-    lines, labels = [], []
+    lines, labels = list[Any](), list[str]()
     for fit in records:
         grid, rows = _grid(fit, {x: _along(first, x, _NODES)}, key)
         groups = grid.n // _NODES
@@ -161,7 +161,8 @@ def _numeric_predictors(fit: Fit, asked: list[str | None]) -> list[str]:
     names = [next(spare, None) if name is None else name for name in asked]
     if len({name for name in names if name in numeric}) < len(asked):
         raise RegressError(
-            f"this plot needs {len(asked)} of the model's numeric predictors: {listing(numeric) or 'none'}."
+            f"this plot needs {len(asked)} of the model's numeric predictors, which are "
+            f"{listing(numeric) or 'none'}."
         )
     return list(map(str, names))
 

@@ -13,7 +13,7 @@ from regress.inference.coefficients import coefficient_position, confidence_inte
 from regress.inference.covariance import CovarianceKind, covariance_of
 from regress.inference.grid import training_column
 from regress.instruments import InstrumentedFit
-from regress.linalg.arrays import Floats
+from regress.linalg.arrays import Floats, triangle_of
 from regress.linalg.blocks import times
 from regress.options import generator, whole_number
 from regress.plots.canvas import (
@@ -56,7 +56,7 @@ def coefficients(
         [literal(name) for name in table.index[::every]],
         fontsize=10 if len(at) < 20 else 6,
     )
-    ax.set_ylim(len(table) - 0.5, -0.5)
+    ax.set_ylim(max(len(table), 1) - 0.5, -0.5)
     describe(ax, f"Estimate and {100 * level:g}% interval", "")
     return ax
 
@@ -98,7 +98,7 @@ def rss_contours(
     if at[0] == at[1] or not record.variance > 0:
         raise RegressError("RSS contours need two different coefficients, and residuals.")
     angles = np.linspace(0, 2 * np.pi, 361)
-    circle = np.linalg.qr(solution.root[at].T, mode="r").T @ [np.cos(angles), np.sin(angles)]
+    circle = triangle_of(solution.root[at].T).T @ np.array([np.cos(angles), np.sin(angles)])
     center, (ax,) = solution.coefficients[at], panels(ax, 1)
     radii = [1, 2, 3, 4]  # in standard errors
     lines = [

@@ -41,7 +41,7 @@ def diagnostic_panels(influence: Influence, which: Any, ax: Any) -> Any:
         "studentized": _Panels.studentized,
         "studentized-leverage": _Panels.studentized_leverage,
     }
-    by_choice = {**dict(enumerate(draw.values(), 1)), **draw}
+    by_choice: dict[Any, Any] = {**dict(enumerate(draw.values(), 1)), **draw}
     wanted = which if isinstance(which, list | tuple | range | np.ndarray) else [which]
     chosen = [by_choice[one_of("which", choice, by_choice)] for choice in wanted]
     if not chosen or influence.fit.df_residual < 1:
@@ -127,7 +127,9 @@ class _Panels:
         distances, at = self.influence.cooks_distance, self.influence.rows.positions
         tallest = largest(distances, MOST_POINTS // 2)  # the rest would be hidden behind these
         ax.vlines(at[tallest], 0, distances[tallest], color="0.25", linewidth=0.8)
-        self.name(ax, at[self.influential], distances[self.influential], self.influential)
+        self.name(
+            ax, at[self.influential].astype(float), distances[self.influential], self.influential
+        )
         describe(ax, "Row position", "Cook's distance", "Cook's distance")
 
     def leverage(self, ax: Axes) -> None:

@@ -72,10 +72,11 @@ class Comparison(Tabular):
 
 
 def _estimates(covariance: Covariance, digits: int) -> dict[str, tuple[str, str]]:
-    return {
-        term: ("NA", "") if math.isnan(estimate) else (f"{format_number(estimate, digits)}{stars(p)}", f"({format_number(error, digits)})")
-        for term, estimate, error, _, p in tidy_table(covariance, None).to_numpy().tolist()
-    }  # fmt: skip
+    cells = {}
+    for term, estimate, error, _, p_value in tidy_table(covariance, None).to_numpy().tolist():
+        bracketed = "" if math.isnan(estimate) else f"({format_number(error, digits)})"
+        cells[term] = format_number(estimate, digits) + stars(p_value), bracketed
+    return cells
 
 
 def _footer(covariance: Covariance, digits: int) -> dict[str, str]:

@@ -40,7 +40,7 @@ def model_parts(fit: Fit) -> list[Part]:
 
 def wrapped(code: str, cutoff: int = 60) -> str:
     """Break code as R's ``deparse`` does: after the first operator past `cutoff` bytes."""
-    lines, start = [], 0
+    lines, start = list[str](), 0
     for found in _BREAKS.finditer(code):
         if (
             found[2]

@@ -65,7 +65,7 @@ def _line(fit: Fit, levels: dict[str, int]) -> _Line:
     coefficients = solution.padded(solution.coefficients).tolist()
     sums: dict[tuple[str, ...], float] = {(): coefficients[0]} if fit.layout.intercept else {}
     for term in fit.layout.terms:
-        choices = []
+        choices: list[list[tuple[tuple[str, ...], float]]] = []
         for part in term.parts:
             if part.key in levels and part.coding:
                 choices.append(
@@ -109,7 +109,8 @@ def _as_latex(fit: Fit, line: _Line, digits: int) -> str:
         pieces.append((value, r" \cdot ".join([number, *map(_upright, names)])))
     pieces += [(1, _upright(node.label)) for node in fit.spec.terms.offsets]
     heading = f"{_upright(group + ':')} \\quad " * bool(group)
-    return f"{heading}\\widehat{{{_upright(response_name(fit))}}} {'&' * bool(group)}= {_signed(pieces)}"
+    equals = "&=" if group else "="
+    return f"{heading}\\widehat{{{_upright(response_name(fit))}}} {equals} {_signed(pieces)}"
 
 
 def _signed(pieces: list[tuple[float, str]]) -> str:

@@ -27,7 +27,7 @@ def statistics_grid(
     digits: int,
     missing: Callable[[int, str], str],
 ) -> Grid:
-    """Write a table as R's ``printCoefmat`` does. `missing` writes NaN, given its row and heading."""
+    """Write a table as R's ``printCoefmat`` does. `missing` writes NaN, given row and heading."""
     test_digits = max(1, min(5, digits - 1))
     has_p = headings[-1].startswith(_P_VALUES)
     cells = _estimates(columns[0], columns[1], digits) if headings[0] == "Estimate" else []

@@ -91,13 +91,14 @@ class DurbinWatson(HypothesisTest):
             *super()._parts()[:-1],
             f"alternative hypothesis: true autocorrelation is {_ALTERNATIVES[self._alternative]}",
             f"the p-value is {'exact' if self.exact else 'a normal approximation'}",
-            f"bounds at {100 * self._alpha:g}%: dL = {self.dL:.3f}, dU = {self.dU:.3f}; verdict: {self.verdict}",
+            f"bounds at {100 * self._alpha:g}%: dL = {self.dL:.3f}, dU = {self.dU:.3f}; "
+            f"verdict: {self.verdict}",
             "",
         ]
 
 
 class LinearHypothesis(Anova):
-    """An F test of equations in the coefficients: `statistic`, `df`, `p_value` and car's `table`."""
+    """An F test of equations: its `statistic`, `df` and `p_value`, and car's `table`."""
 
     def __init__(self, covariance: Covariance, equations: Sequence[str]) -> None:
         fit, (weights, targets, test) = covariance.fit, linear_test(covariance, equations)

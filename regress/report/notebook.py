@@ -18,7 +18,8 @@ _OPENING = """<div class="regress tex2jax_ignore mathjax_ignore"><style>
 div.regress table{border-collapse:collapse;margin:0;font:inherit;color:inherit;table-layout:auto}
 div.regress table tr:nth-child(n){background:none}
 div.regress table tbody tr:hover{background:#8882}
-div.regress table :is(th,td){padding:.1em .6em;border:0;text-align:right;white-space:pre;font-weight:400}
+div.regress table :is(th,td){padding:.1em .6em;border:0;text-align:right;white-space:pre}
+div.regress table th{font-weight:400}
 div.regress table thead th{border-bottom:1px solid #888;font-weight:600}
 div.regress .rg-long thead th{position:sticky;top:0;backdrop-filter:blur(12px);background:#8883}
 div.regress table .rg-left{text-align:left}
@@ -64,7 +65,8 @@ def _table(grid: Grid) -> str:
     )
     long = len(grid.rows) > _MOST_ROWS
     return (
-        f'<div class="rg-table{" rg-long" * long}"><table><thead>{row("", grid.headings, "th")}</thead>'
+        f'<div class="rg-table{" rg-long" * long}"><table>'
+        f"<thead>{row('', grid.headings, 'th')}</thead>"
         f"<tbody>{body}</tbody></table></div>"
         + f'<div class="rg-aside">{len(grid.rows):,} rows: scroll to see them all.</div>'
         * long

@@ -20,7 +20,7 @@ _TIDY = ("term", "estimate", "std_error", "statistic", "p_value", "conf_low", "c
 
 
 def tidy_table(covariance: Covariance, level: float | None) -> pd.DataFrame:
-    """Return a row for each coefficient, the aliased too, with an interval if there is a `level`."""
+    """Return a row for each coefficient, the aliased too, with any interval at `level`."""
     solution, errors = covariance.fit.solution, covariance.errors
     values = t_tests(solution.coefficients, errors, covariance.df)
     if level is not None:

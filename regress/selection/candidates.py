@@ -1,6 +1,5 @@
 """The terms that a search may choose among, factored once on the rows that they all share."""
 
-from collections import ChainMap
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -9,7 +8,7 @@ import numpy as np
 
 from regress.design.build import Data, build
 from regress.design.layout import lay_out
-from regress.design.memory import Scope
+from regress.design.memory import Scope, layered
 from regress.design.sample import Sample
 from regress.design.spec import Request, Spec
 from regress.errors import FormulaError, RegressError, counted, warn
@@ -139,20 +138,20 @@ def widened(fit: Fit, extra: Sequence[Terms], scope: Scope) -> Candidates:
     if not new:
         return Candidates(fit.spec, fit.sample, fit.solution)
     union = own.rewritten([*map(own.node, own.terms), *new])
-    names = ChainMap(fit.spec.memory.scope(), scope)  # type: ignore[arg-type]
+    names = layered(fit.spec.memory.scope(), scope)
     candidates = candidates_of(
         _on_same_rows(fit.spec.request, union, fit.sample), fit.sample.data, names
     )
     if lost := fit.nobs - candidates.nobs:
         warn(
-            f"the new terms are missing in {counted(lost, 'row')}, so all models are compared on the "
-            f"other {candidates.nobs:,}."
+            f"the new terms are missing in {counted(lost, 'row')}, so all models are compared "
+            f"on the other {candidates.nobs:,}."
         )
     return candidates
 
 
 def read_scope(fit: Fit, scope: object) -> Terms:
-    """Read a formula or a list of terms. "." is the model's terms, or if it has none, the data's columns."""
+    """Read a formula or a list. "." is the model's terms or, if it has none, the other columns."""
     if isinstance(scope, list | tuple) and all(isinstance(term, str) for term in scope):
         scope = " + ".join(scope) or "1"
     if (

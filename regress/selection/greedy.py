@@ -10,7 +10,7 @@ from regress.selection.candidates import Candidates
 
 
 def forward_path(candidates: Candidates, max_size: int) -> Iterator[tuple[Bools, Solution]]:
-    """Yield the models from the empty one up, for as long as a residual degree of freedom is left."""
+    """Yield the models from the empty one up, while a residual degree of freedom is left."""
     chosen = np.zeros(len(candidates.terms), dtype=bool)
     while True:
         now = candidates.solve(chosen)

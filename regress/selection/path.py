@@ -1,6 +1,7 @@
 """A model of each size, and the criteria by which to choose among them."""
 
 import math
+from collections.abc import Iterable
 from itertools import compress
 
 import numpy as np
@@ -39,6 +40,7 @@ class Path:
             raise DataError(
                 'backward selection needs more rows than columns. Use method="forward".'
             )
+        found: Iterable[tuple[Bools, Solution]]
         if method == "exhaustive":
             found = (
                 (model, candidates.solve(model))

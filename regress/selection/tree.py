@@ -35,11 +35,11 @@ class Nodes(NamedTuple):
     matrix: Floats
     owner: Ints  # the term of each free column
     inside: Bools  # the terms in the model
-    count: Floats  # how many nodes each stands for, when the tree is only sampled
+    copies: Floats  # how many nodes each stands for, when the tree is only sampled
 
     def pick(self, at: slice | Ints) -> "Nodes":
         """Return some of the nodes."""
-        return Nodes(*(array[at] for array in self))  # type: ignore[arg-type]
+        return Nodes(self.matrix[at], self.owner[at], self.inside[at], self.copies[at])
 
 
 class Best:
@@ -94,7 +94,7 @@ class Walk:
             if not waiting[width]:
                 del waiting[width]
             cells -= nodes.matrix.size
-            done = float(nodes.count.sum()) * ((width + 1) ** 2 + _NODE_COST)
+            done = float(nodes.copies.sum()) * ((width + 1) ** 2 + _NODE_COST)
             work += done
             advance(done)
             arrivals = self._children(_sampled(nodes, sample, random) if sample else nodes)
@@ -178,14 +178,16 @@ class Walk:
             update = edge.swapaxes(1, 2) * solved if width == 1 else edge.swapaxes(1, 2) @ solved
             np.subtract(matrix[:, width:, width:], update, out=update)
             children.append(
-                Nodes(update, terms[parents, start + width :], inside[group], nodes.count[parents])
+                Nodes(update, terms[parents, start + width :], inside[group], nodes.copies[parents])
             )
         return children
 
     def _solved(self, pivots: Floats, right: Floats) -> Floats:
         if pivots.shape[1] == 1:
             return right / (pivots + self.ridge)
-        return np.linalg.solve(pivots + self.ridge * np.eye(pivots.shape[1]), right)
+        return np.asarray(
+            np.linalg.solve(pivots + self.ridge * np.eye(pivots.shape[1]), right), float
+        )
 
 
 def _switched(models: Bools, terms: Ints) -> Bools:
@@ -204,8 +206,8 @@ def _take(batches: list[Nodes], cells: int | None) -> Nodes:
 
 
 def _sampled(nodes: Nodes, size: int, random: np.random.Generator) -> Nodes:
-    if len(nodes.count) <= size:
+    if len(nodes.copies) <= size:
         return nodes
-    total = nodes.count.sum()
-    some = nodes.pick(random.choice(len(nodes.count), size, p=nodes.count / total))
-    return some._replace(count=np.full(size, total / size))
+    total = nodes.copies.sum()
+    some = nodes.pick(random.choice(len(nodes.copies), size, p=nodes.copies / total))
+    return some._replace(copies=np.full(size, total / size))

@@ -1,7 +1,7 @@
 """Cross-validation: how well a model predicts rows that it has not seen."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sized
 from dataclasses import replace
 from numbers import Number
 from typing import NamedTuple
@@ -118,7 +118,7 @@ def _assign(rows: Rows, folds: object, seed: object) -> tuple[Ints, list[str]]:
         column = table.column(folds).take(rows.frame.kept)
     else:  # a vector for the rows used, or for all the rows of the data
         used = Table([], rows.index, None)
-        own = np.shape(folds)[:1] == (rows.n,) != (table.n,)  # type: ignore[arg-type]
+        own = isinstance(folds, Sized) and len(folds) == rows.n != table.n
         column = (
             used.align(folds, "folds")[0]
             if own
@@ -142,5 +142,6 @@ def _lone_levels(spec: Spec, rows: Rows, fold: np.typing.NDArray[np.bool_] | Non
                 "" if fold is None else " Merge rare levels, or choose folds that each have them."
             )
             where = "one row" if fold is None else "this fold"
-            return f" The level {listing(lone)} of {spec.terms.variables[key].label} lies only in {where}.{cure}"
+            label = spec.terms.variables[key].label
+            return f" The level {listing(lone)} of {label} lies only in {where}.{cure}"
     return ""

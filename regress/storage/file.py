@@ -37,7 +37,8 @@ def read(path: object, decode: Callable[[dict[str, Any]], T]) -> T:
     version = document.get("version")
     if type(version) is int and version > VERSION:
         raise DataError(
-            f"{path} has format version {version}, newer than this regress reads ({VERSION}). Upgrade regress."
+            f"{path} has format version {version}, newer than this regress reads ({VERSION}). "
+            "Upgrade regress."
         )
     try:
         if version == VERSION and document["sha256"] == _checksum(_canonical(document["model"])):

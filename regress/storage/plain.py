@@ -143,6 +143,8 @@ def _decode_solution(saved: Plain, width: int, intercept: bool) -> Solution:
 
 def _plain(value: Any) -> Any:
     """Make a value fit for strict JSON, which has no NaN or infinity."""
+    if isinstance(value, Contrast):
+        return _plain(vars(value))
     if isinstance(value, dict) or hasattr(value, "_asdict"):
         items = value if isinstance(value, dict) else value._asdict()
         return {key: _plain(item) for key, item in items.items()}

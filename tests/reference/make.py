@@ -1,4 +1,4 @@
-"""Record R's answers to the reference cases. Run ``python -m tests.reference.make`` with R on PATH."""
+"""Record R's answers to the cases. Run ``python -m tests.reference.make`` with R on PATH."""
 
 import json
 

@@ -43,7 +43,7 @@ def ask_r(cases, frames):
 def difference(ours, theirs, tolerance=1e-7):
     """Describe how an answer differs from R's; return an empty string if it does not."""
     if "text" in theirs:
-        lines = _without_call(theirs["text"]), _without_call(str(ours).split("\n"))
+        lines = without_call(theirs["text"]), without_call(str(ours).split("\n"))
         return "\n".join(difflib.unified_diff(*lines, "R", "regress", n=0, lineterm=""))
     if "labels" in theirs:
         return "" if list(ours) == theirs["labels"] else f"{list(ours)} != {theirs['labels']}"
@@ -58,8 +58,10 @@ def difference(ours, theirs, tolerance=1e-7):
         return f"{actual.size} values != {expected.size}"
     expected = expected.reshape(actual.shape)
     scale = np.abs(np.where(np.isfinite(expected), expected, 0)).max(axis=0, initial=0)
-    wrong = ~np.isclose(
-        actual, expected, rtol=tolerance, atol=1e-3 * tolerance * scale, equal_nan=True
+    with np.errstate(invalid="ignore"):
+        close = np.abs(actual - expected) <= tolerance * (np.abs(expected) + 1e-3 * scale)
+    wrong = ~np.where(
+        np.isfinite(expected), close, (actual == expected) | (np.isnan(actual) & np.isnan(expected))
     )
     return (
         f"{actual[wrong][0]!r} != {expected[wrong][0]!r} at {np.argwhere(wrong)[0]}"
@@ -68,7 +70,7 @@ def difference(ours, theirs, tolerance=1e-7):
     )
 
 
-def _without_call(lines):
+def without_call(lines):
     lines = [line.rstrip() for line in lines]
     if "Call:" in lines:
         start = lines.index("Call:")

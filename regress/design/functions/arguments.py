@@ -79,7 +79,7 @@ def constants(value: Value, name: str) -> tuple[Scalar, ...]:
     """Return an argument that must be one or more constants."""
     if isinstance(value, float | bool | str):
         return (value,)
-    if type(value) is not tuple:
+    if not isinstance(value, tuple):
         raise FormulaError(f"{name} must be a constant or a list such as c(1, 2).")
     return value
 

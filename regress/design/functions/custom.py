@@ -78,7 +78,7 @@ def _scalar(value: object, what: str) -> Scalar:
 
 def _plain(value: Value) -> object:
     """Give whole numbers back as ints, which is what a Python function expects of ``f(x, 2)``."""
-    if type(value) is tuple:
+    if isinstance(value, tuple):
         return [_plain(item) for item in value]
     return int(value) if isinstance(value, float) and value.is_integer() else value
 

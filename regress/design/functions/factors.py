@@ -73,13 +73,13 @@ def with_contrast(
             raise FormulaError("base applies to treatment contrasts only.")
         contrast = treatment((), base)
     if how_many is not None:
-        contrast = contrast._replace(count=count(how_many, "how.many"))
+        contrast = replace(contrast, count=count(how_many, "how.many"))
     return replace(column, contrast=contrast)
 
 
 def treatment(n: Value = None, base: Value = 1.0) -> Contrast:
     """Choose treatment contrasts by the position of the baseline. `n` is that of the factor."""
-    return TREATMENT._replace(base=count(base, "base") - 1, numbered=type(n) is not tuple)
+    return replace(TREATMENT, base=count(base, "base") - 1, numbered=not isinstance(n, tuple))
 
 
 def relevel(learn: Learn, x: Value, ref: Value) -> Column:

@@ -106,7 +106,7 @@ def _as_ranks(symbol: str, left: Value, right: Value, learn: Learn) -> tuple[Val
         if not (first.ordered or second.ordered):
             raise DataError(
                 f"'{symbol}' needs numbers or an ordered factor, but the values are labels such as "
-                f"{listing(levels, 4)}. Convert the column with pd.to_numeric() or pd.to_datetime()."
+                f"{listing(levels, 4)}. Convert them with pd.to_numeric() or pd.to_datetime()."
             )
         known = learn(LEVELS, first if first.ordered else second)
         if strangers := [label for label in levels if label not in known]:

@@ -68,7 +68,7 @@ def quantile(
     na_rm: Value = False,
     names: Value = True,
 ) -> Value:
-    """Return quantiles by R's default rule. `names` is accepted and has no effect, as in a model."""
+    """Return quantiles by R's default rule. `names` has no effect on a model."""
     probabilities = numbers(probs, "probs")
     if not ((probabilities >= 0) & (probabilities <= 1)).all():
         raise FormulaError("probs must lie from 0 to 1.")
