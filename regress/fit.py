@@ -148,7 +148,7 @@ class Fit:
     def by_row(self, task: RowTask, purpose: str = "this") -> Floats:
         """Return the result of `task` on rows in memory. It is cached: do not change it."""
         if task not in self._results:
-            self._results[task] = task(self.equation, self.sample.rows(purpose))
+            self._results[task] = self.sample.rows(purpose).each(partial(task, self.equation))
         return self._results[task]
 
     def per_row(self, task: RowTask, name: str, weighted_only: bool = False) -> Any:
@@ -210,4 +210,4 @@ def matrix_frame(layout: Layout, sample: Sample) -> pd.DataFrame:
 def _labelled(
     task: Callable[[Rows], Floats], names: str | Sequence[str], weighted_only: bool, rows: Rows
 ) -> Any:
-    return rows.labelled(task(rows), names, weighted_only)
+    return rows.labelled(rows.each(task), names, weighted_only)

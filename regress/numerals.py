@@ -31,22 +31,31 @@ _NOT_FINITE = {math.inf: "Inf", -math.inf: "-Inf"}
 
 
 def _notation(values: list[float], digits: int, always_fixed: bool) -> str:
-    whole, decimals, significant, signed, exponent_width = 1, 0, 1, False, 4
-    pattern = f".{digits - 1}e"
+    if not values:
+        return ""
+    decimals, significant, exponent_width, pattern = 0, 1, 4, f".{digits - 1}e"
     for value in values:
         mantissa, _, power = format(abs(value), pattern).partition("e")
-        exponent, needed = int(power), max(len(mantissa.rstrip("0")) - 1, 1)
-        places = exponent + 1
-        if places > digits and abs(value) + 0.5 < float(f"1e{exponent}"):
-            places -= 1  # rounding carried into a digit that fixed notation does not show
-        whole = max(whole, max(places, 1) + (value < 0))
-        decimals = max(decimals, needed - exponent - 1)
-        significant = max(significant, needed)
-        signed |= value < 0
-        exponent_width = max(exponent_width, len(power) + 1)
+        needed = len(mantissa.rstrip("0")) - 1 or 1
+        if needed > significant:
+            significant = needed
+        if needed - int(power) - 1 > decimals:
+            decimals = needed - int(power) - 1
+        if len(power) > 3:
+            exponent_width = 5
+    least, most = min(values), max(values)
+    whole = max(_whole_places(-least, digits) + 1 if least < 0 else 1, _whole_places(most, digits))
     fixed = whole + (decimals + 1 if decimals else 0)
-    scientific = signed + significant + (significant > 1) + exponent_width
+    scientific = (least < 0) + significant + (significant > 1) + exponent_width
     return f".{decimals}f" if always_fixed or fixed <= scientific else f".{significant - 1}e"
+
+
+def _whole_places(value: float, digits: int) -> int:
+    """Count the digits before the point. Rounding may carry into one more, if it is shown."""
+    if value < 1:
+        return 1
+    places = int(format(value, f".{digits - 1}e").partition("e")[2]) + 1
+    return places - (places > digits and value + 0.5 < float(f"1e{places - 1}"))
 
 
 def format_number(value: float, digits: int = 15, missing: str = "NA") -> str:

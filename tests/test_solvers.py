@@ -5,10 +5,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import regress as rg
 from regress.design import matrix
-from regress.linalg import blocks, solve
+from regress.linalg import blocks, solve, threads
 from tests.simulate import assert_same_fit, mixed
 
 
@@ -117,12 +118,33 @@ def test_integer_codes_give_what_dummies_give(monkeypatch, method, right, weight
     data = mixed(900)
     dense = rg.lm(f"y ~ {right}", data, weights=weights, method=method)
     expected = dense.predict(interval="confidence")
+    robust = {kind: dense.vcov(kind) for kind in ("HC1", "HC3", rg.cluster("k", "w"))}
     monkeypatch.setattr(matrix, "WIDE_CELLS", 0)
     monkeypatch.setattr(blocks, "BLOCK_CELLS", 1)
     monkeypatch.setattr(blocks, "FEWEST_BLOCK_ROWS", 400)
     coded = dense.update()
     assert_same_fit(coded, dense)
-    assert_allclose(coded.predict(interval="confidence"), expected, rtol=1e-8)
+    for fit in (coded, dense):  # a fit made with dummies may meet enough rows to use codes
+        assert_allclose(fit.predict(interval="confidence"), expected, rtol=1e-8)
+        for kind, covariance in robust.items():
+            assert_allclose(fit.vcov(kind), covariance, rtol=1e-6, atol=1e-9)
+
+
+def test_threads_give_what_one_thread_gives(monkeypatch, method):
+    def results():
+        fit = rg.lm("y ~ x * g + I(2 * x)", data, weights="k", method=method, na_action="exclude")
+        tables = fit.vcov(rg.cluster("k", "h")), fit.vcov("HC3"), fit.predict(data, se_fit=True)
+        return [fit.coef, fit.rstudent(), *tables]
+
+    data = mixed().sort_values("x").assign(y=lambda d: d.y.mask(d.index % 9 == 0))
+    expected = results()
+    monkeypatch.setattr(threads, "FEWEST_ROWS", 20)
+    monkeypatch.setattr(threads, "_ROWS_PER_COLUMN", 1)
+    with threadpool_limits(3):
+        before = threadpool_info()
+        for result, wanted in zip(results(), expected, strict=True):
+            assert_allclose(result, wanted, rtol=1e-8, atol=1e-12)
+        assert threadpool_info() == before
 
 
 def test_a_nested_factor_stays_on_the_sparse_path(monkeypatch):
@@ -132,10 +154,11 @@ def test_a_nested_factor_stays_on_the_sparse_path(monkeypatch):
 
 
 def test_the_matrix_of_a_large_fit_never_exists(method):
-    data = pd.DataFrame(np.random.default_rng(0).normal(size=(200_000, 21))).add_prefix("x")
+    data = pd.DataFrame(np.random.default_rng(0).normal(size=(400_000, 21))).add_prefix("x")
     snapshot = data.memory_usage().sum() * pd.__version__.startswith("2.")
     tracemalloc.start()
-    rg.lm("x0 ~ .", data, method=method).summary()
+    with threadpool_limits(2):
+        rg.lm("x0 ~ .", data, method=method).summary()
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak - snapshot < data.memory_usage().sum() / 4

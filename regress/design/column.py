@@ -1,5 +1,6 @@
 """The values that expressions work on: columns, which have a value for each row, and constants."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -64,7 +65,11 @@ class Column:
         """Say, in one quick pass, that nothing is missing or infinite. False may be mistaken."""
         if self.is_coded:
             return bool(self.values.min(initial=0) >= 0)
-        return self.values.dtype.kind != "f" or bool(np.vdot(self.values, self.values) < np.inf)
+        if self.values.dtype.kind != "f":
+            return True
+        if self.values.size <= 10_000:  # a longer dot product would wake BLAS's threads
+            return math.isfinite(np.vdot(self.values, self.values))
+        return math.isfinite(np.einsum("i->", self.values.ravel()))
 
     def numbers(self) -> Floats:
         """Return the values as doubles, so that integers never overflow."""
@@ -92,7 +97,13 @@ class Column:
 
     def distinct(self) -> tuple[Ints, NDArray[Any]]:
         """Return codes into the distinct numbers, and those numbers."""
-        codes, distinct = pd.factorize(self.values)
+        values = self.values
+        if values.dtype.kind == "i" and 0 <= values.min(initial=0) <= values.max(initial=0) < len(
+            values
+        ):
+            seen = np.bincount(values) > 0  # small whole numbers need no hashing
+            return (seen.cumsum() - 1).take(values), np.flatnonzero(seen)
+        codes, distinct = pd.factorize(values)
         if (
             distinct.dtype.kind == "f"
             and (np.isfinite(distinct) & (np.abs(distinct) > _EXACT)).any()

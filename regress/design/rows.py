@@ -1,6 +1,6 @@
 """A model frame bound to a spec: numbers and integer codes, ready to become columns."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,13 +9,14 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from regress.design.column import Column
-from regress.design.frame import Frame, one_numeric
+from regress.design.frame import Frame, Tally, one_numeric
 from regress.design.layout import Variable
 from regress.design.spec import Request, Spec
 from regress.errors import DataError, listing, suggestion
 from regress.formula.syntax import Node
 from regress.labels import index_of
 from regress.linalg.arrays import Bools, Floats, Ints
+from regress.linalg.threads import over_rows
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Rows:
     offset: Floats | None
     weights: Floats | None
     padded: bool  # whether per-row results have NaN for the rows that were dropped
+    width: int  # of the model matrix, by which work is shared among threads
 
     @property
     def n(self) -> int:
@@ -56,21 +58,31 @@ class Rows:
         """Return the data's labels for some of the rows."""
         return self.frame.table.index[at if self.frame.kept is None else self.frame.kept[at]]
 
-    def without_zero_weights(self) -> "Rows":
-        """Return the rows that count."""
-        if self.counted is None:
+    def take(self, at: slice | Ints) -> "Rows":
+        """Return some of the rows."""
+        if isinstance(at, slice) and at == slice(0, self.n):
             return self
-        at = np.flatnonzero(self.counted)
-        frame = self.frame._replace(
-            columns={key: column.take(at) for key, column in self.frame.columns.items()},
-            kept=self.positions[at],
-            tally=self.frame.tally._replace(rows=len(at)),
-        )
         response, offset, weights = (
             None if v is None else v[at] for v in (self.response, self.offset, self.weights)
         )
         values = {key: v[..., at] for key, v in self.values.items()}
-        return Rows(frame, values, response, offset, weights, padded=False)
+        whole = isinstance(at, slice) and self.frame.kept is None
+        kept = np.r_[at] if whole else self.positions[at]
+        counted = len(kept) if weights is None else np.count_nonzero(weights)
+        tally = Tally(len(kept), int(counted), 0.0, 0, {})
+        frame = Frame(self.frame.table, {}, kept, None, kept, tally)
+        return Rows(frame, values, response, offset, weights, False, self.width)
+
+    def without_zero_weights(self) -> "Rows":
+        """Return the rows that count."""
+        return self if self.counted is None else self.take(np.flatnonzero(self.counted))
+
+    def each(self, task: Callable[["Rows"], Floats]) -> Floats:
+        """Return a result for each row, computed by several threads if the rows are many."""
+        parts = over_rows(self.n, self.width, lambda at: task(self.take(at)))
+        return (
+            parts[0] if len(parts) == 1 else np.concatenate([part.T for part in parts], axis=-1).T
+        )
 
     def labelled(
         self, values: Floats, names: str | Sequence[str], weighted_only: bool = False
@@ -114,7 +126,15 @@ def bind(spec: Spec, request: Request, frame: Frame) -> Rows:
         response = one_numeric(request.terms.response, frame.columns, "the response")
         response = response if offset is None else response - offset
     weights = None if request.weights is None else frame.columns[request.weights.key].numbers()
-    return Rows(frame, values, response, offset, weights, request.na_action == "exclude")
+    return Rows(
+        frame,
+        values,
+        response,
+        offset,
+        weights,
+        request.na_action == "exclude",
+        len(spec.layout.names),
+    )
 
 
 def _codes(node: Node, column: Column, variable: Variable) -> Ints:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, reduce
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from regress.design.evaluate import Evaluator
@@ -14,6 +14,7 @@ from regress.design.spec import Request, Spec
 from regress.design.table import Table
 from regress.errors import RegressError
 from regress.linalg.blocks import Matrix
+from regress.linalg.threads import over_rows
 
 T = TypeVar("T")
 
@@ -69,7 +70,8 @@ class InMemory:
     def fold(
         self, task: Callable[[Rows], T], merge: Callable[[T, T], T], also: Sequence[str] = ()
     ) -> T:
-        return task(self.held)
+        rows = self.held
+        return reduce(merge, over_rows(rows.n, rows.width, lambda at: task(rows.take(at))))
 
     def map(self, task: Callable[[Rows], Any], names: str | Sequence[str]) -> Any:
         return task(self.held)

@@ -51,11 +51,11 @@ class Table:
     def original(self, name: str, positions: Ints | None) -> Any:
         """Return some rows of a column, in the user's own dtype where it is known."""
         column = self.column(name)
-        if column.kind == "number" and column.values.dtype.kind != "f":
+        if column.kind == "number":
             return column.take(positions).values.copy()
-        if self.frame is None or (not _COPY_ON_WRITE and column.kind == "number"):
+        if self.frame is None:
             return to_series(column.take(positions)).array
-        array = self.frame.iloc[:, self.known[name]].array
+        array = self.frame._get_column_array(self.known[name])
         return array.copy() if positions is None else array.take(positions)
 
     def copy(self) -> "Table":

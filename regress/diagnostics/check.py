@@ -138,7 +138,7 @@ def _variance(fit: Fit, rows: Rows) -> Finding:
         response is not None
         and response.kind == "name"
         and rows.offset is None
-        and fit.observed(rows).min() > 0
+        and np.min(rows.response) > 0
     )
     grows = funnel < ALPHA / 2 and trend > 0
     return Finding(

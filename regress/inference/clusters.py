@@ -10,12 +10,13 @@ import numpy as np
 import pandas as pd
 
 from regress.design.levels import lookalikes
+from regress.design.matrix import ModelMatrix
 from regress.design.rows import Rows
 from regress.errors import DataError, RegressError, listing
 from regress.fit import Basis
-from regress.inference.sandwich import Meat, Regression, score_blocks
+from regress.inference.sandwich import Meat, Regression
 from regress.linalg.arrays import Floats, Ints
-from regress.linalg.blocks import indicator
+from regress.linalg.blocks import group_sums, indicator, times
 
 _MOST_GROUPINGS = 4
 
@@ -77,24 +78,24 @@ def _name(group: Any) -> str:
 
 def _cluster_sums(scoring: Basis, groups: tuple[Any, ...], rows: Rows) -> list[_Sums]:
     """Sum the scores within the clusters of each grouping, and of each intersection of them."""
-    coded = [_group_codes(group, rows) for group in groups]
-    keys = [chosen for size in range(len(coded)) for chosen in combinations(coded, size + 1)]
-    clusterings = [_intersect([codes for codes, _ in chosen]) for chosen in keys]
-    totals = [np.zeros((count, scoring.matrix.shape[1] - 1)) for _, count in clusterings]
-    for at, coordinates, residuals in score_blocks(scoring, rows):
-        by_row = np.ascontiguousarray(coordinates.T)
-        for total, (codes, _) in zip(totals, clusterings, strict=True):
-            local, present = pd.factorize(codes[at])
-            total[present] += indicator(local[None], residuals[None], len(present)).T @ by_row
+    matrix, groupings = (
+        ModelMatrix.of(scoring.layout, rows),
+        [_group_codes(group, rows) for group in groups],
+    )
+    scale = times(matrix, scoring.shift, scoring.matrix[:, -1])
+    if rows.weights is not None:
+        scale *= rows.weights
     counted = np.arange(rows.n) if rows.counted is None else np.flatnonzero(rows.counted)
     sums = []
-    for chosen, (codes, count), total in zip(keys, clusterings, totals, strict=True):
-        members = np.full(
-            count, -1
-        )  # a row of each cluster, unless it has none or only weights of zero
-        members[codes[counted]] = counted
-        real = members >= 0
-        sums.append(_Sums([labels[own[members[real]]] for own, labels in chosen], total[real]))
+    for size in range(len(groupings)):
+        for chosen in combinations(groupings, size + 1):
+            codes, count = _intersect([codes for codes, _ in chosen])
+            members = np.full(count, -1)  # a row of each cluster that has one of positive weight
+            members[codes[counted]] = counted
+            real = slice(None) if members.min(initial=0) >= 0 else members >= 0
+            totals = group_sums(matrix, scoring.shift, scale, codes, count)[:, real]
+            labels = [labels[own[members[real]]] for own, labels in chosen]
+            sums.append(_Sums(labels, totals.T @ scoring.matrix[:, :-1]))
     return sums
 
 

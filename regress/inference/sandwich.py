@@ -13,11 +13,13 @@ from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
+from regress.design.matrix import ModelMatrix
 from regress.design.rows import Rows
 from regress.design.sample import Sample
 from regress.errors import warn
 from regress.fit import Basis, leverage_of
-from regress.linalg.arrays import Floats
+from regress.linalg.arrays import Floats, gram_of
+from regress.linalg.crossproducts import cross_products
 from regress.options import whole_number
 
 # The power of 1 - leverage that divides each squared residual.
@@ -83,8 +85,11 @@ class Heteroscedastic(NamedTuple):
 
 
 def _squared_scores(scoring: Basis, power: int, rows: Rows) -> Floats:
-    meat = np.zeros((scoring.matrix.shape[1] - 1,) * 2)
-    for at, coordinates, residuals in score_blocks(scoring, rows):
+    matrix, to_coordinates = ModelMatrix.of(scoring.layout, rows), scoring.matrix[:, :-1]
+    meat, inflated = np.zeros((to_coordinates.shape[1],) * 2), np.empty(rows.n)
+    wide = matrix.split is not None  # then the coordinates are too many to multiply row by row
+    needed = scoring._replace(matrix=scoring.matrix[:, -1:]) if wide and not power else scoring
+    for at, coordinates, residuals in score_blocks(needed, rows):
         if power:
             slack = 1 - leverage_of(coordinates)
             if not slack.all():
@@ -92,9 +97,15 @@ def _squared_scores(scoring: Basis, power: int, rows: Rows) -> Floats:
                 warn(f"the leverage is one in {exact}, so HC2 and HC3 are undefined. Use HC1.")
                 return meat * math.nan
             residuals /= slack if power == 2 else np.sqrt(slack)
-        coordinates *= residuals
-        meat += coordinates @ coordinates.T
-    return meat
+        if wide:
+            inflated[at] = residuals**2
+        else:
+            coordinates *= residuals
+            meat += gram_of(coordinates)
+    if not wide:
+        return meat
+    matrix.weights = inflated if rows.weights is None else inflated * rows.weights
+    return to_coordinates.T @ cross_products(matrix).about(scoring.shift) @ to_coordinates
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,11 @@ def column_norms(matrix: Floats) -> Floats:
     return norms
 
 
+def gram_of(block: Floats) -> Floats:
+    """Return the cross-products of a block's rows. Unlike ``@``, ``dot`` always frees the GIL."""
+    return np.dot(block, block.T)
+
+
 def triangle_of(matrix: Floats, above: Floats | None = None) -> Floats:
     """Return the square R of the QR decomposition of `matrix`, stacked under a triangle `above`.
 

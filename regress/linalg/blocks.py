@@ -12,7 +12,7 @@ from scipy import sparse
 
 from regress.linalg.arrays import Floats, Ints
 
-BLOCK_CELLS = 180_000  # a block stays in the processor's cache
+BLOCK_CELLS = 600_000  # a block stays in the processor's cache
 FEWEST_BLOCK_ROWS = 6_000  # and each column's copy is long enough to repay its call
 _SAMPLE_ROWS = 1024
 
@@ -76,12 +76,17 @@ def centred_blocks(matrix: Matrix, dense_only: bool = False) -> tuple[Floats, Bl
 
 
 def blocks(
-    matrix: Matrix, shift: Floats, *, weighted: bool = False, dense_only: bool = False
+    matrix: Matrix,
+    shift: Floats,
+    *,
+    weighted: bool = False,
+    dense_only: bool = False,
+    fewest_rows: int = 0,
 ) -> Iterator[tuple[slice, Floats]]:
     """Yield shifted blocks of shape (columns, rows). Each overwrites the one before."""
     if dense_only and matrix.split is not None:
         shift = shift[matrix.split.dense_at]
-    height = max(FEWEST_BLOCK_ROWS, BLOCK_CELLS // len(shift))
+    height = max(FEWEST_BLOCK_ROWS, fewest_rows, BLOCK_CELLS // len(shift))
     buffer = np.empty(len(shift) * min(height, matrix.n))
     for start in range(0, matrix.n, height):
         rows = slice(start, min(start + height, matrix.n))
@@ -110,7 +115,7 @@ def products(
     dense_part, by_slot = right[matrix.split.dense_at].T, matrix.split.coding @ right
     if matrix.intercept:
         dense_part[..., 0] -= _wide_shift(matrix.split, shift) @ right
-    step = max(256, 4 * BLOCK_CELLS // right[0].size)  # the product can be far wider than a block
+    step = max(256, BLOCK_CELLS // right[0].size)  # the product can be far wider than a block
     for rows, block in blocks(matrix, shift, dense_only=True):
         for start in range(0, block.shape[1], step):
             part = slice(rows.start + start, min(rows.start + start + step, rows.stop))
@@ -149,6 +154,24 @@ def transposed_products(
             whole[at] = product
             product = whole - np.outer(_wide_shift(matrix.split, shift), whole[0])
         yield rows, columns, product
+
+
+def group_sums(matrix: Matrix, shift: Floats, scale: Floats, codes: Ints, count: int) -> Floats:
+    """Return the sums of the shifted rows times `scale` within groups, as columns by groups."""
+    split = matrix.split
+    dense = np.zeros((matrix.width if split is None else len(split.dense_at), count))
+    by_slot = np.zeros(0 if split is None else split.coding.shape[0] * count)
+    for rows, block in blocks(matrix, shift, dense_only=True, fewest_rows=count):
+        block *= scale[rows]
+        for total, column in zip(dense, block, strict=True):
+            total += np.bincount(codes[rows], column, count)
+        for slot, value in zip(*matrix.slots(rows), strict=True) if split else ():
+            np.add.at(by_slot, slot.astype(np.intp) * count + codes[rows], value * scale[rows])
+    if split is None:
+        return dense
+    sums = split.coding.T @ by_slot.reshape(split.coding.shape[0], count)
+    sums[split.dense_at] = dense
+    return sums - np.outer(_wide_shift(split, shift), sums[0])
 
 
 def _wide_shift(split: Split, shift: Floats) -> Floats:

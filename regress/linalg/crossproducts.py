@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regress.linalg.arrays import Floats
+from regress.linalg.arrays import Floats, gram_of
 from regress.linalg.blocks import Blocks, Matrix, Split, centred_blocks, indicator
 
 
@@ -13,6 +13,12 @@ class CrossProducts(NamedTuple):
 
     gram: Floats
     shift: Floats
+
+    def about(self, shift: Floats) -> Floats:
+        """Return the cross-products about another shift. The first column is the intercept."""
+        move = self.shift - shift
+        half = np.outer(move, self.gram[0] + self.gram[0, 0] * move / 2)
+        return self.gram + half + half.T
 
 
 def cross_products(matrix: Matrix) -> CrossProducts:
@@ -23,7 +29,7 @@ def cross_products(matrix: Matrix) -> CrossProducts:
             return CrossProducts(_by_slots(matrix, matrix.split, parts), shift)
         gram = np.zeros((matrix.width, matrix.width))
         for _, block in parts:
-            gram += block @ block.T
+            gram += gram_of(block)
     return CrossProducts(gram, shift)
 
 
@@ -31,10 +37,8 @@ def merge_cross_products(first: CrossProducts, second: CrossProducts) -> CrossPr
     """Return the cross-products of two sets of rows together, about the shift of the heavier."""
     if first.gram[0, 0] < second.gram[0, 0]:
         first, second = second, first
-    move = second.shift - first.shift
     with np.errstate(over="ignore", invalid="ignore"):
-        half = np.outer(move, second.gram[0] + second.gram[0, 0] * move / 2)
-        return CrossProducts(first.gram + second.gram + half + half.T, first.shift)
+        return CrossProducts(first.gram + second.about(first.shift), first.shift)
 
 
 def _by_slots(matrix: Matrix, split: Split, parts: Blocks) -> Floats:
@@ -47,7 +51,7 @@ def _by_slots(matrix: Matrix, split: Split, parts: Blocks) -> Floats:
         slots, values = matrix.slots(rows)
         if matrix.weights is not None:
             values *= np.sqrt(matrix.weights[rows])
-        dense += block @ block.T
+        dense += gram_of(block)
         mixed += indicator(slots, values, count).T @ block.T
         for i, (slot, value) in enumerate(zip(slots, values, strict=True)):
             pairs[:: count + 1] += np.bincount(slot, value * value, count) / 2

@@ -88,10 +88,10 @@ def _product(
     whole = high / scale
     first, second, rest = _slice(whole.copy(), bits)
     rest += low / scale
-    leading = np.array([first, second, rest]) @ matrix[0].T
-    middle = np.array([first, second + rest]) @ matrix[1].T
+    leading = np.dot([first, second, rest], matrix[0].T)
+    middle = np.dot([first, second + rest], matrix[1].T)
     total, error = _two_sum(leading[0], leading[1] + middle[0])
-    total, error = _two_sum(total, error + (leading[2] + middle[1] + matrix[2] @ whole))
+    total, error = _two_sum(total, error + (leading[2] + middle[1] + matrix[2].dot(whole)))
     return total * scale, error * scale
 
 

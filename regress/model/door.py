@@ -17,7 +17,7 @@ from regress.formula.terms import read_terms
 def scope_of(env: Scope | None) -> Scope:
     """Return `env`, or else the names visible to whoever called the public function."""
     if env is None:
-        return capture_context(2) or {}
+        return capture_context(2)
     if not isinstance(env, Mapping):
         raise RegressError(
             f"env must be a dict of constants and functions, not a {type(env).__name__}."

@@ -42,9 +42,19 @@ def panels(ax: Any, count: int, across: int = 2, **kind: str) -> list[Axes]:
         return given
     across = min(across, count)
     down = -(-count // across)
-    size = (6.0, 4.2) if count == 1 else (4.3 * across, 3.4 * down)
-    figure = pyplot.figure(figsize=size, layout="constrained")
-    return [figure.add_subplot(down, across, i + 1, **kind) for i in range(count)]
+    if count == 1:
+        return [pyplot.figure(figsize=(6.0, 4.2), layout="constrained").add_subplot(**kind)]
+    # Fixed margins, in inches: measuring the text of several panels doubles the time to draw.
+    width, height = 4.4 * across, 3.5 * down
+    margins = {
+        "left": 0.85 / width,
+        "right": 1 - 0.15 / width,
+        "bottom": 0.55 / height,
+        "top": 1 - 0.35 / height,
+    }
+    figure = pyplot.figure(figsize=(width, height))
+    cells = figure.add_gridspec(down, across, wspace=0.28, hspace=0.36, **margins)
+    return [figure.add_subplot(cells[i], **kind) for i in range(count)]
 
 
 def literal(text: object) -> str:
@@ -58,7 +68,7 @@ def describe(ax: Axes, x: str, y: str, title: str = "") -> None:
     if hasattr(formatter := ax.xaxis.get_major_formatter(), "set_powerlimits"):
         formatter.set_powerlimits((-3, 6))  # leverages of a large fit would overlap
     if title:
-        ax.set_title(title)
+        ax.set_title(title, y=1)  # a fixed place saves measuring the axes
 
 
 def legend(

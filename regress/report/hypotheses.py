@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from regress.diagnostics.auxiliary import Test
 from regress.diagnostics.durbin_watson import bounds, durbin_watson
@@ -14,8 +15,9 @@ from regress.inference.nested import comparison_table
 from regress.numerals import format_number, format_p_values
 from regress.options import probability
 from regress.report.describe import wrapped
+from regress.report.grids import anova_grid, with_legend
 from regress.report.parts import Grid, Part
-from regress.report.printout import Anova, Tabular
+from regress.report.printout import Tabular
 
 _ALTERNATIVES = {"greater": "greater than 0", "two.sided": "not 0", "less": "less than 0"}
 
@@ -97,29 +99,41 @@ class DurbinWatson(HypothesisTest):
         ]
 
 
-class LinearHypothesis(Anova):
+class LinearHypothesis(Tabular):
     """An F test of equations: its `statistic`, `df` and `p_value`, and car's `table`."""
 
     def __init__(self, covariance: Covariance, equations: Sequence[str]) -> None:
-        fit, (weights, targets, test) = covariance.fit, linear_test(covariance, equations)
+        self._covariance = covariance
+        self._weights, self._targets, test = linear_test(covariance, equations)
         self.statistic, self.df, self.p_value = test.statistic, test.df, test.p_value
-        count, df = test.df
-        restricted = fit.rss + test.statistic * count * fit.variance
-        table = comparison_table(
-            np.array([df + count, df]), np.array([restricted, fit.rss]), fit.variance, df
-        )
-        table.iloc[1, 4:] = test.statistic, test.p_value
-        stated = [
-            _equation(row, target, fit.layout.names)
-            for row, target in zip(weights.tolist(), targets, strict=True)
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """The restricted model against the full one."""
+        fit, (count, df) = self._covariance.fit, self.df
+        rss = np.array([fit.rss + self.statistic * count * fit.variance, fit.rss])
+        table = comparison_table(np.array([df + count, df]), rss, fit.variance, df)
+        table.iloc[1, 4:] = self.statistic, self.p_value
+        is_wald = self._covariance.meat is not None or fit.spec.request.instruments
+        return table.drop(columns=["RSS", "Sum of Sq"]) if is_wald else table
+
+    def _grid(self) -> Grid:
+        return anova_grid(self.table)
+
+    def _parts(self) -> Sequence[Part]:
+        covariance, fit = self._covariance, self._covariance.fit
+        parts: list[Part] = ["", "Linear hypothesis test:"]
+        for row, target in zip(self._weights.tolist(), self._targets, strict=True):
+            parts.append(_equation(row, target, fit.layout.names))
+        parts += [
+            "",
+            "Model 1: restricted model",
+            f"Model 2: {wrapped(fit.spec.request.formula)}",
+            "",
         ]
-        lines = ["", "Linear hypothesis test:", *stated, "", "Model 1: restricted model"]
-        lines += [f"Model 2: {wrapped(fit.spec.request.formula)}", ""]
         if covariance.meat is not None:
-            lines += [f"Note: Coefficient covariance matrix: {covariance.title}.", ""]
-        if covariance.meat is not None or fit.spec.request.instruments:
-            table = table.drop(columns=["RSS", "Sum of Sq"])
-        super().__init__(table, "\n".join(lines))
+            parts += [f"Note: Coefficient covariance matrix: {covariance.title}.", ""]
+        return [*parts, *with_legend(self._grid())]
 
 
 def _equation(weights: list[float], target: float, names: Sequence[str]) -> str:

@@ -73,6 +73,10 @@ def display_width(text: str) -> int:
 
 
 def _aligned(cells: Sequence[str], left: bool) -> list[str]:
+    joined = "".join(cells)
+    if joined.isascii() and joined.isprintable():
+        width = max(map(len, cells))
+        return [cell.ljust(width) if left else cell.rjust(width) for cell in cells]
     cells = [cell if cell.isprintable() else _escaped(cell) for cell in cells]
     widths = list(map(display_width, cells))
     widest = max(widths)

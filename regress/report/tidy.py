@@ -92,12 +92,12 @@ def augmented_table(covariance: Covariance, newdata: object) -> pd.DataFrame:
     at = frame.selected if rows.padded else frame.kept
     columns: dict[str, Any] = {name: frame.table.original(name, at) for name in dict.fromkeys(read)}
     added = rows.labelled(np.transpose([*results.values()]), list(results))
-    for name in results:
+    for name, values in zip(results, added.to_numpy().T, strict=True):
         own = name
         while own in columns:  # never overwrite the user's column
             own += "_"
-        columns[own] = added[name].to_numpy()
-    return pd.DataFrame(columns, added.index)
+        columns[own] = values.copy()
+    return pd.DataFrame(columns, added.index, copy=False)
 
 
 def _own_results(fit: Fit) -> dict[str, Floats]:

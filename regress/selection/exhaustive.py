@@ -1,7 +1,6 @@
 """The best subset of each size, exactly, by branch and bound."""
 
 import math
-from itertools import chain
 
 import numpy as np
 
@@ -37,7 +36,9 @@ def best_subsets(candidates: Candidates, max_size: int) -> list[Bools]:
     widths = np.array([len(group) for group in groups], dtype=np.intp)
     walk, roots, work = Walk(best, widths, dropping=True), None, math.inf
     if bounded and (roots := _dropping_roots(candidates, groups, best)) is not None:
-        path = [*chain(forward_path(candidates, max_size), backward_path(candidates))]
+        path = [*backward_path(candidates)]  # its models are the first bounds
+        if count > _MOST_UNSAMPLED_TERMS:
+            path += forward_path(candidates, max_size)
         best.offer(np.array([model for model, _ in path]), np.array([fit.rss for _, fit in path]))
         work = 2.0**count * 200
         if count > _MOST_UNSAMPLED_TERMS:
