@@ -17,6 +17,7 @@ from regress.design.rows import Rows
 from regress.design.sample import InMemory, MatrixSource, Sample
 from regress.design.spec import Request, Spec
 from regress.errors import DataError, FormulaError
+from regress.formula.syntax import Node
 from regress.goodness import Goodness
 from regress.labels import index_of
 from regress.linalg.arrays import Floats
@@ -103,6 +104,12 @@ class Fit:
         return self.spec.layout
 
     @property
+    def response(self) -> Node:
+        """The left side of the formula."""
+        assert self.spec.terms.response is not None
+        return self.spec.terms.response
+
+    @property
     def weighted(self) -> bool:
         """Whether the rows have weights."""
         return self.spec.request.weights is not None
@@ -159,8 +166,7 @@ class Fit:
 
     def observed(self, rows: Rows) -> Floats:
         """Return the response itself, before any offset is taken from it."""
-        assert self.spec.terms.response is not None
-        return rows.frame.columns[self.spec.terms.response.key].numbers()
+        return rows.frame.columns[self.response.key].numbers()
 
 
 def fit_model(request: Request, data: Data, scope: Scope) -> Fit:

@@ -22,19 +22,10 @@ class Goodness(NamedTuple):
     def of(cls, solution: Solution, tally: Tally) -> "Goodness":
         """Return the figures of a least-squares solution."""
         effects = solution.effects[solution.intercept :]
-        explained, rss = (
-            float(effects @ effects),
-            solution.rss * (solution.rank < tally.weighted_rows),
-        )
-        return cls(
-            tally.weighted_rows,
-            solution.rank,
-            len(effects),
-            rss,
-            explained + rss,
-            explained,
-            tally.log_weights,
-        )
+        explained, nobs = float(effects @ effects), tally.weighted_rows
+        rss = solution.rss if solution.rank < nobs else 0.0
+        total = explained + rss
+        return cls(nobs, solution.rank, len(effects), rss, total, explained, tally.log_weights)
 
     @property
     def variance(self) -> float:

@@ -14,7 +14,7 @@ from regress.design.spec import Request, Spec
 from regress.errors import DataError, FormulaError, counted, listing
 from regress.fit import Basis, Fit, solve_layout
 from regress.formula.parser import parse
-from regress.formula.syntax import Node, chain
+from regress.formula.syntax import chain
 from regress.formula.terms import expand, expand_over, sides, substitute_dot
 from regress.goodness import Goodness
 from regress.linalg.arrays import Floats, Ints, column_norms, triangle_of
@@ -120,8 +120,10 @@ def instrumented_request(formula: str, columns: Sequence[str]) -> Request:
             FormulaError,
         )
     *common, regressors, instruments = right.args
-    terms = expand_over(response, _sum(regressors, common, first=True), columns)
-    return Request(terms, expand(response, substitute_dot(_sum(instruments, common), terms.right)))
+    terms = expand_over(response, chain("+", [regressors, *common]), columns)
+    return Request(
+        terms, expand(response, substitute_dot(chain("+", [*common, instruments]), terms.right))
+    )
 
 
 def fit_instrumented(request: Request, data: Data, scope: Scope) -> InstrumentedFit:
@@ -165,7 +167,3 @@ def joint_layout(spec: Spec) -> tuple[Layout, Ints, Ints]:
             at += placed[identity].columns.tolist()
     instrument_at, regressor_at = (np.array(at, dtype=np.intp) for at in positions)
     return Layout(True, tuple(placed.values()), names), instrument_at, regressor_at
-
-
-def _sum(part: Node, common: list[Node], first: bool = False) -> Node:
-    return chain("+", [part, *common] if first else [*common, part])

@@ -8,8 +8,8 @@ import pandas as pd
 
 
 def index_of(labels: Iterable[str]) -> pd.Index:
-    """Return an Index of text. They are shared, as making one costs as much as a small solve."""
-    return _index(tuple(labels)).view()
+    """Return an Index of text. Copying one is far quicker than making it."""
+    return _index(tuple(labels)).copy(deep=True)
 
 
 def table_of(values: Any, rows: Iterable[str], columns: Iterable[str]) -> pd.DataFrame:

@@ -9,8 +9,9 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from regress.design.build import new_sample
+from regress.design.readers import as_table
 from regress.design.spec import Request
-from regress.design.table import Table, as_table
+from regress.design.table import Table
 from regress.errors import DataError
 from regress.fit import fit_model
 from regress.formula.foreign import formula_text

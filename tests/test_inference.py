@@ -194,6 +194,10 @@ class TestInstruments:
             own.tidy(vcov="HC3").iloc[:, 1:], plain.tidy(vcov="HC3").iloc[:, 1:], rtol=1e-5
         )
 
+    def test_a_misspelt_subtraction_does_not_leave_a_regressor_exogenous(self, small):
+        with pytest.raises(rg.FormulaError, match="no column named 'xx'"):
+            rg.ivreg("y ~ x + w | . - xx + z", small)
+
     def test_a_formula_without_instruments_is_explained(self, small):
         with pytest.raises(rg.FormulaError, match=r"regressors \| instruments"):
             rg.ivreg("y ~ x", small)

@@ -174,6 +174,10 @@ class TestCrossValidation:
         by_fold = ((data.y - result.predictions) ** 2).groupby(data.fold).mean()
         assert_allclose([result.mse, result.se], [by_fold.mean(), by_fold.sem()])
 
+    def test_a_saturated_training_fit_still_has_held_out_errors(self):
+        data = {"x": [0, 1, 2], "y": [0, 1, 4]}
+        assert rg.lm("y ~ x", data).cross_validate(folds=[0, 1, 2]).mse == pytest.approx(3)
+
     def test_a_seed_repeats_the_folds(self):
         first, again, other = (
             rg.lm("y ~ x", mixed()).cross_validate(folds=5, seed=seed).mse for seed in (1, 1, 2)

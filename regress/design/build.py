@@ -6,11 +6,12 @@ from regress.design.evaluate import Evaluator
 from regress.design.frame import model_frame
 from regress.design.memory import Memory, Scope, capture
 from regress.design.partitions import Partitioned, Partitions, is_partitioned, learn_from_partitions
+from regress.design.readers import as_table
 from regress.design.rows import bind
 from regress.design.sample import InMemory, Sample, replay
 from regress.design.spec import Request, Spec
 from regress.design.survey import learn_spec, refuse_no_rows, survey
-from regress.design.table import Table, as_table
+from regress.design.table import Table
 
 Data = Table | Partitions
 

@@ -91,23 +91,19 @@ class Column:
             return Column("factor", codes, ("FALSE", "TRUE"))
         codes, distinct = self.distinct()
         if self.kind == "date":
-            return coded("factor", codes, date_labels(distinct), "text")
+            return coded("factor", codes, list(map(label_of, to_datetimes(distinct))), "text")
         order: Order = "double" if distinct.dtype.kind == "f" else "integer"
         return coded("factor", codes, [label_of(value) for value in distinct.tolist()], order)
 
     def distinct(self) -> tuple[Ints, NDArray[Any]]:
         """Return codes into the distinct numbers, and those numbers."""
         values = self.values
-        if values.dtype.kind == "i" and 0 <= values.min(initial=0) <= values.max(initial=0) < len(
-            values
-        ):
+        is_count = values.dtype.kind == "i" and values.min(initial=0) >= 0
+        if is_count and values.max(initial=0) < len(values):
             seen = np.bincount(values) > 0  # small whole numbers need no hashing
             return (seen.cumsum() - 1).take(values), np.flatnonzero(seen)
         codes, distinct = pd.factorize(values)
-        if (
-            distinct.dtype.kind == "f"
-            and (np.isfinite(distinct) & (np.abs(distinct) > _EXACT)).any()
-        ):
+        if distinct.dtype.kind == "f" and (np.abs(distinct[np.isfinite(distinct)]) > _EXACT).any():
             raise DataError("these numbers are too large to tell apart. Convert them to text.")
         return codes, distinct
 
@@ -152,11 +148,6 @@ def label_of(value: object) -> str:
 def unreadable_first(labels: Sequence[str]) -> list[str]:
     """Return some labels for a message, led by those that kept the column from being numbers."""
     return sorted(labels[:2000], key=lambda label: bool(re.fullmatch(r"-?[0-9]*\.?[0-9]+", label)))
-
-
-def date_labels(days: Floats) -> list[str]:
-    """Return ISO labels for days since 1970."""
-    return [label_of(moment) for moment in to_datetimes(days)]
 
 
 def to_datetimes(days: Floats) -> pd.DatetimeIndex:

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from formulaic.transforms.contrasts import HelmertContrasts, SumContrasts
 from scipy import sparse
 
 from regress.errors import DataError, RegressError, listing
@@ -120,6 +119,8 @@ def _given(contrast: Contrast, levels: Sequence[str]) -> Floats:
 @lru_cache(maxsize=16)
 def _named(name: str, size: int) -> Floats:
     if name != "contr.poly":
+        from formulaic.transforms.contrasts import HelmertContrasts, SumContrasts  # slow to import
+
         maker = SumContrasts() if name == "contr.sum" else HelmertContrasts()
         return np.ascontiguousarray(maker.get_coding_matrix(range(size)).to_numpy(float).T)
     if size > _MOST_POLY_LEVELS:

@@ -60,9 +60,7 @@ def to_series(column: Column) -> pd.Series | pd.DataFrame:
 
 
 def _labels(values: Any) -> list[str]:
-    items = (
-        values.to_numpy(object).tolist() if not isinstance(values, np.ndarray) else values.tolist()
-    )
+    items = np.asarray(values, dtype=object).tolist()
     return items if isinstance(values.dtype, pd.StringDtype) else list(map(label_of, items))
 
 

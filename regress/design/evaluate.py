@@ -117,15 +117,15 @@ class Evaluator:
             raise FormulaError(
                 f"the function is your own: load the model with env={{{node.text!r}: ...}}."
             )
-        if self.role != "new" or key not in self.memory.state:
+        if self.role != "new":
             value = call_custom(function, operands, node.tags)
-            if self.role == "new" or not depends_on_other_rows(
-                function, operands, node.tags, value
-            ):
+            if not depends_on_other_rows(function, operands, node.tags, value):
                 return value
-            if self.role == "whole":
+            if self.role == "whole":  # sound for the fit, but not for predictions
                 self.memory.state[key] = True
                 return value
+        elif key not in self.memory.state:
+            return call_custom(function, operands, node.tags)
         raise DataError(
             "the function's result for a row depends on the other rows, so it would mean something "
             "else on these. Use scale(), mean() or sd(), which remember their training values, or "

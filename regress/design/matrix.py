@@ -46,13 +46,13 @@ class ModelMatrix:
         """Return the matrix of a layout on some rows."""
         return cls(layout, rows.values, rows.n, rows.response, rows.weights)
 
-    def whole(self, rows: slice | Ints = slice(None)) -> Floats:
+    def whole(self) -> Floats:
         """Return X itself, with shape (rows, columns)."""
-        out = np.empty((self.width, len(range(self.n)[rows] if isinstance(rows, slice) else rows)))
-        self.fill(out, rows, None, dense_only=False)
+        out = np.empty((self.width, self.n))
+        self.fill(out, slice(None), None, dense_only=False)
         return out[:-1].T
 
-    def fill(self, out: Floats, rows: slice | Ints, shift: Floats | None, dense_only: bool) -> None:
+    def fill(self, out: Floats, rows: slice, shift: Floats | None, dense_only: bool) -> None:
         """Write some rows less `shift` into `out`: all columns, or the dense ones of `split`."""
         at = int(self.intercept)
         out[:at] = 1
@@ -85,7 +85,7 @@ class ModelMatrix:
                 first += cells
         return np.array(slots), np.array(values)
 
-    def _part(self, part: Part, rows: slice | Ints) -> NDArray[Any]:
+    def _part(self, part: Part, rows: slice) -> NDArray[Any]:
         values = self.values[part.key][..., rows]
         return values if part.coding is None else part.coding.columns(values)
 
@@ -112,11 +112,8 @@ def wide_terms(layout: Layout, n: float) -> list[TermColumns]:
     for term in layout.terms:
         codings = [part.coding for part in term.parts if part.coding]
         dummies = math.prod(len(coding.names) for coding in codings)
-        if (
-            codings
-            and dummies >= WIDE_COLUMNS
-            and math.prod(c.levels for c in codings) <= 5 * dummies
-        ):
+        slots = math.prod(coding.levels for coding in codings)
+        if dummies >= WIDE_COLUMNS and slots <= 5 * dummies:
             wide.append(term)
     return wide
 

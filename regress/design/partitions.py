@@ -10,13 +10,14 @@ import pandas as pd
 from regress.design.evaluate import Evaluator, Role, Unlearned
 from regress.design.frame import Tally, model_frame
 from regress.design.memory import Memory, columns_in
+from regress.design.readers import as_table
 from regress.design.rows import Rows
 from regress.design.sample import replay
 from regress.design.scheduling import fold_partitions
 from regress.design.spec import Request, Spec
 from regress.design.statistics import Statistic
 from regress.design.survey import Survey, learn_spec, refuse_no_rows, survey
-from regress.design.table import as_table, no_such_column
+from regress.design.table import no_such_column
 from regress.errors import DataError, RegressError, counted, warn
 
 T = TypeVar("T")

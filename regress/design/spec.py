@@ -51,6 +51,7 @@ class Request:
         """Return every expression whose missing values drop a row: R's model frame."""
         terms = self.terms
         nodes = [terms.response, *self.variables.values(), *terms.offsets, *terms.unused]
+        nodes += self.instruments.unused if self.instruments else ()
         return list({n.key: n for n in (*nodes, *self.companions, self.weights) if n}.values())
 
     def expressions(self) -> list[Node]:

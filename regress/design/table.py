@@ -1,21 +1,16 @@
 """A snapshot of the user's data, read one column at a time and only when needed."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from copy import copy
-from functools import partial
 from typing import Any
 
-import narwhals as nw
 import numpy as np
 import pandas as pd
 
 from regress.design.column import Column
-from regress.design.dtypes import from_array, from_series, to_series
+from regress.design.dtypes import from_series, to_series
 from regress.errors import DataError, listing, suggestion
 from regress.linalg.arrays import Bools, Ints
-
-# From pandas 3, a shallow copy is a snapshot; before, the user's edits would show through.
-_COPY_ON_WRITE = not pd.__version__.startswith("2.")
 
 
 class Table:
@@ -108,30 +103,10 @@ class Table:
 
     def row_labels(self, positions: Ints) -> str:
         """Name some rows for a message."""
-        more = f" and {len(positions) - 5:,} more" * (len(positions) > 5)
-        return (
-            f"row{'s' * (len(positions) > 1)} {listing(self.index[positions[:5]].tolist())}{more}"
-        )
-
-
-def as_table(data: object) -> Table:
-    """Take a snapshot of a DataFrame, a dict of columns or any eager frame that narwhals knows."""
-    if isinstance(data, Mapping):
-        data = _dict_frame(data)
-    if isinstance(data, pd.DataFrame):
-        names = list(map(str, data.columns.to_numpy(object).tolist()))
-        frame = data.copy(deep=False)
-        table = Table(names, frame.index, partial(_pandas_column, frame))
-        table.frame = frame
-        return table
-    frame = nw.from_native(data, pass_through=True)
-    if not isinstance(frame, nw.DataFrame):
-        advice = " Call .collect() on it first." * isinstance(frame, nw.LazyFrame)
-        raise DataError(
-            "the data must be a DataFrame or a dict of columns, not a "
-            f"{type(data).__name__}.{advice}"
-        )
-    return Table(frame.columns, pd.RangeIndex(len(frame)), partial(_other_column, frame.clone()))
+        shown = listing(self.index[positions[:5]].tolist())
+        if len(positions) > 5:
+            shown += f" and {len(positions) - 5:,} more"
+        return f"row {shown}" if len(positions) == 1 else f"rows {shown}"
 
 
 def no_such_column(name: str, names: Sequence[str]) -> str:
@@ -156,44 +131,3 @@ def _as_series(vector: object, what: str) -> pd.Series:
             f"{what} must be an expression, a Series, or an array with a value per row."
         )
     return pd.Series(array)
-
-
-def _dict_frame(data: Mapping[Any, Any]) -> pd.DataFrame:
-    one_row = all(pd.api.types.is_scalar(value) for value in data.values())
-    try:
-        return pd.DataFrame(dict(data), index=[0] if one_row else None)
-    except (TypeError, ValueError) as error:
-        raise DataError(f"the dict is not a set of columns of one length: {error}") from None
-
-
-def _pandas_column(frame: pd.DataFrame, position: int) -> Column:
-    # Private, but alike in pandas 2 and 3. A Series for each column slows a small fit by half.
-    array = frame._get_column_array(position)
-    return from_array(array if _COPY_ON_WRITE else array.copy())
-
-
-def _other_column(frame: "nw.DataFrame[Any]", position: int) -> Column:
-    series = frame.get_column(frame.columns[position])
-    if series.dtype.is_integer() or series.dtype.is_float():
-        return from_array(series.to_numpy())
-    if isinstance(
-        series.dtype, nw.Enum
-    ):  # a declared order of levels, but still R's unordered factor
-        levels = list(series.dtype.categories)
-        return _coded(series, Column("factor", np.empty(0), levels))
-    if series.dtype == nw.String or (
-        series.dtype == nw.Categorical and frame.implementation.is_polars()
-    ):
-        text = series.cast(nw.String)
-        levels = text.drop_nulls().unique().to_list()
-        kind = "text" if series.dtype == nw.String else "factor"
-        return _coded(text, Column(kind, np.empty(0), levels, "text"))  # type: ignore[arg-type]
-    if frame.implementation.is_pyarrow():
-        return from_series(series.to_pandas())
-    return from_series(pd.Series(series.to_numpy()))
-
-
-def _coded(series: "nw.Series[Any]", column: Column) -> Column:
-    codes = series.replace_strict(column.levels, range(len(column.levels)), return_dtype=nw.Int32)
-    column.values = codes.fill_null(-1).to_numpy()
-    return column

@@ -43,9 +43,8 @@ class Leftover(NamedTuple):
         scale = np.sqrt(np.where(self.squares[at] > 0, self.squares[at], 1))
         values, vectors = np.linalg.eigh(self.gram[at, at] / scale / scale[:, None])
         new = values > NEGLIGIBLE
-        return int(new.sum()), float(
-            ((self.with_residuals[at] / scale @ vectors[:, new]) ** 2 / values[new]).sum()
-        )
+        along = self.with_residuals[at] / scale @ vectors[:, new]
+        return len(along), float((along**2 / values[new]).sum())
 
 
 def testable_rows(fit: Fit, test: str) -> Rows:

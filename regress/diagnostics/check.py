@@ -4,13 +4,15 @@ Each test is made at ALPHA, shared among its parts, so that clean data are seldo
 """
 
 import json
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
+from regress.design.layout import Layout
 from regress.design.memory import columns_in
 from regress.design.rows import Rows
 from regress.diagnostics import auxiliary
@@ -23,6 +25,7 @@ from regress.formula.syntax import Node
 from regress.formula.terms import Term
 from regress.inference.tails import chi_squared_p_value, t_multiplier
 from regress.linalg.arrays import Floats, Ints, column_norms
+from regress.linalg.solution import Solution
 from regress.numerals import format_p_values
 
 ALPHA = 0.025
@@ -128,25 +131,19 @@ def _variance(fit: Fit, rows: Rows) -> Finding:
     evidence = f"Breusch-Pagan {_p(overall.p_value)}; against the fit, {_p(funnel)}"
     if not (overall.p_value < ALPHA / 2 or funnel < ALPHA / 2):
         return Finding(False, evidence)
+    plain = fit.response.kind == "name" and rows.offset is None
+    positive = auxiliary.positive(fit, fit.observed(fit.sample.rows("check()"))).min() > 0
+    log_helps = plain and positive and funnel < ALPHA / 2 and trend > 0
+    cure = _update("log(.) ~ .") if log_helps else 'fit.summary(vcov="HC1")'
+    return Finding(True, evidence, [_most_correlated(layout, solution)], cure)
+
+
+def _most_correlated(layout: Layout, solution: Solution) -> str:
+    """Return the term with the column that, taken alone, says most about the response."""
     centred = solution.triangle[1:]
-    alone = np.abs(solution.effects[1:] @ centred) / np.maximum(
-        column_norms(centred), solution.noise[:-1] + 1e-300
-    )
-    worst = max(layout.terms, key=lambda term: alone[term.start : term.stop].max()).label
-    response = fit.spec.terms.response
-    can_log = (
-        response is not None
-        and response.kind == "name"
-        and rows.offset is None
-        and np.min(rows.response) > 0
-    )
-    grows = funnel < ALPHA / 2 and trend > 0
-    return Finding(
-        True,
-        evidence,
-        [worst],
-        _update("log(.) ~ .") if grows and can_log else 'fit.summary(vcov="HC1")',
-    )
+    lengths = np.maximum(column_norms(centred), solution.noise[:-1] + 1e-300)
+    alone = np.abs(solution.effects[1:] @ centred) / lengths
+    return max(layout.terms, key=lambda term: alone[term.start : term.stop].max()).label
 
 
 def _outliers(influence: Influence) -> Finding:
@@ -178,27 +175,22 @@ def _row_finding(influence: Influence, evidence: str, at: Ints, sizes: Floats) -
     )
 
 
+def _dependence(fit: Fit) -> Finding:
+    aliased = fit.solution.aliased
+    whole = [term.term for term in fit.layout.terms if aliased[term.start : term.stop].all()]
+    cure = _dropping(fit, whole) if whole else "fit.vif()"
+    return Finding(True, "exactly dependent columns", [*compress(fit.layout.names, aliased)], cure)
+
+
 def _collinearity(fit: Fit) -> Finding:
     """Compare predictors, not terms: a square or a product is bound to resemble its parts."""
     solution, terms = fit.solution, fit.spec.terms
     if solution.rank < solution.width:
-        aliased = solution.aliased
-        whole = [term.term for term in fit.layout.terms if aliased[term.start : term.stop].all()]
-        names = [
-            name for name, is_aliased in zip(fit.layout.names, aliased, strict=True) if is_aliased
-        ]
-        return Finding(
-            True,
-            "exactly dependent columns",
-            names,
-            _dropping(fit, whole) if whole else "fit.vif()",
-        )
-    groups: dict[tuple[str, ...], list[Term]] = {}
+        return _dependence(fit)
+    groups: dict[tuple[str, ...], list[Term]] = defaultdict(list)
     for term in terms.terms:
         if len(term) == 1:
-            groups.setdefault(
-                tuple(columns_in(terms.variables[term[0]], fit.spec.memory)), []
-            ).append(term)
+            groups[tuple(columns_in(terms.variables[term[0]], fit.spec.memory))].append(term)
     if len(groups) < 2:
         return Finding(False, "fewer than two predictors")
     first = int(fit.layout.intercept)

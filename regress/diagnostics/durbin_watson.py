@@ -50,10 +50,8 @@ def durbin_watson(fit: Fit, alternative: str, exact: bool | None) -> SerialTest:
         mean, variance = _moments(*_traces(fit, rows), fit.df_residual)
         z = (statistic - mean) / math.sqrt(variance)
         below, above = float(special.ndtr(z)), float(special.ndtr(-z))
-    p_value = {"greater": below, "less": above, "two.sided": min(1, 2 * min(below, above))}[
-        alternative
-    ]
-    return SerialTest(statistic, p_value, exact)
+    p_values = {"greater": below, "less": above, "two.sided": min(1, 2 * min(below, above))}
+    return SerialTest(statistic, p_values[alternative], exact)
 
 
 def bounds(n: int, rank: int, intercept: bool, alpha: float) -> tuple[float, float]:
@@ -63,9 +61,8 @@ def bounds(n: int, rank: int, intercept: bool, alpha: float) -> tuple[float, flo
     [1.201, 1.411]
     """
     values = 2 - 2 * np.cos(np.pi * np.arange(n) / n)
-    return _critical(values[intercept : n - rank + intercept], alpha), _critical(
-        values[rank:], alpha
-    )
+    lowest, highest = values[intercept : n - rank + intercept], values[rank:]
+    return _critical(lowest, alpha), _critical(highest, alpha)
 
 
 def chance_negative(weights: Floats) -> float:
@@ -117,6 +114,5 @@ def _traces(fit: Fit, rows: Rows) -> tuple[float, float]:
         curvature -= 2 * neighbours
         last, last_step = block[:, -1], steps[:, -1]
     curvature += 2 * form.trace()
-    return 2 * (rows.n - 1) - form.trace(), 6 * rows.n - 8 - 2 * curvature + float(
-        (form * form).sum()
-    )
+    square_trace = 6 * rows.n - 8 - 2 * curvature + float((form * form).sum())
+    return 2 * (rows.n - 1) - form.trace(), square_trace

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from formulaic import Formula
-
 from regress.errors import FormulaError
 from regress.formula.parser import parse
 from regress.formula.syntax import quote_name
@@ -13,6 +11,8 @@ def formula_text(formula: object) -> str:
     """Return the text of a formula given as a string or as a ``formulaic.Formula``."""
     if isinstance(formula, str):
         return formula
+    from formulaic import Formula  # slow to import
+
     if not isinstance(formula, Formula):
         raise FormulaError(
             f'the formula must be a string such as "y ~ x", not a {type(formula).__name__}. '

@@ -16,6 +16,10 @@ from regress.inference.tails import f_p_value, quotient
 from regress.labels import table_of
 from regress.linalg.arrays import Floats, Ints
 from regress.linalg.solution import Solution
+from regress.linalg.sums import as_columns, contribution, contributions
+
+_COLUMNS = ["Df", "Sum Sq", "Mean Sq", "F value", "Pr(>F)"]
+_CAR_COLUMNS = ["Sum Sq", "Df", "F value", "Pr(>F)"]
 
 
 def sequential_table(fit: Fit) -> pd.DataFrame:
@@ -25,9 +29,7 @@ def sequential_table(fit: Fit) -> pd.DataFrame:
     df = np.bincount(owners, minlength=len(terms) + 1)[1:]
     sums = np.bincount(owners, solution.effects**2, len(terms) + 1)[1:]
     labels = [term.label for term, count in zip(terms, df.tolist(), strict=True) if count]
-    return _table(
-        fit, labels, df[df > 0], sums[df > 0], ["Df", "Sum Sq", "Mean Sq", "F value", "Pr(>F)"]
-    )
+    return _table(fit, labels, df[df > 0], sums[df > 0], _COLUMNS)
 
 
 def type_2_table(fit: Fit) -> pd.DataFrame:
@@ -37,9 +39,9 @@ def type_2_table(fit: Fit) -> pd.DataFrame:
     for term in terms:
         relatives = [columns for keys, columns in interactions if keys > set(term.term)]
         added.append(
-            fit.solution.contribution(term.columns, np.concatenate([term.columns[:0], *relatives]))
+            contribution(fit.solution, term.columns, np.concatenate([term.columns[:0], *relatives]))
         )
-    df, sums = np.array(added).reshape(-1, 2).T
+    df, sums = as_columns(added)
     return _table(
         fit, [term.label for term in terms], df, np.where(df > 0, sums, np.nan), _CAR_COLUMNS
     )
@@ -50,11 +52,8 @@ def type_3_table(fit: Fit) -> pd.DataFrame:
     layout, solution = _sum_coded(fit)
     blocks: dict[str, Ints] = {INTERCEPT: np.arange(1)} if layout.intercept else {}
     blocks |= {term.label: term.columns for term in layout.terms}
-    df, sums = solution.contributions(list(blocks.values()))
+    df, sums = contributions(solution, list(blocks.values()))
     return _table(fit, list(blocks), df, sums, _CAR_COLUMNS)
-
-
-_CAR_COLUMNS = ["Sum Sq", "Df", "F value", "Pr(>F)"]
 
 
 def f_tests(sums: Any, df: Any, variance: Any, df_residual: Any) -> tuple[Floats, Floats]:

@@ -78,10 +78,8 @@ def _name(group: Any) -> str:
 
 def _cluster_sums(scoring: Basis, groups: tuple[Any, ...], rows: Rows) -> list[_Sums]:
     """Sum the scores within the clusters of each grouping, and of each intersection of them."""
-    matrix, groupings = (
-        ModelMatrix.of(scoring.layout, rows),
-        [_group_codes(group, rows) for group in groups],
-    )
+    matrix = ModelMatrix.of(scoring.layout, rows)
+    groupings = [_group_codes(group, rows) for group in groups]
     scale = times(matrix, scoring.shift, scoring.matrix[:, -1])
     if rows.weights is not None:
         scale *= rows.weights

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from numbers import Integral
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -74,14 +74,14 @@ def interval_labels(level: float) -> list[str]:
     return [f"{end} %" for end in format_numbers([tail, 100 - tail], 3, fixed=True)]
 
 
-def confidence_intervals(covariance: Covariance, chosen: object, level: float) -> pd.DataFrame:
+def confidence_intervals(covariance: Covariance, chosen: Any, level: float) -> pd.DataFrame:
     """Return intervals for the coefficients named or numbered in `chosen`, or for all."""
     solution, names = covariance.fit.solution, covariance.fit.layout.names
     ends = interval_ends(solution.coefficients, covariance.errors, level, covariance.df)
     ends = solution.padded(ends, np.nan)
     if chosen is not None:
         wanted = chosen if pd.api.types.is_list_like(chosen) else [chosen]
-        at = [coefficient_position(names, name) for name in wanted]  # type: ignore[attr-defined]
+        at = [coefficient_position(names, name) for name in wanted]
         ends, names = ends[at], [names[i] for i in at]
     return table_of(ends, names, interval_labels(level))
 

@@ -47,37 +47,33 @@ def comparison_table(residual_df: Any, rss: Any, variance: float, df_residual: i
 
 def _refuse_unlike(first: Fit, second: Fit, which: str) -> None:
     if first.nobs != second.nobs:
-        raise DataError(
-            f"{which} were fitted on different rows, {first.nobs:,} and {second.nobs:,}. "
-            f"{_SAME_ROWS}"
-        )
-    responses = [fit.spec.terms.response for fit in (first, second)]
+        counts = f"{first.nobs:,} and {second.nobs:,}"
+        raise DataError(f"{which} were fitted on different rows, {counts}. {_SAME_ROWS}")
     small, large = sorted((first, second), key=lambda fit: fit.solution.rank)
     if isinstance(small.sample, InMemory) and isinstance(large.sample, InMemory):
         a, b = small.sample.held, large.sample.held
-        same_rows = _same(a.frame.kept, b.frame.kept) or a.index.equals(b.index)
-        same_response = _same(*(fit.observed(rows) for fit, rows in ((small, a), (large, b))))
-        same_rows = _same(a.weights, b.weights) and (same_rows or same_response)
-        nested = (
-            same_rows
-            and same_response
-            and (_adds_columns(small, large, a, b) or _spans(small, large, a, b))
-        )
+        if not (same_response := _same(small.observed(a), large.observed(b))):
+            _refuse_other_response(small, large, which)
+        same_data = same_response and _same(a.weights, b.weights)
+        nested = same_data and (_adds_columns(small, large, a, b) or _spans(small, large, a, b))
     else:
-        same_response = responses[0].key == responses[1].key  # type: ignore[union-attr]
-        if same_response and not _adds_columns(small, large):
+        _refuse_other_response(small, large, which)
+        if not _adds_columns(small, large):
             for fit in (small, large):
                 fit.sample.rows(f"checking that {which} are nested")
-        same_rows = nested = not same_response or _reproduces(small, large)
-    if not same_response and responses[0].key != responses[1].key:  # type: ignore[union-attr]
-        raise RegressError(f"{which} have different responses. Refit them with the same one.")
-    if not (same_rows and same_response):
+        same_data = nested = _reproduces(small, large)
+    if not same_data:
         raise DataError(f"{which} were fitted on different rows or weights. {_SAME_ROWS}")
     if not nested:
         raise RegressError(
             f"{which} are not nested: neither is a special case of the other. Refit the larger "
             "with the terms of both, or compare their .aic or .cross_validate().mse."
         )
+
+
+def _refuse_other_response(first: Fit, second: Fit, which: str) -> None:
+    if first.response.key != second.response.key:
+        raise RegressError(f"{which} have different responses. Refit them with the same one.")
 
 
 def _same(a: Any, b: Any) -> bool:
@@ -95,9 +91,8 @@ def _adds_columns(small: Fit, large: Fit, a: Rows | None = None, b: Rows | None 
     ):
         return False
     if a is None or b is None:
-        return {node.key for node in small.spec.terms.offsets} == {
-            node.key for node in large.spec.terms.offsets
-        }
+        offsets = [{node.key for node in fit.spec.terms.offsets} for fit in (small, large)]
+        return offsets[0] == offsets[1]
     return _same(a.offset, b.offset) and all(
         _same(values, b.values[key]) for key, values in a.values.items()
     )

@@ -136,7 +136,7 @@ class NeweyWest:
         return Meat(regression.df_residual, meat / window, f"Newey-West, {lags} lags")
 
 
-def newey_west(lags: int | None = None) -> NeweyWest:
+def newey_west(*, lags: int | None = None) -> NeweyWest:
     """Ask for Newey-West errors, with the rows taken to be in time order.
 
     The estimate is that of sandwich's ``NeweyWest(lag = lags, prewhite = FALSE)``.

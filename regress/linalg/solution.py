@@ -125,12 +125,12 @@ class Solution:
             factor[0] += factor[0, 0] * self.shift
         return factor
 
-    def submodel(self, columns: Sequence[int] | Ints, response: int = -1) -> "Solution":
-        """Fit one column of [X, y] on some others, in the order given, without the data."""
-        at = np.append(np.asarray(columns, dtype=np.intp), response)
-        intercept = self.intercept and len(columns) > 0 and at[0] == 0
+    def submodel(self, columns: Sequence[int] | Ints) -> "Solution":
+        """Fit the response on some of the columns, in the order given, without the data."""
+        at = np.append(np.asarray(columns, dtype=np.intp), -1)
+        intercept = self.intercept and bool(at[0] == 0)
         triangle = triangle_of(self.augmented(shifted=intercept)[:, at])
-        return from_triangle(triangle, self.shift[at] * intercept, self.noise[at], bool(intercept))
+        return from_triangle(triangle, self.shift[at] * intercept, self.noise[at], intercept)
 
     def unshifted(self) -> "Solution":
         """Return the same fit with the intercept as an ordinary column."""
@@ -145,51 +145,6 @@ class Solution:
         return from_triangle(
             triangle, self.shift @ whole, self.noise @ np.abs(whole), self.intercept
         )
-
-    def additions(self, base: Ints, groups: Sequence[Ints]) -> tuple[Floats, Floats]:
-        """Return the rank and the sum of squares that each group adds to independent columns."""
-        factor = self.augmented(shifted=self.intercept and 0 in base[:1])
-        basis = np.linalg.qr(factor[:, base]).Q
-        left = factor - basis @ (basis.T @ factor)
-        lengths = column_norms(left)
-        clear = (
-            lengths > 1e-6 * column_norms(factor) + 1e4 * self.noise
-        )  # far from any doubt of aliasing
-        singles = (left[:, -1] @ (left / np.where(clear, lengths, np.inf))) ** 2
-        added = [
-            (1, singles[at[0]]) if len(at) == 1 and clear[at[0]] else self._appended(base, at)
-            for at in groups
-        ]
-        df, sums = np.array(added, dtype=float).reshape(-1, 2).T
-        return df, sums
-
-    def _appended(self, base: Ints, columns: Ints) -> tuple[int, float]:
-        both = self.submodel(np.concatenate([base, columns]))
-        added = both.effects[both.kept >= len(base)]
-        return len(added), float(added @ added)
-
-    def contributions(self, groups: Sequence[Ints]) -> tuple[Floats, Floats]:
-        """Return the rank and the sum of squares that each group of columns adds to all others."""
-        singles = (self.coefficients / self.unscaled_errors) ** 2
-        quick = self.rank == self.width
-        added = [
-            (1, singles[at[0]]) if quick and len(at) == 1 else self.contribution(at)
-            for at in groups
-        ]
-        df, sums = np.array(added, dtype=float).reshape(-1, 2).T
-        return df, sums
-
-    def contribution(self, columns: Ints, absent: Ints | None = None) -> tuple[int, float]:
-        """Return the rank and the sum of squares that `columns` add to all others but `absent`."""
-        last = columns if absent is None else np.concatenate([absent, columns])
-        if self.rank < self.width:
-            return self._appended(np.delete(np.arange(self.width), last), columns)
-        # The rows of the root span the directions that their columns alone can reach.
-        effects = self.effects.copy()
-        effects[:1] += self.triangle[:1, 0] * self.shift[-1] * (0 in last)
-        triangle = triangle_of(np.vstack([self.root[last], effects]).T)
-        added = triangle[len(last) - len(columns) : len(last), -1]
-        return len(added), float(added @ added)
 
 
 def rounding_noise(triangle: Floats, shift: Floats, rounding: Floats | float) -> Floats:

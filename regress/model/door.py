@@ -1,12 +1,11 @@
 """What every fitting function does first: read the formula, the data and the options."""
 
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from formulaic.utils.context import capture_context
-
 from regress.design.build import Data, as_data
-from regress.design.memory import Scope
+from regress.design.memory import Scope, layered
 from regress.design.request import with_options
 from regress.design.spec import Request
 from regress.errors import RegressError
@@ -17,7 +16,8 @@ from regress.formula.terms import read_terms
 def scope_of(env: Scope | None) -> Scope:
     """Return `env`, or else the names visible to whoever called the public function."""
     if env is None:
-        return capture_context(2)
+        caller = sys._getframe(2)
+        return layered(caller.f_locals, caller.f_globals)
     if not isinstance(env, Mapping):
         raise RegressError(
             f"env must be a dict of constants and functions, not a {type(env).__name__}."

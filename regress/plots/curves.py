@@ -30,6 +30,8 @@ from regress.plots.canvas import (
 from regress.report.describe import response_name
 
 _NODES = 200
+_SHADES = {"prediction": 0.13, "confidence": 0.3}
+_BANDS = {None: [], "confidence": ["confidence"], "prediction": ["prediction"], "both": [*_SHADES]}
 _MOST_GROUPS = 10
 _MOST_SEGMENTS = 500
 
@@ -73,38 +75,24 @@ def fitted_line(
         raise RegressError("fitted_line() needs one or more models with the same response.")
     first = records[0]
     (x,), key = _numeric_predictors(first, [x]), _grouping(first, by, len(records) == 1)
-    bands = {None: [], "both": ["prediction", "confidence"]}.get(
-        one_of("interval", interval, (None, "confidence", "prediction", "both")), [interval]
-    )
+    bands, level = _BANDS[one_of("interval", interval, _BANDS)], probability("level", level)
     (ax,) = panels(ax, 1)
     _draw_data(ax, first, x, key, flag("residuals", residuals))
     lines, labels = list[Any](), list[str]()
     for fit in records:
         grid, rows = _grid(fit, {x: _along(first, x, _NODES)}, key)
-        groups = grid.n // _NODES
+        covariance, groups = covariance_of(fit, None), grid.n // _NODES
+        along, heights = grid.columns[x].numbers(), predict_rows(covariance, rows)
+        ends = {band: predict_rows(covariance, rows, band, level)[:, 1:] for band in bands}
         for group in range(groups):
             color, at = f"C{len(lines)}", slice(group, None, groups)
-            along = grid.columns[x].numbers()[at]
-            lines += ax.plot(
-                along, predict_rows(covariance_of(fit, None), rows)[at], color=color, linewidth=2
-            )
+            lines += ax.plot(along[at], heights[at], color=color, linewidth=2)
             for band in bands:
-                ends = predict_rows(
-                    covariance_of(fit, None), rows, band, probability("level", level)
-                )[at, 1:].T
-                ax.fill_between(
-                    along,
-                    *ends,
-                    color=color,
-                    alpha=0.3 if band == "confidence" else 0.13,
-                    linewidth=0,
-                )
-            names = [fit.spec.terms.typed] * (len(records) > 1)
-            labels.append(
-                ", ".join(
-                    names + ([fit.spec.variables[key].names[group]] if key and groups > 1 else [])
-                )
-            )
+                ax.fill_between(along[at], *ends[band][at].T, facecolor=color, alpha=_SHADES[band])
+            names = [fit.spec.terms.typed] if len(records) > 1 else []
+            if key and groups > 1:
+                names.append(fit.spec.variables[key].names[group])
+            labels.append(", ".join(names))
     if len(lines) > 1:
         legend(ax, lines, labels, key and first.spec.terms.variables[key].label)
     if first.spec.memory.columns[x] == "date":

@@ -10,7 +10,7 @@ from regress.inference.covariance import Covariance
 from regress.numerals import format_number
 from regress.options import instance, whole_number
 from regress.report.describe import response_name
-from regress.report.grids import LEGEND, stars
+from regress.report.grids import stars
 from regress.report.parts import Grid, Part
 from regress.report.printout import Tabular
 from regress.report.tidy import fit_statistics, tidy_table
@@ -68,14 +68,17 @@ class Comparison(Tabular):
         return Grid(self._rows, self._names, self._columns)
 
     def _parts(self) -> Sequence[Part]:
-        return [self._grid(), LEGEND, "Standard errors are in brackets."]
+        return [
+            self._grid(),
+            "---\nStandard errors in brackets. *** p < 0.001, ** p < 0.01, * p < 0.05",
+        ]
 
 
 def _estimates(covariance: Covariance, digits: int) -> dict[str, tuple[str, str]]:
     cells = {}
     for term, estimate, error, _, p_value in tidy_table(covariance, None).to_numpy().tolist():
         bracketed = "" if math.isnan(estimate) else f"({format_number(error, digits)})"
-        cells[term] = format_number(estimate, digits) + stars(p_value), bracketed
+        cells[term] = format_number(estimate, digits) + stars(p_value).strip("."), bracketed
     return cells
 
 

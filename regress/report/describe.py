@@ -53,9 +53,7 @@ def wrapped(code: str, cutoff: int = 60) -> str:
 
 def response_name(fit: Fit) -> str:
     """Return the response as R names it in a heading, where a bare name has no backticks."""
-    response = fit.spec.terms.response
-    assert response is not None
-    return response.text if response.kind == "name" else response.label
+    return fit.response.text if fit.response.kind == "name" else fit.response.label
 
 
 def model_list(fits: Sequence[Fit]) -> str:

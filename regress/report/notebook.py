@@ -13,7 +13,7 @@ _OPENING = """<div class="regress tex2jax_ignore mathjax_ignore"><style>
 .regress{font:13px/1.45 var(--jp-code-font-family,ui-monospace,Menlo,Consolas,monospace)}
 .regress .rg-text{margin:.7em 0 .2em;white-space:pre-wrap;overflow-wrap:anywhere;tab-size:4}
 .regress .rg-aside{margin:.2em 0;opacity:.7;overflow-wrap:anywhere}
-.regress .rg-table{overflow:auto;width:fit-content;max-width:100%}
+.regress .rg-table{overflow:auto;width:fit-content;max-width:100%;scrollbar-color:#8888 #0000}
 .regress .rg-long{max-height:36em;border-bottom:1px solid #8886}
 div.regress table{border-collapse:collapse;margin:0;font:inherit;color:inherit;table-layout:auto}
 div.regress table tr:nth-child(n){background:none}
@@ -23,6 +23,7 @@ div.regress table th{font-weight:400}
 div.regress table thead th{border-bottom:1px solid #888;font-weight:600}
 div.regress .rg-long thead th{position:sticky;top:0;backdrop-filter:blur(12px);background:#8883}
 div.regress table .rg-left{text-align:left}
+div.regress table td.rg-left{white-space:pre-wrap}
 </style>"""
 
 

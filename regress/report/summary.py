@@ -123,9 +123,8 @@ class Summary(Printout):
         if not solution.width:
             return ["No Coefficients"]
         aliased = solution.width - solution.rank
-        heading = "Coefficients:" + f" ({aliased} not defined because of singularities)" * bool(
-            aliased
-        )
+        remark = f" ({aliased} not defined because of singularities)" if aliased else ""
+        heading = f"Coefficients:{remark}"
         parts = [heading, *self._tests(), *baselines(self._fit)]
         if self._covariance.meat is not None:
             parts += [
@@ -173,17 +172,14 @@ def _book_grid(names: list[str], columns: list[list[float]]) -> Grid:
     estimates, errors, statistics, p_values = columns
     smallest = min((abs(x) for x in estimates if abs(x) > 0), default=1)
     decimals = max(4, 1 - math.floor(math.log10(smallest)))
-    cells = [
-        [
-            "NA" if x != x else "< 0.0001" if column is p_values and x < 1e-4 else f"{x:.{places}f}"
-            for x in column
-        ]
-        for column, places in (
-            (estimates, decimals),
-            (errors, decimals),
-            (statistics, 2),
-            (p_values, 4),
-        )
+
+    def written(values: list[float], places: int) -> list[str]:
+        return ["NA" if math.isnan(value) else f"{value:.{places}f}" for value in values]
+
+    tails = [
+        "< 0.0001" if p < 1e-4 else text
+        for p, text in zip(p_values, written(p_values, 4), strict=True)
     ]
+    cells = [written(estimates, decimals), written(errors, decimals), written(statistics, 2), tails]
     rows = ["Intercept" if name == "(Intercept)" else name for name in names]
     return Grid(rows, ["Coefficient", "Std. error", "t-statistic", "p-value"], cells)

@@ -1,7 +1,6 @@
 """broom's three tables: a row for each coefficient, for the model, and for each observation."""
 
 import math
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -28,7 +27,7 @@ def tidy_table(covariance: Covariance, level: float | None) -> pd.DataFrame:
             [values, interval_ends(solution.coefficients, errors, level, covariance.df)]
         )
     columns = [
-        index_of(covariance.fit.layout.names).array.copy(),
+        index_of(covariance.fit.layout.names).array,
         *solution.padded(values, np.nan).T,
     ]
     table = pd.DataFrame(dict(enumerate(columns)), copy=False)
@@ -69,28 +68,13 @@ def augmented_table(covariance: Covariance, newdata: object) -> pd.DataFrame:
     """Return the columns that the model reads, followed by its results for each row."""
     fit = covariance.fit
     rows, request = sample_for(fit, newdata).rows("augment()"), fit.spec.request
-    if newdata is None:
-        results = _own_results(fit)
-    else:
-        results, request = {"fitted": predict_rows(covariance, rows)}, fit.spec.prediction_request
-    frame, shown = (
-        rows.frame,
-        [
-            node
-            for node in request.framed()
-            if node not in (*request.terms.unused, *request.companions)
-            or node.key in request.variables
-        ],
+    results = _own_results(fit) if newdata is None else {"fitted": predict_rows(covariance, rows)}
+    nodes = [fit.response, *request.variables.values(), *request.terms.offsets, request.weights]
+    read = dict.fromkeys(
+        name for node in nodes if node for name in columns_in(node, fit.spec.memory)
     )
-    nodes = [node for node in (fit.spec.terms.response, *shown) if node]
-    read = [
-        name
-        for node in nodes
-        for name in columns_in(node, fit.spec.memory)
-        if name in frame.table.known
-    ]
-    at = frame.selected if rows.padded else frame.kept
-    columns: dict[str, Any] = {name: frame.table.original(name, at) for name in dict.fromkeys(read)}
+    table, at = rows.frame.table, rows.frame.selected if rows.padded else rows.frame.kept
+    columns = {name: table.original(name, at) for name in read if name in table.known}
     added = rows.labelled(np.transpose([*results.values()]), list(results))
     for name, values in zip(results, added.to_numpy().T, strict=True):
         own = name

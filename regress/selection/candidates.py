@@ -19,6 +19,7 @@ from regress.formula.parser import parse
 from regress.formula.terms import Term, Terms, expand, expand_over, sides, substitute_dot
 from regress.linalg.arrays import Bools, Floats, Ints
 from regress.linalg.solution import Solution
+from regress.linalg.sums import additions, contributions
 
 
 class Candidates:
@@ -102,13 +103,15 @@ class Candidates:
     def losses(self, chosen: Bools, solution: Solution, terms: Ints) -> tuple[Floats, Floats]:
         """Return the rank and the sum of squares that a model loses with each of `terms`."""
         sharers = self.spans[chosen].sum(axis=0) + self.base
-        return solution.contributions(_groups((self.spans[terms] & (sharers == 1))[:, sharers > 0]))
+        return contributions(
+            solution, _groups((self.spans[terms] & (sharers == 1))[:, sharers > 0])
+        )
 
     def gains(self, chosen: Bools, solution: Solution, terms: Ints) -> tuple[Floats, Floats]:
         """Return the rank and the sum of squares that a model gains from each of `terms`."""
         columns, fresh = self.columns(chosen), self.spans[terms]
         fresh[:, columns] = False
-        return self.solution.additions(columns[solution.kept], _groups(fresh))
+        return additions(self.solution, columns[solution.kept], _groups(fresh))
 
     def model(self, terms: Sequence[int] | Ints) -> Fit:
         """Fit some terms, in the order given, as an ordinary model on the shared rows."""

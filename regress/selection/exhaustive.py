@@ -34,26 +34,28 @@ def best_subsets(candidates: Candidates, max_size: int) -> list[Bools]:
         raise _too_large(count, candidates)
     groups = _own_columns(candidates)
     widths = np.array([len(group) for group in groups], dtype=np.intp)
-    walk, roots, work = Walk(best, widths, dropping=True), None, math.inf
-    if bounded and (roots := _dropping_roots(candidates, groups, best)) is not None:
-        path = [*backward_path(candidates)]  # its models are the first bounds
-        if count > _MOST_UNSAMPLED_TERMS:
-            path += forward_path(candidates, max_size)
-        best.offer(np.array([model for model, _ in path]), np.array([fit.rss for _, fit in path]))
-        work = 2.0**count * 200
-        if count > _MOST_UNSAMPLED_TERMS:
-            work = walk.run(roots, lambda _: None, _SAMPLE)
+    walk, work = Walk(best, widths, dropping=True), math.inf
+    roots = _dropping_roots(candidates, groups, best) if bounded else None
+    if roots is not None:
+        work = _first_bounds(candidates, max_size, walk, roots)
     if roots is None or enumeration < work:
-        walk, roots, work = (
-            Walk(best, widths, dropping=False),
-            _adding_roots(candidates, groups, best),
-            enumeration,
-        )
+        walk, work = Walk(best, widths, dropping=False), enumeration
+        roots = _adding_roots(candidates, groups, best)
     if work > MOST_WORK:
         raise _too_large(count, candidates)
     with progress("best subsets", work) as advance:
         walk.run(roots, advance)
     return [best.models[size] for size in sorted(best.models)]
+
+
+def _first_bounds(candidates: Candidates, max_size: int, walk: Walk, roots: list[Nodes]) -> float:
+    """Bound the search with the greedy paths, and estimate the work that is then left."""
+    count, path = len(candidates.terms), [*backward_path(candidates)]
+    large = count > _MOST_UNSAMPLED_TERMS
+    if large:
+        path += forward_path(candidates, max_size)
+    walk.best.offer(np.array([terms for terms, _ in path]), np.array([fit.rss for _, fit in path]))
+    return walk.run(roots, lambda _: None, _SAMPLE) if large else 2.0**count * 200
 
 
 def _enumeration_work(terms: int, columns: int, max_size: int) -> float:

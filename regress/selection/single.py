@@ -13,6 +13,7 @@ from regress.inference.anova import f_tests
 from regress.inference.tails import quotient
 from regress.labels import table_of
 from regress.linalg.arrays import Floats
+from regress.linalg.sums import contributions
 from regress.selection.candidates import read_scope, widened
 
 _COLUMNS = ("Df", "Sum of Sq", "RSS", "AIC", "F value", "Pr(>F)")
@@ -40,7 +41,7 @@ def deletion_table(fit: Fit, scope: str | Sequence[str] | None) -> pd.DataFrame:
         if absent := [asked.label(term) for term in asked.terms if frozenset(term) not in terms]:
             raise RegressError(f"{listing(absent)} is not a term of the model.")
         tested = [terms[frozenset(term)] for term in asked.terms]
-    df, sums = fit.solution.contributions([term.columns for term in tested])
+    df, sums = contributions(fit.solution, [term.columns for term in tested])
     tests = f_tests(sums, df, fit.variance, fit.df_residual)
     return _table(
         [term.label for term in tested],

@@ -57,7 +57,7 @@ def cross_validate(fit: Fit, folds: object, seed: object) -> HeldOut:
                 raise DataError(
                     "the other folds cannot estimate its predictions: they lack a level or a cell."
                 )
-            return trained.equation.residuals(rows)
+            return trained.observed(rows) - trained.equation.fitted(rows)
 
         return in_folds(fit.spec, fit.sample, folds, seed, trial)
     rows = fit.sample.rows("cross-validation")
