@@ -18,6 +18,8 @@ from regress.model.reported import compare
 from regress.model.selection import step, subsets
 from regress.report.printout import Table
 
+__version__ = "0.1.0"
+
 __all__ = [
     "DataError",
     "FormulaError",

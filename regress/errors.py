@@ -55,6 +55,7 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     """Return `` Did you mean 'x'?`` for the known name nearest to `name`, or nothing."""
     folded = {other.strip("\ufeff").strip().casefold(): other for other in known}
     near = difflib.get_close_matches(name[:200].strip().casefold(), folded, n=1, cutoff=0.7)
+    near = near or [other for other in folded if len(name) > 2 and other.startswith(name)]
     return f" Did you mean {folded[near[0]]!r}?" if near else ""
 
 

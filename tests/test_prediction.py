@@ -9,6 +9,7 @@ import regress as rg
 def test_the_shape_follows_what_is_asked(small):
     fit = rg.lm("y ~ x", small)
     assert isinstance(fit.predict({"x": 3}), pd.Series)
+    assert_allclose(fit.predict(small.iloc[3]), fit.fitted[3:4])
     assert fit.predict(se_fit=True).columns.tolist() == ["fit", "se.fit"]
     assert fit.predict(interval="prediction", se_fit=True).columns.tolist() == [
         "fit",

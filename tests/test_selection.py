@@ -67,6 +67,19 @@ class TestSubsets:
             assert_allclose(path.table.rss, expected)
             assert_allclose([path.model(size).rss for size in path.table.index], expected)
 
+    @pytest.mark.parametrize("seed", range(4))
+    def test_bounds_are_exact_when_all_terms_matter_equally(self, monkeypatch, seed):
+        data = numeric(60 + 200 * seed, 14, seed)
+        data -= data.mean(axis=1).to_numpy()[:, None] * 0.9 * (seed % 2)
+        data["y"] = data.filter(like="x").sum(axis=1) + np.random.default_rng(9).normal(
+            scale=3, size=len(data)
+        )
+        found = []
+        for work in (0, 1e9):
+            monkeypatch.setattr(exhaustive, "_enumeration_work", lambda *_, work=work: work)
+            found.append(rg.subsets("y ~ .", data).table.rss)
+        assert_allclose(*found)
+
     def test_bounds_find_what_enumeration_finds_among_many(self):
         data = numeric(200, 30)
         assert (
@@ -102,8 +115,10 @@ class TestSubsets:
 
     @pytest.mark.parametrize("columns", [78, 300])
     def test_a_hopeless_search_is_refused(self, columns):
+        data = numeric(1000, columns)
+        data["y"] += 10 * data.filter(like="x").sum(axis=1)
         with pytest.raises(rg.RegressError, match=r'max_size=\d+ .* method="forward"'):
-            rg.subsets("y ~ .", numeric(1000, columns))
+            rg.subsets("y ~ .", data)
 
     def test_cross_validation_repeats_the_search_in_each_fold(self):
         data, folds = numeric(40, 8), np.arange(40) % 4

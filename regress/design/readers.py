@@ -18,6 +18,8 @@ _COPY_ON_WRITE = not pd.__version__.startswith("2.")
 
 def as_table(data: object) -> Table:
     """Take a snapshot of a DataFrame, a dict of columns or any eager frame that narwhals knows."""
+    if isinstance(data, pd.Series) and all(isinstance(label, str) for label in data.index):
+        data = pd.DataFrame([data.to_dict()], pd.Index([data.name or 0]))  # one row of a frame
     if isinstance(data, Mapping):
         data = _dict_frame(data)
     if isinstance(data, pd.DataFrame):
@@ -30,7 +32,7 @@ def as_table(data: object) -> Table:
     if not isinstance(frame, nw.DataFrame):
         advice = " Call .collect() on it first." * isinstance(frame, nw.LazyFrame)
         raise DataError(
-            "the data must be a DataFrame or a dict of columns, not a "
+            "the data must be a DataFrame or a dict such as {'x': [1, 2]}, not of type "
             f"{type(data).__name__}.{advice}"
         )
     return Table(frame.columns, pd.RangeIndex(len(frame)), partial(_other_column, frame.clone()))

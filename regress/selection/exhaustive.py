@@ -12,13 +12,14 @@ from regress.selection.greedy import backward_path, forward_path
 from regress.selection.tree import Best, Nodes, Walk
 
 # Work is counted in matrix cells, of which a core handles some 50 million a second.
-MOST_WORK = 3e10
+MOST_WORK = 1.5e10
 _LITTLE_WORK = 2e5
 _MOST_BOUNDED_TERMS = 80
 _MOST_UNSAMPLED_TERMS = 24
 _MOST_SPLITS = 600
 _MOST_INFLATION = 1e8  # beyond this, updating the covariance would lose too many digits
 _SAMPLE = 24
+_SAMPLES = 5
 
 
 def best_subsets(candidates: Candidates, max_size: int) -> list[Bools]:
@@ -49,13 +50,21 @@ def best_subsets(candidates: Candidates, max_size: int) -> list[Bools]:
 
 
 def _first_bounds(candidates: Candidates, max_size: int, walk: Walk, roots: list[Nodes]) -> float:
-    """Bound the search with the greedy paths, and estimate the work that is then left."""
+    """Bound the search with the greedy paths, and estimate the work that is then left.
+
+    A small search is not worth sampling: bounds leave about the square root of its tree.
+    """
     count, path = len(candidates.terms), [*backward_path(candidates)]
     large = count > _MOST_UNSAMPLED_TERMS
     if large:
         path += forward_path(candidates, max_size)
     walk.best.offer(np.array([terms for terms, _ in path]), np.array([fit.rss for _, fit in path]))
-    return walk.run(roots, lambda _: None, _SAMPLE) if large else 2.0**count * 200
+    if not large:
+        return 2000 * 2 ** (count / 2)
+    estimates = (walk.run(roots, lambda _: None, _SAMPLE) for _ in range(_SAMPLES))
+    work = next(estimates)
+    # One sample misses the rare large branches, which matters only in a long search.
+    return work if work < MOST_WORK / 100 else (work + sum(estimates)) / _SAMPLES
 
 
 def _enumeration_work(terms: int, columns: int, max_size: int) -> float:

@@ -10,7 +10,7 @@ at every size below it. Free terms are sorted by how much they matter, which giv
 branches the worst RSS. The same tree can add terms instead; it then has no bound but its depth.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +19,8 @@ from regress.linalg.arrays import Bools, Floats, Ints
 from regress.progress import Advance
 
 _BATCH_CELLS = 400_000
-_MOST_WAITING_CELLS = 10_000_000  # past this, go depth first to save memory
+_MOST_WAITING_CELLS = 10_000_000  # past this, take the deepest well-filled width, to save memory
+_LEAST_BATCH_FOR_SUMS = 100  # children
 _NODE_COST = 150  # the work of a node beside its matrix, in cells
 _RIDGE = 1e-11  # makes a dependent column add nothing; columns have unit length
 
@@ -75,6 +76,7 @@ class Walk:
     def __init__(self, best: Best, widths: Ints, dropping: bool) -> None:
         self.best, self.widths, self.dropping = best, widths, dropping
         self.ridge = 0.0 if dropping else _RIDGE
+        self.random = np.random.default_rng(0)
 
     def run(self, roots: list[Nodes], advance: Advance, sample: int | None = None) -> float:
         """Visit every node that could matter, and return the work done.
@@ -82,22 +84,26 @@ class Walk:
         With `sample`, follow only that many nodes of each width, and estimate the work (Knuth).
         """
         waiting: dict[int, list[Nodes]] = defaultdict(list)
-        random, work, cells, arrivals = np.random.default_rng(0), 0.0, 0, roots
+        work, cells, arrivals = 0.0, Counter[int](), roots
         while True:
             for nodes in arrivals:
                 waiting[nodes.owner.shape[1]].append(nodes)
-                cells += nodes.matrix.size
+                cells[nodes.owner.shape[1]] += nodes.matrix.size
             if not waiting:
                 return work
-            width = min(waiting) if cells > _MOST_WAITING_CELLS else max(waiting)
+            width = max(waiting)
+            if cells.total() > _MOST_WAITING_CELLS:
+                width = min(
+                    each for each in waiting if cells[each] >= cells.total() // len(waiting)
+                )
             nodes = _take(waiting[width], None if sample else _BATCH_CELLS)
             if not waiting[width]:
                 del waiting[width]
-            cells -= nodes.matrix.size
+            cells[width] -= nodes.matrix.size
             done = float(nodes.copies.sum()) * ((width + 1) ** 2 + _NODE_COST)
             work += done
             advance(done)
-            arrivals = self._children(_sampled(nodes, sample, random) if sample else nodes)
+            arrivals = self._children(_sampled(nodes, sample, self.random) if sample else nodes)
 
     def _children(self, nodes: Nodes) -> list[Nodes]:
         """Offer every child to `best`, and return those whose descendants could still win."""
@@ -117,6 +123,8 @@ class Walk:
         free = first.sum(axis=1, keepdims=True) - first.cumsum(axis=1)  # in each child
         if self.dropping:
             promising = rss < self.best.ceilings()[size - free, np.maximum(size - 1, 0)]
+            if self.widths.max() == 1 and promising.size > _LEAST_BATCH_FOR_SUMS:
+                promising &= self._sums_could_win(nodes, changes[every, order], size)
         else:
             promising = self.best.rss[size + 1] > -np.inf
         place, node = np.nonzero((first & promising & (free > 0)).T)
@@ -141,6 +149,22 @@ class Walk:
                 solved = self._solved(matrix[node[..., None], at[..., None], at[:, None]], edge)
                 changes[node, at] = (edge * solved).sum(axis=1)
         return changes
+
+    def _sums_could_win(self, nodes: Nodes, changes: Floats, size: Ints) -> Bools:
+        """Bound each child by the least that dropping further terms could cost.
+
+        Dropping several costs at least the sum of their single changes, over the largest eigenvalue
+        of the coefficients' correlations. This is what prunes when all terms matter about equally.
+        """
+        count, covariance = changes.shape[1], nodes.matrix[:, :-1, :-1]
+        scales = covariance.diagonal(0, 1, 2) ** -0.5
+        apart = covariance * scales[:, None] * scales[..., None] - np.eye(count)
+        power = np.linalg.matrix_power(apart, 4)  # its norm bounds the largest eigenvalue
+        costs = changes / (1 + np.einsum("nij,nij->n", power, power)[:, None] ** (1 / 8))
+        cheapest = costs[:, :0:-1].cumsum(axis=1)
+        room = self.best.rss[size - np.arange(1, count)] - cheapest + nodes.matrix[:, -1, -1:]
+        room = np.maximum.accumulate(room, axis=1)[:, ::-1]
+        return np.column_stack([costs[:, :-1] < room, np.zeros(len(costs), dtype=bool)])
 
     def _viable(self, inside: Bools, terms: Ints, place: Ints, rss: Floats) -> Bools:
         """Say which children lead to a model that respects the hierarchy and could win."""

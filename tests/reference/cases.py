@@ -52,6 +52,7 @@ FORMULAS = {
         "balance ~ C(ethnicity, sum) + C(gender, helmert) + relevel(student, 'Yes')",
         "balance ~ C(ethnicity, base = 2) + as.numeric(married)",
         "balance ~ gender:married",
+        "balance ~ as.numeric(as.character(factor(education))) + I(age/sum(age))",
         "income ~ 1",
     ],
     "Hitters": ["Salary ~ Hits + Division + I(CRBI/Years)"],

@@ -33,6 +33,7 @@ _R: dict[str, Function] = {
     **{name: _named_contrast(name) for name in NAMES},
     "C": factors.with_contrast,
     "I": arithmetic.identity,
+    "as.character": factors.as_character,
     "as.factor": factors.as_factor,
     "as.numeric": factors.as_numeric,
     "bs": bases.bs,
@@ -59,6 +60,7 @@ _R: dict[str, Function] = {
     "scale": summaries.scale,
     "sd": summaries.sd,
     "seq": arithmetic.seq,
+    "sum": summaries.total,
     "var": summaries.var,
 }
 

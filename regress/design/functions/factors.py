@@ -99,6 +99,11 @@ def relevel(learn: Learn, x: Value, ref: Value) -> Column:
     return Column("factor", column.recoded(moved), moved)
 
 
+def as_character(x: Value) -> Column:
+    """Return the labels as text, so that ``as.numeric`` reads them rather than their positions."""
+    return replace(as_factor(x), kind="text", order="text", ordered=False, contrast=None)
+
+
 def as_numeric(learn: Learn, x: Value) -> Value:
     """Return the positions of a factor's levels, the numbers in text, or 0 and 1 for logicals."""
     if not (isinstance(x, Column) and x.is_coded):

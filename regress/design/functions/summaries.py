@@ -28,6 +28,12 @@ def mean(learn: Learn, x: Value, *, na_rm: Value = False) -> Value:
     return _moments(learn, x, na_rm)["mean"]
 
 
+def total(learn: Learn, x: Value, *, na_rm: Value = False) -> Value:
+    """Return the sum."""
+    moments = _moments(learn, x, na_rm)
+    return moments["mean"] * moments["count"]
+
+
 def var(learn: Learn, x: Value, *, na_rm: Value = False) -> float:
     """Return the sample variance."""
     moments = _moments(learn, x, na_rm)
