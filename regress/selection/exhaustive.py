@@ -19,7 +19,7 @@ _MOST_UNSAMPLED_TERMS = 24
 _MOST_SPLITS = 600
 _MOST_INFLATION = 1e8  # beyond this, updating the covariance would lose too many digits
 _SAMPLE = 24
-_SAMPLES = 5
+_SAMPLES = 3
 
 
 def best_subsets(candidates: Candidates, max_size: int) -> list[Bools]:
@@ -61,7 +61,7 @@ def _first_bounds(candidates: Candidates, max_size: int, walk: Walk, roots: list
     walk.best.offer(np.array([terms for terms, _ in path]), np.array([fit.rss for _, fit in path]))
     if not large:
         return 2000 * 2 ** (count / 2)
-    estimates = (walk.run(roots, lambda _: None, _SAMPLE) for _ in range(_SAMPLES))
+    estimates = (walk.estimate(roots, _SAMPLE) for _ in range(_SAMPLES))
     work = next(estimates)
     # One sample misses the rare large branches, which matters only in a long search.
     return work if work < MOST_WORK / 100 else (work + sum(estimates)) / _SAMPLES

@@ -38,6 +38,16 @@ class Nodes(NamedTuple):
     inside: Bools  # the terms in the model
     copies: Floats  # how many nodes each stands for, when the tree is only sampled
 
+    @property
+    def width(self) -> int:
+        """The number of free columns."""
+        return self.owner.shape[1]
+
+    @property
+    def work(self) -> float:
+        """The work of visiting these nodes, and those that they stand for, in cells."""
+        return float(self.copies.sum()) * ((self.width + 1) ** 2 + _NODE_COST)
+
     def pick(self, at: slice | Ints) -> "Nodes":
         """Return some of the nodes."""
         return Nodes(self.matrix[at], self.owner[at], self.inside[at], self.copies[at])
@@ -78,32 +88,39 @@ class Walk:
         self.ridge = 0.0 if dropping else _RIDGE
         self.random = np.random.default_rng(0)
 
-    def run(self, roots: list[Nodes], advance: Advance, sample: int | None = None) -> float:
-        """Visit every node that could matter, and return the work done.
-
-        With `sample`, follow only that many nodes of each width, and estimate the work (Knuth).
-        """
+    def run(self, roots: list[Nodes], advance: Advance) -> None:
+        """Visit every node that could matter."""
         waiting: dict[int, list[Nodes]] = defaultdict(list)
-        work, cells, arrivals = 0.0, Counter[int](), roots
+        cells, arrivals = Counter[int](), roots
         while True:
             for nodes in arrivals:
-                waiting[nodes.owner.shape[1]].append(nodes)
-                cells[nodes.owner.shape[1]] += nodes.matrix.size
+                waiting[nodes.width].append(nodes)
+                cells[nodes.width] += nodes.matrix.size
             if not waiting:
-                return work
+                return
             width = max(waiting)
             if cells.total() > _MOST_WAITING_CELLS:
-                width = min(
-                    each for each in waiting if cells[each] >= cells.total() // len(waiting)
-                )
-            nodes = _take(waiting[width], None if sample else _BATCH_CELLS)
+                width = min(w for w in waiting if cells[w] >= cells.total() // len(waiting))
+            nodes = _take(waiting[width])
             if not waiting[width]:
                 del waiting[width]
             cells[width] -= nodes.matrix.size
-            done = float(nodes.copies.sum()) * ((width + 1) ** 2 + _NODE_COST)
-            work += done
-            advance(done)
-            arrivals = self._children(_sampled(nodes, sample, self.random) if sample else nodes)
+            advance(nodes.work)
+            arrivals = self._children(nodes)
+
+    def estimate(self, roots: list[Nodes], sample: int) -> float:
+        """Estimate the work of `run` by following only `sample` nodes of each width (Knuth)."""
+        waiting: dict[int, Nodes] = {}
+        work, arrivals = 0.0, roots
+        while True:
+            for nodes in arrivals:
+                pool = _joined([waiting[nodes.width], nodes]) if nodes.width in waiting else nodes
+                waiting[nodes.width] = _sampled(pool, sample, self.random)
+            if not waiting:
+                return work
+            nodes = waiting.pop(max(waiting))
+            work += nodes.work
+            arrivals = self._children(nodes)
 
     def _children(self, nodes: Nodes) -> list[Nodes]:
         """Offer every child to `best`, and return those whose descendants could still win."""
@@ -219,19 +236,23 @@ def _switched(models: Bools, terms: Ints) -> Bools:
     return models
 
 
-def _take(batches: list[Nodes], cells: int | None) -> Nodes:
-    """Remove and join batches from the end of a list, up to about `cells`, or all."""
-    taken = [batches.pop()]
-    size = taken[0].matrix.size
-    while batches and (cells is None or size < cells):
+def _take(batches: list[Nodes]) -> Nodes:
+    """Remove about one batch of nodes from the end of a list."""
+    taken, cells = [], 0
+    while batches and cells < _BATCH_CELLS:
         taken.append(batches.pop())
-        size += taken[-1].matrix.size
-    return taken[0] if len(taken) == 1 else Nodes(*map(np.concatenate, zip(*taken, strict=True)))
+        cells += taken[-1].matrix.size
+    return _joined(taken)
+
+
+def _joined(parts: list[Nodes]) -> Nodes:
+    return parts[0] if len(parts) == 1 else Nodes(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def _sampled(nodes: Nodes, size: int, random: np.random.Generator) -> Nodes:
+    """Keep about `size` nodes, by systematic sampling, which never picks one twice."""
     if len(nodes.copies) <= size:
         return nodes
-    total = nodes.copies.sum()
-    some = nodes.pick(random.choice(len(nodes.copies), size, p=nodes.copies / total))
-    return some._replace(copies=np.full(size, total / size))
+    share = nodes.copies.sum() / size
+    hits = np.diff(np.floor(nodes.copies.cumsum() / share + random.random()), prepend=0)
+    return nodes.pick(np.flatnonzero(hits))._replace(copies=hits[hits > 0] * share)
