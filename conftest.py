@@ -1,6 +1,7 @@
 """Fixtures for the tests, and the names that the examples in docstrings use."""
 
 import io
+from importlib.util import find_spec
 
 import numpy as np
 import pandas as pd
@@ -24,9 +25,14 @@ SMALL = """y,x,z,g,h,w
 """
 
 
+collect_ignore = [] if find_spec("sklearn") else ["regress/sklearn.py"]
+
+
 @pytest.fixture(autouse=True)
-def _example_names(doctest_namespace):
+def _examples(request, doctest_namespace):
     doctest_namespace.update(rg=rg, np=np, pd=pd)
+    if request.path.parent.name == "plots":
+        pytest.importorskip("matplotlib")
 
 
 @pytest.fixture(params=["cholesky", "qr"])

@@ -1,6 +1,8 @@
 """The best subset of each size, exactly, by branch and bound."""
 
 import math
+from collections.abc import Iterator
+from itertools import accumulate
 
 import numpy as np
 
@@ -15,7 +17,8 @@ from regress.selection.tree import Best, Nodes, Walk
 MOST_WORK = 1.5e10
 _LITTLE_WORK = 2e5
 _MOST_BOUNDED_TERMS = 80
-_MOST_UNSAMPLED_TERMS = 24
+_HEAD_START = 5e6
+_MOST_TERMS_FOR_ONE_PATH = 28
 _MOST_SPLITS = 600
 _MOST_INFLATION = 1e8  # beyond this, updating the covariance would lose too many digits
 _SAMPLE = 24
@@ -35,36 +38,43 @@ def best_subsets(candidates: Candidates, max_size: int) -> list[Bools]:
         raise _too_large(count, candidates)
     groups = _own_columns(candidates)
     widths = np.array([len(group) for group in groups], dtype=np.intp)
-    walk, work = Walk(best, widths, dropping=True), math.inf
     roots = _dropping_roots(candidates, groups, best) if bounded else None
+    batches, work = iter(list[float]()), math.inf
     if roots is not None:
-        work = _first_bounds(candidates, max_size, walk, roots)
-    if roots is None or enumeration < work:
+        walk = Walk(best, widths, dropping=True)
+        _offer_greedy_paths(candidates, max_size, best)
+        batches, work = _started(walk, roots, min(enumeration, _HEAD_START))
+    if enumeration < work:
         walk, work = Walk(best, widths, dropping=False), enumeration
-        roots = _adding_roots(candidates, groups, best)
+        batches = walk.run(_adding_roots(candidates, groups, best))
     if work > MOST_WORK:
         raise _too_large(count, candidates)
     with progress("best subsets", work) as advance:
-        walk.run(roots, advance)
+        for done in batches:
+            advance(done)
     return [best.models[size] for size in sorted(best.models)]
 
 
-def _first_bounds(candidates: Candidates, max_size: int, walk: Walk, roots: list[Nodes]) -> float:
-    """Bound the search with the greedy paths, and estimate the work that is then left.
-
-    A small search is not worth sampling: bounds leave about the square root of its tree.
-    """
-    count, path = len(candidates.terms), [*backward_path(candidates)]
-    large = count > _MOST_UNSAMPLED_TERMS
-    if large:
+def _offer_greedy_paths(candidates: Candidates, max_size: int, best: Best) -> None:
+    """Give the search its first bounds."""
+    path = [*backward_path(candidates)]
+    if len(candidates.terms) > _MOST_TERMS_FOR_ONE_PATH:
         path += forward_path(candidates, max_size)
-    walk.best.offer(np.array([terms for terms, _ in path]), np.array([fit.rss for _, fit in path]))
-    if not large:
-        return 2000 * 2 ** (count / 2)
+    best.offer(np.array([terms for terms, _ in path]), np.array([fit.rss for _, fit in path]))
+
+
+def _started(walk: Walk, roots: list[Nodes], head_start: float) -> tuple[Iterator[float], float]:
+    """Start a walk, and return the rest of it with an estimate of its work.
+
+    Most searches end within the time that an estimate would take, hence the head start.
+    """
+    batches = walk.run(roots)
+    if all(work < head_start for work in accumulate(batches)):
+        return batches, 0.0
     estimates = (walk.estimate(roots, _SAMPLE) for _ in range(_SAMPLES))
     work = next(estimates)
     # One sample misses the rare large branches, which matters only in a long search.
-    return work if work < MOST_WORK / 100 else (work + sum(estimates)) / _SAMPLES
+    return batches, work if work < MOST_WORK / 100 else (work + sum(estimates)) / _SAMPLES
 
 
 def _enumeration_work(terms: int, columns: int, max_size: int) -> float:

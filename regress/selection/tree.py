@@ -11,12 +11,12 @@ branches the worst RSS. The same tree can add terms instead; it then has no boun
 """
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from regress.linalg.arrays import Bools, Floats, Ints
-from regress.progress import Advance
 
 _BATCH_CELLS = 400_000
 _MOST_WAITING_CELLS = 10_000_000  # past this, take the deepest well-filled width, to save memory
@@ -88,8 +88,8 @@ class Walk:
         self.ridge = 0.0 if dropping else _RIDGE
         self.random = np.random.default_rng(0)
 
-    def run(self, roots: list[Nodes], advance: Advance) -> None:
-        """Visit every node that could matter."""
+    def run(self, roots: list[Nodes]) -> Iterator[float]:
+        """Visit every node that could matter, yielding the work of each batch."""
         waiting: dict[int, list[Nodes]] = defaultdict(list)
         cells, arrivals = Counter[int](), roots
         while True:
@@ -105,7 +105,7 @@ class Walk:
             if not waiting[width]:
                 del waiting[width]
             cells[width] -= nodes.matrix.size
-            advance(nodes.work)
+            yield nodes.work
             arrivals = self._children(nodes)
 
     def estimate(self, roots: list[Nodes], sample: int) -> float:

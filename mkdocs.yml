@@ -1,0 +1,29 @@
+site_name: regress
+theme: readthedocs
+nav:
+  - index.md
+  - formulas.md
+  - coming-from.md
+  - data.md
+  - inference.md
+  - diagnostics.md
+  - selection.md
+  - reports.md
+  - saving.md
+  - dask.md
+  - performance.md
+  - correctness.md
+  - architecture.md
+  - api.md
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          options:
+            docstring_style: numpy
+            docstring_options: { warn_missing_types: false }
+            inherited_members: true
+            show_root_heading: true
+            show_source: false
+            show_bases: false
