@@ -84,7 +84,8 @@ def in_new_processes(programs, runs=9):
     times = {name: [] for name in programs}
     for _ in range(runs):
         for name, (setup, code) in programs.items():
-            clocked = f"{setup}\nimport time; t = time.perf_counter()\n{code}\nprint(time.perf_counter() - t)"
+            start = "from time import perf_counter; t = perf_counter()"
+            clocked = "\n".join([setup, start, code, "print(perf_counter() - t)"])
             output = subprocess.run(
                 [sys.executable, "-c", clocked], capture_output=True, check=True
             )
@@ -93,7 +94,8 @@ def in_new_processes(programs, runs=9):
 
 
 def start_up():
-    setup = "import numpy, pandas; d = pandas.DataFrame(numpy.random.rand(400, 4), columns=list('yabc'))"
+    data = "pandas.DataFrame(numpy.random.rand(400, 4), columns=list('yabc'))"
+    setup = f"import numpy, pandas; d = {data}"
     return in_new_processes(
         {
             "import regress": ("", "import regress"),

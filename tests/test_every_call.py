@@ -1,4 +1,4 @@
-"""Every call on every odd model gives an answer or a RegressError, never another library's error."""
+"""Every call on every odd model gives an answer or a RegressError, and no other error."""
 
 import pickle
 
