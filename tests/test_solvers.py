@@ -162,3 +162,11 @@ def test_the_matrix_of_a_large_fit_never_exists(method):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak - snapshot < data.memory_usage().sum() / 4
+
+
+def test_a_zero_of_the_polynomial_contrasts_makes_no_column(method):
+    size = pd.Categorical(list("SMLSMLMM"), list("SML"), ordered=True)
+    data = pd.DataFrame({"y": [1, 3, 4, 2, 3, 6, 9, 8], "size": size, "g": list("aaaaaabb")})
+    fit = rg.lm("y ~ g + g:size", data, method=method)
+    assert np.isnan(fit.coef["gb:size.L"])
+    assert fit.coef.abs().max() < 10

@@ -53,7 +53,12 @@ QUESTIONS = {
         "ordered_rows(setNames(predict(fit, data, se.fit = TRUE)$se.fit, rownames(data))"
         "[names(hatvalues(fit))])",
 }  # fmt: skip
-PRELUDE = "ordered_rows <- function(v) v[order(as.integer(names(v)))]; "
+PRELUDE = (
+    "ordered_rows <- function(v) v[order(as.integer(names(v)))]; "
+    # A listed departure: R's polynomial contrasts have rounding noise in place of their zeros.
+    "exact_poly <<- function(...) { m <- contr.poly(...); m * (abs(m) > 1e-14) }; "
+    "options(contrasts = c('contr.treatment', 'exact_poly')); "
+)
 SHAKE = "data$y <- data$y * (1 + 1e-11 * sin(seq_along(data$y)^2)); data <- data[nrow(data):1, ]; "
 
 
@@ -101,12 +106,13 @@ def random_case(random, name):
     coded = parts[0] == "a" and random.random() < 0.5
     smaller = f"{formula.split('~')[0]}~ 0{ending if 'offset' in ending else ''}"
     contrasts = {"a": str(coding)} if coded else None
+    in_r = str(coding).replace("contr.poly", "exact_poly")
     setup = (
         f"fit = rg.lm({formula!r}, data, hierarchy='off'{python}, "
         f"method='{random.choice(['auto', 'qr'])}', contrasts={contrasts})\n"
         f"smaller = rg.lm({smaller!r}, data.loc[fit.fitted.index]{python})",
         f"{PRELUDE}fit <- lm({formula}, data{r}, "
-        f"contrasts = {f'list(a = {str(coding)!r})' if coded else 'NULL'}); "
+        f"contrasts = {f'list(a = {in_r!r})' if coded else 'NULL'}); "
         f"smaller <- lm({smaller}, data[names(fitted(fit)), ]{r})",
     )
     return Case(name, setup, QUESTIONS)

@@ -130,4 +130,5 @@ def _named(name: str, size: int) -> Floats:
     # Evaluating the recurrence loses orthogonality at high degrees; its eigenvectors do not.
     k = np.arange(1, size)
     vectors = np.linalg.eigh(np.diag(np.sqrt(k**2 * (size**2 - k**2) / (4 * k**2 - 1)), -1))[1]
-    return vectors[1:] * np.sign(vectors[0])
+    # Noise in place of a zero would make a real column, with a huge coefficient, in a sparse cell.
+    return np.where(np.abs(vectors[1:]) < 1e-14, 0, vectors[1:] * np.sign(vectors[0]))
