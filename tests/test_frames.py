@@ -1,6 +1,7 @@
 """Every dtype, index and kind of frame gives the same fit."""
 
 import io
+from contextlib import suppress
 from decimal import Decimal
 
 import numpy as np
@@ -205,3 +206,12 @@ def test_a_file_as_saved_gives_the_clean_fit_or_the_cause(small, edit, message):
     else:
         with pytest.raises(rg.RegressError, match=message):
             rg.lm("y ~ x + z + g", data)
+
+
+def test_editing_the_labels_of_one_result_leaves_the_next_alone(small):
+    fit = rg.lm("y ~ x", small)
+    table = fit.confint()
+    table.index.name = "term"
+    with suppress(ValueError):  # pandas 3 does not allow it
+        table.columns.values[0] = "lower"
+    assert (fit.confint().index.name, fit.confint().columns[0]) == (None, "2.5 %")
