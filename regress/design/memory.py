@@ -55,6 +55,11 @@ def arguments(call: Node) -> Sequence[Node]:
     ]
 
 
+def columns_read(nodes: Iterable[Node | None], memory: Memory) -> list[str]:
+    """Return the columns that any of some expressions read, each once, in order."""
+    return list(dict.fromkeys(name for node in nodes if node for name in columns_in(node, memory)))
+
+
 def capture(
     nodes: Iterable[Node], columns: Sequence[str], attached: Collection[str], scope: Scope
 ) -> Memory:
@@ -85,7 +90,7 @@ def columns_in(node: Node, memory: Memory) -> list[str]:
     """Return the names of the columns that an expression reads."""
     if node.kind == "name":
         return [node.text] if node.text in memory.columns else []
-    return list(dict.fromkeys(name for arg in arguments(node) for name in columns_in(arg, memory)))
+    return columns_read(arguments(node), memory)
 
 
 def _constant(node: Node, columns: Sequence[str], scope: Scope) -> Value:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from regress.design.evaluate import Evaluator, Role, Unlearned
 from regress.design.frame import Tally, model_frame
-from regress.design.memory import Memory, columns_in
+from regress.design.memory import Memory, columns_read
 from regress.design.readers import as_table
 from regress.design.rows import Rows
 from regress.design.sample import replay
@@ -112,11 +112,7 @@ class Partitioned:
         )
 
     def _frame(self, also: Sequence[str] = ()) -> Any:
-        read = (
-            name
-            for node in self.request.expressions()
-            for name in columns_in(node, self.spec.memory)
-        )
+        read = columns_read(self.request.expressions(), self.spec.memory)
         return self.data.only([*read, *also])
 
 

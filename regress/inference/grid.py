@@ -11,7 +11,7 @@ import pandas as pd
 from regress.design.column import Column, to_datetimes
 from regress.design.dtypes import from_series
 from regress.design.evaluate import Evaluator
-from regress.design.memory import columns_in
+from regress.design.memory import columns_in, columns_read
 from regress.design.rows import Rows
 from regress.design.sample import replay
 from regress.design.spec import Request
@@ -26,7 +26,7 @@ _MOST_ROWS = 1_000_000
 def predictors_of(fit: Fit) -> list[str]:
     """Return the columns of the data that the right-hand side reads."""
     nodes = [*fit.spec.terms.variables.values(), *fit.spec.terms.offsets]
-    return list(dict.fromkeys(name for node in nodes for name in columns_in(node, fit.spec.memory)))
+    return columns_read(nodes, fit.spec.memory)
 
 
 def training_column(fit: Fit, name: str, purpose: str) -> Column:

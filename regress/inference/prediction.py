@@ -164,11 +164,9 @@ def _predict_rows(plan: _Plan, rows: Rows) -> Floats:
     fitted[_not_estimable(plan.equation, plan.probe, rows)] = np.nan
     if plan.meat is None:
         return fitted
-    solution, variances = plan.equation.solution, np.empty(rows.n)
+    basis, variances = plan.equation.basis, np.empty(rows.n)
     matrix = ModelMatrix(plan.equation.layout, rows.values, rows.n)
-    for at, coordinates in products(
-        matrix, solution.shift, solution.padded(solution.inverse, extra=1)
-    ):
+    for at, coordinates in products(matrix, basis.shift, basis.matrix):
         variances[at] = variances_of(coordinates, plan.meat)
     variances[np.isnan(fitted)] = np.nan
     columns = [fitted]

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from regress.design.column import to_datetimes
-from regress.design.memory import columns_in
+from regress.design.memory import columns_in, columns_read
 from regress.design.request import find_variable
 from regress.errors import RegressError, listing
 from regress.fit import Equation, Fit
@@ -182,7 +182,7 @@ def _grid(fit: Fit, values: dict[str, pd.Series], key: str | None) -> tuple[Grid
     """Return the grid of `values` and a factor's levels, with all else typical, and its rows."""
     keys = [other for other in fit.spec.terms.variables if other != key]
     nodes = [*(fit.spec.terms.variables[other] for other in keys), *fit.spec.terms.offsets]
-    others = {name for node in nodes for name in columns_in(node, fit.spec.memory)} - set(values)
+    others = set(columns_read(nodes, fit.spec.memory)) - set(values)
     grid = Grid(
         fit,
         values | {name: typical_value(fit, name) for name in others},

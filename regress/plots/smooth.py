@@ -32,12 +32,10 @@ def lowess(x: Floats, y: Floats) -> tuple[Floats, Floats]:
     gaps /= np.maximum(reach, 1e-9 * (np.ptp(x) or 1))
     near = np.maximum(1 - np.abs(gaps) * gaps * gaps, 0)
     near *= near * near
-    trust = np.ones(len(x))
+    kernels, trust = (near, near * gaps, near * gaps**2), np.ones(len(x))
     for _ in range(_ROUNDS):
         both = np.array([trust + 1e-12, (trust + 1e-12) * y])
-        (total, level), (first, mixed), (second, _) = (
-            both @ kernel.T for kernel in (near, near * gaps, near * gaps**2)
-        )
+        (total, level), (first, mixed), (second, _) = (both @ kernel.T for kernel in kernels)
         spread = second - first**2 / total
         slope = (mixed - first * level / total) / np.where(spread > 1e-6 * total, spread, np.inf)
         smooth = (level - slope * first) / total

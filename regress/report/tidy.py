@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pandas as pd
 
-from regress.design.memory import columns_in
+from regress.design.memory import columns_read
 from regress.diagnostics.influence import Influence
 from regress.fit import Equation, Fit
 from regress.inference.coefficients import interval_ends, overall_test, t_tests
@@ -70,9 +70,7 @@ def augmented_table(covariance: Covariance, newdata: object) -> pd.DataFrame:
     rows, request = sample_for(fit, newdata).rows("augment()"), fit.spec.request
     results = _own_results(fit) if newdata is None else {"fitted": predict_rows(covariance, rows)}
     nodes = [fit.response, *request.variables.values(), *request.terms.offsets, request.weights]
-    read = dict.fromkeys(
-        name for node in nodes if node for name in columns_in(node, fit.spec.memory)
-    )
+    read = columns_read(nodes, fit.spec.memory)
     table, at = rows.frame.table, rows.frame.selected if rows.padded else rows.frame.kept
     columns = {name: table.original(name, at) for name in read if name in table.known}
     added = rows.labelled(np.transpose([*results.values()]), list(results))

@@ -11,7 +11,7 @@ from regress.linalg.arrays import Bools, Floats, Ints, column_norms
 from regress.progress import progress
 from regress.selection.candidates import Candidates
 from regress.selection.greedy import backward_path, forward_path
-from regress.selection.tree import Best, Nodes, Walk
+from regress.selection.tree import NODE_COST, Best, Nodes, Walk
 
 # Work is counted in matrix cells, of which a core handles some 50 million a second.
 MOST_WORK = 1.5e10
@@ -81,7 +81,8 @@ def _enumeration_work(terms: int, columns: int, max_size: int) -> float:
     """Estimate the work of trying every model up to `max_size`."""
     sizes = range(min(max_size, 200))
     return sum(
-        min(math.comb(terms, k), 10**30) * (2 * columns**2 / (k + 1) / (k + 2) + 150) for k in sizes
+        min(math.comb(terms, k), 10**30) * (2 * columns**2 / (k + 1) / (k + 2) + NODE_COST)
+        for k in sizes
     )
 
 

@@ -21,7 +21,7 @@ from regress.linalg.arrays import Bools, Floats, Ints
 _BATCH_CELLS = 400_000
 _MOST_WAITING_CELLS = 10_000_000  # past this, take the deepest well-filled width, to save memory
 _LEAST_BATCH_FOR_SUMS = 100  # children
-_NODE_COST = 150  # the work of a node beside its matrix, in cells
+NODE_COST = 150  # the work of a node beside its matrix, in cells
 _RIDGE = 1e-11  # makes a dependent column add nothing; columns have unit length
 
 
@@ -46,7 +46,7 @@ class Nodes(NamedTuple):
     @property
     def work(self) -> float:
         """The work of visiting these nodes, and those that they stand for, in cells."""
-        return float(self.copies.sum()) * ((self.width + 1) ** 2 + _NODE_COST)
+        return float(self.copies.sum()) * ((self.width + 1) ** 2 + NODE_COST)
 
     def pick(self, at: slice | Ints) -> "Nodes":
         """Return some of the nodes."""

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from regress.design.memory import columns_in
+from regress.design.memory import columns_in, columns_read
 from regress.design.sample import InMemory
 from regress.fit import Fit
 
@@ -18,11 +18,7 @@ def for_pickle(fit: Fit) -> Fit:
         node for node in spec.terms.unused if missing & {node.label, *columns_in(node, spec.memory)}
     )
     request = replace(spec.request, terms=replace(spec.terms, unused=unused))
-    names = list(
-        dict.fromkeys(
-            name for node in request.expressions() for name in columns_in(node, spec.memory)
-        )
-    )
+    names = columns_read(request.expressions(), spec.memory)
     columns = {node.key: rows.frame.columns[node.key] for node in request.framed()}
     frame = rows.frame._replace(table=rows.frame.table.take(None, names), columns=columns)
     return replace(
