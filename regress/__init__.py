@@ -1,6 +1,21 @@
-"""R's ``lm`` for Python: R's formulas, numbers, names and printout."""
+"""R's regression toolkit for Python: R's formulas, numbers, names and printout."""
 
 from regress import datasets, plots
+from regress.api.anova import anova
+from regress.api.compare import Comparison, compare
+from regress.api.covariances import cluster, newey_west
+from regress.api.ivreg import InstrumentedModel, InstrumentedSummary, ivreg
+from regress.api.lm import LinearModel, lm
+from regress.api.load import load
+from regress.api.model import Model
+from regress.api.model_matrix import model_matrix
+from regress.api.results.boxcox import BoxCox
+from regress.api.results.check import Check
+from regress.api.results.hypotheses import DurbinWatson, HypothesisTest, LinearHypothesis
+from regress.api.results.resampling import Bootstrap, CrossValidation
+from regress.api.results.summary import LinearSummary, Summary
+from regress.api.step import step
+from regress.api.subsets import Subsets, subsets
 from regress.errors import (
     DataError,
     FormulaError,
@@ -9,37 +24,21 @@ from regress.errors import (
     RegressError,
     RegressWarning,
 )
-from regress.inference.clusters import cluster
-from regress.inference.sandwich import newey_west
-from regress.model.instrumented import InstrumentedModel, ivreg
-from regress.model.linear import LinearModel, anova, lm, model_matrix
-from regress.model.loading import load
-from regress.model.reported import compare
-from regress.model.selection import step, subsets
-from regress.report.printout import Table
+from regress.findings import Findings
+from regress.inference.clusters import Cluster
+from regress.inference.sandwich import NeweyWest
+from regress.report.printout import Anova, Table
+from regress.tails import Significance
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
-    "DataError",
-    "FormulaError",
-    "HierarchyError",
-    "HierarchyWarning",
-    "InstrumentedModel",
-    "LinearModel",
-    "RegressError",
-    "RegressWarning",
-    "Table",
-    "anova",
-    "cluster",
-    "compare",
-    "datasets",
-    "ivreg",
-    "lm",
-    "load",
-    "model_matrix",
-    "newey_west",
-    "plots",
-    "step",
-    "subsets",
-]
+    "Anova", "Bootstrap", "BoxCox", "Check", "Cluster", "Comparison", "CrossValidation",
+    "DataError", "DurbinWatson", "Findings", "FormulaError", "HierarchyError", "HierarchyWarning",
+    "HypothesisTest",
+    "InstrumentedModel", "InstrumentedSummary", "LinearHypothesis", "LinearModel", "LinearSummary",
+    "Model", "NeweyWest", "RegressError", "RegressWarning", "Significance", "Subsets",
+    "Summary", "Table",
+    "anova", "cluster", "compare", "datasets", "ivreg", "lm", "load", "model_matrix", "newey_west",
+    "plots", "step", "subsets",
+]  # fmt: skip

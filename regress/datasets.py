@@ -2,6 +2,7 @@
 
 import io
 import os
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -48,15 +49,18 @@ def load(name: str) -> pd.DataFrame:
 
 
 def _advertising() -> pd.DataFrame:
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "regress"
+    home = os.path.expanduser(os.environ.get("XDG_CACHE_HOME") or "~/.cache")
+    caches = [Path(home, "regress")] * os.path.isabs(home)  # there may be no home folder
     folders = [Path(os.environ["REGRESS_DATA"])] if os.environ.get("REGRESS_DATA") else []
-    for path in (folder / "Advertising.csv" for folder in (*folders, cache)):
-        if path.is_file():
+    for path in (folder / "Advertising.csv" for folder in (*folders, *caches)):
+        if os.path.isfile(path):
             return _checked(path.read_bytes(), str(path))
     content = _download()
     frame = _checked(content, ADVERTISING_URL)
-    cache.mkdir(parents=True, exist_ok=True)
-    write_atomically(cache / "Advertising.csv", content)
+    for cache in caches:
+        with suppress(OSError):  # then it is downloaded each time
+            cache.mkdir(parents=True, exist_ok=True)
+            write_atomically(cache / "Advertising.csv", content)
     return frame
 
 

@@ -9,9 +9,7 @@ import pandas as pd
 
 def index_of(labels: Iterable[str]) -> pd.Index:
     """Return an Index of text. Copying one is far quicker than making it."""
-    index = _index(tuple(labels))
-    # Users do write to `.values`, so those are copied. The public deep copy is ten times as slow.
-    return index._shallow_copy(index.values.copy())
+    return _index(tuple(labels)).copy(deep=True)  # users do write to `.values`
 
 
 def table_of(values: Any, rows: Iterable[str], columns: Iterable[str]) -> pd.DataFrame:

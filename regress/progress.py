@@ -1,5 +1,6 @@
 """A progress bar that appears only when work has gone on for a while."""
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from time import monotonic
@@ -17,7 +18,12 @@ def progress(title: str, total: float) -> Iterator[Advance]:
     def advance(amount: float) -> None:
         nonlocal done, bar
         done = min(done + amount, total)
-        if bar is None and monotonic() >= due:
+        if (
+            bar is None
+            and monotonic() >= due
+            and sys.stderr
+            and not getattr(sys.stderr, "closed", False)
+        ):
             from tqdm import tqdm  # making a bar takes longer than most jobs do
 
             layout = "{l_bar}{bar}| {remaining} left"

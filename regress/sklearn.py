@@ -8,19 +8,20 @@ import pandas as pd
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
+from regress.api.fitting import read_call
+from regress.api.lm import LinearModel
 from regress.design.build import new_sample
-from regress.design.readers import as_table
+from regress.design.dataset import Dataset
+from regress.design.readers import read_frame
+from regress.design.request import Options
 from regress.design.spec import Request
-from regress.design.table import Table
 from regress.errors import DataError
-from regress.fit import fit_model
+from regress.estimators.least_squares import LeastSquares
 from regress.formula.foreign import formula_text
 from regress.formula.parser import parse
 from regress.formula.syntax import Node
 from regress.formula.terms import sides
 from regress.linalg.arrays import Floats
-from regress.model.door import read_request
-from regress.model.linear import LinearModel
 
 __all__ = ["FormulaRegressor"]
 
@@ -57,7 +58,7 @@ class FormulaRegressor(RegressorMixin, BaseEstimator):
         formula: Any = "~ .",
         *,
         contrasts: Mapping[str, Any] | None = None,
-        hierarchy: str = "add",
+        hierarchy: str = "error",
         method: str = "auto",
         env: Mapping[str, Any] | None = None,
     ) -> None:
@@ -69,22 +70,20 @@ class FormulaRegressor(RegressorMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> "FormulaRegressor":
         """Fit the formula. If it has a left side and `y` is given too, the two must agree."""
-        table, (left, right) = _as_table(X), sides(parse(formula_text(self.formula)))
+        table, (left, right) = _as_table(X, lasting=True), sides(parse(formula_text(self.formula)))
         self.n_features_in_ = len(table.names)
         if y is not None:
             y = np.ravel(y)
             left = _with_response(table, left, y)
-        options = {
-            "weights": None if sample_weight is None else np.asarray(sample_weight),
-            "contrasts": self.contrasts,
-            "hierarchy": self.hierarchy,
-            "method": self.method,
-        }
+        weights = None if sample_weight is None else np.asarray(sample_weight)
+        options = Options(weights, None, None, self.contrasts, self.hierarchy, self.method)
         formula = f"{left.source() if left else ''} ~ {right.source()}"
-        fit = fit_model(*read_request(formula, table, options), self.env or {})
+        fit = LeastSquares().fit(
+            *read_call(LeastSquares(), formula, table, options), self.env or {}
+        )
         rows = fit.sample.rows("scikit-learn")
         if y is not None and not np.allclose(
-            fit.observed(rows), y[rows.positions].astype(float), rtol=1e-6, atol=0
+            rows.y, y[rows.positions].astype(float), rtol=1e-6, atol=0
         ):
             raise DataError(
                 "the formula's left side differs from y, so predictions would be scored on another "
@@ -96,6 +95,10 @@ class FormulaRegressor(RegressorMixin, BaseEstimator):
     def predict(self, X: Any) -> Floats:
         """Predict the response. A row with a missing value gets NaN."""
         check_is_fitted(self, "model_")
+        if isinstance(X, np.ndarray | list) and np.shape(X)[1:] != (self.n_features_in_,):
+            raise DataError(
+                f"X has shape {np.shape(X)}, but the fit had {self.n_features_in_} columns."
+            )
         return self.model_.predict(_as_table(X)).to_numpy(copy=True)
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
@@ -106,18 +109,20 @@ class FormulaRegressor(RegressorMixin, BaseEstimator):
             rows = new_sample(
                 fit.spec, Request(fit.spec.terms, na_action="fail"), _as_table(X), {}
             ).rows("this")
-            y = fit.observed(rows)
+            y = rows.y
         return super().score(X, y, sample_weight)
 
 
-def _as_table(X: Any) -> Table:
-    return as_table(pd.DataFrame(X).add_prefix("x") if isinstance(X, np.ndarray | list) else X)
+def _as_table(X: Any, lasting: bool = False) -> Dataset:
+    return read_frame(
+        pd.DataFrame(X).add_prefix("x") if isinstance(X, np.ndarray | list) else X, lasting
+    )
 
 
-def _with_response(table: Table, left: Node | None, y: Any) -> Node:
+def _with_response(table: Dataset, left: Node | None, y: Any) -> Node:
     """Attach `y` to the data unless they hold the left side already, and return the left side."""
     if left is None:
         left = Node("name", "(y)" if "y" in table.known else "y")
     if left.kind == "name" and left.text not in table.known:
-        table.columns[left.text] = table.align(y, "y")[0]
+        table.attach(left.text, y)
     return left

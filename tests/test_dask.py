@@ -101,7 +101,8 @@ def test_inference_and_selection(cluster, tmp_path):
     for call in (
         "fit.confint()", "fit.anova(type=2).table", "fit.anova(type=3).table",
         "fit.test('x = z').p_value",
-        "fit.vif()", "fit.vcov('HC3')", "fit.vcov(rg.cluster('k', 'g'))", "fit.pairwise('g')",
+        "fit.vif()", "fit.vcov('HC3')", "fit.vcov(rg.cluster('k', 'g', fix=True))",
+        "fit.pairwise('g')",
         "rg.step(fit, scope='C(k)').coef", "rg.anova(fit.update('. ~ . - u'), fit).table",
     ):  # fmt: skip
         assert_allclose(

@@ -3,7 +3,7 @@ import pytest
 
 import regress as rg
 from regress.formula.parser import parse
-from regress.formula.terms import read_terms
+from regress.formula.terms import expand_over, sides
 
 
 @pytest.mark.parametrize(
@@ -46,7 +46,7 @@ def test_labels_have_the_spacing_of_r(typed, label):
     ],
 )
 def test_operators_expand_in_the_order_of_r(right, labels, intercept):
-    terms = read_terms(f"y ~ {right}", ["y", "a", "b", "c"])
+    terms = expand_over(*sides(parse(f"y ~ {right}")), ["y", "a", "b", "c"])
     assert [terms.label(term) for term in terms.terms] == labels.split()
     assert terms.intercept == intercept
 
@@ -159,7 +159,7 @@ class TestHierarchy:
     )
     def test_missing_margins_are_added_and_shown(self, small, typed, fitted):
         with pytest.warns(rg.HierarchyWarning) as caught:
-            fit = rg.lm(f"y ~ {typed}", small)
+            fit = rg.lm(f"y ~ {typed}", small, hierarchy="add")
         assert caught[0].filename == __file__
         assert f"y ~ {fitted}" in repr(fit)
         assert fit.coef.equals(rg.lm(f"y ~ {fitted}", small).coef)

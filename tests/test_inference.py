@@ -5,8 +5,8 @@ from numpy.testing import assert_allclose
 from scipy.stats import studentized_range
 
 import regress as rg
-from regress.inference.tukey import range_p_value, range_quantile
 from regress.linalg import blocks
+from regress.margins.tukey import range_p_value, range_quantile
 from tests.simulate import mixed
 
 

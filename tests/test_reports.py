@@ -47,14 +47,24 @@ def test_names_stay_text_in_html(awkward):
         *(html for r in results(awkward) for html in (r._repr_html_(), r.to_html())),
     ]
     for page in map(Page, pages):
-        assert set(page.tags) <= {"div", "style", "table", "thead", "tbody", "tr", "th", "td"}
+        assert set(page.tags) <= {
+            "div",
+            "style",
+            "table",
+            "thead",
+            "tbody",
+            "tfoot",
+            "tr",
+            "th",
+            "td",
+        }
     assert all(text in Page(awkward.summary().to_html()).text for text in (NAME, LEVEL))
 
 
 def test_names_stay_text_in_markdown_and_latex(awkward):
     for result in results(awkward):
         rows = [re.sub(r"\\.", "", line) for line in result.to_markdown().splitlines()]
-        assert len({row.count("|") for row in rows}) == 1
+        assert len({row.count("|") for row in rows if row.startswith("|")}) == 1
         assert not re.search(r"<[^ \d]|[>_*$`\[]", "".join(rows))
         body = result.to_latex().splitlines()[2:-2]
         assert not re.search(r"[<>|_%$#^~]", re.sub(r"\\.", "", "".join(body)))
@@ -96,7 +106,7 @@ def test_the_tidy_tables_have_brooms_columns(small):
         == "r_squared adj_r_squared sigma statistic p_value df log_lik aic bic deviance "
         "df_residual nobs"
     )
-    assert " ".join(fit.augment()) == "y x hat fitted resid hat_ sigma cooksd std_resid"
+    assert " ".join(fit.augment()) == "y x z g h w hat fitted resid hat_ sigma cooksd std_resid"
     assert_allclose(fit.augment({"x": [1, None], "hat": "a"}).fitted, [fit.fitted[0], np.nan])
 
 

@@ -118,7 +118,7 @@ def test_integer_codes_give_what_dummies_give(monkeypatch, method, right, weight
     data = mixed(900)
     dense = rg.lm(f"y ~ {right}", data, weights=weights, method=method)
     expected = dense.predict(interval="confidence")
-    robust = {kind: dense.vcov(kind) for kind in ("HC1", "HC3", rg.cluster("k", "w"))}
+    robust = {kind: dense.vcov(kind) for kind in ("HC1", "HC3", rg.cluster("g", "w", fix=True))}
     monkeypatch.setattr(matrix, "WIDE_CELLS", 0)
     monkeypatch.setattr(blocks, "BLOCK_CELLS", 1)
     monkeypatch.setattr(blocks, "FEWEST_BLOCK_ROWS", 400)
@@ -133,7 +133,11 @@ def test_integer_codes_give_what_dummies_give(monkeypatch, method, right, weight
 def test_threads_give_what_one_thread_gives(monkeypatch, method):
     def results():
         fit = rg.lm("y ~ x * g + I(2 * x)", data, weights="k", method=method, na_action="exclude")
-        tables = fit.vcov(rg.cluster("k", "h")), fit.vcov("HC3"), fit.predict(data, se_fit=True)
+        tables = (
+            fit.vcov(rg.cluster("k", "h", fix=True)),
+            fit.vcov("HC3"),
+            fit.predict(data, se_fit=True),
+        )
         return [fit.coef, fit.rstudent(), *tables]
 
     data = mixed().sort_values("x").assign(y=lambda d: d.y.mask(d.index % 9 == 0))

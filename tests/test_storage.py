@@ -100,7 +100,7 @@ def test_the_current_format_has_a_released_file(saved):
 def test_the_file_does_not_grow_with_the_rows(saved):
     size = saved.stat().st_size
     rg.lm("y ~ x + g", mixed(50_000), weights=np.ones(50_000), subset=np.arange(40_000)).save(saved)
-    assert saved.stat().st_size < size + 100
+    assert saved.stat().st_size < size + 200
 
 
 @pytest.mark.parametrize(
@@ -148,9 +148,9 @@ def test_an_own_function_must_be_supplied_again(saved):
         (lambda text: "", "cut short"),
         (lambda text: "[" * 100_000, "not a saved model"),
         (lambda text: "[1]", "not a model saved by regress"),
-        (lambda text: text.replace('"rows":300', '"rows":301'), "edited"),
-        (lambda text: text.replace('"version": 1', '"version": "1"'), "edited"),
-        (lambda text: text.replace('"version": 1', '"version": 99'), "version 99, newer"),
+        (lambda text: text.replace('"used":300', '"used":301'), "edited"),
+        (lambda text: text.replace('"version": 2', '"version": "2"'), "edited"),
+        (lambda text: text.replace('"version": 2', '"version": 99'), "version 99, newer"),
     ],
 )
 def test_a_damaged_file_is_refused(saved, edit, message):

@@ -10,9 +10,10 @@ import warnings
 import atheris
 
 with atheris.instrument_imports(include=["regress"]):
+    from regress.storage.plain import decode, encode
+
     import regress as rg
     from regress.design.functions import FUNCTIONS
-    from regress.storage.plain import decode, encode
 
 import numpy as np
 import pandas as pd

@@ -1,50 +1,101 @@
 """Build a design from training data, and replay it on new data."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
-from regress.design.evaluate import Evaluator
+import pandas as pd
+
+from regress.design.bindings import Scope, bind_names, columns_in, columns_read
+from regress.design.dataset import Dataset
+from regress.design.evaluate import Evaluator, Role
 from regress.design.frame import model_frame
-from regress.design.memory import Memory, Scope, capture
-from regress.design.partitions import Partitioned, Partitions, is_partitioned, learn_from_partitions
-from regress.design.readers import as_table
+from regress.design.hierarchy import enforce_hierarchy
+from regress.design.learning import describe, learn_spec, refuse_no_rows
+from regress.design.partitioned import PartitionedSample, learn_from_partitions
+from regress.design.partitions import PartitionedDataset, is_partitioned
+from regress.design.readers import read_frame
 from regress.design.rows import bind
-from regress.design.sample import InMemory, Sample, replay
+from regress.design.sample import HeldSample, Sample, replay
 from regress.design.spec import Request, Spec
-from regress.design.survey import learn_spec, refuse_no_rows, survey
-from regress.design.table import Table
+from regress.formula.syntax import Node
+from regress.labels import index_of
 
-Data = Table | Partitions
-
-
-def as_data(data: object) -> Data:
-    """Take a snapshot of the user's data."""
-    if isinstance(data, Table | Partitions):
-        return data
-    return Partitions(data) if is_partitioned(data) and hasattr(data, "columns") else as_table(data)
+Data = Dataset | PartitionedDataset
 
 
-def build(request: Request, data: Data, scope: Scope) -> tuple[Spec, Sample]:
-    """Learn a spec from the training data, and return it with their rows."""
-    memory = capture(request.expressions(), data.names, data.attached, scope)
-    if isinstance(data, Partitions):
-        return learn_from_partitions(request, data, memory)
-    frame = model_frame(request, Evaluator(data, memory, "whole"))
-    refuse_no_rows(frame.tally)
-    spec = learn_spec(request, memory, survey(request, frame, memory))
-    return spec, InMemory(bind(spec, spec.request, frame))
+class Design(NamedTuple):
+    """How rows become columns, and the rows."""
 
+    spec: Spec
+    sample: Sample
 
-def new_sample(spec: Spec, request: Request, data: Data, scope: Scope) -> Sample:
-    """Evaluate new data with a learned spec. Only `request.weights` can bring new names."""
-    if request.weights is not None:
-        old, new = spec.memory, capture([request.weights], data.names, data.attached, scope)
-        memory = Memory(
-            new.columns | old.columns,
-            new.constants | old.constants,
-            new.functions | old.functions,
-            dict(old.state),
+    def matrix(self) -> pd.DataFrame:
+        """Return the model matrix, with a row for each row used."""
+        rows, layout = self.sample.rows("the model matrix"), self.spec.layout
+        return pd.DataFrame(
+            rows.matrix(layout).whole(), rows.index, index_of(layout.names), copy=False
         )
-        spec = replace(spec, memory=memory)
-    if isinstance(data, Partitions):
-        return Partitioned(spec, request, data, "new")
-    return InMemory(replay(spec, request, Evaluator(data, spec.memory, "new")))
+
+    def request_again(self) -> Request:
+        """Return the request for a refit, less any subtracted column that a pickle left out."""
+        request, data = self.spec.request, self.sample.data
+
+        def present(nodes: tuple[Node, ...]) -> tuple[Node, ...]:
+            known = {*data.known, *data.attached}
+            return tuple(n for n in nodes if known >= set(columns_in(n, self.spec.bindings)))
+
+        terms, instruments = (
+            each and replace(each, unused=present(each.unused))
+            for each in (request.terms, request.instruments)
+        )
+        assert terms is not None
+        return replace(request, terms=terms, instruments=instruments)
+
+
+def as_data(data: object, lasting: bool = False) -> Data:
+    """Read the user's data. A `lasting` dataset is one for a fit, which edits must not change."""
+    if isinstance(data, Dataset | PartitionedDataset):
+        return data
+    if is_partitioned(data) and hasattr(data, "columns"):
+        return PartitionedDataset(data)
+    return read_frame(data, lasting)
+
+
+def build(request: Request, data: Data, scope: Scope) -> Design:
+    """Learn a spec from the training data, and return it with their rows."""
+    bindings = bind_names(request.expressions, data.known, data.attached, scope)
+    sample: Sample
+    if isinstance(data, PartitionedDataset):
+        spec, sample = learn_from_partitions(request, data, bindings)
+        return Design(enforce_hierarchy(spec, sample), sample)
+    data.protect([*bindings.columns, *request.kept_columns])
+    evaluator = Evaluator(data, bindings, "whole")
+    frame = model_frame(request, evaluator)
+    refuse_no_rows(frame.tally)
+    seen = describe(request, frame, evaluator)
+    spec = learn_spec(request, bindings.adding(state=evaluator.learned), seen)
+    sample = HeldSample(bind(spec, request, frame, training=True))
+    if len(request.framed) > len(request.needed):
+        data.used = _columns_that_matter(spec, sample)
+    return Design(enforce_hierarchy(spec, sample), sample)
+
+
+def new_sample(
+    spec: Spec, request: Request, data: Data, scope: Scope, role: Role = "new"
+) -> Sample:
+    """Evaluate data with a learned spec. Only `request.weights` can bring new names."""
+    if request.weights is not None:
+        old, new = spec.bindings, bind_names([request.weights], data.known, data.attached, scope)
+        both = new.adding(**old._asdict())
+        spec = replace(spec, bindings=both)
+    if isinstance(data, PartitionedDataset):
+        return PartitionedSample(spec, request, data, "new")
+    return HeldSample(replay(spec, request, Evaluator(data, spec.bindings, role)))
+
+
+def _columns_that_matter(spec: Spec, sample: Sample) -> list[str]:
+    """A column that the formula only subtracts, as in ". - id", matters only if it dropped rows."""
+    request, missing = spec.request, sample.tally.missing.keys()
+    dropping = [n for n in request.framed if missing & {n.label, *columns_in(n, spec.bindings)}]
+    nodes = [*request.needed, request.subset, *request.companions, *dropping]
+    return [*columns_read(nodes, spec.bindings), *request.kept_columns]

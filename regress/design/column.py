@@ -2,8 +2,9 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from datetime import tzinfo
 from typing import Any, Literal
 
 import numpy as np
@@ -13,23 +14,26 @@ from numpy.typing import NDArray
 from regress.design.contrasts import Contrast
 from regress.errors import DataError, listing
 from regress.linalg.arrays import Bools, Floats, Ints
+from regress.linalg.threads import over_rows
 from regress.numerals import format_number
 
 Kind = Literal["number", "logical", "date", "text", "factor"]
 Order = Literal["given", "text", "integer", "double"]
 
 TO_NUMBERS = "pd.to_numeric(), or with decimal=, thousands= or na_values= in read_csv"
+EXACT = 2**53  # beyond this, doubles skip integers
 
-_EXACT = 2**53  # beyond this, doubles skip integers
+_LEAST_STEPS = 1000  # the doubles that must lie within the range of a rounded column
+_BASIS_ROWS = 32_768
 
 
 @dataclass(slots=True)
 class Column:
     """One value for each row. Never changed once made.
 
-    Numbers, logicals and dates (in days) are stored as numbers, with NaN for missing; a basis
-    such as ``poly(x, 2)`` has shape (columns, rows). Text and factors are codes into `levels`,
-    with -1 for missing. "text" differs from "factor" in that nobody has said it is one.
+    Numbers, logicals and dates (in days) are stored as numbers, with NaN for missing; several
+    columns have shape (columns, rows). Text and factors are codes into `levels`, with -1 for
+    missing. "text" differs from "factor" in that nobody has said it is one.
     """
 
     kind: Kind
@@ -38,22 +42,38 @@ class Column:
     order: Order = "given"  # how the levels are to be sorted, once all are known
     ordered: bool = False
     contrast: Contrast | None = None
-    suffixes: Sequence[str] = ("",)  # what each column of a basis adds to its label
+    suffixes: Sequence[str] = ("",)  # what each of several columns adds to its label
+    declared: bool = True  # whether a level that no row has still takes a place among the others
+    exact: NDArray[Any] | None = None  # the integers, or UTC times, that `values` rounds
+    zone: tzinfo | None = None
+    basis: Callable[[Floats], Floats] | None = None  # makes the columns from `values`, when needed
+    clean: bool = False  # known to hold nothing missing or infinite
 
     @property
     def is_coded(self) -> bool:
         """Whether the values are codes into `levels`."""
         return self.kind in ("text", "factor")
 
-    def take(self, positions: Ints | None) -> "Column":
-        """Return the rows at `positions`, or all of them for None."""
-        return self if positions is None else self.holding(self.values.take(positions, -1))
+    @property
+    def integers(self) -> NDArray[Any] | None:
+        """The values as integers or times, if they are held so. Missing ones are arbitrary."""
+        return self.values if self.values.dtype.kind in "iu" and not self.is_coded else self.exact
 
-    def holding(self, values: NDArray[Any]) -> "Column":
+    def take(self, positions: Ints | slice | None) -> "Column":
+        """Return the rows at `positions`, or all of them for None."""
+        if positions is None:
+            return self
+        exact = None if self.exact is None else self.exact[positions]
+        if isinstance(positions, slice):
+            return self.holding(self.values[..., positions], exact)
+        return self.holding(self.values.take(positions, -1), exact)
+
+    def holding(self, values: NDArray[Any], exact: NDArray[Any] | None = None) -> "Column":
         """Return a column of the same kind with other values."""
         return Column(
-            self.kind, values, self.levels, self.order, self.ordered, self.contrast, self.suffixes
-        )
+            self.kind, values, self.levels, self.order, self.ordered, self.contrast, self.suffixes,
+            self.declared, exact, self.zone, self.basis,
+        )  # fmt: skip
 
     def missing(self) -> Bools:
         """Return which rows are missing."""
@@ -65,7 +85,7 @@ class Column:
         """Say, in one quick pass, that nothing is missing or infinite. False may be mistaken."""
         if self.is_coded:
             return bool(self.values.min(initial=0) >= 0)
-        if self.values.dtype.kind != "f":
+        if self.clean or self.values.dtype.kind != "f":
             return True
         if self.values.size <= 10_000:  # a longer dot product would wake BLAS's threads
             return math.isfinite(np.vdot(self.values, self.values))
@@ -78,32 +98,64 @@ class Column:
                 "numbers are needed, but these are labels such as "
                 f"{listing(unreadable_first(self.levels)[:3])}. Convert them with {TO_NUMBERS}."
             )
+        if self.basis is not None:
+            return self._expanded(self.basis)
+        if self.kind == "number" and self.integers is not None:
+            self.refuse_rounding()
         return self.values.astype(float, copy=False)
+
+    def refuse_rounding(self) -> None:
+        """Refuse integers or times that differ by too little for doubles to show."""
+        if self.integers is None or not self.values.size:
+            return
+        if self.exact is None and abs(int(self.values[0])) < EXACT:
+            return
+        present = ~self.missing()
+        numbers, integers = self.values[present].astype(float), self.integers[present]
+        if (integers != integers[:1]).any() and np.ptp(numbers) < _LEAST_STEPS * np.spacing(
+            np.abs(numbers).max()
+        ):
+            raise DataError(
+                "its values are too close together, for their size, to be told apart as numbers. "
+                "Subtract an origin from the column, or use C() if they are labels."
+            )
 
     def as_factor(self) -> "Column":
         """Return the column as a factor, with a level for each distinct value."""
         if self.is_coded:
             return replace(self, kind="factor")
-        if self.values.ndim > 1:
+        if len(self.suffixes) > 1:
             raise DataError("several columns cannot be one factor.")
         if self.kind == "logical":
             codes = np.nan_to_num(self.values, nan=-1).astype(np.int8)
             return Column("factor", codes, ("FALSE", "TRUE"))
         codes, distinct = self.distinct()
         if self.kind == "date":
-            return coded("factor", codes, list(map(label_of, to_datetimes(distinct))), "text")
+            return coded("factor", codes, _time_labels(distinct, self.zone), "text")
         order: Order = "double" if distinct.dtype.kind == "f" else "integer"
-        return coded("factor", codes, [label_of(value) for value in distinct.tolist()], order)
+        return coded("factor", codes, labels_of(distinct), order)
 
     def distinct(self) -> tuple[Ints, NDArray[Any]]:
-        """Return codes into the distinct numbers, and those numbers."""
+        """Return codes into the distinct labels, numbers or UTC times, and those."""
+        if self.is_coded:
+            return self.values, np.array(self.levels, dtype=object)
         values = self.values
-        is_count = values.dtype.kind == "i" and values.min(initial=0) >= 0
-        if is_count and values.max(initial=0) < len(values):
-            seen = np.bincount(values) > 0  # small whole numbers need no hashing
-            return (seen.cumsum() - 1).take(values), np.flatnonzero(seen)
+        if self.exact is not None:
+            codes, present = np.full(len(values), -1), ~np.isnan(values)
+            codes[present], distinct = pd.factorize(self.exact[present])
+            return codes, distinct
+        if values.dtype.kind == "i" and values.size:
+            low, high = int(values.min()), int(values.max())
+            if high - low < len(values):  # whole numbers in a narrow range need no hashing
+                codes = np.subtract(values, low, dtype=np.intp) if low else values
+                seen = np.zeros(high - low + 1, dtype=bool)
+                seen[codes] = True
+                codes = codes if seen.all() else (seen.cumsum() - 1).take(codes)
+                return codes, np.flatnonzero(seen) + low
         codes, distinct = pd.factorize(values)
-        if distinct.dtype.kind == "f" and (np.abs(distinct[np.isfinite(distinct)]) > _EXACT).any():
+        if self.kind == "date":
+            return codes, to_times(distinct)
+        if distinct.dtype.kind == "f" and (np.abs(distinct[np.isfinite(distinct)]) > EXACT).any():
             raise DataError("these numbers are too large to tell apart. Convert them to text.")
         return codes, distinct
 
@@ -112,11 +164,24 @@ class Column:
         if tuple(self.levels) == tuple(levels):
             return self.values
         position = {label: i for i, label in enumerate(levels)}
-        table = [*(position.get(label, absent) for label in self.levels), -1]
-        return np.array(table, np.min_scalar_type(-len(levels) - 2)).take(self.values)
+        codes = [*(position.get(label, absent) for label in self.levels), -1]
+        return np.array(codes, np.min_scalar_type(-len(levels) - 2)).take(self.values)
+
+    def _expanded(self, basis: Callable[[Floats], Floats]) -> Floats:
+        n = self.values.shape[-1]
+        columns = np.empty((len(self.suffixes), n))
+
+        def fill(rows: slice) -> None:
+            for start in range(rows.start, rows.stop, _BASIS_ROWS):
+                at = slice(start, min(start + _BASIS_ROWS, rows.stop))
+                columns[:, at] = basis(self.values[..., at])
+
+        with np.errstate(all="ignore"):
+            over_rows(n, len(columns), fill)
+        return columns
 
 
-Scalar = float | bool | str
+Scalar = float | int | bool | str  # an int only where a double would round it
 Value = Column | Scalar | tuple[Scalar, ...] | Contrast | None
 
 
@@ -135,8 +200,8 @@ def label_of(value: object) -> str:
         return value
     if isinstance(value, bool | np.bool_):
         return "TRUE" if value else "FALSE"
-    if isinstance(value, int | float | np.number):
-        if float(value).is_integer():
+    if isinstance(value, int | float | np.integer | np.floating):
+        if isinstance(value, int) or float(value).is_integer():
             return str(int(value))
         text = f"{value:.15g}"
         return format_number(float(value)) if "0.000" in text or "inf" in text else text
@@ -145,11 +210,44 @@ def label_of(value: object) -> str:
     return str(value).removesuffix(" 00:00:00")
 
 
+def labels_of(values: Any) -> list[str]:
+    """Return the label of each item of a numpy or pandas array."""
+    if isinstance(values.dtype, pd.DatetimeTZDtype):
+        return _time_labels(values.tz_convert(None), values.tz)
+    items = np.asarray(values, dtype=object).tolist()
+    if isinstance(values.dtype, pd.StringDtype):
+        return items
+    return list(map(str if values.dtype.kind in "iu" else label_of, items))
+
+
+def names_of(levels: Sequence[str], order: Order) -> tuple[str, ...]:
+    """Return levels as R writes them: the double 100000 as 1e+05, and the integer in full."""
+    if order != "double":
+        return tuple(levels)
+    return tuple(
+        format_number(float(level)) if level.endswith("000") else level for level in levels
+    )
+
+
 def unreadable_first(labels: Sequence[str]) -> list[str]:
     """Return some labels for a message, led by those that kept the column from being numbers."""
     return sorted(labels[:2000], key=lambda label: bool(re.fullmatch(r"-?[0-9]*\.?[0-9]+", label)))
 
 
-def to_datetimes(days: Floats) -> pd.DatetimeIndex:
-    """Turn days since 1970 back into moments, to the millisecond."""
-    return pd.DatetimeIndex(np.round(days * 86_400_000).astype("datetime64[ms]"))
+def to_times(days: Floats) -> NDArray[np.datetime64]:
+    """Turn days since 1970 back into UTC times, to the microsecond."""
+    return np.round(days * 86_400_000_000).astype("datetime64[us]")
+
+
+def in_zone(times: Any, zone: tzinfo | None) -> pd.DatetimeIndex:
+    """Return UTC times as the clocks of a zone show them."""
+    index = pd.DatetimeIndex(times)
+    return index if zone is None else index.tz_localize("UTC").tz_convert(zone)
+
+
+def _time_labels(times: Any, zone: tzinfo | None) -> list[str]:
+    """Write local times. Only the hour that clocks repeat needs its offset."""
+    local = in_zone(times, zone)
+    clock = local.tz_localize(None)
+    repeated = clock.tz_localize(zone, ambiguous="NaT").isna()
+    return [label_of(local[i] if repeated[i] else time) for i, time in enumerate(clock)]

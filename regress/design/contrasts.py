@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from regress.errors import DataError, RegressError, listing
+from regress.errors import DataError, RegressError, counted, listing
 from regress.linalg.arrays import Floats, Ints
 from regress.options import one_of
 
@@ -25,6 +25,7 @@ class Contrast:
     name: str  # one of NAMES, or "matrix"
     base: int = 0  # the baseline of treatment contrasts
     numbered: bool = False  # R names treatment columns by number when given only a count
+    size: int | None = None  # the number of levels that it was written for
     count: int | None = None  # keep only this many columns
     matrix: tuple[tuple[float, ...], ...] = ()
     row_names: tuple[str, ...] = ()
@@ -88,14 +89,18 @@ def all_dummies(levels: Sequence[str]) -> Coding:
 def contrast_coding(contrast: Contrast, levels: Sequence[str]) -> Coding:
     """Return the columns that `contrast` gives to a factor."""
     size = len(levels)
+    if contrast.size not in (None, size):
+        raise DataError(
+            f"the contrast is for {counted(contrast.size or 0, 'level')}, but the factor has "
+            f'{size}. To choose a baseline by name, write relevel(g, ref = "b").'
+        )
     if contrast.name in ("contr.treatment", "contr.SAS"):
         base = size - 1 if contrast.name == "contr.SAS" else contrast.base
         if base >= size:
             raise DataError(f"base is {base + 1}, but there are only {size} levels.")
         picked = [*range(base), *range(base + 1, size)][: contrast.count]
-        return _dummies(
-            [str(i + 1) for i in range(size)] if contrast.numbered else levels, size, picked
-        )
+        names = [str(i + 1) for i in range(size)] if contrast.numbered else levels
+        return _dummies(contrast.row_names or names, size, picked)
     matrix = _given(contrast, levels) if contrast.name == "matrix" else _named(contrast.name, size)
     names = list(contrast.column_names) or [str(i + 1) for i in range(len(matrix))]
     if contrast.name == "contr.poly":

@@ -1,4 +1,4 @@
-"""Interpret an expression on a table, from its syntax tree."""
+"""Interpret an expression on a dataset, from its syntax tree."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -6,21 +6,25 @@ from functools import partial
 from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
 
-from regress.design.column import Column, Value
+from regress.design.bindings import Bindings, arguments
+from regress.design.column import Column, Value, label_of
+from regress.design.dataset import Dataset
+from regress.design.dtypes import on_clock_of, to_array
 from regress.design.functions import FUNCTIONS, KEYWORDS
 from regress.design.functions.arguments import invoke
 from regress.design.functions.arithmetic import combine
-from regress.design.functions.custom import call_custom, depends_on_other_rows
+from regress.design.functions.custom import Call, Witness, as_argument
 from regress.design.functions.operators import apply_infix, apply_prefix
-from regress.design.memory import Memory, arguments
-from regress.design.statistics import Statistic
-from regress.design.table import Table
+from regress.design.statistics import CATEGORIES, Statistic
 from regress.errors import DataError, FormulaError, RegressError, listing
 from regress.formula.syntax import Node
 
-# The table is all the training data, one partition of it, or new data.
+# The dataset is all the training data, one partition of it, or new data.
 Role = Literal["whole", "partition", "new"]
+
+OTHER_ROWS = "other rows"  # the state of a call whose result for a row depends on others
 
 _HELD = {"number": "numbers", "logical": "logicals", "date": "dates"}
 
@@ -30,20 +34,22 @@ class Unlearned(Exception):
 
 
 class Evaluator:
-    """Evaluates expressions on one table, teaching `memory` or obeying it."""
+    """Evaluates expressions on one dataset, and notes what the bindings did not yet know."""
 
-    def __init__(self, table: Table, memory: Memory, role: Role) -> None:
-        self.table = table
-        self.memory = memory
+    def __init__(self, data: Dataset, bindings: Bindings, role: Role) -> None:
+        self.data = data
+        self.bindings = bindings
         self.role = role
-        self.pending: dict[str, tuple[Statistic, Any]] = {}  # this partition's summaries
+        self.learned: dict[tuple[str, str], Any] = {}
+        self.pending: dict[tuple[str, str], tuple[Statistic, Any]] = {}  # a partition's summaries
+        self.witnesses: dict[str, Witness] = {}
 
     def variable(self, node: Node) -> Column:
         """Evaluate an expression that must give a value for each row."""
         if node.kind == "name":
             return self._column(node)
         with np.errstate(all="ignore"):  # NaN and infinity are reported by row, later
-            value = self._value(node)
+            value = self.value(node)
         if not isinstance(value, Column):
             raise node.error("this is a constant, but a value for each row is needed.")
         return value
@@ -60,19 +66,20 @@ class Evaluator:
             raise Unlearned
         return values
 
-    def _value(self, node: Node) -> Value:
+    def value(self, node: Node) -> Value:
+        """Evaluate any expression."""
         match node.kind:
-            case "name" if node.text in self.memory.columns:
+            case "name" if node.text in self.bindings.columns:
                 return self._column(node)
             case "name":
-                return self.memory.constants[node.text]
+                return self.bindings.constants[node.text]
             case "number":
-                return float(node.text.rstrip("L"))
+                return node.number
             case "string":
                 return node.text
             case "keyword":
                 return KEYWORDS[node.key]
-        operands = self.each(self._value, arguments(node))
+        operands = self.each(self.value, arguments(node))
         try:
             return self._apply(node, operands)
         except RegressError as error:
@@ -88,8 +95,8 @@ class Evaluator:
                 return combine(*operands)
             case "prefix":
                 return apply_prefix(node.text, operands[0])
-            case "call" if node.text in self.memory.functions:
-                return self._call_custom(node, operands)
+            case "call" if node.text in self.bindings.functions:
+                return self._call_own(node, operands)
             case "call":
                 return invoke(FUNCTIONS[node.text], learn, operands, node.tags)
         value = operands[0]
@@ -98,63 +105,100 @@ class Evaluator:
         return value
 
     def _learn(self, node: Node, statistic: Statistic, /, *args: Any) -> Any:
-        key = f"{statistic.name} of {node.key}"
-        if key not in self.memory.state:
-            if self.role == "partition":
-                if statistic.merge is None:
-                    raise DataError(
-                        "exact quantiles cannot be found in a pass over partitions. Write the "
-                        "numbers instead, as in knots = c(25, 40) or breaks = c(0, 10, 50)."
-                    )
-                self.pending[key] = statistic, statistic.of(*args)
-                raise Unlearned
-            self.memory.state[key] = statistic.finish(statistic.of(*args))
-        return self.memory.state[key]
+        key = statistic.name, node.key
+        if key in self.bindings.state:
+            return self.bindings.state[key]
+        if self.role == "partition":
+            if statistic.merge is None:
+                raise DataError(
+                    "exact quantiles cannot be found in a pass over partitions. Write the "
+                    "numbers instead, as in knots = c(25, 40) or breaks = c(0, 10, 50)."
+                )
+            self.pending[key] = statistic, statistic.of(*args)
+            raise Unlearned
+        if key not in self.learned:
+            self.learned[key] = statistic.finish(statistic.of(*args))
+        return self.learned[key]
 
-    def _call_custom(self, node: Node, operands: list[Value]) -> Value:
-        function, key = self.memory.functions[node.text], f"other rows in {node.key}"
+    def _call_own(self, node: Node, operands: list[Value]) -> Value:
+        function, key = self.bindings.functions[node.text], (OTHER_ROWS, node.key)
         if function is None:
             raise FormulaError(
                 f"the function is your own: load the model with env={{{node.text!r}: ...}}."
             )
-        if self.role != "new":
-            value = call_custom(function, operands, node.tags)
-            if not depends_on_other_rows(function, operands, node.tags, value):
+        if key not in self.bindings.state or self.role == "whole":
+            if witness := self.bindings.witnesses.get(node.key):
+                witness.check(function)
+            given = [self._argument(*pair) for pair in zip(node.args, operands, strict=True)]
+            call = Call(given, node.tags)
+            value = call.run(function)
+            if not call.depends_on_other_rows(function, value):
+                if self.role != "new" and isinstance(value, Column) and self.data.n:
+                    self.witnesses[node.key] = call.witness(value)
                 return value
             if self.role == "whole":  # sound for the fit, but not for predictions
-                self.memory.state[key] = True
+                self.learned[key] = True
                 return value
-        elif key not in self.memory.state:
-            return call_custom(function, operands, node.tags)
         raise DataError(
             "the function's result for a row depends on the other rows, so it would mean something "
             "else on these. Use scale(), mean() or sd(), which remember their training values, or "
             "compute the column beforehand."
         )
 
+    def _argument(self, node: Node, value: Value) -> object:
+        """Give a column as the frame holds it, unless it had to be made like that of the fit."""
+        if not isinstance(value, Column):
+            return as_argument(value)
+        if node.kind != "name":
+            array = to_array(value)
+            array = array.astype(float) if value.kind == "number" else array
+            holder = pd.Series if array.ndim == 1 else pd.DataFrame
+            return holder(array, self.data.index, copy=True)
+        own = self.data.column(node.text)
+        alike = (own.kind, own.zone, own.ordered) == (value.kind, value.zone, value.ordered)
+        array = self.data.array(node.text) if alike else to_array(value)
+        if value.kind == "factor":
+            array = _with_categories(array, value, self._learn(node, CATEGORIES, value, array))
+        return pd.Series(array, self.data.index, array.dtype, node.text, copy=False)
+
     def _column(self, node: Node) -> Column:
+        held = self.bindings.columns[node.text]
         try:
-            column = self.table.column(node.text)
+            column = self.data.column(node.text)
+            if held and held.kind == column.kind == "date":
+                return on_clock_of(column, held.zone)
         except DataError as error:
             where = "in the new data, " if self.role == "new" else ""
             raise node.error(f"{where}{error}", DataError) from None
-        expected = self.memory.columns[node.text]
-        if expected is None or expected == column.kind:
+        if held is None or (held.kind == column.kind and held.ordered <= column.ordered):
             return column
+        expected = held.kind
         if expected in ("text", "factor"):
-            return replace(column.as_factor(), kind=expected)
+            return replace(
+                column.as_factor(), kind=expected, ordered=held.ordered or column.ordered
+            )
         if column.missing().all():
-            return Column(expected, np.full(self.table.n, np.nan))
+            return Column(expected, np.full(self.data.n, np.nan), zone=held.zone)
         if {expected, column.kind} == {"number", "logical"} and _is_binary(column):
             return replace(column, kind=expected)
-        held = (
+        found = (
             f"text such as {listing(column.levels, 3)}" if column.is_coded else _HELD[column.kind]
         )
         raise node.error(
-            f"column {node.text!r} holds {held} here, but {_HELD[expected]} in the fit. "
+            f"column {node.text!r} holds {found} here, but {_HELD[expected]} in the fit. "
             f"Convert it with pd.to_{'datetime' if expected == 'date' else 'numeric'}().",
             DataError,
         )
+
+
+def _with_categories(array: Any, column: Column, categories: Sequence[Any]) -> Any:
+    """Put the fit's categories first, so that a code or a comparison means what it did there."""
+    labels = list(map(label_of, categories))
+    if list(column.levels) == labels and column.declared:  # a made-up column has only labels
+        return array
+    known = dict(zip(labels, categories, strict=True))
+    known |= {label: label for label in column.levels if label not in known}
+    return pd.Categorical.from_codes(column.recoded(list(known)), [*known.values()], column.ordered)
 
 
 def _is_binary(column: Column) -> bool:

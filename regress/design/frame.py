@@ -4,15 +4,16 @@ As in R, variables are evaluated on all rows; then the subset is taken; then inc
 """
 
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from regress.design.bindings import columns_in
 from regress.design.column import Column
+from regress.design.dataset import Dataset
 from regress.design.evaluate import Evaluator
-from regress.design.memory import columns_in
 from regress.design.spec import Request
-from regress.design.table import Table
 from regress.errors import DataError, counted, warn
 from regress.formula.syntax import Node
 from regress.linalg.arrays import Bools, Floats, Ints
@@ -25,7 +26,7 @@ class Tally(NamedTuple):
     weighted_rows: int  # those with a positive weight
     log_weights: float  # the sum of their logarithms
     dropped: int
-    missing: dict[str, int]  # how many rows each column, or expression, was missing in
+    missing: Mapping[str, int]  # how many rows each column, or expression, was missing in
 
     def merge(self, other: "Tally") -> "Tally":
         """Return the counts of two frames together."""
@@ -39,9 +40,9 @@ class Tally(NamedTuple):
 
 
 class Frame(NamedTuple):
-    """Complete rows of evaluated variables. Positions are in `table`, and None means all."""
+    """Complete rows of evaluated variables. Positions are in `data`, and None means all."""
 
-    table: Table
+    data: Dataset
     columns: dict[str, Column]
     selected: Ints | None  # the subset
     complete: Bools | None  # which rows of the subset have no missing value
@@ -49,39 +50,49 @@ class Frame(NamedTuple):
     tally: Tally
 
 
-def model_frame(request: Request, evaluator: Evaluator, quiet: bool = False) -> Frame:
-    """Evaluate a request. `quiet` is for rows that were evaluated, and warned of, before."""
-    table, nodes = evaluator.table, request.framed()
-    evaluated = evaluator.each(
-        evaluator.variable, [*nodes, request.subset] if request.subset else nodes
-    )
+def model_frame(
+    request: Request,
+    evaluator: Evaluator,
+    quiet: bool = False,
+    known: Mapping[str, Sequence[str]] | None = None,
+) -> Frame:
+    """Evaluate a request. `quiet` is for rows that were evaluated, and warned of, before.
+
+    A level that is not among those `known` for its variable counts as missing.
+    """
+    data, nodes = evaluator.data, request.expressions
+    evaluated = evaluator.each(evaluator.variable, nodes)
+    columns = {node.key: column for node, column in zip(nodes, evaluated, strict=True)}
+    for key, levels in (known or {}).items():
+        columns[key] = Column("factor", columns[key].as_factor().recoded(levels), levels)
     selected = request.positions
     if request.subset is not None:
-        selected = _chosen(request.subset, evaluated.pop(), selected)
-    columns = {node.key: column for node, column in zip(nodes, evaluated, strict=True)}
-    suspects = [node for node in nodes if not columns[node.key].is_clean()]
-    gaps = {node.key: _within(columns[node.key].missing(), selected) for node in suspects}
-    incomplete = [node for node in suspects if gaps[node.key].any()]
-    if table.unmatched:
-        _refuse_unmatched(request, table, columns, selected)
-    kept, complete, missing = selected, None, dict[str, int]()
-    if incomplete:
-        complete = ~np.logical_or.reduce([gaps[node.key] for node in incomplete])
-        kept = np.flatnonzero(complete) if selected is None else selected[complete]
-        for node in incomplete:
-            missing |= _blame(node, gaps[node.key], selected, evaluator, quiet)
-        if request.na_action == "fail":
-            _refuse_missing(incomplete[0], table, _at(gaps[incomplete[0].key], selected))
-    columns = {key: column.take(kept) for key, column in columns.items()}
-    for node in suspects:
-        if node not in request.terms.unused:
-            _refuse_infinite(node, columns[node.key], table, kept)
-    rows = table.n if kept is None else len(kept)
+        selected = _chosen(request.subset, evaluated[-1], selected)
+    if data.unmatched:
+        _refuse_unmatched(request, data, columns, selected)
+    suspects = {node.key: node for node in nodes if not columns[node.key].is_clean()}
+    complete, missing = None, dict[str, int]()
+    for node in suspects.values():
+        if (gaps := _within(columns[node.key].missing(), selected)).any():
+            if request.na_action == "fail":
+                _refuse_missing(node, data, _at(gaps, selected))
+            complete = ~gaps if complete is None else complete & ~gaps
+            missing |= _blame(node, gaps, selected, evaluator, quiet)
+    kept = selected if complete is None else _at(complete, selected)
+    columns = {node.key: columns[node.key].take(kept) for node in request.needed}
+    for key in suspects.keys() & columns.keys():
+        _refuse_infinite(suspects[key], columns[key], data, kept)
+    rows = data.n if kept is None else len(kept)
     weighted = (
-        _count_weights(request.weights, columns, table, kept) if request.weights else (rows, 0.0)
+        _count_weights(request.weights, columns, data, kept) if request.weights else (rows, 0.0)
     )
     dropped = 0 if complete is None else len(complete) - rows
-    return Frame(table, columns, selected, complete, kept, Tally(rows, *weighted, dropped, missing))
+    return Frame(data, columns, selected, complete, kept, Tally(rows, *weighted, dropped, missing))
+
+
+def is_expected_gap(node: Node) -> bool:
+    """Say whether an expression is written to be missing in some rows."""
+    return any(part.key == "NA" for part in node.walk())
 
 
 def one_numeric(node: Node, columns: dict[str, Column], role: str) -> Floats:
@@ -104,9 +115,10 @@ def _at(flags: Bools, positions: Ints | None) -> Ints:
 
 
 def _chosen(node: Node, column: Column, positions: Ints | None) -> Ints:
+    """As in R, a row that the subset cannot judge stays for now, and is dropped as incomplete."""
     if column.kind != "logical" or column.values.ndim > 1:
         raise node.error('subset must be true or false for each row, as in "year > 75".', DataError)
-    return _at(_within(column.values == 1, positions), positions)
+    return _at(_within(column.values != 0, positions), positions)
 
 
 def _blame(
@@ -114,61 +126,61 @@ def _blame(
 ) -> dict[str, int]:
     """Count the missing values by the column they come from, and warn of those made here."""
     counts, made = {}, gaps
-    for name in columns_in(node, evaluator.memory):
+    for name in columns_in(node, evaluator.bindings):
         absent = (
             gaps
             if node.kind == "name"
-            else _within(evaluator.table.column(name).missing(), selected)
+            else _within(evaluator.data.column(name).missing(), selected)
         )
         if count := int(np.count_nonzero(absent & gaps)):
             counts[name], made = count, made & ~absent
     if count := int(np.count_nonzero(made)):
         counts[node.label] = count
-        if not quiet and not any(part.key == "NA" for part in node.walk()):
+        if not quiet and not is_expected_gap(node):
             fate = "predicted as NaN" if evaluator.role == "new" else "dropped"
-            rows = evaluator.table.row_labels(_at(made, selected))
+            rows = evaluator.data.row_labels(_at(made, selected))
             warn(f"{node.label} is undefined in {counted(count, 'row')}, {fate}: {rows}.")
     return counts
 
 
-def _refuse_missing(node: Node, table: Table, positions: Ints) -> None:
-    message = f'{node.label} is missing in {table.row_labels(positions)}, and na_action is "fail".'
+def _refuse_missing(node: Node, data: Dataset, positions: Ints) -> None:
+    message = f'{node.label} is missing in {data.row_labels(positions)}, and na_action is "fail".'
     raise node.error(message, DataError)
 
 
-def _refuse_infinite(node: Node, column: Column, table: Table, kept: Ints | None) -> None:
+def _refuse_infinite(node: Node, column: Column, data: Dataset, kept: Ints | None) -> None:
     if column.values.dtype.kind == "f" and not column.is_clean():
         infinite = np.isinf(np.atleast_2d(column.values)).any(axis=0)
         if infinite.any():
             raise node.error(
-                f"{node.label} is infinite in {table.row_labels(_at(infinite, kept))}. "
+                f"{node.label} is infinite in {data.row_labels(_at(infinite, kept))}. "
                 "Leave such rows out, or use a transform that is finite there.",
                 DataError,
             )
 
 
 def _refuse_unmatched(
-    request: Request, table: Table, columns: dict[str, Column], selected: Ints | None
+    request: Request, data: Dataset, columns: dict[str, Column], selected: Ints | None
 ) -> None:
     """A Series may lack the labels of rows that are dropped anyway, and no others."""
     for node, among in ((request.weights, selected), (request.subset, request.positions)):
-        if node is None or (unmatched := table.unmatched.get(node.text)) is None:
+        if node is None or (unmatched := data.unmatched.get(node.text)) is None:
             continue
         gaps = [column.missing() for key, column in columns.items() if key != node.key]
         if (lost := _within(unmatched & ~np.logical_or.reduce(gaps), among)).any():
             raise DataError(
                 f"the {node.text[1:-1]} Series has no label for "
-                f"{table.row_labels(_at(lost, among))} of the data. Give it the data's index, or "
+                f"{data.row_labels(_at(lost, among))} of the data. Give it the data's index, or "
                 "pass an array to match by position."
             )
 
 
 def _count_weights(
-    node: Node, columns: dict[str, Column], table: Table, kept: Ints | None
+    node: Node, columns: dict[str, Column], data: Dataset, kept: Ints | None
 ) -> tuple[int, float]:
     weights = one_numeric(node, columns, "the weights")
     if (least := weights.min(initial=1)) < 0:
-        rows = table.row_labels(_at(weights < 0, kept))
+        rows = data.row_labels(_at(weights < 0, kept))
         raise DataError(f"the weight is negative in {rows}. Weights must be zero or more.")
     positive = weights if least > 0 else weights[weights > 0]
     return len(positive), float(np.log(positive).sum())

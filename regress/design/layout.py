@@ -1,20 +1,24 @@
 """Which columns each term has, and what R calls them."""
 
 import math
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from functools import lru_cache
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache, reduce
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from regress.design.contrasts import Coding, Contrast, all_dummies, contrast_coding
 from regress.errors import DataError, FormulaError
 from regress.formula.algebra import MAX_COLUMNS
 from regress.formula.terms import Term, Terms
 from regress.linalg.arrays import Ints
+from regress.linalg.blocks import Split
 
 INTERCEPT = "(Intercept)"
+WIDE_COLUMNS = 6  # the fewest dummies of a wide term
 
 
 class Variable(NamedTuple):
@@ -23,13 +27,13 @@ class Variable(NamedTuple):
     names: tuple[str, ...]  # what each numeric column, or each level, adds to the label
     levels: tuple[str, ...] = ()  # the labels by which new rows are matched
     contrast: Contrast | None = None  # None for numbers
-    single: bool = False  # computed from float32 data
 
 
 class Part(NamedTuple):
     """One variable within a term."""
 
     key: str
+    label: str
     names: Sequence[str]
     coding: Coding | None  # None for numbers
 
@@ -48,18 +52,68 @@ class TermColumns(NamedTuple):
         """The positions of the columns."""
         return np.arange(self.start, self.stop)
 
+    @property
+    def names(self) -> Sequence[str]:
+        """The names of the columns."""
+        if len(self.parts) == 1:
+            return self.parts[0].names
+        backwards = product(*[part.names for part in reversed(self.parts)])
+        return [":".join(reversed(pieces)) for pieces in backwards]
 
-class Layout(NamedTuple):
+
+@dataclass(frozen=True, eq=False)
+class Layout:
     """The columns of a model matrix."""
 
     intercept: bool
     terms: tuple[TermColumns, ...]
-    names: list[str]
+    names: tuple[str, ...]
 
     def columns_of(self, terms: Collection[Term]) -> Ints:
         """Return the positions of the intercept and of some terms' columns, in order."""
         chosen = [term.columns for term in self.terms if term.term in terms]
         return np.concatenate([np.arange(int(self.intercept)), *chosen])
+
+    def followed_by(self, terms: Iterable[TermColumns]) -> "Layout":
+        """Return a layout with more terms, which may come from other layouts."""
+        placed, names = list(self.terms), list(self.names)
+        for term in terms:
+            placed.append(term._replace(start=len(names), stop=len(names) + term.stop - term.start))
+            names += term.names
+        return Layout(self.intercept, tuple(placed), tuple(names))
+
+    @cached_property
+    def wide(self) -> tuple[TermColumns, ...]:
+        """The terms whose products, on many rows, are quicker from codes than from dummies."""
+        wide = []
+        for term in self.terms:
+            codings = [part.coding for part in term.parts if part.coding]
+            dummies = math.prod(len(coding.names) for coding in codings)
+            if WIDE_COLUMNS <= dummies >= math.prod(coding.levels for coding in codings) / 5:
+                wide.append(term)
+        return tuple(wide)
+
+    @cached_property
+    def narrow(self) -> tuple[TermColumns, ...]:
+        """The other terms."""
+        starts = {term.start for term in self.wide}
+        return tuple(term for term in self.terms if term.start not in starts)
+
+    @cached_property
+    def split(self) -> Split:
+        """The places of the narrow terms' columns, and the contrasts of the wide terms' slots."""
+        entries, columns, starts = [], [], [np.zeros(1, dtype=np.intp)]
+        for term in self.wide:
+            codings = [part.coding.by_level() for part in term.parts if part.coding]
+            coding = reduce(lambda fast, slow: sparse.kron(slow, fast, "csr"), codings)
+            for positions in _positions_by_number(term):
+                entries.append(coding.data)
+                columns.append(positions[coding.indices])
+                starts.append(starts[-1][-1] + coding.indptr[1:])
+        arrays = tuple(map(np.concatenate, (entries, columns, starts)))
+        by_slot = sparse.csr_array(arrays, shape=(len(arrays[2]) - 1, len(self.names) + 1))
+        dense = [np.arange(int(self.intercept)), *(term.columns for term in self.narrow)]
+        return Split(np.concatenate([*dense, [len(self.names)]]), by_slot)
 
 
 def lay_out(terms: Terms, variables: Mapping[str, Variable]) -> Layout:
@@ -70,24 +124,43 @@ def lay_out(terms: Terms, variables: Mapping[str, Variable]) -> Layout:
 @lru_cache(maxsize=16)  # fitting one formula to many groups expands it once
 def _lay_out(terms: Terms, described: tuple[tuple[str, Variable], ...]) -> Layout:
     variables = dict(described)
-    placed, names = [], [INTERCEPT] * terms.intercept
     factors = {key for key in terms.variables if variables[key].contrast}
-    for term, in_full in _dummy_codings(terms, factors):
+    return with_terms(
+        Layout(terms.intercept, (), (INTERCEPT,) * terms.intercept),
+        terms,
+        variables,
+        _dummy_codings(terms, factors),
+    )
+
+
+def with_terms(
+    layout: Layout,
+    terms: Terms,
+    variables: Mapping[str, Variable],
+    more: Iterable[tuple[Term, Collection[str]]],
+) -> Layout:
+    """Add terms to a layout, each given with the factors that take all their dummies in it."""
+    placed, total = [], len(layout.names)
+    for term, in_full in more:
         parts = tuple([_part(terms, key, variables[key], key in in_full) for key in term])
-        start, width = len(names), math.prod([len(part.names) for part in parts])
-        if start + width > MAX_COLUMNS:
+        width = math.prod([len(part.names) for part in parts])
+        if (total := total + width) > MAX_COLUMNS:
             raise terms.variables[term[0]].error(
-                f"the term {terms.label(term)} brings the model to {start + width:,} columns, "
+                f"the term {terms.label(term)} brings the model to {total:,} columns, "
                 f"and the limit is {MAX_COLUMNS:,}.",
                 FormulaError,
             )
-        if len(parts) == 1:
-            names += parts[0].names
-        else:
-            backwards = product(*[part.names for part in reversed(parts)])
-            names += [":".join(reversed(pieces)) for pieces in backwards]
-        placed.append(TermColumns(term, terms.label(term), parts, start, start + width))
-    return Layout(terms.intercept, tuple(placed), names)
+        placed.append(TermColumns(term, terms.label(term), parts, 0, width))
+    return layout.followed_by(placed)
+
+
+def _positions_by_number(term: TermColumns) -> list[Ints]:
+    """For each product of a term's numeric columns, list the columns of its dummies."""
+    places = term.columns.reshape([len(part.names) for part in reversed(term.parts)])
+    choices: list[Sequence[Any]] = [
+        [slice(None)] if part.coding else range(len(part.names)) for part in reversed(term.parts)
+    ]
+    return [places[choice].ravel() for choice in product(*choices)]
 
 
 def _dummy_codings(terms: Terms, factors: set[str]) -> Iterator[tuple[Term, set[str]]]:
@@ -114,7 +187,7 @@ def _dummy_codings(terms: Terms, factors: set[str]) -> Iterator[tuple[Term, set[
 def _part(terms: Terms, key: str, variable: Variable, in_full: bool) -> Part:
     node = terms.variables[key]
     if variable.contrast is None:
-        return Part(key, [node.label + name for name in variable.names], None)
+        return Part(key, node.label, tuple([node.label + name for name in variable.names]), None)
     try:
         coding = (
             all_dummies(variable.names)
@@ -123,4 +196,4 @@ def _part(terms: Terms, key: str, variable: Variable, in_full: bool) -> Part:
         )
     except DataError as error:
         raise node.error(f"in {node.label}, {error}", DataError) from None
-    return Part(key, [node.label + name for name in coding.names], coding)
+    return Part(key, node.label, tuple([node.label + name for name in coding.names]), coding)

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 from decimal import Decimal
 from typing import NamedTuple
@@ -11,7 +12,6 @@ import numpy as np
 from regress.design.collation import collation_key
 from regress.design.column import TO_NUMBERS, Column, Order, unreadable_first
 from regress.errors import DataError, listing
-from regress.formula.syntax import Node
 
 _NUMBER = re.compile(
     r"\(?[-+−–]?\s?(?:[A-Z]{0,2}[$€£¥₹]|USD|EUR|GBP|CHF)?\s?[-+−]?[.,]?\d[\d.,'’_\s]*"
@@ -25,7 +25,20 @@ _DATE = re.compile(
     r"(?:[ T,]+\d{1,2}:\d\d.*)?",
     re.IGNORECASE,
 )
-_MISREAD = {"dates": (_DATE, "pd.to_datetime()"), "numbers": (_NUMBER, TO_NUMBERS)}
+_TIME = re.compile(r"\d{1,3}:\d\d(?::\d\d)?(?:[.,]\d+)?\s?(?:[ap]\.?m\.?)?", re.IGNORECASE)
+_UNIT = r"(?:°|[^\W\d_])(?:[^\W\d]|[./°^ ])*[23]?"
+_AMOUNT = r"[-+−]?[.,]?\d[\d.,'’ ]*"
+_MEASURE = re.compile(
+    rf"(?:[<>~≈]=?\s?)?(?:(?:Rs|kr|R\$|INR|JPY|CAD|AUD)\.?\s?{_AMOUNT}|{_AMOUNT}\s?({_UNIT}|['\"+])"
+    rf"(?:\s?{_AMOUNT}(?:{_UNIT}|\")?)?)"
+)
+_MISREAD = {
+    "dates": (_DATE, "pd.to_datetime()"),
+    "numbers": (_NUMBER, TO_NUMBERS),
+    "times": (_TIME, "pd.to_timedelta() or pd.to_datetime()"),
+    "numbers with units": (_MEASURE, '.str.extract(r"([\\d.]+)") and pd.to_numeric(), in one unit'),
+}
+_MOST_UNITS = 3  # more endings than this are those of codes, such as seats 12A to 12F
 _BLANKS = {"", "NA", "N/A", "NaN", "nan", "NULL", "null", "#N/A"}
 _MOST_PLAIN_LEVELS = 12
 _SAMPLE = 2000
@@ -37,6 +50,7 @@ class Levels(NamedTuple):
     labels: Sequence[str]
     order: Order
     used: frozenset[str]
+    declared: bool = True  # whether the labels that are not used count too
 
     def merge(self, other: "Levels") -> "Levels":
         """Return the levels of two sets of rows together."""
@@ -47,11 +61,13 @@ class Levels(NamedTuple):
                 if all(list(part.labels) == sorted(part.labels, key=key) for part in (self, other)):
                     labels.sort(key=key)
                     break
-        return Levels(labels, self.order if self.used else other.order, self.used | other.used)
+        order = self.order if self.used else other.order
+        return Levels(labels, order, self.used | other.used, self.declared)
 
     def in_order(self, only_used: bool = True) -> list[str]:
         """Return the labels in R's order."""
-        labels = [label for label in self.labels if label in self.used or not only_used]
+        keep_all = self.declared and not only_used
+        labels = [label for label in self.labels if keep_all or label in self.used]
         if self.order == "given":
             return labels
         return sorted(labels, key=collation_key if self.order == "text" else Decimal)
@@ -63,39 +79,44 @@ def levels_of(column: Column) -> Levels:
     for codes in (column.values[:_SAMPLE], column.values):
         seen[codes.astype(np.intp, copy=False)] = True
         if seen[:-1].all():
-            return Levels(column.levels, column.order, frozenset(column.levels))
+            return Levels(column.levels, column.order, frozenset(column.levels), column.declared)
     used = frozenset(column.levels[i] for i in np.flatnonzero(seen[:-1]).tolist())
-    return Levels(column.levels, column.order, used)
+    return Levels(column.levels, column.order, used, column.declared)
 
 
-def refuse_ambiguous_text(node: Node, levels: Levels, rows: int) -> None:
+def refuse_ambiguous_text(name: str, levels: Levels, rows: int) -> None:
     """Refuse text that may be numbers or dates, or whose labels may be misspellings."""
     labels = [label for label in levels.labels[: 10 * _SAMPLE] if label in levels.used]
-    as_it_stands = f"write C({node.label}) to make each distinct value a level."
+    as_it_stands = f"write C({name}) to make each distinct value a level."
     if len(levels.used) > min(_MOST_PLAIN_LEVELS, rows / 2):
         sample = labels[:_SAMPLE]
         for held, (pattern, cure) in _MISREAD.items():
             others = {label for label in sample if not pattern.fullmatch(label.strip()[:60])}
-            if 2 * len(others) < len(sample):
+            if 2 * len(others) < len(sample) and (pattern is not _MEASURE or _are_measures(sample)):
                 alike = unreadable_first([label for label in sample if label not in others])
                 also = f", and also {listing(sorted(others), 4)}" if others else ""
-                raise node.error(
-                    f"{node.label} holds {held} as text, such as {listing(alike[:3])}{also}. "
-                    f"Convert it with {cure}; or {as_it_stands}",
-                    DataError,
+                raise DataError(
+                    f"{name} holds {held} as text, such as {listing(alike[:3])}{also}. "
+                    f"Convert it with {cure}; or {as_it_stands}"
                 )
     if twins := lookalikes(labels):
-        raise node.error(
-            f"{node.label} has labels that differ only by spaces or case: {listing(twins)}. "
-            f"Clean them with .str.strip().str.lower(), or {as_it_stands}",
-            DataError,
+        raise DataError(
+            f"{name} has labels that differ only by spaces or case: {listing(twins)}. "
+            f"Clean them with .str.strip().str.lower(), or {as_it_stands}"
         )
     if blanks := [label for label in labels if label != label.strip() and label.strip() in _BLANKS]:
-        raise node.error(
-            f"{node.label} has the label {listing(blanks)}, which may be a missing value with "
-            f"stray spaces. Read the file with skipinitialspace=True, or {as_it_stands}",
-            DataError,
+        raise DataError(
+            f"{name} has the label {listing(blanks)}, which may be a missing value with "
+            f"stray spaces. Read the file with skipinitialspace=True, or {as_it_stands}"
         )
+
+
+def _are_measures(labels: Sequence[str]) -> bool:
+    """Tell "14.2 kmpl" from "1. Never married", "2019Q3" and "12A": few units, and all real."""
+    found = [match for label in labels if (match := _MEASURE.fullmatch(label.strip()[:60]))]
+    units = Counter((match[1] or "").strip().casefold() for match in found)
+    common = sum(count for _, count in units.most_common(_MOST_UNITS))
+    return common >= 0.8 * len(found) > 2 * len(units) and units.keys().isdisjoint({"q", "w"})
 
 
 def lookalikes(labels: Sequence[str]) -> list[str]:

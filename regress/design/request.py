@@ -1,20 +1,23 @@
-"""Turn the options of a call into a request, attaching any vectors to the data."""
+"""Turn a formula and the options of a call into a request, attaching any vectors to the data."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from regress.design.build import Data
 from regress.design.contrasts import Contrast, as_contrast
+from regress.design.dataset import Dataset
 from regress.design.spec import NA_ACTIONS, SUBSET, WEIGHTS, Request
-from regress.design.table import Table
 from regress.errors import DataError, FormulaError, RegressError, listing, suggestion
 from regress.formula.hierarchy import MODES
 from regress.formula.parser import parse
 from regress.formula.syntax import Node
+from regress.formula.terms import expand_over, sides, update_terms
+from regress.frozen import FrozenDict
 from regress.linalg.arrays import Ints
 from regress.linalg.solve import METHODS
 from regress.options import instance, one_of
@@ -22,31 +25,51 @@ from regress.options import instance, one_of
 _CHOICES = {"na_action": NA_ACTIONS, "hierarchy": MODES, "method": METHODS}
 
 
-def with_options(request: Request, data: Data, options: Mapping[str, Any]) -> Request:
+class Options(NamedTuple):
+    """The options that every fitting function has. None leaves one as it is."""
+
+    weights: Any = None
+    subset: Any = None
+    na_action: str | None = None
+    contrasts: Mapping[str, Any] | None = None
+    hierarchy: str | None = None
+    method: str | None = None
+
+
+def read_request(formula: str, columns: Sequence[str]) -> Request:
+    """Return what a formula asks for, where "." stands for `columns`."""
+    return _read_request(formula, tuple(columns) if "." in formula else ())
+
+
+@lru_cache(maxsize=128)  # fitting one formula to many groups reads it once
+def _read_request(formula: str, columns: tuple[str, ...]) -> Request:
+    return Request(expand_over(*sides(parse(formula)), columns))
+
+
+def revise_request(request: Request, change: str) -> Request:
+    """Apply a formula such as ``. ~ . - x``."""
+    return replace(request, terms=update_terms(request.terms, *sides(parse(change))))
+
+
+def with_options(request: Request, data: Data, options: Options) -> Request:
     """Return `request` with the options that are not None. Vectors are attached to `data`."""
     changes: dict[str, Any] = {}
-    for name, value in options.items():
-        if name in _CHOICES:
-            changes[name] = one_of(name, value, _CHOICES[name])
-        elif value is None:
-            continue
-        elif name == "contrasts":
-            changes[name] = _contrasts(request, value)
-        elif name == "weights":
-            changes[name] = per_row(value, data, WEIGHTS)
-        elif (positions := _positions(value, data)) is not None:
-            changes.update(subset=None, positions=positions)
-        else:
-            changes.update(subset=per_row(value, data, SUBSET), positions=None)
-    if all(
-        isinstance(value, str) and getattr(request, name) == value
-        for name, value in changes.items()
-    ):
-        return request
-    return replace(request, **changes)
+    for name, choices in _CHOICES.items():
+        value = getattr(options, name)
+        if value is not None and not (isinstance(value, str) and value == getattr(request, name)):
+            changes[name] = one_of(name, value, choices)
+    if options.contrasts is not None:
+        changes["contrasts"] = _contrasts(request, options.contrasts)
+    if options.weights is not None:
+        changes["weights"] = row_option(options.weights, data, WEIGHTS)
+    if options.subset is not None:
+        positions = _positions(options.subset, data)
+        subset = row_option(options.subset, data, SUBSET) if positions is None else None
+        changes.update(subset=subset, positions=positions)
+    return replace(request, **changes) if changes else request
 
 
-def per_row(value: object, data: Data, name: str) -> Node:
+def row_option(value: object, data: Data, name: str) -> Node:
     """Read an expression, or attach a vector to the data as the column `name`."""
     if isinstance(value, str):
         return Node("name", value) if value in data.known else parse(value)
@@ -77,19 +100,23 @@ def find_variable(variables: Mapping[str, Node], name: object, role: str) -> str
     )
 
 
-def _contrasts(request: Request, given: object) -> dict[str, Contrast]:
+def _contrasts(request: Request, given: object) -> Mapping[str, Contrast]:
     if not isinstance(given, Mapping):
         raise RegressError('contrasts must be a dict, such as {"g": "contr.sum"}.')
-    named = request.variables | {node.key: node for node in request.terms.unused}
-    return {
-        find_variable(named, name, "the contrasts key"): as_contrast(choice)
-        for name, choice in given.items()
-    }
+    named = {**request.variables, **{node.key: node for node in request.terms.unused}}
+    return FrozenDict(
+        {
+            find_variable(named, name, "the contrasts key"): as_contrast(choice)
+            for name, choice in given.items()
+        }
+    )
 
 
 def _positions(subset: object, data: Data) -> Ints | None:
     """Read a subset given as index labels or as row numbers; None for any other kind."""
-    if not isinstance(data, Table) or not isinstance(subset, pd.Index | np.ndarray | list | range):
+    if not isinstance(data, Dataset) or not isinstance(
+        subset, pd.Index | np.ndarray | list | range
+    ):
         return None
     if isinstance(subset, pd.Index) and subset.dtype != bool:
         return np.flatnonzero(data.has_label(subset))
@@ -100,4 +127,6 @@ def _positions(subset: object, data: Data) -> Ints | None:
         raise DataError("subset holds only 0 and 1: row numbers, or a mask? Use .astype(bool).")
     if not 0 <= positions.min(initial=0) <= positions.max(initial=0) < data.n:
         raise DataError(f"the row numbers in subset must be from 0 to {data.n - 1:,}.")
-    return positions.astype(np.intp)
+    positions = positions.astype(np.intp)
+    positions.flags.writeable = False
+    return positions

@@ -1,7 +1,7 @@
 """A model frame bound to a spec: numbers and integer codes, ready to become columns."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -9,8 +9,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from regress.design.column import Column
+from regress.design.dataset import Dataset
 from regress.design.frame import Frame, Tally, one_numeric
-from regress.design.layout import Variable
+from regress.design.layout import Layout, Variable
+from regress.design.matrix import ModelMatrix
 from regress.design.spec import Request, Spec
 from regress.errors import DataError, listing, suggestion
 from regress.formula.syntax import Node
@@ -19,63 +21,85 @@ from regress.linalg.arrays import Bools, Floats, Ints
 from regress.linalg.threads import over_rows
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Rows:
-    """The rows that one process holds."""
+    """The rows that one process holds. Never changed once made."""
 
-    frame: Frame
-    values: dict[str, NDArray[Any]]  # numbers, or codes into the spec's levels
-    response: Floats | None  # less the offset
-    offset: Floats | None
-    weights: Floats | None
-    padded: bool  # whether per-row results have NaN for the rows that were dropped
+    data: Dataset
+    at: Ints | slice  # where the rows stand in the data
+    n: int
     width: int  # of the model matrix, by which work is shared among threads
+    tally: Tally  # of the frame that the rows come from
+    values: Mapping[str, NDArray[Any]]  # numbers, or codes into the spec's levels
+    observed: Floats | None = None  # the response as written
+    response: Floats | None = None  # what is regressed on the columns: at first, less the offset
+    offset: Floats | None = None
+    weights: Floats | None = None
+    counted: Bools | None = None  # the rows whose own weight is positive; None if all
+    selected: Ints | None = None  # the subset, with its incomplete rows
+    places: Ints | None = None  # where the rows stand in it, if results are padded with NaN
+    _matrices: dict[Layout, ModelMatrix] = field(default_factory=dict, init=False)
 
     @property
-    def n(self) -> int:
-        """The number of rows."""
-        return self.frame.tally.rows
+    def y(self) -> Floats:
+        """The `observed` response, of rows that have one."""
+        assert self.observed is not None
+        return self.observed
 
     @property
     def positions(self) -> Ints:
         """Where the rows stand in the data."""
-        return np.arange(self.n) if self.frame.kept is None else self.frame.kept
+        return np.r_[self.at] if isinstance(self.at, slice) else self.at
 
     @property
     def index(self) -> pd.Index:
         """The data's labels for the rows."""
-        index = self.frame.table.index
-        return index.view() if self.frame.kept is None else index.take(self.frame.kept)
+        index, whole = self.data.index, isinstance(self.at, slice) and self.n == self.data.n
+        return index.view() if whole else index[self.at]
 
-    @property
-    def counted(self) -> Bools | None:
-        """Which rows have a positive weight; None if all do."""
-        if self.weights is None or self.frame.tally.weighted_rows == self.n:
-            return None
-        return self.weights > 0
+    def matrix(self, layout: Layout) -> ModelMatrix:
+        """Return the weighted matrix [X, y]. Every block of a model matrix is made by this."""
+        if (matrix := self._matrices.get(layout)) is None:
+            self._matrices.clear()
+            matrix = ModelMatrix(layout, self.values, self.n, self.response, self.weights)
+            self._matrices[layout] = matrix
+        return matrix
+
+    def column(self, name: str) -> Column:
+        """Return any column of the data on these rows."""
+        return self.data.column(name).take(self.at)
 
     def labels_at(self, at: Ints) -> pd.Index:
         """Return the data's labels for some of the rows."""
-        return self.frame.table.index[at if self.frame.kept is None else self.frame.kept[at]]
+        return self.data.index[self.at.start + at if isinstance(self.at, slice) else self.at[at]]
+
+    def named(self, which: Ints | Bools) -> str:
+        """Name some of the rows for a message."""
+        return self.data.row_labels(self.positions[which])
 
     def take(self, at: slice | Ints) -> "Rows":
         """Return some of the rows."""
         if isinstance(at, slice) and at == slice(0, self.n):
             return self
-        response, offset, weights = (
-            None if v is None else v[at] for v in (self.response, self.offset, self.weights)
-        )
-        values = {key: v[..., at] for key, v in self.values.items()}
-        whole = isinstance(at, slice) and self.frame.kept is None
-        kept = np.r_[at] if whole else self.positions[at]
-        counted = len(kept) if weights is None else np.count_nonzero(weights)
-        tally = Tally(len(kept), int(counted), 0.0, 0, {})
-        frame = Frame(self.frame.table, {}, kept, None, kept, tally)
-        return Rows(frame, values, response, offset, weights, False, self.width)
+        if isinstance(at, slice) and isinstance(self.at, slice) and at.step is None:
+            within: Ints | slice = slice(self.at.start + at.start, self.at.start + at.stop)
+            n = at.stop - at.start
+        else:
+            n = len(within := self.positions[at])
+        values = {key: each[..., at] for key, each in self.values.items()}
+        vectors = self.observed, self.response, self.offset, self.weights, self.counted
+        taken: list[Any] = [None if each is None else each[at] for each in vectors]
+        return Rows(self.data, within, n, self.width, self.tally, values, *taken)
+
+    def regressing(self, response: Floats | None, weights: Floats | None) -> "Rows":
+        """Return the same rows with something else to regress."""
+        return replace(self, response=response, weights=weights)
 
     def without_zero_weights(self) -> "Rows":
         """Return the rows that count."""
-        return self if self.counted is None else self.take(np.flatnonzero(self.counted))
+        if self.counted is None:
+            return self
+        return replace(self.take(np.flatnonzero(self.counted)), counted=None)
 
     def each(self, task: Callable[["Rows"], Floats]) -> Floats:
         """Return a result for each row, computed by several threads if the rows are many."""
@@ -88,53 +112,71 @@ class Rows:
         self, values: Floats, names: str | Sequence[str], weighted_only: bool = False
     ) -> pd.Series | pd.DataFrame:
         """Put a per-row result on the data's index. `weighted_only` drops zero weights."""
-        frame, only = self.frame, self.counted if weighted_only else None
+        only = self.counted if weighted_only else None
         if only is not None:
             values = values[only]
-        if self.padded and (frame.complete is not None or only is not None):
-            at = np.arange(self.n) if frame.complete is None else np.flatnonzero(frame.complete)
+        if self.places is None:
+            index = self.index if only is None else self.index[only]
+        else:
             index = (
-                frame.table.index.view()
-                if frame.selected is None
-                else frame.table.index.take(frame.selected)
+                self.data.index.view() if self.selected is None else self.data.index[self.selected]
             )
             full = np.full((len(index), *values.shape[1:]), np.nan)
-            full[at if only is None else at[only]] = values
+            full[self.places if only is None else self.places[only]] = values
             values = full
-        else:
-            index = self.index if only is None else self.index[only]
         if isinstance(names, str):
             return pd.Series(values, index, name=names, copy=False)
-        return pd.DataFrame(values, index, index_of(names), copy=False)
+        columns = names if isinstance(names, pd.Index) else index_of(names)
+        return pd.DataFrame(values, index, columns, copy=False)
+
+    def __getstate__(self) -> tuple[None, dict[str, Any]]:
+        return None, {name: getattr(self, name) for name in self.__slots__} | {"_matrices": {}}
 
 
-def bind(spec: Spec, request: Request, frame: Frame) -> Rows:
+def bind(spec: Spec, request: Request, frame: Frame, training: bool) -> Rows:
     """Match a frame's factors to the spec's levels, and gather the response and the weights."""
-    values = {}
-    for key, node in request.variables.items():
-        column, variable = frame.columns[key], spec.variables[key]
-        if variable.contrast:
-            values[key] = _codes(node, column, variable)
-        elif column.is_coded or len(column.suffixes) != len(variable.names):
-            raise node.error(f"{node.label} gives other columns than it did in the fit.", DataError)
-        else:
-            values[key] = column.values
-    offsets = [one_numeric(node, frame.columns, "the offset") for node in request.terms.offsets]
-    offset = np.sum(offsets, axis=0) if offsets else None
-    response = None
-    if request.terms.response is not None:
-        response = one_numeric(request.terms.response, frame.columns, "the response")
-        response = response if offset is None else response - offset
-    weights = None if request.weights is None else frame.columns[request.weights.key].numbers()
-    return Rows(
-        frame,
+    width = len(spec.layout.names)  # too many are refused here, before any is made
+    values = {
+        key: _values(node, frame.columns[key], spec.variables[key], training)
+        for key, node in request.variables.items()
+    }
+    n, at = frame.tally.rows, frame.kept
+    rows = Rows(
+        frame.data,
+        slice(0, n) if at is None else at,
+        n,
+        width,
+        frame.tally,
         values,
-        response,
-        offset,
-        weights,
-        request.na_action == "exclude",
-        len(spec.layout.names),
     )
+    if request.terms.offsets:
+        offsets = [one_numeric(node, frame.columns, "the offset") for node in request.terms.offsets]
+        rows.offset = np.sum(offsets, axis=0)
+    if request.terms.response is not None:
+        rows.observed = one_numeric(request.terms.response, frame.columns, "the response")
+        rows.response = rows.observed if rows.offset is None else rows.observed - rows.offset
+    if request.weights is not None:
+        rows.weights = frame.columns[request.weights.key].numbers()
+        rows.counted = None if frame.tally.weighted_rows == n else rows.weights > 0
+    rows.selected = frame.selected
+    if request.na_action == "exclude" and frame.complete is not None:
+        rows.places = np.flatnonzero(frame.complete)
+    elif request.na_action == "exclude" and rows.counted is not None:
+        rows.places = np.arange(n)
+    return rows
+
+
+def _values(node: Node, column: Column, variable: Variable, training: bool) -> NDArray[Any]:
+    if variable.contrast:
+        return _codes(node, column, variable)
+    if column.is_coded or len(column.suffixes) != len(variable.names):
+        raise node.error(f"{node.label} gives other columns than it did in the fit.", DataError)
+    if training and column.integers is not None:
+        try:
+            column.refuse_rounding()
+        except DataError as error:
+            raise node.error(f"in {node.label}, {error}", DataError) from None
+    return column.values if column.basis is None else column.numbers()
 
 
 def _codes(node: Node, column: Column, variable: Variable) -> Ints:
@@ -145,7 +187,7 @@ def _codes(node: Node, column: Column, variable: Variable) -> Ints:
         raise node.error(
             f"{node.label} has the new level {listing(new)}; the model knows only "
             f"{listing(variable.levels, 12)}.{suggestion(new[0], variable.levels)} "
-            "Leave those rows out, or refit with them.",
+            'Refit with those rows, or pass unseen="nan" to predict them as NaN.',
             DataError,
         )
     return codes

@@ -1,119 +1,198 @@
 """Where the rows of a design are: in memory, in partitions, or left behind by ``save``."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import partial, reduce
-from typing import Any, NamedTuple, Protocol, TypeVar
+from contextlib import AbstractContextManager, nullcontext
+from functools import cached_property, partial, reduce
+from typing import Any, NamedTuple, TypeVar
 
 from regress.design.evaluate import Evaluator
 from regress.design.frame import Tally, model_frame
 from regress.design.layout import Layout
-from regress.design.matrix import ModelMatrix
 from regress.design.rows import Rows, bind
 from regress.design.spec import Request, Spec
-from regress.design.table import Table
 from regress.errors import RegressError
 from regress.linalg.blocks import Matrix
 from regress.linalg.threads import over_rows
 
 T = TypeVar("T")
+View = Callable[[Rows], Rows]
 
 
-class Sample(Protocol):
+class Sample(ABC):
     """The rows of a design."""
 
     @property
-    def data(self) -> Any:
-        """The snapshot from which the rows can be evaluated again."""
+    @abstractmethod
+    def tally(self) -> Tally:
+        """The counts of the rows."""
 
     @property
     def size(self) -> float:
         """Roughly how many rows there are, known without a pass over them."""
+        return self.tally.rows
 
     @property
-    def tally(self) -> Tally:
-        """The counts of the rows."""
+    @abstractmethod
+    def data(self) -> Any:
+        """The dataset from which the rows can be evaluated again."""
 
+    @property
+    def held(self) -> Rows | None:
+        """The rows if they are in memory, for their labels: the values may have been edited."""
+        return None
+
+    @abstractmethod
     def rows(self, purpose: str) -> Rows:
         """Return all the rows at once, or say that `purpose` needs them in memory."""
 
+    @abstractmethod
     def fold(
-        self, task: Callable[[Rows], T], merge: Callable[[T, T], T], also: Sequence[str] = ()
+        self,
+        task: Callable[[Rows], T],
+        merge: Callable[[T, T], T],
+        also: Sequence[str] = (),
+        threads: bool = True,
     ) -> T:
-        """Run `task` on each part of the rows, which can read the columns `also`, and merge."""
+        """Run `task` on each part of the rows, which can read the columns `also`, and merge.
+
+        Without `threads`, the rows are cut into no more parts than they come in.
+        """
 
     def map(self, task: Callable[[Rows], Any], names: str | Sequence[str]) -> Any:
         """Join the labelled per-row results of `task`, which are called `names`."""
+        return task(self.rows("a result for each row"))
+
+    def steady(self) -> AbstractContextManager[object]:
+        """Check for edits once, for all the passes that are made inside a ``with``."""
+        return nullcontext()
+
+    def through(self, view: View) -> "Sample":
+        """Return the sample as a function of its rows shows it, such as with working weights."""
+        return ViewedSample(self, view)
 
 
-@dataclass(frozen=True)
-class InMemory:
+class HeldSample(Sample):
     """Rows that this process holds."""
 
-    held: Rows
-
-    @property
-    def data(self) -> Table:
-        return self.held.frame.table
-
-    @property
-    def size(self) -> float:
-        return self.held.n
+    def __init__(self, rows: Rows) -> None:
+        self._rows = rows
 
     @property
     def tally(self) -> Tally:
-        return self.held.frame.tally
+        return self._rows.tally
+
+    @property
+    def size(self) -> float:
+        return self._rows.n
+
+    @property
+    def data(self) -> Any:
+        return self._rows.data
+
+    @property
+    def held(self) -> Rows:
+        return self._rows
 
     def rows(self, purpose: str) -> Rows:
-        return self.held
+        self._rows.data.check()
+        return self._rows
 
     def fold(
-        self, task: Callable[[Rows], T], merge: Callable[[T, T], T], also: Sequence[str] = ()
+        self,
+        task: Callable[[Rows], T],
+        merge: Callable[[T, T], T],
+        also: Sequence[str] = (),
+        threads: bool = True,
     ) -> T:
-        rows = self.held
+        rows = self.rows("this")
+        if not threads:
+            return task(rows)
+        for name in also:  # read once, not in each thread
+            rows.data.column(name)
         return reduce(merge, over_rows(rows.n, rows.width, lambda at: task(rows.take(at))))
 
-    def map(self, task: Callable[[Rows], Any], names: str | Sequence[str]) -> Any:
-        return task(self.held)
+    def steady(self) -> AbstractContextManager[object]:
+        self._rows.data.check()
+        return self._rows.data.unchecked()
 
 
-class ResidualSummary(NamedTuple):
-    """The residuals as a summary shows them."""
-
-    names: Sequence[str]
-    values: Sequence[float]
-    weighted: bool
-    approximate: bool
-
-
-@dataclass(frozen=True)
-class LeftBehind:
+class AbsentSample(Sample):
     """The rows of a loaded model, of which only summaries were saved."""
 
-    tally: Tally
-    residuals: ResidualSummary
+    def __init__(self, tally: Tally) -> None:
+        self._tally = tally
+
+    @property
+    def tally(self) -> Tally:
+        return self._tally
 
     @property
     def data(self) -> Any:
         return self.rows("refitting")
 
-    @property
-    def size(self) -> float:
-        return self.tally.rows
-
     def rows(self, purpose: str) -> Rows:
         raise RegressError(
             f"{purpose} needs the rows of the data, which a saved model does not hold. "
-            "Fit it again with fit.update(data=...), or pickle the model to keep its rows."
+            "Fit it again with fit.update(data=...), or pickle a fit in memory to keep its rows."
         )
 
     def fold(
-        self, task: Callable[[Rows], T], merge: Callable[[T, T], T], also: Sequence[str] = ()
+        self,
+        task: Callable[[Rows], T],
+        merge: Callable[[T, T], T],
+        also: Sequence[str] = (),
+        threads: bool = True,
     ) -> T:
         return task(self.rows("this"))
 
+
+class ViewedSample(Sample):
+    """Another sample, seen through a function of its rows."""
+
+    def __init__(self, base: Sample, view: View) -> None:
+        self._base, self._view = base, view
+
+    @property
+    def tally(self) -> Tally:
+        return self._base.tally
+
+    @property
+    def size(self) -> float:
+        return self._base.size
+
+    @property
+    def data(self) -> Any:
+        return self._base.data
+
+    @property
+    def held(self) -> Rows | None:
+        return self._base.held and self._seen
+
+    @cached_property
+    def _seen(self) -> Rows:
+        return self._view(self._base.rows("this"))
+
+    def rows(self, purpose: str) -> Rows:
+        self._base.rows(purpose)
+        return self._seen
+
+    def fold(
+        self,
+        task: Callable[[Rows], T],
+        merge: Callable[[T, T], T],
+        also: Sequence[str] = (),
+        threads: bool = True,
+    ) -> T:
+        if "_seen" in vars(self):
+            return HeldSample(self._seen).fold(task, merge, also, threads)
+        return self._base.fold(partial(_through, self._view, task), merge, also, threads)
+
     def map(self, task: Callable[[Rows], Any], names: str | Sequence[str]) -> Any:
-        return task(self.rows("a result for each row"))
+        return self._base.map(partial(_through, self._view, task), names)
+
+    def steady(self) -> AbstractContextManager[object]:
+        return self._base.steady()
 
 
 class MatrixSource(NamedTuple):
@@ -128,9 +207,19 @@ class MatrixSource(NamedTuple):
 
 
 def replay(spec: Spec, request: Request, evaluator: Evaluator, quiet: bool = False) -> Rows:
-    """Evaluate a table with a spec that is already learned."""
-    return bind(spec, request, model_frame(request, evaluator, quiet))
+    """Evaluate a dataset with a spec that is already learned."""
+    known = None
+    if request.unseen == "nan":
+        known = {
+            key: spec.variables[key].levels for key in request.variables if key in spec.factors
+        }
+    frame = model_frame(request, evaluator, quiet or bool(known), known)
+    return bind(spec, request, frame, evaluator.role != "new")
+
+
+def _through(view: View, task: Callable[[Rows], T], rows: Rows) -> T:
+    return task(view(rows))
 
 
 def _on_matrix(task: Callable[[Matrix], T], layout: Layout, rows: Rows) -> T:
-    return task(ModelMatrix.of(layout, rows))
+    return task(rows.matrix(layout))

@@ -6,11 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
+from regress.design.bindings import Bindings
 from regress.design.contrasts import Contrast
 from regress.design.layout import Layout, Variable, lay_out
-from regress.design.memory import Memory
 from regress.formula.syntax import Node
 from regress.formula.terms import Terms
+from regress.frozen import FrozenDict
 from regress.linalg.arrays import Floats, Ints
 from regress.linalg.solution import DOUBLE_ROUNDING, SINGLE_ROUNDING
 
@@ -30,39 +31,57 @@ class Request:
     subset: Node | None = None
     positions: Ints | None = None  # a subset given as row numbers
     companions: tuple[Node, ...] = ()  # other variables whose missing values drop rows too
+    kept_columns: tuple[str, ...] = ()  # other columns that the model keeps, such as its clusters
     na_action: str = "omit"
-    contrasts: Mapping[str, Contrast] = field(default_factory=dict)  # by variable key
-    hierarchy: str = "add"
+    contrasts: Mapping[str, Contrast] = field(default_factory=FrozenDict)  # by variable key
+    hierarchy: str = "error"
     method: str = "auto"
+    unseen: str = "error"  # or "nan", for a new level in new rows
 
     @property
-    def variables(self) -> dict[str, Node]:
+    def variables(self) -> Mapping[str, Node]:
         """The variables that stand in some term."""
         if self.instruments is None:
             return self.terms.variables
-        return self.terms.variables | self.instruments.variables
+        return {**self.terms.variables, **self.instruments.variables}
 
     @property
     def formula(self) -> str:
         """The formula, with "." written out."""
-        return self.terms.text + (f" | {self.instruments.right.label}" if self.instruments else "")
+        return self.terms.text + self.after_bar
 
-    def framed(self) -> list[Node]:
-        """Return every expression whose missing values drop a row: R's model frame."""
-        terms = self.terms
-        nodes = [terms.response, *self.variables.values(), *terms.offsets, *terms.unused]
-        nodes += self.instruments.unused if self.instruments else ()
-        return list({n.key: n for n in (*nodes, *self.companions, self.weights) if n}.values())
+    @property
+    def after_bar(self) -> str:
+        """The part of the formula that follows the terms."""
+        return f" | {self.instruments.right}" if self.instruments else ""
 
-    def expressions(self) -> list[Node]:
-        """Return everything that a fit evaluates."""
-        return [*self.framed(), self.subset] if self.subset else self.framed()
+    @cached_property
+    def needed(self) -> tuple[Node, ...]:
+        """The expressions whose values the fit uses."""
+        nodes = (self.terms.response, *self.variables.values(), *self.terms.offsets, self.weights)
+        return tuple({node.key: node for node in nodes if node}.values())
 
-    def for_prediction(self, weights: Node | None = None) -> "Request":
+    @cached_property
+    def framed(self) -> tuple[Node, ...]:
+        """Every expression whose missing values drop a row: R's model frame."""
+        others = *self.terms.unused, *(self.instruments.unused if self.instruments else ())
+        if not (others := (*others, *self.companions)):
+            return self.needed
+        return tuple({node.key: node for node in (*self.needed, *others)}.values())
+
+    @property
+    def expressions(self) -> tuple[Node, ...]:
+        """Everything that a fit evaluates."""
+        return (*self.framed, self.subset) if self.subset else self.framed
+
+    def for_prediction(self, weights: Node | None = None, unseen: str = "error") -> "Request":
         """Return the request for new rows, which need no response and are all kept."""
-        return Request(
-            replace(self.terms, response=None, unused=()), weights=weights, na_action="exclude"
-        )
+        terms = replace(self.terms, response=None, unused=())
+        return Request(terms, weights=weights, na_action="exclude", unseen=unseen)
+
+    def for_scoring(self) -> "Request":
+        """Return the request for new rows with their response, but without weights."""
+        return Request(replace(self.terms, unused=()))
 
 
 @dataclass(frozen=True)
@@ -70,8 +89,9 @@ class Spec:
     """All that is needed to turn any rows into the same columns. It holds no rows itself."""
 
     request: Request
-    memory: Memory
-    variables: dict[str, Variable]
+    bindings: Bindings
+    variables: Mapping[str, Variable]
+    rounded: frozenset[str] = frozenset()  # the variables with the rounding error of float32
 
     @property
     def terms(self) -> Terms:
@@ -88,16 +108,17 @@ class Spec:
         """The request for new rows without weights."""
         return self.request.for_prediction()
 
-    @property
-    def factors(self) -> set[str]:
+    @cached_property
+    def factors(self) -> frozenset[str]:
         """The keys of the variables that are factors."""
-        return {key for key, variable in self.variables.items() if variable.contrast}
+        return frozenset([key for key, variable in self.variables.items() if variable.contrast])
 
-    def rounding(self, layout: Layout) -> Floats:
+    def rounding(self, layout: Layout) -> Floats | float:
         """Return the relative rounding error of each column of [X, y]."""
+        if not self.rounded:
+            return DOUBLE_ROUNDING
         rounding = np.full(len(layout.names) + 1, DOUBLE_ROUNDING)
-        if single := {key for key, variable in self.variables.items() if variable.single}:
-            for term in layout.terms:
-                if not single.isdisjoint(term.term):
-                    rounding[term.start : term.stop] = SINGLE_ROUNDING
+        for term in layout.terms:
+            if not self.rounded.isdisjoint(term.term):
+                rounding[term.start : term.stop] = SINGLE_ROUNDING
         return rounding

@@ -5,10 +5,12 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from regress.design.column import Column, label_of
 from regress.design.levels import Levels, levels_of
 from regress.errors import DataError
 from regress.formula.algebra import MAX_COLUMNS
-from regress.linalg.arrays import Floats
+from regress.frozen import frozen
+from regress.linalg.arrays import Floats, quantiles_of
 
 
 class Statistic(NamedTuple):
@@ -17,7 +19,7 @@ class Statistic(NamedTuple):
     name: str
     of: Callable[..., Any]
     merge: Callable[[Any, Any], Any] | None  # None if no single pass can be exact
-    finish: Callable[[Any], Any] = dict
+    finish: Callable[[Any], Any] = frozen
 
 
 class Learn(Protocol):
@@ -34,11 +36,13 @@ def present(values: Floats) -> Floats:
 
 def _moments(values: Floats) -> dict[str, float]:
     seen = present(values)
-    mean = float(seen.mean()) if len(seen) else 0.0
+    total = float(seen.sum())
+    mean = total / max(len(seen), 1)
     deviations = seen - mean
     return {
         "count": len(seen),
         "missing": len(values) - len(seen),
+        "sum": total,
         "mean": mean,
         "squares": float(deviations @ deviations),
         "min": float(seen.min(initial=np.inf)),
@@ -52,6 +56,7 @@ def _merge_moments(a: dict[str, float], b: dict[str, float]) -> dict[str, float]
     return {
         "count": count,
         "missing": a["missing"] + b["missing"],
+        "sum": a["sum"] + b["sum"],
         "mean": a["mean"] + gap * share,
         "squares": a["squares"] + b["squares"] + gap * gap * a["count"] * share,
         "min": min(a["min"], b["min"]),
@@ -61,7 +66,7 @@ def _merge_moments(a: dict[str, float], b: dict[str, float]) -> dict[str, float]
 
 def _quantiles(values: Floats, probabilities: Floats) -> list[float]:
     seen = present(values)
-    return np.quantile(seen if len(seen) else [np.nan], probabilities).tolist()
+    return quantiles_of(seen if len(seen) else np.array([np.nan]), probabilities).tolist()
 
 
 def _recurrence(values: Floats, degree: int, counts: Floats | None = None) -> dict[str, Any]:
@@ -109,16 +114,29 @@ def _merge_recurrences(a: dict[str, Any], b: dict[str, Any]) -> dict[str, Any]:
     return merged | {"center": merged["center"] + a["center"]}
 
 
-def _all_levels(levels: Levels) -> list[str]:
+def _all_levels(levels: Levels) -> tuple[str, ...]:
     if levels.order != "given" and len(levels.labels) > 10 * MAX_COLUMNS:
         raise DataError(
             f"{len(levels.labels):,} levels are too many. If they identify rows, leave them out."
         )
-    return levels.in_order(only_used=False)
+    return tuple(levels.in_order(only_used=False))
+
+
+def _categories(column: Column, array: Any) -> tuple[Levels, dict[str, Any]]:
+    """Pair each level with its category, where that is a plain number or logical."""
+    items = array.categories.tolist() if hasattr(array, "categories") else ()
+    plain = {label_of(item): item for item in items if isinstance(item, int | float)}
+    return levels_of(column), plain
 
 
 MOMENTS = Statistic("moments", _moments, _merge_moments)
-QUANTILES = Statistic("quantiles", _quantiles, None, list)
+QUANTILES = Statistic("quantiles", _quantiles, None)
 RECURRENCE = Statistic("recurrence", _recurrence, _merge_recurrences)
 LEVELS = Statistic("levels", levels_of, Levels.merge, _all_levels)
-USED_LEVELS = Statistic("used levels", levels_of, Levels.merge, Levels.in_order)
+USED_LEVELS = Statistic("used levels", levels_of, Levels.merge, lambda seen: tuple(seen.in_order()))
+CATEGORIES = Statistic(
+    "categories",
+    _categories,
+    lambda a, b: (a[0].merge(b[0]), a[1] | b[1]),
+    lambda seen: tuple(seen[1].get(label, label) for label in _all_levels(seen[0])),
+)

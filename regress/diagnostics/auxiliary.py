@@ -7,28 +7,19 @@ from typing import NamedTuple
 import numpy as np
 
 from regress.design.layout import Layout, lay_out
-from regress.design.matrix import ModelMatrix
 from regress.design.rows import Rows
-from regress.design.sample import InMemory
+from regress.design.sample import HeldSample
+from regress.design.solving import least_squares
 from regress.errors import DataError
-from regress.fit import Equation, Fit, solve_layout
-from regress.goodness import ratio
-from regress.inference.tails import chi_squared_p_value, f_p_value
-from regress.linalg.arrays import Floats
-from regress.linalg.blocks import transposed_products
+from regress.estimators.fit import Fit
+from regress.linalg.arrays import Floats, gram_of, quotient
+from regress.linalg.blocks import blocks, root_weights, transposed_product
 from regress.linalg.solution import Solution
 from regress.options import whole_number
+from regress.tails import Significance, f_p_value
 
 NEGLIGIBLE = 1e-9  # a column is in the model's span when no more of its sum of squares is left
 _MOST_LAGS = 1000
-
-
-class Test(NamedTuple):
-    """A statistic that is F, with two degrees of freedom, or chi-squared, with one."""
-
-    statistic: float
-    df: int | tuple[int, int]
-    p_value: float
 
 
 class Leftover(NamedTuple):
@@ -48,9 +39,10 @@ class Leftover(NamedTuple):
 
 
 def testable_rows(fit: Fit, test: str) -> Rows:
-    """Return the rows of positive weight, if there are residuals to test."""
-    rows = fit.sample.rows(test)
-    if fit.df_residual < 2 or fit.solution.is_perfect:
+    """Return the working rows of positive weight, if there are residuals to test."""
+    fit.need("hat matrix", test)
+    rows = fit.working.rows(test)
+    if fit.df_residual < 2 or fit.is_perfect:
         raise DataError(f"{test} needs residuals, but the fit is perfect or has too few rows.")
     return rows.without_zero_weights()
 
@@ -63,27 +55,31 @@ def positive(fit: Fit, values: Floats) -> Floats:
 
 def leftover(fit: Fit, rows: Rows, extra: Callable[[slice], Floats]) -> Leftover:
     """Take the model out of weighted extra columns, which come in blocks of (columns, rows)."""
-    basis, residuals = fit.equation.basis, positive(fit, fit.by_row(Equation.weighted_residuals))
+    basis, residuals = fit.predictor.basis, positive(fit, fit.by_row("pearson_residuals"))
+    matrix = rows.matrix(fit.layout)
     mixed = gram = with_residuals = np.zeros(())
-    for at, columns, product in transposed_products(
-        ModelMatrix.of(fit.layout, rows), basis.shift, extra
-    ):
-        mixed, gram = mixed + product, gram + columns @ columns.T
-        with_residuals = with_residuals + columns @ residuals[at]
+    for block in blocks(matrix, basis.shift):
+        columns, root = extra(block.rows), root_weights(matrix, block.rows)
+        weighted = columns if root is None else columns * root
+        mixed = mixed + transposed_product(matrix.split, basis.shift, block, weighted.T)
+        gram, with_residuals = (
+            gram + gram_of(columns),
+            with_residuals + columns @ residuals[block.rows],
+        )
     inside = basis.matrix.T @ mixed
     return Leftover(gram - inside.T @ inside, gram.diagonal(), with_residuals)
 
 
-def added_f_test(fit: Fit, df: int, explained: float) -> Test:
+def added_f_test(fit: Fit, df: int, explained: float) -> Significance:
     """Test columns that would explain a sum of squares on `df` degrees of freedom."""
     left = fit.df_residual - df
-    statistic = ratio(explained * left, max(fit.rss - explained, 0) * df)
-    return Test(statistic, (df, left), float(f_p_value(statistic, df, left)))
+    statistic = quotient(explained * left, max(fit.solution.rss - explained, 0) * df)
+    return Significance(statistic, (df, left), float(f_p_value(statistic, df, left)))
 
 
 def fitted_powers(fit: Fit, rows: Rows) -> Callable[[slice], Floats]:
     """Return the weighted squares and cubes of the fitted values, as extra columns."""
-    fitted = positive(fit, fit.by_row(Equation.fitted))
+    fitted = positive(fit, fit.by_row("linear"))
     if fit.layout.intercept and rows.offset is None:
         fitted = fitted - fitted.mean()  # the same span, without cancellation
     fitted = fitted / (np.abs(fitted).max() or 1)
@@ -95,7 +91,7 @@ def fitted_powers(fit: Fit, rows: Rows) -> Callable[[slice], Floats]:
     return powers
 
 
-def reset_test(fit: Fit) -> Test:
+def reset_test(fit: Fit) -> Significance:
     """Ramsey's test that squares and cubes of the fitted values add nothing."""
     rows = testable_rows(fit, "the RESET test")
     df, explained = leftover(fit, rows, fitted_powers(fit, rows)).explained()
@@ -106,41 +102,40 @@ def reset_test(fit: Fit) -> Test:
     return added_f_test(fit, df, explained)
 
 
-def breusch_godfrey(fit: Fit, order: int) -> Test:
+def breusch_godfrey(fit: Fit, order: int) -> Significance:
     """Test that `order` residuals do not predict the next. Those before the first are zero."""
     rows = testable_rows(fit, "the Breusch-Godfrey test")
     order = whole_number("order", order, 1, min(fit.df_residual - 1, _MOST_LAGS))
-    padded = np.append(np.zeros(order), positive(fit, fit.by_row(Equation.weighted_residuals)))
+    padded = np.append(np.zeros(order), positive(fit, fit.by_row("pearson_residuals")))
 
     def lagged(at: slice) -> Floats:
         return np.array([padded[at.start + i : at.stop + i] for i in range(order)])
 
-    statistic = fit.nobs * leftover(fit, rows, lagged).explained()[1] / fit.rss
-    return Test(statistic, order, float(chi_squared_p_value(statistic, order)))
+    statistic = fit.nobs * leftover(fit, rows, lagged).explained()[1] / fit.deviance
+    return Significance.of_chi_squared(statistic, order)
 
 
 def variance_regression(fit: Fit) -> tuple[Layout, Solution]:
     """Regress the squared weighted residuals on the predictors and a constant, without weights."""
     rows = testable_rows(fit, "the Breusch-Pagan test")
-    squares = positive(fit, fit.by_row(Equation.weighted_residuals)) ** 2 / fit.variance
+    squares = positive(fit, fit.by_row("pearson_residuals")) ** 2 / fit.dispersion
     layout = (
         fit.layout
         if fit.layout.intercept
         else lay_out(replace(fit.spec.terms, intercept=True), fit.spec.variables)
     )
-    return layout, solve_layout(
-        fit.spec, layout, InMemory(replace(rows, response=squares, weights=None)), rough=True
+    return layout, least_squares(
+        fit.spec, layout, HeldSample(rows.regressing(squares, None)), rough=True
     )
 
 
-def koenker_test(solution: Solution, n: int) -> Test:
+def koenker_test(solution: Solution, n: int) -> Significance:
     """Return n times the R squared of a variance regression: the studentized Breusch-Pagan test."""
     explained, df = float(solution.effects[1:] @ solution.effects[1:]), solution.rank - 1
-    statistic = n * ratio(explained, explained + solution.rss)
-    return Test(statistic, df, float(chi_squared_p_value(statistic, df)))
+    return Significance.of_chi_squared(n * quotient(explained, explained + solution.rss), df)
 
 
-def breusch_pagan(fit: Fit) -> Test:
+def breusch_pagan(fit: Fit) -> Significance:
     """Test that the variance does not change with the predictors."""
     test = koenker_test(variance_regression(fit)[1], fit.nobs)
     if not test.df:

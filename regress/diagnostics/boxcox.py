@@ -7,14 +7,14 @@ from scipy import special
 
 from regress.diagnostics.auxiliary import leftover, testable_rows
 from regress.errors import DataError, RegressError
-from regress.fit import Fit
-from regress.inference.tails import find_root
+from regress.estimators.fit import Fit
 from regress.linalg.arrays import Floats
+from regress.tails import find_root
 
 LIMIT = 5.0  # powers are sought between -LIMIT and LIMIT
 
 
-class Profile:
+class PowerLikelihood:
     """The log-likelihood as a function of the power, up to a constant."""
 
     def __init__(self, fit: Fit) -> None:
@@ -23,7 +23,7 @@ class Profile:
         if self.rows.offset is not None or response is None:
             raise RegressError("Box-Cox does not apply to a model with an offset.")
         if response.min() <= 0:
-            rows = self.rows.frame.table.row_labels(self.rows.positions[response <= 0])
+            rows = self.rows.named(response <= 0)
             raise DataError(f"Box-Cox needs a positive response, but it is not in {rows}.")
         self.logs = np.log(response)
         self.logs -= self.logs.mean() * fit.layout.intercept  # an intercept absorbs the unit
@@ -57,7 +57,7 @@ class Profile:
 
     def interval(self, best: float, level: float) -> tuple[float, float]:
         """Return the powers that a likelihood-ratio test keeps; an end past LIMIT is infinite."""
-        floor = self(np.array([best]))[0] - special.chdtri(1, 1 - level) / 2
+        floor = self(np.array([best]))[0] - interval_drop(level)
 
         def end(limit: float) -> float:
             def excess(power: float) -> float:
@@ -70,3 +70,8 @@ class Profile:
             )
 
         return end(-LIMIT), end(LIMIT)
+
+
+def interval_drop(level: float) -> float:
+    """Return how far the log-likelihood falls at the ends of an interval."""
+    return float(special.chdtri(1, 1 - level)) / 2

@@ -1,62 +1,42 @@
-"""Look for six common problems, and say what to do about each.
+"""Look for six common problems of a least-squares fit, and say what to do about each."""
 
-Each test is made at ALPHA, shared among its parts, so that clean data are seldom flagged.
-"""
-
-import json
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
-from itertools import compress, pairwise
-from typing import NamedTuple
 
 import numpy as np
 
 from regress.design.layout import Layout
-from regress.design.memory import columns_in
 from regress.design.rows import Rows
 from regress.diagnostics import auxiliary
-from regress.diagnostics.collinearity import log_inflation
+from regress.diagnostics.diagnoses import ALPHA, Diagnosis, call, collinearity, on_rows, p_text
 from regress.diagnostics.durbin_watson import durbin_watson
-from regress.diagnostics.influence import Influence, largest
+from regress.diagnostics.influence import Influence
 from regress.diagnostics.leverage import remote_rows
-from regress.fit import Equation, Fit
+from regress.diagnostics.row_order import grouping, time_order
+from regress.estimators.fit import Fit
 from regress.formula.syntax import Node
-from regress.formula.terms import Term
-from regress.inference.tails import chi_squared_p_value, t_multiplier
-from regress.linalg.arrays import Floats, Ints, column_norms
+from regress.linalg.arrays import Floats, column_norms
 from regress.linalg.solution import Solution
-from regress.numerals import format_p_values
+from regress.tails import chi_squared_p_value, t_multiplier
 
-ALPHA = 0.025
-MOST_INFLATION = 5.0
-_MOST_ROWS = 10
 _MOST_CURVES = 200
+_ALLOWED = "; the model's standard errors allow for it"
 
 
-class Finding(NamedTuple):
-    """The verdict on one problem."""
-
-    flagged: bool
-    evidence: str
-    where: Sequence[object] = ()  # the labels of the offending rows or terms
-    cure: str = ""  # a call on a model named `fit`
-
-
-def check(fit: Fit) -> dict[str, Finding]:
-    """Return a finding for each problem."""
+def check(fit: Fit) -> dict[str, Diagnosis]:
+    """Return a diagnosis of each problem."""
     rows, influence = auxiliary.testable_rows(fit, "check()"), Influence(fit)
     return {
         "Non-linearity": _curvature(fit, rows),
-        "Correlated errors": _correlation(fit),
-        "Non-constant variance": _variance(fit, rows),
+        "Correlated errors": _correlation(fit, rows),
+        "Non-constant variance": _variance(fit),
         "Outliers": _outliers(influence),
         "High leverage": _leverage(influence),
-        "Collinearity": _collinearity(fit),
+        "Collinearity": collinearity(fit),
     }
 
 
-def _curvature(fit: Fit, rows: Rows) -> Finding:
+def _curvature(fit: Fit, rows: Rows) -> Diagnosis:
     """Try the square of each numeric predictor, and RESET for what those miss."""
     variables = fit.spec.terms.variables
     keys = [
@@ -70,7 +50,7 @@ def _curvature(fit: Fit, rows: Rows) -> Finding:
         if 0 < df < fit.df_residual:
             tests[key] = auxiliary.added_f_test(fit, df, explained)
     if not tests:
-        return Finding(False, "the model already fits any curve")
+        return Diagnosis(False, "the model already fits any curve")
     reset = tests.pop("", None)
     curved = sorted(
         (key for key in tests if tests[key].p_value < ALPHA / 2 / len(tests)),
@@ -78,18 +58,18 @@ def _curvature(fit: Fit, rows: Rows) -> Finding:
     )
     if curved:
         worst = variables[curved[0]]
-        cure = _update(f". ~ . + {_square(worst).label}")
-        return Finding(
+        cure = call("fit.update", f". ~ . + {_square(worst).label}")
+        return Diagnosis(
             True,
-            f"square of {worst.label}: {_p(tests[curved[0]].p_value)}",
+            f"square of {worst.label}: {p_text(tests[curved[0]].p_value)}",
             [variables[key].label for key in curved],
             cure,
         )
     if reset is None:
-        return Finding(False, "no square of a predictor helps")
-    cure = _update(". ~ .^2") if 1 < len(fit.layout.terms) <= 10 else "fit.plot(which=1)"
+        return Diagnosis(False, "no square of a predictor helps")
+    cure = call("fit.update", ". ~ .^2") if 1 < len(fit.layout.terms) <= 10 else "fit.plot(which=1)"
     flagged = reset.p_value < ALPHA / 2
-    return Finding(flagged, f"RESET {_p(reset.p_value)}", cure=cure * flagged)
+    return Diagnosis(flagged, f"RESET {p_text(reset.p_value)}", cure=cure * flagged)
 
 
 def _curves(fit: Fit, rows: Rows, keys: list[str]) -> Callable[[slice], Floats]:
@@ -109,33 +89,47 @@ def _curves(fit: Fit, rows: Rows, keys: list[str]) -> Callable[[slice], Floats]:
     return columns
 
 
-def _correlation(fit: Fit) -> Finding:
+def _correlation(fit: Fit, rows: Rows) -> Diagnosis:
+    """Which errors would be right depends on what makes two rows neighbours."""
     test = durbin_watson(fit, "two.sided", exact=None)
-    flagged = test.p_value < ALPHA
-    evidence = f"Durbin-Watson {test.statistic:.2f} in row order, {_p(test.p_value)}"
-    return Finding(flagged, evidence, cure="fit.summary(vcov=rg.newey_west())" * flagged)
+    evidence = f"Durbin-Watson {test.statistic:.2f} in row order, {p_text(test.p_value)}"
+    if not test.p_value < ALPHA:
+        return Diagnosis(False, evidence)
+    if fit.meat and fit.meat.choice and fit.meat.choice.allows_correlation:
+        return Diagnosis(False, evidence + _ALLOWED)
+    if time := time_order(rows):
+        cure = "fit.summary(vcov=rg.newey_west())"
+        return Diagnosis(True, f"{evidence}; the rows are in time order", [time], cure)
+    if group := grouping(rows, auxiliary.positive(fit, fit.by_row("pearson_residuals"))):
+        cure = f"fit.summary(vcov={call('rg.cluster', group)})"
+        return Diagnosis(True, f"{evidence}; the rows are in groups", [group], cure)
+    unknown = (
+        "no column shows the rows to be in time order or in groups: find what they are sorted by"
+    )
+    return Diagnosis(True, f"{evidence}; {unknown}", cure='fit.plot(which="order")')
 
 
-def _variance(fit: Fit, rows: Rows) -> Finding:
+def _variance(fit: Fit) -> Diagnosis:
     """Koenker's test on all the predictors, and on the fitted values alone."""
     layout, solution = auxiliary.variance_regression(fit)
     if solution.rank < 2:
-        return Finding(False, "there are no predictors")
+        return Diagnosis(False, "there are no predictors")
     overall = auxiliary.koenker_test(solution, fit.nobs)
-    fitted = auxiliary.positive(fit, fit.by_row(Equation.fitted))
-    squares = auxiliary.positive(fit, fit.by_row(Equation.weighted_residuals)) ** 2
+    fitted = auxiliary.positive(fit, fit.by_row("fitted"))
+    squares = auxiliary.positive(fit, fit.by_row("pearson_residuals")) ** 2
     trend = (
         np.corrcoef(fitted, squares)[0, 1] if np.ptp(fitted) > 0 and np.ptp(squares) > 0 else 0.0
     )
     funnel = float(chi_squared_p_value(fit.nobs * trend**2, 1))
-    evidence = f"Breusch-Pagan {_p(overall.p_value)}; against the fit, {_p(funnel)}"
+    evidence = f"Breusch-Pagan {p_text(overall.p_value)}; against the fit, {p_text(funnel)}"
     if not (overall.p_value < ALPHA / 2 or funnel < ALPHA / 2):
-        return Finding(False, evidence)
-    plain = fit.response.kind == "name" and rows.offset is None
-    positive = auxiliary.positive(fit, fit.observed(fit.sample.rows("check()"))).min() > 0
-    log_helps = plain and positive and funnel < ALPHA / 2 and trend > 0
-    cure = _update("log(.) ~ .") if log_helps else 'fit.summary(vcov="HC1")'
-    return Finding(True, evidence, [_most_correlated(layout, solution)], cure)
+        return Diagnosis(False, evidence)
+    if fit.meat is not None:
+        return Diagnosis(False, evidence + _ALLOWED)
+    kind = "HC3" if fit.by_row("leverage").max() < 1 else "HC1"
+    return Diagnosis(
+        True, evidence, [_most_correlated(layout, solution)], f'fit.summary(vcov="{kind}")'
+    )
 
 
 def _most_correlated(layout: Layout, solution: Solution) -> str:
@@ -146,76 +140,17 @@ def _most_correlated(layout: Layout, solution: Solution) -> str:
     return max(layout.terms, key=lambda term: alone[term.start : term.stop].max()).label
 
 
-def _outliers(influence: Influence) -> Finding:
+def _outliers(influence: Influence) -> Diagnosis:
     fit, sizes = influence.fit, np.abs(influence.studentized)
     bound = t_multiplier(1 - ALPHA / fit.nobs, fit.df_residual - 1)
     evidence = f"largest studentized residual {np.nanmax(sizes):.2f}, limit {bound:.2f}"
-    return _row_finding(influence, evidence, np.flatnonzero(sizes > bound), sizes)
+    return on_rows(influence, evidence, np.flatnonzero(sizes > bound), sizes)
 
 
-def _leverage(influence: Influence) -> Finding:
+def _leverage(influence: Influence) -> Diagnosis:
     fit, leverage = influence.fit, influence.leverage
-    evidence = f"largest leverage {leverage.max():.3g}, mean {fit.solution.rank / fit.nobs:.3g}"
-    return _row_finding(influence, evidence, remote_rows(fit, ALPHA), leverage)
-
-
-def _row_finding(influence: Influence, evidence: str, at: Ints, sizes: Floats) -> Finding:
-    if not len(at):
-        return Finding(False, evidence)
-    worst = at[largest(sizes[at], _MOST_ROWS)]
-    if len(at) > len(worst):
-        evidence += f"; the worst {len(worst)} of {len(at):,} rows"
-    labels = influence.rows.labels_at(worst).tolist()
-    if influence.rows.frame.table.index.is_unique and all(
-        type(label) in (int, str) for label in labels
-    ):
-        return Finding(True, evidence, labels, f"fit.without({labels!r})")
-    return Finding(
-        True, evidence, labels, f"fit.without(positions={influence.rows.positions[worst].tolist()})"
-    )
-
-
-def _dependence(fit: Fit) -> Finding:
-    aliased = fit.solution.aliased
-    whole = [term.term for term in fit.layout.terms if aliased[term.start : term.stop].all()]
-    cure = _dropping(fit, whole) if whole else "fit.vif()"
-    return Finding(True, "exactly dependent columns", [*compress(fit.layout.names, aliased)], cure)
-
-
-def _collinearity(fit: Fit) -> Finding:
-    """Compare predictors, not terms: a square or a product is bound to resemble its parts."""
-    solution, terms = fit.solution, fit.spec.terms
-    if solution.rank < solution.width:
-        return _dependence(fit)
-    groups: dict[tuple[str, ...], list[Term]] = defaultdict(list)
-    for term in terms.terms:
-        if len(term) == 1:
-            groups[tuple(columns_in(terms.variables[term[0]], fit.spec.memory))].append(term)
-    if len(groups) < 2:
-        return Finding(False, "fewer than two predictors")
-    first = int(fit.layout.intercept)
-    blocks = [fit.layout.columns_of(group)[first:] for group in groups.values()]
-    main = solution.submodel(np.concatenate([np.arange(first), *blocks]))
-    ends = np.cumsum([first, *map(len, blocks)])
-    inflation = np.exp(
-        log_inflation(main, [np.arange(*pair) for pair in pairwise(ends)]) / np.diff(ends)
-    )
-    high = [[*groups.values()][i] for i in np.argsort(-inflation) if inflation[i] > MOST_INFLATION]
-    evidence = f"largest VIF {inflation.max():.3g}, limit {MOST_INFLATION:g}"
-    if not high:
-        return Finding(False, evidence)
-    return Finding(
-        True,
-        evidence,
-        [terms.label(term) for group in high for term in group],
-        _dropping(fit, high[0]),
-    )
-
-
-def _dropping(fit: Fit, unwanted: list[Term]) -> str:
-    terms = fit.spec.terms
-    gone = [term for term in terms.terms if any(set(margin) <= set(term) for margin in unwanted)]
-    return _update(f". ~ . - {' - '.join(terms.node(term).label for term in gone)}")
+    evidence = f"largest leverage {leverage.max():.3g}, mean {fit.rank / fit.nobs:.3g}"
+    return on_rows(influence, evidence, remote_rows(fit, ALPHA), leverage)
 
 
 def _square(node: Node) -> Node:
@@ -225,12 +160,3 @@ def _square(node: Node) -> Node:
         else node
     )
     return Node("call", "I", (Node("chain", args=(base, Node("number", "2")), tags=("^",)),), ("",))
-
-
-def _update(formula: str) -> str:
-    return f"fit.update({json.dumps(formula, ensure_ascii=False)})"
-
-
-def _p(value: float) -> str:
-    text = format_p_values([value], 2)[0]
-    return f"p < {text.lstrip('< ')}" if text.startswith("<") else f"p = {text}"

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from regress.errors import warn
-from regress.fit import Fit
+from regress.estimators.fit import Fit
 from regress.labels import table_of
 from regress.linalg.arrays import Floats, Ints, column_norms, triangle_of
 from regress.linalg.solution import Solution
@@ -14,10 +14,11 @@ from regress.linalg.solution import Solution
 
 def vif_table(fit: Fit) -> pd.DataFrame:
     """Return each term's VIF, its number of columns, and its effect on a standard error."""
-    if not fit.layout.intercept:
+    if not fit.has_constant:
         warn("without an intercept, variance inflation is measured about zero, and may mislead.")
     terms = fit.layout.terms
     logs = log_inflation(fit.solution, [term.columns for term in terms])
+    logs[[np.isinf(fit.coefficients[term.columns]).any() for term in terms]] = np.nan
     df = np.array([term.stop - term.start for term in terms])
     with np.errstate(over="ignore"):
         values = np.array([np.exp(logs), df, np.exp(logs / (2 * df))]).T
@@ -31,9 +32,7 @@ def log_inflation(solution: Solution, groups: Sequence[Ints]) -> Floats:
     """
     centred = solution.triangle[solution.intercept :]
     inverse = solution.padded(solution.inverse)
-    lengths = column_norms(solution.triangle)
-    shares = np.abs(solution.null_space()[:-1]) * lengths[:, None]
-    dependent = solution.aliased | (shares > 1e-7 * lengths[solution.aliased]).any(axis=1)
+    dependent = solution.padded(solution.shares.any(axis=1), 1) > 0
     single = 2 * np.log(
         np.where(dependent, np.inf, np.maximum(column_norms(centred) * column_norms(inverse.T), 1))
     )

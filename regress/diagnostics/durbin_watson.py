@@ -13,10 +13,10 @@ from scipy import special
 from regress.design.rows import Rows
 from regress.diagnostics.auxiliary import positive, testable_rows
 from regress.errors import RegressError
-from regress.fit import Equation, Fit
-from regress.inference.tails import find_root
+from regress.estimators.fit import Fit
 from regress.linalg.arrays import Floats
 from regress.options import flag, one_of
+from regress.tails import find_root
 
 ALTERNATIVES = ("greater", "two.sided", "less")
 
@@ -40,7 +40,7 @@ def durbin_watson(fit: Fit, alternative: str, exact: bool | None) -> SerialTest:
     exact = rows.n < _EXACT_BELOW if exact is None else flag("exact", exact)
     if exact and rows.n > _MOST_EXACT_ROWS:
         raise RegressError(f"an exact p-value is limited to {_MOST_EXACT_ROWS:,} rows.")
-    residuals = positive(fit, fit.by_row(Equation.weighted_residuals))
+    residuals = positive(fit, fit.by_row("pearson_residuals"))
     steps = residuals[1:] - residuals[:-1]
     statistic = float(steps @ steps / (residuals @ residuals))
     if exact:
@@ -96,16 +96,16 @@ def _moments(trace: float, square_trace: float, df: int) -> tuple[float, float]:
 
 
 def _eigenvalues(fit: Fit, rows: Rows) -> Floats:
-    basis = np.hstack([block for _, block in fit.equation.basis.blocks(rows)])
+    basis = np.hstack([block for _, block in fit.predictor.basis.blocks(rows)])
     steps = np.diff(np.linalg.qr(basis.T, mode="complete").Q[:, len(basis) :], axis=0)
     return np.linalg.eigvalsh(steps.T @ steps)
 
 
 def _traces(fit: Fit, rows: Rows) -> tuple[float, float]:
     """Return the traces of A and its square on the residual space, from Q'AQ and AQ."""
-    rank = fit.solution.rank
+    rank = fit.rank
     form, curvature, last, last_step = np.zeros((rank, rank)), 0.0, None, np.zeros(rank)
-    for _, block in fit.equation.basis.blocks(rows):
+    for _, block in fit.predictor.basis.blocks(rows):
         steps = np.empty_like(block)
         steps[:, 0] = 0 if last is None else block[:, 0] - last
         np.subtract(block[:, 1:], block[:, :-1], out=steps[:, 1:])

@@ -2,16 +2,15 @@
 
 import math
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from regress.errors import DataError
-from regress.fit import Equation, Fit
-from regress.inference.tails import quotient, t_p_value
+from regress.estimators.fit import Fit
 from regress.labels import index_of
-from regress.linalg.arrays import Floats, Ints
+from regress.linalg.arrays import Floats, Ints, quotient
+from regress.tails import t_p_value
 
 _MOST_OUTLIERS = 10
 
@@ -20,14 +19,16 @@ class Influence:
     """Leave-one-out measures for the rows of a fit. A row of leverage one has none."""
 
     def __init__(self, fit: Fit) -> None:
+        fit.need("leverage", "an influence measure")
         self.fit = fit
         self.rows = fit.sample.rows("an influence measure")
-        self.leverage = fit.by_row(Equation.leverage)
-        self.residuals = fit.by_row(Equation.weighted_residuals)
+        self.leverage = fit.by_row("leverage")
+        self.residuals = fit.by_row("deviance_residuals")
+        self.pearson = fit.by_row("pearson_residuals")  # by least squares, the same
 
-    def labelled(self, values: Floats, names: Any) -> Any:
+    def series(self, measure: str, name: str) -> pd.Series:
         """Put a measure on the data's index, without the rows of weight zero, as R does."""
-        return self.rows.labelled(values.copy(), names, weighted_only=True)
+        return self.rows.labelled(getattr(self, measure).copy(), name, weighted_only=True)
 
     @cached_property
     def slack(self) -> Floats:
@@ -37,41 +38,59 @@ class Influence:
     @cached_property
     def standardized(self) -> Floats:
         """Residuals over their standard errors."""
-        return quotient(self.residuals, np.sqrt(self.fit.variance * self.slack))
+        return quotient(self.residuals, np.sqrt(self.fit.dispersion * self.slack))
 
     @cached_property
-    def variance_ratio(self) -> Floats:
-        """The error variance estimated without each row, over that estimated with it."""
-        df = self.fit.df_residual
-        return np.maximum(df - self.standardized**2, 0) / (df - 1 or math.nan)
+    def standardized_pearson(self) -> Floats:
+        """Pearson residuals over their standard errors."""
+        if self.pearson is self.residuals:
+            return self.standardized
+        return quotient(self.pearson, np.sqrt(self.fit.dispersion * self.slack))
+
+    @cached_property
+    def sigma(self) -> Floats:
+        """The root of the mean deviance that is left without each row."""
+        left = self.fit.deviance - self.residuals**2 / self.slack
+        return np.sqrt(np.maximum(left, 0) / (self.fit.df_residual - 1 or math.nan))
+
+    @cached_property
+    def deleted(self) -> Floats:
+        """Residuals over standard errors that are estimated without the row."""
+        return quotient(self.residuals, self.sigma * np.sqrt(self.slack))
 
     @cached_property
     def studentized(self) -> Floats:
-        """Residuals over standard errors that are estimated without the row."""
-        return quotient(self.standardized, np.sqrt(self.variance_ratio))
+        """The signed root of the deviance that each row adds, in units of the dispersion."""
+        if self.pearson is self.residuals:
+            return self.deleted
+        added = np.sqrt(self.residuals**2 + self.pearson**2 * self.leverage / self.slack)
+        known = self.fit.df_tests == math.inf
+        return quotient(np.copysign(added, self.residuals), 1.0 if known else self.sigma)
 
     @property
     def cooks_distance(self) -> Floats:
         """The scaled change in all fitted values when a row is left out."""
-        return quotient(self.standardized**2 * self.leverage, self.slack * self.fit.solution.rank)
+        return quotient(self.standardized_pearson**2 * self.leverage, self.slack * self.fit.rank)
 
     @property
     def dffits(self) -> Floats:
         """The scaled change in a row's own fitted value when it is left out."""
-        return self.studentized * np.sqrt(self.leverage / self.slack)
+        return self.deleted * np.sqrt(self.leverage / self.slack)
 
     @property
     def covratio(self) -> Floats:
         """The determinant of the covariance without a row, over that with it."""
-        return self.variance_ratio**self.fit.solution.rank / self.slack
+        ratio = quotient(self.sigma**2 * self.fit.df_residual, self.fit.deviance)
+        return ratio**self.fit.rank / self.slack
 
     def dfbetas(self) -> pd.DataFrame:
         """Return the scaled change in each coefficient when a row is left out."""
-        solution, basis = self.fit.solution, self.fit.equation.basis
+        solution, basis = self.fit.solution, self.fit.predictor.basis
         directions = solution.root.T / solution.unscaled_errors
-        sizes = np.where(self.leverage < 1, self.studentized / np.sqrt(self.slack), 0)
+        sizes = np.where(self.leverage < 1, self.deleted / np.sqrt(self.slack), 0)
+        rows = self.fit.working.rows("an influence measure")
         changes = np.empty((solution.rank, self.rows.n))
-        for at, block in basis._replace(matrix=basis.matrix @ directions).blocks(self.rows):
+        for at, block in basis._replace(matrix=basis.matrix @ directions).blocks(rows):
             np.multiply(block, sizes[at], out=changes[:, at])
         names = [self.fit.layout.names[i] for i in solution.kept]
         return self.rows.labelled(changes.T, names, weighted_only=True)
@@ -83,7 +102,7 @@ class Influence:
         if tested < 1:
             raise DataError("studentized residuals need at least two residual degrees of freedom.")
         at = largest(sizes, _MOST_OUTLIERS)
-        p_values = t_p_value(sizes[at], self.fit.df_residual - 1)
+        p_values = t_p_value(sizes[at], self.fit.df_tests - 1)
         values = np.array([self.studentized[at], p_values, np.minimum(tested * p_values, 1)]).T
         shown = max(1, np.count_nonzero(values[:, 2] < alpha))
         columns = index_of(["rstudent", "unadjusted p-value", "Bonferroni p"])

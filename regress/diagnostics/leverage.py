@@ -6,12 +6,14 @@ import numpy as np
 from scipy import special
 
 from regress.design.layout import Variable, lay_out
-from regress.design.sample import InMemory
+from regress.design.predictors import predictors_of
+from regress.design.sample import HeldSample
+from regress.design.solving import least_squares
 from regress.diagnostics.influence import largest
-from regress.fit import Equation, Fit, solve_layout
+from regress.estimators.fit import Fit
+from regress.estimators.predictor import Predictor
 from regress.formula.syntax import Node, chain
 from regress.formula.terms import expand
-from regress.inference.grid import predictors_of, training_column
 from regress.linalg.arrays import Bools, Floats, Ints
 
 _TIMES_MEAN = 2  # the textbook's least multiple of the mean leverage
@@ -24,9 +26,9 @@ def remote_rows(fit: Fit, alpha: float) -> Ints:
     A row must be remote both in the model's columns and in the data's own. The first alone would
     flag the ends of every polynomial; the second, every skewed column that the model logs.
     """
-    leverage = fit.by_row(Equation.leverage)
-    remote = _beyond_chance(leverage, fit.solution.rank, fit.nobs, alpha)
-    remote &= leverage > _TIMES_MEAN * fit.solution.rank / fit.nobs
+    leverage = fit.by_row("leverage")
+    remote = _beyond_chance(leverage, fit.rank, fit.nobs, alpha)
+    remote &= leverage > _TIMES_MEAN * fit.rank / fit.nobs
     if remote.any():
         plain, rank = _plain_leverage(fit)
         odds = plain / np.maximum(1 - plain, 1e-300)
@@ -45,21 +47,23 @@ def _beyond_chance(leverage: Floats, rank: int, n: int, alpha: float) -> Bools:
 
 def _plain_leverage(fit: Fit) -> tuple[Floats, int]:
     """Return the leverage and rank of a model in the numeric columns of the data as they stand."""
+    rows, bindings = fit.sample.rows("check()"), fit.spec.bindings
     names = [
-        name for name in predictors_of(fit) if fit.spec.memory.columns[name] in ("number", "date")
+        name
+        for name in predictors_of(fit.spec)
+        if bindings.type_of(name).kind in ("number", "date")
     ]
     terms = expand(None, chain("+", [Node("number", "1"), *(Node("name", name) for name in names)]))
     if terms.terms == fit.spec.terms.terms and fit.layout.intercept and not fit.weighted:
-        return fit.by_row(Equation.leverage), fit.solution.rank
-    columns = [training_column(fit, name, "check()").numbers() for name in names]
+        return fit.by_row("leverage"), fit.rank
+    columns = [rows.column(name).values.astype(float, copy=False) for name in names]
     values = {
         key: np.nan_to_num(x, nan=np.nanmedian(x), posinf=0, neginf=0)
         for key, x in zip(terms.variables, columns, strict=True)
     }
     layout = lay_out(terms, dict.fromkeys(values, Variable(("",))))
-    rows = fit.sample.rows("check()")
     rows = replace(
         rows, values=values, weights=None if rows.counted is None else rows.counted.astype(float)
     )
-    solution = solve_layout(fit.spec, layout, InMemory(rows), rough=True)
-    return Equation(layout, solution).leverage(rows), solution.rank
+    solution = least_squares(fit.spec, layout, HeldSample(rows), rough=True)
+    return Predictor(layout, solution).leverage(rows), solution.rank

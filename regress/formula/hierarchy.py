@@ -7,12 +7,12 @@ its dummies then add up to the margin. So ``x:g`` covers ``x`` but not ``g``.
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
-from itertools import combinations
+from itertools import combinations, islice
 
-from regress.errors import HierarchyError, HierarchyWarning, shorten, warn
+from regress.formula.algebra import MAX_COLUMNS
 from regress.formula.terms import Term, Terms, enclosed
 
-MODES = ("add", "error", "off")
+MODES = ("error", "add", "off")
 
 
 class Coverage:
@@ -29,15 +29,14 @@ class Coverage:
         wanted = frozenset(margin)
         return any(wanted <= term for term in self._by_numbers.get(wanted - self._factors, ()))
 
-    def missing_margin(self, term: Term) -> Term | None:
-        """Return a margin of `term` that nothing covers, if there is one."""
+    def missing(self, term: Term) -> Iterator[Term]:
+        """Yield the margins of `term` that nothing covers."""
         # A term covers what is left when it loses a factor, so only its numbers need dropping.
         numbers = [key for key in term if key not in self._factors]
         for kept in subsets(numbers):
             margin = tuple(key for key in term if key in kept or key in self._factors)
             if 0 < len(margin) < len(term) and not self.covers(margin):
-                return margin
-        return None
+                yield margin
 
 
 def subsets(keys: Collection[str]) -> Iterator[Term]:
@@ -47,41 +46,22 @@ def subsets(keys: Collection[str]) -> Iterator[Term]:
 
 
 @lru_cache(maxsize=32)
-def unsound_terms(terms: Terms, factors: frozenset[str]) -> dict[Term, Term]:
-    """Return each interaction that lacks a margin, with one that it lacks."""
+def missing_margins(terms: Terms, factors: frozenset[str]) -> dict[Term, list[Term]]:
+    """Return each interaction that lacks some margins, with those; past the limit, only some."""
     coverage = Coverage(terms.written, factors)
-    return {term: margin for term in terms.written if (margin := coverage.missing_margin(term))}
+    missing = {term: list(islice(coverage.missing(term), MAX_COLUMNS)) for term in terms.written}
+    return {term: margins for term, margins in missing.items() if margins}
 
 
-def enforce_hierarchy(terms: Terms, factors: Collection[str], mode: str) -> Terms:
-    """Return `terms` with the missing margins added, or refuse, as `mode` says."""
-    if mode == "off" or not (unsound := unsound_terms(terms, frozenset(factors))):
-        return terms
-    coverage = Coverage(terms.written, factors)
-    subtracted = [
-        (term, margin) for term in unsound for margin in terms.subtracted if set(margin) < set(term)
+def with_margins(terms: Terms, lacking: Collection[tuple[Term, Term]]) -> Terms:
+    """Write ``*`` for ``:`` in some interactions, each given with a margin that it lacks."""
+    unsound, needed = {term for term, _ in lacking}, {frozenset(margin) for _, margin in lacking}
+    still_subtracted = [
+        terms.node(margin)
+        for margin in terms.subtracted
+        if frozenset(margin) not in needed and any(set(margin) < set(term) for term in unsound)
     ]
-    lacking = [pair for pair in subtracted if not coverage.covers(pair[1])]
-    if lacking or mode == "error":
-        term, margin = lacking[0] if lacking else next(iter(unsound.items()))
-        raise terms.variables[margin[0]].error(
-            f"the interaction {terms.label(term)} needs its margin {terms.label(margin)}"
-            f"{', which the formula subtracts' * bool(lacking)}. "
-            f'Write {terms.node(term, "*").label}, drop the interaction, or pass hierarchy="off".',
-            HierarchyError,
-        )
-    repaired = terms.rewritten(
+    return terms.rewritten(
         [terms.node(term, "*" if term in unsound else ":") for term in terms.written],
-        [
-            *map(terms.node, dict.fromkeys(margin for _, margin in subtracted)),
-            *map(enclosed, terms.unused),
-        ],
+        [*still_subtracted, *map(enclosed, terms.unused)],
     )
-    term, margin = next(iter(unsound.items()))
-    warn(
-        f"the interaction {terms.label(term)} lacks its margin {terms.label(margin)}, so the "
-        f"model fitted is {shorten(repaired.text, 300)}. "
-        'Pass hierarchy="off" to fit the formula as written.',
-        HierarchyWarning,
-    )
-    return repaired

@@ -23,13 +23,13 @@ _WORDS = {"and": "&", "or": "|", "in": "%in%", "if": "ifelse(test, yes, no)"}
 
 
 @lru_cache(maxsize=512)
-def parse(source: str) -> Node:
-    """Return the syntax tree of a formula or an expression.
+def parse(source: str, equations: bool = False) -> Node:
+    """Return the syntax tree of a formula or an expression, or of a chain of `equations`.
 
     >>> parse("y~x+I( x**2 )+cut(z,c(.5,1e5))").label
     'y ~ x + I(x**2) + cut(z, c(0.5, 1e+05))'
     """
-    parser = _Parser(tokenize(source))
+    parser = _Parser(tokenize(source), equations)
     tree = parser.expression(0)
     if parser.next.kind != "end":
         raise parser.unexpected()
@@ -37,8 +37,9 @@ def parse(source: str) -> Node:
 
 
 class _Parser:
-    def __init__(self, tokens: list[Token]) -> None:
+    def __init__(self, tokens: list[Token], equations: bool) -> None:
         self.tokens = tokens
+        self.equations = equations
         self.position = 0
         self.depth = 0
         self.height = 0
@@ -75,7 +76,8 @@ class _Parser:
                 from_right = level == _PRECEDENCE["^"]
                 operands.append(self.expression(level + (not from_right), nested=from_right))
             tree = Node("chain", "", tuple(operands), tuple(operators), self.since(first))
-            if level == _PRECEDENCE["<"] and len(operators) > 1:
+            allowed = self.equations and set(operators) == {"=="}
+            if level == _PRECEDENCE["<"] and len(operators) > 1 and not allowed:
                 raise tree.error("comparisons cannot be chained. Write a < x & x < b.")
         self.depth, self.height = self.depth - nested, self.height - 1
         return tree
@@ -91,6 +93,8 @@ class _Parser:
             self.take()
             args, keywords = self.arguments(token, ")")
             return Node("call", token.text, args, keywords, self.since(token))
+        if token.kind == "name" and "::" in token.text:
+            raise token.span.error("'::' can stand only before a function. An interaction is a:b.")
         return Node(_leaf_kind(token), token.text, span=token.span)
 
     def compound(self, token: Token) -> Node:

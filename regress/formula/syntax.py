@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 from regress.errors import FormulaError, RegressError
@@ -18,6 +18,7 @@ SYNONYMS = {"**": "^", "True": "TRUE", "False": "FALSE", "None": "NULL"}
 
 _TIGHT = frozenset({"^", "**", ":", "/", "%%", "%/%"})
 _SYNTACTIC = re.compile(r"(?:[^\W\d_]|\.(?!\d))[\w.]*")
+_QUALIFIED = re.compile(r"[A-Za-z][A-Za-z0-9.]*:::?[A-Za-z][\w.]*")
 KEYWORDS = frozenset({"TRUE", "FALSE", "NULL", "Inf", "NaN", "NA", "True", "False", "None"})
 _RESERVED = KEYWORDS | {
     ".",
@@ -72,16 +73,35 @@ class Node:
         if self.kind == "keyword":
             key = SYNONYMS.get(key, key)
         elif self.kind == "number" and not self.text.endswith("L"):
-            label = format_number(float(self.text))
-            key = label if float(label) == float(self.text) else repr(float(self.text))
+            number = self.number
+            label = str(number) if isinstance(number, int) else format_number(number)
+            key = label if float(label) == float(number) else repr(number)
         elif self.kind == "list":
             key = f"c({key[1:-1]})"
         object.__setattr__(self, "label", label)
         object.__setattr__(self, "key", key)
 
+    @property
+    def number(self) -> float | int:
+        """A number's value: an int only if it is written in full and a double would round it."""
+        digits = self.text.rstrip("L")
+        whole = digits.isdigit() and int(digits.lstrip("0") or 0) != float(digits)
+        return int(digits.lstrip("0")) if whole else float(digits)
+
+    @property
+    def function(self) -> str:
+        """The function that a call names, without any package; empty for other nodes."""
+        return self.text.rpartition("::")[2] if self.kind == "call" else ""
+
     def error(self, message: str, kind: type[RegressError] = FormulaError) -> RegressError:
         """Return an error that points at this part of the formula."""
         return (self.span or Span(self.label, 0, len(self.label))).error(message, kind)
+
+    def relabelled(self, label: str) -> "Node":
+        """Return the same expression under another label."""
+        node = replace(self)
+        object.__setattr__(node, "label", label)
+        return node
 
     def source(self) -> str:
         """Return text that parses to this tree: the label, but with every digit of its numbers."""
@@ -134,7 +154,8 @@ def _write(node: Node, tags: Sequence[str], parts: list[str]) -> str:
             named = (
                 f"{tag} = {part}" if tag else part for tag, part in zip(tags, parts, strict=True)
             )
-            return f"{quote_name(text)}({', '.join(named)})"
+            name = text if _QUALIFIED.fullmatch(text) else quote_name(text)
+            return f"{name}({', '.join(named)})"
         case "list":
             return f"[{', '.join(parts)}]"
         case "group":

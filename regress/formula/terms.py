@@ -1,12 +1,12 @@
 """A formula's terms in R's order, and new formulas made from old ones."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 from regress.formula.algebra import Expansion, bits, is_operation
-from regress.formula.parser import parse
 from regress.formula.syntax import Node, chain
+from regress.frozen import FrozenDict
 
 Term = tuple[str, ...]  # the keys of its variables, in the order of their first appearance
 
@@ -16,9 +16,9 @@ class Terms:
     """What a formula asks for."""
 
     response: Node | None
-    right: Node  # the right-hand side, with "." written out
+    right: str  # the right-hand side, with "." written out
     typed: str  # the formula to print in the call
-    variables: dict[str, Node]  # those that stand in some term
+    variables: Mapping[str, Node]  # those that stand in some term
     written: tuple[Term, ...]  # in the order written
     intercept: bool
     offsets: tuple[Node, ...]
@@ -49,17 +49,24 @@ class Terms:
         """Return the syntax of a term."""
         return chain(operator, [enclosed(self.variables[key]) for key in term])
 
+    @property
+    def as_sum(self) -> Node:
+        """The right-hand side as a plain sum, which is what "." means in an update."""
+        return self._right([self.node(term) for term in self.terms], ())
+
     def rewritten(self, added: Sequence[Node], removed: Sequence[Node] = ()) -> "Terms":
         """Return a formula with the same response, intercept and offsets, and other terms."""
-        operands = [*added, *self.offsets] or [Node("number", "1")]
-        removed = [*removed] if self.intercept else [*removed, Node("number", "1")]
-        signs = ("+",) * (len(operands) - 1) + ("-",) * len(removed)
-        right = Node("chain", args=(*operands, *removed), tags=signs) if signs else operands[0]
-        return expand(self.response, right)
+        return expand(self.response, self._right(added, removed))
 
     def restricted(self, terms: Iterable[Term]) -> "Terms":
         """Return the plain sum of some terms, as R's ``update`` writes a formula."""
         return self.rewritten([self.node(term) for term in sorted(terms, key=len)])
+
+    def _right(self, added: Sequence[Node], removed: Sequence[Node]) -> Node:
+        operands = [*added, *self.offsets] or [Node("number", "1")]
+        removed = [*removed] if self.intercept else [*removed, Node("number", "1")]
+        signs = ("+",) * (len(operands) - 1) + ("-",) * len(removed)
+        return Node("chain", args=(*operands, *removed), tags=signs) if signs else operands[0]
 
 
 def sides(tree: Node) -> tuple[Node | None, Node]:
@@ -73,29 +80,25 @@ def sides(tree: Node) -> tuple[Node | None, Node]:
     return None, tree
 
 
-def read_terms(formula: str, columns: Sequence[str]) -> Terms:
-    """Return the terms of a formula, in which "." stands for the other `columns`.
+def expand_over(response: Node | None, right: Node, columns: Sequence[str]) -> Terms:
+    """Expand two sides, in which "." stands for the columns that the response does not use.
 
-    >>> terms = read_terms("y ~ .^2 - a:c", ["y", "a", "b", "c"])
+    >>> from regress.formula.parser import parse
+    >>> terms = expand_over(*sides(parse("y ~ .^2 - a:c")), ["y", "a", "b", "c"])
     >>> [terms.label(term) for term in terms.terms]
     ['a', 'b', 'c', 'a:b', 'b:c']
     """
-    return _read_terms(formula, tuple(columns) if "." in formula else ())
+    terms = expand(response, without_dot(response, right, columns))
+    return replace(terms, typed=_join(response, right.label))
 
 
-@lru_cache(maxsize=128)
-def _read_terms(formula: str, columns: tuple[str, ...]) -> Terms:
-    return expand_over(*sides(parse(formula)), columns)
-
-
-def expand_over(response: Node | None, right: Node, columns: Sequence[str]) -> Terms:
-    """Expand two sides, in which "." stands for the columns that the response does not use."""
-    typed = _join(response, right)
-    if any(node.kind == "dot" for node in right.walk()):
-        taken = {node.text for node in response.walk() if node.kind == "name"} if response else ()
-        others = [Node("name", name) for name in columns if name not in taken]
-        right = substitute_dot(right, chain("+", others or [Node("number", "1")]))
-    return replace(expand(response, right), typed=typed)
+def without_dot(response: Node | None, right: Node, columns: Sequence[str]) -> Node:
+    """Write out "." as the columns that the response does not use."""
+    if all(node.kind != "dot" for node in right.walk()):
+        return right
+    taken = {node.text for node in response.walk() if node.kind == "name"} if response else ()
+    others = [Node("name", name) for name in columns if name not in taken]
+    return substitute_dot(right, chain("+", others or [Node("number", "1")]))
 
 
 def expand(response: Node | None, right: Node) -> Terms:
@@ -114,9 +117,9 @@ def expand(response: Node | None, right: Node) -> Terms:
     keys = [node.key for node in nodes]
     return Terms(
         response=response,
-        right=right,
-        typed=_join(response, right),
-        variables={keys[i]: nodes[i] for i in sorted(used - offsets)},
+        right=right.label,
+        typed=_join(response, right.label),
+        variables=FrozenDict({keys[i]: nodes[i] for i in sorted(used - offsets)}),
         written=tuple(tuple(keys[i] for i in term) for term in written if term[0] not in offsets),
         intercept=expansion.intercept,
         offsets=tuple(nodes[i] for i in sorted(used & offsets)),
@@ -125,12 +128,11 @@ def expand(response: Node | None, right: Node) -> Terms:
     )
 
 
-def update_terms(old: Terms, change: str) -> Terms:
-    """Apply a formula such as ``. ~ . - age``, in which "." is the same side of `old`."""
-    left, right = sides(parse(change))
+def update_terms(old: Terms, left: Node | None, right: Node) -> Terms:
+    """Apply the sides of a formula such as ``. ~ . - age``, in which "." is that side of `old`."""
     if left is not None and old.response is not None:
         left = substitute_dot(left, old.response, everywhere=True)
-    new = expand(left or old.response, substitute_dot(right, old.restricted(old.terms).right))
+    new = expand(left or old.response, substitute_dot(right, old.as_sum))
     return replace(new.restricted(new.terms), subtracted=new.subtracted)
 
 
@@ -158,5 +160,5 @@ def enclosed(variable: Node) -> Node:
     return Node("group", args=(variable,)) if variable.kind in ("chain", "prefix") else variable
 
 
-def _join(response: Node | None, right: Node) -> str:
-    return f"{response.label} ~ {right.label}" if response else f"~{right.label}"
+def _join(response: Node | None, right: str) -> str:
+    return f"{response.label} ~ {right}" if response else f"~{right}"

@@ -10,7 +10,8 @@ _TOKEN = re.compile(
     r"""
       (?P<space>\s+)
     | (?P<number>[0-9]+L|(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)
-    | (?P<name>(?:[^\W\d]|\.)[\w.\u0300-\u036f\u0900-\u0dff\u0e31-\u0e4e]*)
+    | (?P<name>(?:[A-Za-z][A-Za-z0-9.]*:::?)?  # a package
+      (?:[^\W\d]|\.)[\w.\u0300-\u036f\u0900-\u0dff\u0e31-\u0e4e]*)
     | (?P<quoted>`(?:[^`\\]|\\.)*`)
     | (?P<string>"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')
     | (?P<symbol>\*\*|//|%%|%/%|%in%|[<>=!]=|&&|\|\||[-+*/^:~<>=!&|%()\[\],])
@@ -46,8 +47,6 @@ def tokenize(source: str) -> list[Token]:
         kind, text, span = str(found.lastgroup), found[0], Span(source, position, found.end())
         if kind in ("quoted", "string"):
             text = _ESCAPE.sub(_unescape, text[1:-1])
-        if kind == "quoted" and not text:
-            raise span.error("a name cannot be empty.")
         if kind == "number" and math.isinf(float(text.rstrip("L"))):
             raise span.error("this number is too large.")
         if kind != "space":

@@ -1,70 +1,142 @@
-"""Analysis of variance of one model, from its triangular factor alone."""
+"""Tests of a model's terms from its triangular factor alone: by sums of squares, or Wald's."""
 
 from collections.abc import Sequence
-from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import linalg
 
-from regress.design.contrasts import SUM
-from regress.design.layout import INTERCEPT, Layout, Variable, lay_out
-from regress.design.matrix import ModelMatrix
-from regress.fit import Fit, solve_layout
-from regress.inference.tails import f_p_value, quotient
+from regress.design.build import Design
+from regress.design.layout import INTERCEPT, Layout
+from regress.errors import RegressError
+from regress.estimators.fit import Fit
+from regress.inference.combinations import warn_if_perfect
+from regress.inference.covariance import Covariance
+from regress.inference.recoding import change_of_coding, sum_coded
 from regress.labels import table_of
-from regress.linalg.arrays import Floats, Ints
+from regress.linalg.arrays import Floats, Ints, quotient
 from regress.linalg.solution import Solution
-from regress.linalg.sums import as_columns, contribution, contributions
+from regress.linalg.sums import as_columns, contribution, contributions, effects_for, own_directions
+from regress.tails import chi_squared_p_value, f_p_value, f_tests
 
 _COLUMNS = ["Df", "Sum Sq", "Mean Sq", "F value", "Pr(>F)"]
 _CAR_COLUMNS = ["Sum Sq", "Df", "F value", "Pr(>F)"]
 
 
-def sequential_table(fit: Fit) -> pd.DataFrame:
-    """Return Type I sums of squares: what each term adds to those before it."""
-    solution, terms = fit.solution, fit.layout.terms
-    owners = np.searchsorted([term.start for term in terms], solution.kept, side="right")
-    df = np.bincount(owners, minlength=len(terms) + 1)[1:]
-    sums = np.bincount(owners, solution.effects**2, len(terms) + 1)[1:]
-    labels = [term.label for term, count in zip(terms, df.tolist(), strict=True) if count]
-    return _table(fit, labels, df[df > 0], sums[df > 0], _COLUMNS)
+class Tested(NamedTuple):
+    """A term's columns, and those of the terms that are left out while it is tested."""
+
+    label: str
+    columns: Ints
+    absent: Ints
 
 
-def type_2_table(fit: Fit) -> pd.DataFrame:
-    """Return Type II sums of squares: what each term adds to all that do not contain it."""
-    terms, added = fit.layout.terms, []
-    interactions = [(set(term.term), term.columns) for term in terms if len(term.term) > 1]
-    for term in terms:
-        relatives = [columns for keys, columns in interactions if keys > set(term.term)]
-        added.append(
-            contribution(fit.solution, term.columns, np.concatenate([term.columns[:0], *relatives]))
+def tested_terms(layout: Layout, kind: int) -> list[Tested]:
+    """Return what each test of type 1, 2 or 3 compares."""
+    none = np.arange(0)
+    if kind == 1:
+        return [
+            Tested(t.label, t.columns, np.arange(t.stop, len(layout.names))) for t in layout.terms
+        ]
+    if kind == 3:
+        intercept = [Tested(INTERCEPT, np.arange(1), none)] * layout.intercept
+        return [*intercept, *(Tested(term.label, term.columns, none) for term in layout.terms)]
+    interactions = [(set(term.term), term.columns) for term in layout.terms if len(term.term) > 1]
+    return [
+        Tested(
+            term.label,
+            term.columns,
+            np.concatenate([none, *(at for keys, at in interactions if keys > set(term.term))]),
         )
-    df, sums = as_columns(added)
-    return _table(
-        fit, [term.label for term in terms], df, np.where(df > 0, sums, np.nan), _CAR_COLUMNS
-    )
+        for term in layout.terms
+    ]
 
 
-def type_3_table(fit: Fit) -> pd.DataFrame:
-    """Return Type III sums of squares: what each term adds to all others, coded sum-to-zero."""
-    layout, solution = _sum_coded(fit)
-    blocks: dict[str, Ints] = {INTERCEPT: np.arange(1)} if layout.intercept else {}
-    blocks |= {term.label: term.columns for term in layout.terms}
-    df, sums = contributions(solution, list(blocks.values()))
-    return _table(fit, list(blocks), df, sums, _CAR_COLUMNS)
+def sums_of_squares_table(fit: Fit, kind: int) -> pd.DataFrame:
+    """Return R's sequential table, or car's of type 2 or 3."""
+    solution, terms = fit.solution, fit.layout.terms
+    if kind == 1:
+        owners = np.searchsorted([term.start for term in terms], solution.kept, side="right")
+        df: Any = np.bincount(owners, minlength=len(terms) + 1)[1:]
+        sums: Any = np.bincount(owners, solution.effects**2, len(terms) + 1)[1:]
+        labels = [term.label for term, count in zip(terms, df.tolist(), strict=True) if count]
+        return _table(fit, labels, df[df > 0], sums[df > 0], _COLUMNS)
+    if kind == 2:
+        tested = tested_terms(fit.layout, 2)
+        df, sums = as_columns(
+            [contribution(solution, each.columns, each.absent) for each in tested]
+        )
+        sums[df == 0] = np.nan
+    else:
+        layout, solution, _ = _sum_coded_solution(fit)
+        tested = tested_terms(layout, 3)
+        df, sums = contributions(solution, [each.columns for each in tested])
+    return _table(fit, [each.label for each in tested], df, sums, _CAR_COLUMNS)
 
 
-def f_tests(sums: Any, df: Any, variance: Any, df_residual: Any) -> tuple[Floats, Floats]:
-    """Return F statistics and p-values, which are NaN where `df` is zero."""
-    statistics = np.where(df != 0, quotient(quotient(sums, df), variance), np.nan)
-    return statistics, f_p_value(statistics, np.abs(df), df_residual)
+def wald_table(covariance: Covariance, kind: int) -> pd.DataFrame:
+    """Return Wald tests of the terms, as car's ``Anova`` makes them with a robust covariance."""
+    fit = covariance.fit
+    layout, solution, to_effects = fit.layout, fit.solution, None
+    if kind == 3:
+        layout, solution, to_effects = _sum_coded_solution(fit)
+        if to_effects is None and solution is not fit.solution:
+            raise RegressError("Wald tests of type 3 need the margins of every interaction.")
+
+    def wald(columns: Ints, absent: Ints | None = None) -> tuple[int, float]:
+        directions = own_directions(solution, columns, absent)
+        distances = effects_for(solution, columns) @ directions
+        turned = directions if to_effects is None else to_effects @ directions
+        return len(distances), covariance.wald(turned, distances)
+
+    rows, tested = [], tested_terms(layout, kind)
+    for _, columns, absent in tested:
+        if kind == 1 or not len(absent):
+            rows.append(wald(columns, absent))
+        else:  # what the term adds to the test of the terms that contain it
+            both, before = wald(np.concatenate([absent, columns])), wald(absent)
+            rows.append((both[0] - before[0], both[1] - before[1]))
+    df, statistics = as_columns(rows)
+    if fit.direction is not None:  # an infinite coefficient leaves the others' columns aliased
+        statistics[:] = np.nan
+    warn_if_perfect(fit)
+    labels = [each.label for each in tested]
+    if covariance.df == np.inf:
+        return table_of(
+            np.array([df, *wald_tests(statistics, df, np.inf)]).T,
+            labels,
+            ["Df", "Chisq", "Pr(>Chisq)"],
+        )
+    values = np.array([df, *wald_tests(statistics, df, covariance.df)]).T
+    values = np.vstack([values, [covariance.df, np.nan, np.nan]])
+    return table_of(values, [*labels, "Residuals"], ["Df", "F", "Pr(>F)"])
+
+
+def wald_tests(walds: Floats, counts: Floats, df: float) -> tuple[Floats, Floats]:
+    """Return F statistics with their p-values; chi-squared, if `df` is infinite."""
+    walds = np.where(counts > 0, walds, np.nan)
+    if df == np.inf:
+        return walds, chi_squared_p_value(walds, counts)
+    statistics = quotient(walds, counts)
+    return statistics, f_p_value(statistics, counts, df)
+
+
+def wald_of_columns(covariance: Covariance, groups: Sequence[Ints]) -> tuple[Floats, Floats]:
+    """Return the statistic and the p-value of dropping each group of columns."""
+    solution, rows = covariance.fit.solution, []
+    for columns in groups:
+        directions = own_directions(solution, columns)
+        distances = effects_for(solution, columns) @ directions
+        finite = not np.isinf(covariance.fit.coefficients[columns]).any()
+        rows.append((len(distances), covariance.wald(directions, distances) if finite else np.nan))
+    counts, walds = as_columns(rows)
+    return wald_tests(walds, counts, covariance.df)
 
 
 def _table(fit: Fit, labels: list[str], df: Any, sums: Any, names: Sequence[str]) -> pd.DataFrame:
-    df, sums = np.append(df, fit.df_residual), np.append(sums, fit.rss)
-    statistics, p_values = f_tests(sums, df, fit.variance, fit.df_residual)
+    df, sums = np.append(df, fit.df_residual), np.append(sums, fit.deviance)
+    variance = np.nan if warn_if_perfect(fit) else fit.dispersion
+    statistics, p_values = f_tests(sums, df, variance, fit.df_residual)
     statistics[-1] = p_values[-1] = np.nan
     columns = {
         "Df": df,
@@ -77,48 +149,12 @@ def _table(fit: Fit, labels: list[str], df: Any, sums: Any, names: Sequence[str]
     return table_of(values, [*labels, "Residuals"], names)
 
 
-def _sum_coded(fit: Fit) -> tuple[Layout, Solution]:
-    """Return the same fit as it would be with sum-to-zero contrasts."""
-    variables = {
-        key: variable._replace(contrast=SUM) if _has_all_contrasts(variable) else variable
-        for key, variable in fit.spec.variables.items()
-    }
-    if variables == fit.spec.variables:
-        return fit.layout, fit.solution
-    layout = lay_out(fit.spec.terms, variables)
-    values, n = _spanning_rows(fit.layout, variables)
-    old, new = (ModelMatrix(each, values, n).whole() for each in (fit.layout, layout))
-    change = linalg.lstsq(old, new, cond=1e-11, lapack_driver="gelsy")[0]
-    if np.abs(old @ change - new).max() > 1e-8:  # without its margins, a recoded model is another
-        return layout, solve_layout(fit.spec, layout, fit.sample)
-    change[np.abs(change) < 1e-13 * np.abs(change).max(axis=0)] = 0
-    return layout, fit.solution.recoded(change)
-
-
-def _has_all_contrasts(variable: Variable) -> bool:
-    """A factor with fewer contrasts than levels less one is really some numeric scores."""
-    contrast = variable.contrast
-    if contrast is None:
-        return False
-    count = contrast.count or (len(contrast.matrix[0]) if contrast.matrix else len(variable.levels))
-    return count >= len(variable.levels) - 1
-
-
-def _spanning_rows(layout: Layout, variables: dict[str, Variable]) -> tuple[dict[str, Any], int]:
-    """Make up rows on which no two different sums of the terms' columns agree.
-
-    For each term there is a row for each choice of a level of its factors and a unit vector of
-    its numbers. All other factors are at their first level, and all other numbers are zero.
-    """
-    choices: list[dict[str, int]] = [{}]
-    for term in layout.terms:
-        ranges = [range(len(variables[key].names)) for key in term.term]
-        choices += [dict(zip(term.term, choice, strict=True)) for choice in product(*ranges)]
-    values = {}
-    for key, variable in variables.items():
-        chosen = np.array([choice.get(key, -1) for choice in choices])
-        units = np.arange(len(variable.names))[:, None]
-        values[key] = (
-            np.maximum(chosen, 0) if variable.contrast else (chosen == units).astype(float)
-        )
-    return values, len(choices)
+def _sum_coded_solution(fit: Fit) -> tuple[Layout, Solution, Floats | None]:
+    """Return the solution under sum-to-zero contrasts, and the map to the fit's effects."""
+    spec, own = sum_coded(fit), fit.solution
+    if spec is fit.spec:
+        return fit.layout, own, None
+    if (change := change_of_coding(fit.spec, spec)) is None:
+        return spec.layout, fit.estimator.solve(Design(spec, fit.sample)).solution, None
+    solution = own.regress(change)
+    return spec.layout, solution, own.triangle @ change[:-1, solution.kept] @ solution.inverse

@@ -1,6 +1,7 @@
 """Cluster-robust covariance, by one grouping or several."""
 
 import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import combinations
@@ -8,131 +9,193 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from regress.design.levels import lookalikes
-from regress.design.matrix import ModelMatrix
 from regress.design.rows import Rows
-from regress.errors import DataError, RegressError, listing
-from regress.fit import Basis
-from regress.inference.sandwich import Meat, Regression
-from regress.linalg.arrays import Floats, Ints
-from regress.linalg.blocks import group_sums, indicator, times
-
-_MOST_GROUPINGS = 4
+from regress.errors import DataError, listing
+from regress.estimators.fit import Meat
+from regress.estimators.predictor import Basis
+from regress.inference.sandwich import Regression, Sandwich, squared_scores
+from regress.linalg.arrays import Floats, Ints, gram_of
+from regress.linalg.blocks import BLOCK_CELLS, Multiplier, blocks
+from regress.linalg.groups import cells_of, group_sums
+from regress.linalg.solve import MOST_INFLATION_WIDE
 
 
 @dataclass(frozen=True, eq=False)
-class Cluster:
+class Cluster(Sandwich):
     """Errors that may be correlated within groups. Made by `cluster`."""
 
-    groups: tuple[Any, ...]
+    groups: tuple[Any, ...]  # names of columns, or vectors
+    fix: bool = False
+
+    @property
+    def columns(self) -> Sequence[str]:
+        return [group for group in self.groups if isinstance(group, str)]
+
+    @property
+    def is_repeatable(self) -> bool:
+        return len(self.columns) == len(self.groups)
+
+    def options(self) -> Mapping[str, Any]:
+        return {"kind": "cluster", "groups": list(self.columns), "fix": self.fix}
 
     def estimate(self, regression: Regression) -> Meat:
         """Sum over each grouping, and subtract their intersections, which were counted twice."""
-        names = [group for group in self.groups if isinstance(group, str)]
-        if len(names) < len(self.groups):
-            regression.sample.rows("clustering by a vector, rather than by a column's name,")
-        task = partial(_cluster_sums, regression.scoring, self.groups)
-        meat, counts = np.zeros((regression.rank,) * 2), []
-        for sums in regression.sample.fold(task, _merge_sums, also=names):
-            if (count := len(sums.totals)) < 2:
-                raise DataError("all rows are in one cluster. Clustered errors need at least two.")
-            meat -= (-1) ** len(sums.labels) * count / (count - 1) * (sums.totals.T @ sums.totals)
-            counts.append(count)
-        meat *= (regression.nobs - 1) / (regression.df_residual or math.nan)
+        fit, scoring = regression.fit, regression.scoring
+        if not self.is_repeatable:
+            fit.sample.rows("clustering by a vector, rather than by a column's name,")
+        task = partial(_cluster_sums, scoring, fit.inflation, fit.sample.tally.rows, self.groups)
+        # Only a part that has all the rows can tell that a cell of an intersection has but one.
+        found = fit.working.fold(task, _merge_sums, self.columns, threads=len(self.groups) == 1)
+        counts = [sums.clusters for sums in found]
+        if min(counts) < 2:
+            raise DataError("all rows are in one cluster. Clustered errors need at least two.")
+        for sums in found[: len(self.groups)]:
+            _refuse_lookalikes(sums)
+        meat: Any = sum(
+            -((-1) ** len(sums.labels)) * count / (count - 1) * sums.squares(scoring, fit.inflation)
+            for sums, count in zip(found, counts, strict=True)
+        )
+        if fit.scales_clusters:
+            meat *= (fit.nobs - 1) / (regression.df_residual or math.nan)
         shown = [f"{_name(g)} ({n:,} clusters)" for g, n in zip(self.groups, counts, strict=False)]
-        return Meat(min(counts) - 1, meat, f"clustered by {' and '.join(shown)}")
-
-
-def cluster(*groups: Any) -> Cluster:
-    """Ask for errors clustered by one or more groupings.
-
-    The estimate is that of sandwich's ``vcovCL(type = "HC1")``. Tests have G - 1 degrees of
-    freedom, where G is the number of clusters in the coarsest grouping.
-
-    Parameters
-    ----------
-    *groups
-        Names of columns, or Series (aligned by index), or arrays (by position in the data).
-
-    Examples
-    --------
-    >>> fit = rg.lm("mpg ~ weight", rg.datasets.load("Auto"))
-    >>> fit.confint("weight", vcov=rg.cluster("year")).round(4)
-             2.5 %  97.5 %
-    weight -0.0091 -0.0062
-    """
-    if not 1 <= len(groups) <= _MOST_GROUPINGS:
-        raise RegressError(f'cluster() takes 1 to {_MOST_GROUPINGS} groupings: cluster("a", "b").')
-    return Cluster(groups)
+        return Meat(
+            _without_negative_part(meat, regression) if self.fix else meat,
+            math.inf if fit.df_tests == math.inf else min(counts) - 1,
+            f"clustered by {' and '.join(shown)}",
+            f"by {', '.join(map(_name, self.groups))}",
+            1e-13 * regression.variance,
+            self,
+        )
 
 
 class _Sums(NamedTuple):
+    """The sums, within each cluster, of the columns times the weighted residuals."""
+
     labels: list[Any]  # for each grouping, the label of each cluster
-    totals: Floats  # clusters by rank
+    dense: Floats  # columns by clusters
+    by_slot: Any  # clusters by slots, and sparse; None without wide terms
+    is_text: bool
+    singles: int = 0  # clusters of one row that are left out of these ...
+    single_squares: Floats | float = 0.0  # ... and what they add to the meat
+
+    @property
+    def clusters(self) -> int:
+        return self.dense.shape[1] + self.singles
+
+    def squares(self, scoring: Basis, inflation: float) -> Floats:
+        """Return the sum of the squares of the clusters' scores."""
+        split = None if self.by_slot is None else scoring.layout.split
+        dense, by_slot = Multiplier.of(split, scoring.shift, scoring.matrix[:, :-1])
+        meat = np.zeros((len(dense),) * 2) + self.single_squares
+        if by_slot is not None and inflation <= MOST_INFLATION_WIDE:
+            mixed = dense @ (self.dense @ self.by_slot) @ by_slot
+            meat += dense @ gram_of(self.dense) @ dense.T + mixed + mixed.T
+            return meat + by_slot.T @ (self.by_slot.T @ self.by_slot @ by_slot)
+        step = max(256, BLOCK_CELLS // max(len(dense), 1))
+        for start in range(0, self.dense.shape[1], step):
+            scores = dense @ self.dense[:, start : start + step]
+            if by_slot is not None:
+                scores += (self.by_slot[start : start + step] @ by_slot).T
+            meat += gram_of(scores)
+        return meat
 
 
 def _name(group: Any) -> str:
     return group if isinstance(group, str) else str(getattr(group, "name", None) or "a vector")
 
 
-def _cluster_sums(scoring: Basis, groups: tuple[Any, ...], rows: Rows) -> list[_Sums]:
-    """Sum the scores within the clusters of each grouping, and of each intersection of them."""
-    matrix = ModelMatrix.of(scoring.layout, rows)
-    groupings = [_group_codes(group, rows) for group in groups]
-    scale = times(matrix, scoring.shift, scoring.matrix[:, -1])
-    if rows.weights is not None:
-        scale *= rows.weights
-    counted = np.arange(rows.n) if rows.counted is None else np.flatnonzero(rows.counted)
-    sums = []
-    for size in range(len(groupings)):
-        for chosen in combinations(groupings, size + 1):
-            codes, count = _intersect([codes for codes, _ in chosen])
-            members = np.full(count, -1)  # a row of each cluster that has one of positive weight
-            members[codes[counted]] = counted
-            real = slice(None) if members.min(initial=0) >= 0 else members >= 0
-            totals = group_sums(matrix, scoring.shift, scale, codes, count)[:, real]
-            labels = [labels[own[members[real]]] for own, labels in chosen]
-            sums.append(_Sums(labels, totals.T @ scoring.matrix[:, :-1]))
-    return sums
+def _cluster_sums(
+    scoring: Basis, inflation: float, total_rows: int, groups: tuple[Any, ...], rows: Rows
+) -> list[_Sums]:
+    """Sum within the clusters of each grouping, and of each intersection of them."""
+    whole, rows = rows.n == total_rows, rows.without_zero_weights()
+    groupings, found = [_group_codes(group, rows) for group in groups], []
+    for chosen in (each for k in range(len(groups)) for each in combinations(groupings, k + 1)):
+        codes, count = cells_of([codes for codes, _, _ in chosen])
+        own, singles = rows, tuple[Any, ...]()
+        if whole and len(chosen) > 1 and (alone := np.bincount(codes)[codes] == 1).any():
+            weights = alone if rows.weights is None else alone * rows.weights
+            squares = squared_scores(scoring, inflation, 0, rows.regressing(rows.response, weights))
+            singles, others = (int(alone.sum()), squares[0]), np.flatnonzero(~alone)
+            own, (codes, cells) = rows.take(others), pd.factorize(codes[others])
+            chosen, count = tuple((each[0][others], *each[1:]) for each in chosen), len(cells)
+        members = np.full(count, -1)  # a row of each cluster that has one
+        members[codes] = np.arange(own.n)
+        dense, by_slot = _sums_within(scoring, own, codes, count, total_rows)
+        if members.min(initial=0) < 0:
+            real = np.flatnonzero(members >= 0)
+            members, dense = members[real], dense[:, real]
+            by_slot = None if by_slot is None else by_slot[real]
+        labels = [labels[each[members]] for each, labels, _ in chosen]
+        found.append(_Sums(labels, dense, by_slot, chosen[0][2], *singles))
+    return found
 
 
-def _group_codes(group: Any, rows: Rows) -> tuple[Ints, Any]:
-    table = rows.frame.table
-    whole = table.column(group) if isinstance(group, str) else table.align(group, "the cluster")[0]
-    column = whole.take(rows.frame.kept)
+def _sums_within(
+    scoring: Basis, rows: Rows, codes: Ints, count: int, total_rows: int
+) -> tuple[Floats, Any]:
+    matrix, shift = rows.matrix(scoring.layout), scoring.shift
+    matrix = matrix.as_part_of(total_rows)
+    split, residual = matrix.split, Multiplier.of(matrix.split, shift, scoring.matrix[:, -1].copy())
+    dense = np.zeros((matrix.width if split is None else len(split.dense_at), count))
+    by_slot = None if split is None else sparse.csr_array((count, split.coding.shape[0]))
+    for block in blocks(matrix, shift, fewest_rows=2 * count):
+        scale, own = block.times(residual), codes[block.rows]
+        if rows.weights is not None:
+            scale *= rows.weights[block.rows]
+        dense += group_sums(block.dense, own, count, scale)
+        if by_slot is not None:
+            members = sparse.csc_array((scale, own, np.arange(len(own) + 1)), (count, len(own)))
+            by_slot += members.tocsr() @ block.indicator(by_slot.shape[1])
+    return dense, by_slot
+
+
+def _group_codes(group: Any, rows: Rows) -> tuple[Ints, Any, bool]:
+    """Return each row's code, the label of each code, and whether the labels are plain text."""
+    named = isinstance(group, str)
+    column = rows.column(group) if named else rows.data.align(group, "the cluster")[0].take(rows.at)
     if not column.is_clean() and (missing := column.missing()).any():
         raise DataError(
-            f"the cluster is missing in {table.row_labels(rows.positions[missing])}. "
+            f"the cluster is missing in {rows.named(missing)}. "
             "Fill it in, or leave those rows out of the fit."
         )
-    if column.kind == "text" and (twins := lookalikes(column.levels)):
+    return *column.distinct(), column.kind == "text"
+
+
+def _refuse_lookalikes(sums: _Sums) -> None:
+    if sums.is_text and (twins := lookalikes(sums.labels[0].tolist())):
         raise DataError(
             f"the clusters {listing(twins)} differ only by spaces or case. Clean them with "
             ".str.strip().str.lower(), or make the column a Categorical to take it as it stands."
         )
-    if column.is_coded:
-        return column.values, np.array(column.levels, dtype=object)
-    return column.distinct()
-
-
-def _intersect(groupings: list[Ints]) -> tuple[Ints, int]:
-    """Number the distinct combinations of codes; return each row's number, and their bound."""
-    codes = groupings[0].astype(np.int64, copy=False)
-    for grouping in groupings[1:]:
-        codes = pd.factorize(codes * (int(grouping.max(initial=0)) + 1) + grouping)[0]
-    return codes, int(codes.max(initial=-1)) + 1
 
 
 def _merge_sums(first: list[_Sums], second: list[_Sums]) -> list[_Sums]:
     merged = []
     for a, b in zip(first, second, strict=True):
+        if not (a.clusters and b.clusters):
+            merged.append(a if a.clusters else b)
+            continue
         labels = [np.concatenate(pair) for pair in zip(a.labels, b.labels, strict=True)]
-        codes, count = _intersect([pd.factorize(label)[0] for label in labels])
+        codes, count = cells_of([pd.factorize(label)[0] for label in labels])
         members = np.empty(count, dtype=np.intp)
         members[codes] = np.arange(len(codes))
-        totals = indicator(codes[None], np.ones((1, len(codes))), count).T @ np.vstack(
-            [a.totals, b.totals]
-        )
-        merged.append(_Sums([label[members] for label in labels], totals))
+        dense, by_slot = group_sums(np.hstack([a.dense, b.dense]), codes, count), None
+        if a.by_slot is not None:
+            adder = sparse.csr_array((np.ones(len(codes)), (codes, np.arange(len(codes)))))
+            by_slot = adder @ sparse.vstack([a.by_slot, b.by_slot], format="csr")
+        merged.append(_Sums([label[members] for label in labels], dense, by_slot, a.is_text))
     return merged
+
+
+def _without_negative_part(meat: Floats, regression: Regression) -> Floats:
+    """Set the negative eigenvalues of the coefficients' covariance to zero, as sandwich does."""
+    if not np.isfinite(meat).all() or np.linalg.eigvalsh(meat).min(initial=0) >= 0:
+        return meat
+    solution = regression.solution
+    values, vectors = np.linalg.eigh(solution.root @ meat @ solution.root.T)
+    negative = solution.augmented(shifted=False)[:-1, solution.kept] @ vectors[:, values < 0]
+    return meat - negative * values[values < 0] @ negative.T

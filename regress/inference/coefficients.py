@@ -1,71 +1,41 @@
 """Tests and intervals for single coefficients, and the test of them all."""
 
 from collections.abc import Sequence
-from numbers import Integral
-from typing import Any, NamedTuple
+from itertools import compress
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from regress.errors import RegressError, listing, suggestion, warn
-from regress.fit import Fit
-from regress.goodness import ratio
-from regress.inference.covariance import Covariance, quadratic_form
-from regress.inference.tails import f_p_value, quotient, t_multiplier, t_p_value
+from regress.errors import RegressError
+from regress.estimators.fit import Fit
+from regress.inference.combinations import interval_ends, test_headings, with_p_values
+from regress.inference.covariance import Covariance
+from regress.inference.naming import positions_of
 from regress.labels import index_of, table_of
-from regress.linalg.arrays import Floats
+from regress.linalg.arrays import Floats, quotient
 from regress.numerals import format_numbers
-from regress.options import whole_number
-
-TEST_COLUMNS = ("Estimate", "Std. Error", "t value", "Pr(>|t|)")
-
-
-class FTest(NamedTuple):
-    """An F statistic with its degrees of freedom."""
-
-    statistic: float
-    df: tuple[int, int]
-
-    @property
-    def p_value(self) -> float:
-        """The upper tail."""
-        return float(f_p_value(self.statistic, *self.df))
+from regress.options import one_of, probability
+from regress.tails import Significance
 
 
-def estimates(fit: Fit) -> pd.Series:
-    """Return the coefficients, with NaN for the aliased."""
-    return pd.Series(
-        fit.solution.padded(fit.solution.coefficients, np.nan),
-        index_of(fit.layout.names),
-        copy=False,
-    )
+def by_coefficient(fit: Fit, values: Floats) -> pd.Series:
+    """Label a value for each coefficient."""
+    return pd.Series(values, index_of(fit.layout.names), copy=False)
 
 
-def t_tests(values: Floats, errors: Floats, df: int) -> Floats:
-    """Return a row of estimate, standard error, t and p for each value."""
-    statistics = quotient(values, errors)
-    return np.array([values, errors, statistics, t_p_value(statistics, df)]).T
+def coefficient_tests(covariance: Covariance, quiet: bool = False) -> Floats:
+    """Return each coefficient with its error, statistic and p-value."""
+    return with_p_values(covariance, covariance.fit.coefficients, covariance.errors, quiet)
 
 
 def coefficient_table(covariance: Covariance) -> pd.DataFrame:
     """Return R's table of the coefficients that are not aliased."""
-    solution, names = covariance.fit.solution, covariance.fit.layout.names
-    kept = names if solution.rank == solution.width else [names[i] for i in solution.kept.tolist()]
-    tests = t_tests(solution.coefficients, covariance.errors, covariance.df)
-    return table_of(tests, kept, TEST_COLUMNS)
-
-
-def covariance_table(covariance: Covariance) -> pd.DataFrame:
-    """Return the covariance matrix, with NaN for the aliased."""
-    solution, names = covariance.fit.solution, covariance.fit.layout.names
-    full = solution.padded(solution.padded(covariance.matrix, np.nan).T, np.nan)
-    return table_of(full, names, names)
-
-
-def interval_ends(values: Floats, errors: Floats, level: float, df: int) -> Floats:
-    """Return the lower and upper ends of t intervals, as two columns."""
-    reach = t_multiplier(level, df) * errors
-    return np.array([values - reach, values + reach]).T
+    fit, values = covariance.fit, coefficient_tests(covariance, quiet=True)
+    names: Sequence[str] = fit.layout.names
+    if fit.rank < len(names):
+        values, names = values[~fit.aliased], [*compress(names, ~fit.aliased)]
+    return table_of(values, names, test_headings(covariance))
 
 
 def interval_labels(level: float) -> list[str]:
@@ -74,44 +44,41 @@ def interval_labels(level: float) -> list[str]:
     return [f"{end} %" for end in format_numbers([tail, 100 - tail], 3, fixed=True)]
 
 
-def confidence_intervals(covariance: Covariance, chosen: Any, level: float) -> pd.DataFrame:
-    """Return intervals for the coefficients named or numbered in `chosen`, or for all."""
-    solution, names = covariance.fit.solution, covariance.fit.layout.names
-    ends = interval_ends(solution.coefficients, covariance.errors, level, covariance.df)
-    ends = solution.padded(ends, np.nan)
-    if chosen is not None:
-        wanted = chosen if pd.api.types.is_list_like(chosen) else [chosen]
-        at = [coefficient_position(names, name) for name in wanted]
-        ends, names = ends[at], [names[i] for i in at]
-    return table_of(ends, names, interval_labels(level))
+def intervals(
+    covariance: Covariance, at: list[int] | slice, level: float, method: str | None = None
+) -> Floats:
+    """Return the ends of some coefficients' intervals: by profile likelihood, or else Wald's."""
+    fit, level = covariance.fit, probability("level", level)
+    if (
+        one_of("method", method, (None, "profile", "wald")) == "profile"
+        and covariance.meat is not None
+    ):
+        raise RegressError(
+            'a profile interval assumes the model\'s variance. Pass vcov="classical".'
+        )
+    if method != "wald" and covariance.meat is None:
+        ends = fit.estimator.profile_intervals(fit, np.arange(len(fit.layout.names))[at], level)
+        if ends is not None:
+            return ends
+    return interval_ends(covariance, covariance.fit.coefficients[at], covariance.errors[at], level)
 
 
-def coefficient_position(names: Sequence[str], name: object) -> int:
-    """Find a coefficient by name, or by position from 0."""
-    if isinstance(name, Integral):
-        return whole_number("a coefficient's position", name, most=len(names) - 1)
-    if not isinstance(name, str) or name not in names:
-        hint = suggestion(str(name), names) or f" The model has {listing(names)}."
-        raise RegressError(f"no coefficient named {name!r}.{hint}")
-    if names.count(name) > 1:
-        raise RegressError(f"several coefficients are named {name!r}. Rename a column or a level.")
-    return names.index(name)
+def chosen_coefficients(fit: Fit, chosen: Any) -> tuple[list[int] | slice, Sequence[str]]:
+    """Return the positions and the names of some coefficients; None chooses all."""
+    if chosen is None:
+        return slice(None), fit.layout.names
+    at = positions_of(fit.layout, chosen)
+    return at, [fit.layout.names[i] for i in at]
 
 
-def overall_test(covariance: Covariance) -> FTest | None:
+def overall_test(covariance: Covariance) -> Significance | None:
     """Test that all coefficients but the intercept are zero; None if there are none."""
     fit = covariance.fit
     first = int(fit.layout.intercept)
     if not len(effects := fit.solution.effects[first:]):
         return None
-    if covariance.meat is None:
-        statistic = ratio(float(effects @ effects), fit.variance)
+    if covariance.meat is None and not fit.is_perfect:
+        wald = quotient(float(effects @ effects), fit.dispersion)
     else:
-        statistic = quadratic_form(effects, covariance.meat[first:, first:])
-    return FTest(statistic / len(effects), (len(effects), covariance.df))
-
-
-def warn_if_perfect(fit: Fit) -> None:
-    """Warn when the residuals are no more than rounding error, as tests then mean nothing."""
-    if fit.df_residual and fit.solution.is_perfect:
-        warn("the fit is essentially perfect, so its standard errors and tests are unreliable.")
+        wald = covariance.wald(np.eye(fit.solution.rank)[:, first:], effects)
+    return Significance.of_wald(wald, len(effects), covariance.df)

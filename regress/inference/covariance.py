@@ -1,22 +1,32 @@
 """The covariance of the coefficients: classical, sandwich, or supplied."""
 
 import math
-from dataclasses import dataclass
-from functools import cached_property
-from typing import TypeAlias
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from regress.errors import RegressError
-from regress.fit import Fit
-from regress.inference.sandwich import HC_POWERS, Estimator, Heteroscedastic, Regression
+from regress.errors import RegressError, warn
+from regress.estimators.fit import Fit, Meat
+from regress.inference.clusters import Cluster
+from regress.inference.sandwich import HC_POWERS, Heteroscedastic, NeweyWest, Regression, Sandwich
 from regress.linalg.arrays import Floats, solve_triangle, triangle_of
 from regress.options import one_of
+from regress.tails import Significance
 
-CovarianceKind: TypeAlias = str | Estimator | Floats | pd.DataFrame | None
+CovarianceName: TypeAlias = Literal["classical", "HC0", "HC1", "HC2", "HC3"]
+CovarianceKind: TypeAlias = CovarianceName | Sandwich | Floats | pd.DataFrame | None
 
 _SINGULAR = 1e-11
+_ELSEWHERE = {
+    "hac": "rg.newey_west(lags=...)", "neweywest": "rg.newey_west(lags=...)",
+    "nw": "rg.newey_west(lags=...)",
+    "cluster": 'rg.cluster("column")', "crv1": 'rg.cluster("column")',
+    "robust": '"HC1" or "HC3"', "hetero": '"HC1"', "white": '"HC0"', "iid": '"classical"',
+    "nonrobust": '"classical"',
+}  # fmt: skip
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,98 +34,184 @@ class Covariance:
     """A covariance, held as that of the effects (the *meat*), where it is well conditioned."""
 
     fit: Fit
-    df: int  # for t and F tests
-    meat: Floats | None = None  # None for the classical: the error variance times the identity
-    title: str = "classical"
-    given: Floats | None = None
-    estimator: Estimator | None = None
+    meat: Meat | None = None  # None for the classical: the dispersion times the identity
 
-    @cached_property
+    @property
+    def df(self) -> float:
+        """The degrees of freedom for tests; infinite for z and chi-squared."""
+        return self.fit.df_tests if self.meat is None else self.meat.df
+
+    @property
+    def title(self) -> str:
+        """What kind of errors these are."""
+        return "classical" if self.meat is None else self.meat.title
+
+    @property
+    def short_title(self) -> str:
+        """The same in a word or two, for a cell of a table."""
+        return "classical" if self.meat is None else self.meat.short_title
+
+    @property
+    def sandwich(self) -> Sandwich | None:
+        """The way in which it was estimated, to apply to other regressions on the same rows."""
+        return self.meat and self.meat.choice
+
+    @property
+    def of_effects(self) -> Meat | float:
+        """What `errors_of` needs: the meat, or the dispersion."""
+        return self.meat or float(self.fit.dispersion)
+
+    @property
     def matrix(self) -> Floats:
-        """The covariance of the coefficients that are not aliased."""
-        if self.given is not None:
-            return self.given
-        matrix = self.spread(self.fit.solution.root)
-        return (matrix + matrix.T) / 2
+        """The covariance of the coefficients, with NaN for those that have none."""
+        solution = self.fit.solution
+        if self.meat is None or (matrix := self.meat.given) is None:
+            matrix = self.spread(solution.root.T)
+            matrix = (matrix + matrix.T) / 2
+        if self.meat is not None and self.meat.floor:
+            self.errors_of(solution.root.T)  # for its warnings
+        if solution.rank == solution.width:
+            return matrix.copy()
+        known = np.where(np.isfinite(self.fit.coefficients), 1, np.nan)
+        return solution.padded(solution.padded(matrix).T) * known * known[:, None]
 
     @property
     def errors(self) -> Floats:
-        """The standard errors of the coefficients that are not aliased."""
+        """The standard error of each coefficient, or NaN."""
+        solution = self.fit.solution
         if self.meat is None:
-            return math.sqrt(self.fit.variance) * self.fit.solution.unscaled_errors
-        variances = (
-            self.variances(self.fit.solution.root.T)
-            if self.given is None
-            else self.given.diagonal()
-        )
-        return root_of(variances)
+            errors = math.sqrt(self.fit.dispersion) * solution.unscaled_errors
+        elif self.meat.given is None:
+            errors = (
+                self.errors_of(solution.root.T / solution.unscaled_errors)
+                * solution.unscaled_errors
+            )
+        else:
+            errors = np.sqrt(self.meat.given.diagonal())
+        if solution.rank == solution.width:
+            return errors
+        return np.where(np.isfinite(self.fit.coefficients), solution.padded(errors), np.nan)
+
+    def errors_of(self, combinations: Floats) -> Floats:
+        """Return the standard errors of some combinations of the effects, one to a column."""
+        return errors_of(combinations, self.of_effects)
 
     def spread(self, combinations: Floats) -> Floats:
-        """Return the covariance of some combinations of the effects, one to a row."""
+        """Return the covariance of some combinations of the effects, one to a column."""
         if self.meat is None:
-            return self.fit.variance * (combinations @ combinations.T)
-        return combinations @ self.meat @ combinations.T
+            return self.fit.dispersion * (combinations.T @ combinations)
+        return combinations.T @ self.meat.matrix @ combinations
 
-    def variances(self, combinations: Floats) -> Floats:
-        """Return the variances of some combinations of the effects, one to a column."""
-        return variances_of(combinations, self.fit.variance if self.meat is None else self.meat)
-
-    def wald(self, combinations: Floats, distances: Floats) -> float:
-        """Return chi-squared for combinations of effects (rows) that are off by `distances`.
+    def wald(self, directions: Floats, distances: Floats) -> float:
+        """Return chi-squared for orthonormal combinations of effects that are off by `distances`.
 
         It is NaN if their covariance is singular, as when they outnumber the clusters.
         """
-        triangle = triangle_of(combinations.T.copy())
-        orthonormal = solve_triangle(
-            triangle, np.column_stack([distances, combinations]), transposed=True
+        if self.fit.is_perfect:
+            return math.nan
+        if self.meat is None:
+            return float(distances @ distances) / (self.fit.dispersion or math.nan)
+        return quadratic_form(distances, self.spread(directions), self.meat.floor)
+
+    def test(self, combinations: Floats, distances: Floats) -> Significance:
+        """Test that independent combinations of effects, off by `distances`, are in truth not."""
+        triangle = triangle_of(combinations.copy())
+        both = solve_triangle(
+            triangle, np.column_stack([distances, combinations.T]), transposed=True
         )
-        return quadratic_form(orthonormal[:, 0], self.spread(orthonormal[:, 1:]))
+        return Significance.of_wald(self.wald(both[:, 1:].T, both[:, 0]), len(distances), self.df)
 
 
-def covariance_of(fit: Fit, kind: CovarianceKind) -> Covariance:
-    """Return the covariance that a ``vcov=`` option asks for."""
-    if kind is None or isinstance(kind, str):
-        if kind is None or one_of("vcov", kind, ("classical", *HC_POWERS)) == "classical":
-            return Covariance(fit, fit.df_residual)
-        kind = Heteroscedastic(kind)
-    if not isinstance(kind, Estimator):
-        return _supplied(fit, kind)
-    df, meat, title = kind.estimate(Regression(fit.sample, fit.scoring))
-    return Covariance(fit, df, meat if fit.df_residual else meat * math.nan, title, estimator=kind)
+def covariance_of(fit: Fit, kind: CovarianceKind = None) -> Covariance:
+    """Return the covariance that a ``vcov=`` option asks for; None is the model's own."""
+    if kind is None:
+        return Covariance(fit, fit.meat)
+    sandwich = sandwich_of(kind)
+    if sandwich is None:
+        return Covariance(fit, None if isinstance(kind, str) else _supplied(fit, kind))
+    own = fit.meat and fit.meat.choice
+    if own and sandwich.is_repeatable and own.is_repeatable and own.options() == sandwich.options():
+        return Covariance(fit, fit.meat)
+    meat = sandwich.estimate(Regression.of(fit))
+    return Covariance(
+        fit, meat if fit.df_residual else meat._replace(matrix=meat.matrix * math.nan)
+    )
 
 
-def variances_of(combinations: Floats, meat: Floats | float) -> Floats:
-    """Return c' meat c for each column c, where a number stands for that times the identity."""
+def with_covariance(fit: Fit, kind: CovarianceKind) -> Fit:
+    """Return a fit with a covariance of its own."""
+    meat = covariance_of(fit, kind).meat
+    return fit if meat is fit.meat else replace(fit, meat=meat)
+
+
+def repeated_choice(meat: Meat | None, same_data: bool) -> Sandwich | None:
+    """Return the ``vcov=`` that gives a refit the same kind of covariance."""
+    if meat is None or (meat.choice and (same_data or meat.choice.is_repeatable)):
+        return meat and meat.choice
+    raise RegressError(
+        f"the model's errors ({meat.title}) cannot be carried over to another fit. Pass vcov= "
+        'again, or go on from fit.update(vcov="classical").'
+    )
+
+
+def sandwich_of(kind: object) -> Sandwich | None:
+    """Return the sandwich that an option names; None for "classical", a matrix or nothing."""
+    if not isinstance(kind, str):
+        return kind if isinstance(kind, Sandwich) else None
+    if instead := _ELSEWHERE.get(kind.lower().replace("-", "").replace("_", "")):
+        raise RegressError(f"there is no vcov={kind!r}. Write vcov={instead}.")
+    named = one_of("vcov", kind, ("classical", *HC_POWERS))
+    return None if named == "classical" else Heteroscedastic(named)
+
+
+def sandwich_from(options: Mapping[str, Any]) -> Sandwich:
+    """Undo `Sandwich.options`."""
+    if options["kind"] == "cluster":
+        return Cluster(tuple(options["groups"]), options["fix"])
+    return NeweyWest(options["lags"]) if "lags" in options else Heteroscedastic(options["kind"])
+
+
+def errors_of(combinations: Floats, meat: Meat | float) -> Floats:
+    """Return the root of c' meat c for each column c. A number stands for that times the identity.
+
+    A variance that is negative, or zero but for rounding, has no root, and no test rests on it.
+    """
+    lengths = np.einsum("ij,ij->j", combinations, combinations)
     if isinstance(meat, float):
-        return meat * np.einsum("ij,ij->j", combinations, combinations)
-    return np.einsum("ij,ij->j", combinations, meat @ combinations)
+        return np.sqrt(meat * lengths)
+    variances = np.einsum("ij,ij->j", combinations, meat.matrix @ combinations)
+    sizes = np.sqrt(np.abs(meat.matrix.diagonal())) @ np.abs(combinations)
+    rounding = meat.floor * lengths + 1e-14 * sizes**2 * bool(meat.floor)
+    if (void := variances < rounding).any():
+        _warn_of_void(meat, negative=bool((variances < -rounding).any()))
+    return np.sqrt(np.where(void, np.nan, variances))
 
 
-def quadratic_form(vector: Floats, covariance: Floats) -> float:
+def quadratic_form(vector: Floats, covariance: Floats, floor: float) -> float:
     """Return v' inv(covariance) v, or NaN if the covariance is singular."""
-    if not np.isfinite(covariance).all():
-        return math.nan
+    if not (len(vector) and np.isfinite(covariance).all()):
+        return math.nan if len(vector) else 0.0
     values, vectors = np.linalg.eigh(covariance)
-    if not values[0] > _SINGULAR * values[-1]:
+    if not values[0] > max(_SINGULAR * values[-1], floor):
         return math.nan
     return float(((vector @ vectors) ** 2 / values).sum())
 
 
-def root_of(variances: Floats) -> Floats:
-    """Return standard errors. Two-way clustering can give a negative variance, which has none."""
-    return np.sqrt(np.where(variances < 0, np.nan, variances))
+def _warn_of_void(meat: Meat, negative: bool) -> None:
+    if negative:
+        cause = "negative. With clusters, cluster(..., fix=True) sets negative eigenvalues to zero"
+    else:
+        cause = "zero, as when a term is constant within too few clusters, or fits its rows exactly"
+    warn(f"some standard errors ({meat.title}) are NaN, because their variance is {cause}.")
 
 
-def _supplied(fit: Fit, kind: object) -> Covariance:
-    solution, names = fit.solution, fit.layout.names
+def _supplied(fit: Fit, kind: object) -> Meat:
+    solution, names = fit.solution, list(fit.layout.names)
     kept = [names[i] for i in solution.kept]
     try:
         if isinstance(kind, pd.DataFrame) and not isinstance(kind.index, pd.RangeIndex):
-            kind = (
-                kind
-                if kind.index.tolist() == kind.columns.tolist() == names
-                else kind.loc[kept, kept]
-            )
+            in_order = kind.index.tolist() == kind.columns.tolist() == names
+            kind = kind if in_order else kind.loc[kept, kept]
         matrix = np.array(kind, dtype=float)
     except (KeyError, TypeError, ValueError):
         matrix = np.empty(0)
@@ -127,11 +223,10 @@ def _supplied(fit: Fit, kind: object) -> Covariance:
             f"{solution.rank} by {solution.rank} matrix for the model's coefficients."
         )
     scale = np.sqrt(np.abs(matrix.diagonal()))
-    if (matrix.diagonal() < 0).any() or (
-        np.abs(matrix - matrix.T) > 1e-6 * np.outer(scale, scale)
-    ).any():
+    lopsided = np.abs(matrix - matrix.T) > 1e-6 * np.outer(scale, scale)
+    if (matrix.diagonal() < 0).any() or lopsided.any():
         raise RegressError("a vcov matrix must be symmetric, with no negative variance.")
     factor = solution.augmented(shifted=False)[:-1, solution.kept]
-    return Covariance(
-        fit, fit.df_residual, factor @ matrix @ factor.T, "from a supplied matrix", matrix
+    return Meat(
+        factor @ matrix @ factor.T, fit.df_tests, "from a supplied matrix", "supplied", given=matrix
     )

@@ -5,114 +5,161 @@ the bread is the identity, and the meat is a sum of products of scores.
 """
 
 import math
-from collections.abc import Iterator
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from operator import add
-from typing import NamedTuple, Protocol, runtime_checkable
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from regress.design.matrix import ModelMatrix
+from regress.design.dataset import row_listing
 from regress.design.rows import Rows
-from regress.design.sample import Sample
 from regress.errors import warn
-from regress.fit import Basis, leverage_of
+from regress.estimators.fit import Fit, Meat
+from regress.estimators.predictor import Basis, capped
 from regress.linalg.arrays import Floats, gram_of
-from regress.linalg.crossproducts import cross_products
+from regress.linalg.blocks import Matrix, Multiplier, blocks
+from regress.linalg.crossproducts import GramSum
+from regress.linalg.solution import Solution
+from regress.linalg.solve import MOST_INFLATION, MOST_INFLATION_WIDE
 from regress.options import whole_number
 
 # The power of 1 - leverage that divides each squared residual.
 HC_POWERS = {"HC0": 0, "HC1": 0, "HC2": 1, "HC3": 2}
 
+_FEW_ROWS = 2000
+
 
 class Regression(NamedTuple):
-    """All that an estimator needs to know of a fit."""
+    """A least-squares solve on the working rows of a fit: its own, or an auxiliary one."""
 
-    sample: Sample
+    fit: Fit
+    solution: Solution
     scoring: Basis  # gives each row's coordinates, and then its residual
 
-    @property
-    def rank(self) -> int:
-        """The number of coefficients."""
-        return self.scoring.matrix.shape[1] - 1
-
-    @property
-    def nobs(self) -> int:
-        """The number of rows with a positive weight."""
-        return self.sample.tally.weighted_rows
+    @classmethod
+    def of(cls, fit: Fit) -> "Regression":
+        """Return a fit's own solve."""
+        return cls(fit, fit.solution, fit.scoring)
 
     @property
     def df_residual(self) -> int:
         """The residual degrees of freedom."""
-        return self.nobs - self.rank
+        return self.fit.df_residual + self.fit.solution.rank - self.solution.rank
+
+    @property
+    def df_tests(self) -> float:
+        """The degrees of freedom for tests, if the errors are independent."""
+        return self.fit.df_tests + self.fit.solution.rank - self.solution.rank
+
+    @property
+    def variance(self) -> float:
+        """The mean squared residual."""
+        return self.solution.rss / self.fit.nobs
 
 
-class Meat(NamedTuple):
-    """What an estimator finds."""
+class Sandwich(ABC):
+    """A way to estimate the covariance of the effects. Every ``vcov=`` takes one."""
 
-    df: int
-    matrix: Floats
-    title: str
+    allows_correlation: ClassVar[bool] = True  # between the errors of different rows
 
+    @property
+    def columns(self) -> Sequence[str]:
+        """The columns of the data that it reads."""
+        return ()
 
-@runtime_checkable
-class Estimator(Protocol):
-    """A way to estimate the covariance of the effects."""
+    @property
+    def is_repeatable(self) -> bool:
+        """Whether it means the same on other data."""
+        return True
 
+    @abstractmethod
+    def options(self) -> Mapping[str, Any]:
+        """Return its kind and its options, as a file holds them."""
+
+    @abstractmethod
     def estimate(self, regression: Regression) -> Meat:
-        """Return the meat, with the degrees of freedom for tests."""
+        """Return the meat."""
 
 
-def score_blocks(scoring: Basis, rows: Rows) -> Iterator[tuple[slice, Floats, Floats]]:
-    """Yield the weighted coordinates and residuals of each block of rows."""
-    for at, block in scoring.blocks(rows):
-        yield at, block[:-1], block[-1]
+def may_square(matrix: Matrix, inflation: float) -> bool:
+    """Say whether to sum products of the columns themselves, and turn to coordinates last.
 
-
-class Heteroscedastic(NamedTuple):
-    """Errors that are independent, each with its own variance."""
-
-    kind: str
-
-    def estimate(self, regression: Regression) -> Meat:
-        """Sum the squared scores, inflated for leverage as `kind` says."""
-        task = partial(_squared_scores, regression.scoring, HC_POWERS[self.kind])
-        meat: Floats = regression.sample.fold(task, add)
-        if self.kind == "HC1":
-            meat *= regression.nobs / (regression.df_residual or math.nan)
-        return Meat(regression.df_residual, meat, f"heteroscedasticity-consistent ({self.kind})")
-
-
-def _squared_scores(scoring: Basis, power: int, rows: Rows) -> Floats:
-    matrix, to_coordinates = ModelMatrix.of(scoring.layout, rows), scoring.matrix[:, :-1]
-    meat, inflated = np.zeros((to_coordinates.shape[1],) * 2), np.empty(rows.n)
-    wide = matrix.split is not None  # then the coordinates are too many to multiply row by row
-    needed = scoring._replace(matrix=scoring.matrix[:, -1:]) if wide and not power else scoring
-    for at, coordinates, residuals in score_blocks(needed, rows):
-        if power:
-            slack = 1 - leverage_of(coordinates)
-            if not slack.all():
-                exact = rows.frame.table.row_labels(rows.positions[at][slack == 0])
-                warn(f"the leverage is one in {exact}, so HC2 and HC3 are undefined. Use HC1.")
-                return meat * math.nan
-            residuals /= slack if power == 2 else np.sqrt(slack)
-        if wide:
-            inflated[at] = residuals**2
-        else:
-            coordinates *= residuals
-            meat += gram_of(coordinates)
-    if not wide:
-        return meat
-    matrix.weights = inflated if rows.weights is None else inflated * rows.weights
-    return to_coordinates.T @ cross_products(matrix).about(scoring.shift) @ to_coordinates
+    That is far quicker on many rows, but squares the condition number, as Cholesky does.
+    """
+    most = MOST_INFLATION if matrix.split is None else MOST_INFLATION_WIDE
+    return inflation <= most and matrix.n > _FEW_ROWS
 
 
 @dataclass(frozen=True)
-class NeweyWest:
+class Heteroscedastic(Sandwich):
+    """Errors that are independent, each with its own variance."""
+
+    kind: str
+    allows_correlation = False
+
+    def options(self) -> Mapping[str, Any]:
+        return {"kind": self.kind}
+
+    def estimate(self, regression: Regression) -> Meat:
+        """Sum the squared scores, inflated for leverage as `kind` says."""
+        fit, power = regression.fit, HC_POWERS[self.kind]
+        if power:
+            fit.need("hat matrix", self.kind)
+        task = partial(squared_scores, regression.scoring, fit.inflation, power)
+        meat, exact = fit.working.fold(task, lambda a, b: (a[0] + b[0], a[1] + b[1]))
+        if exact:
+            rows = row_listing(exact, len(exact))
+            warn(f"the leverage is one in {rows}, so HC2 and HC3 are undefined. Use HC1.")
+            meat *= math.nan
+        if self.kind == "HC1":
+            meat *= fit.nobs / (regression.df_residual or math.nan)
+        title = f"heteroscedasticity-consistent ({self.kind})"
+        return Meat(meat, regression.df_tests, title, self.kind, 1e-24 * regression.variance, self)
+
+
+def squared_scores(
+    scoring: Basis, inflation: float, power: int, rows: Rows
+) -> tuple[Floats, list[object]]:
+    """Return the sum of the squared scores, and the labels of any rows of leverage one."""
+    matrix, shift, rank = rows.matrix(scoring.layout), scoring.shift, scoring.matrix.shape[1] - 1
+    squares = GramSum(matrix.split, shift) if may_square(matrix, inflation) else None
+    right = scoring.matrix[:, -1:] if squares and not power else scoring.matrix
+    multiplier, meat = Multiplier.of(matrix.split, shift, right), np.zeros((rank, rank))
+    exact: list[object] = []
+    for block in blocks(matrix, shift, product=right.shape[1]):
+        product = block.times(multiplier)
+        coordinates, scale = product[:-1], product[-1]
+        weights = None if rows.weights is None else rows.weights[block.rows]
+        if power:
+            leverage = np.einsum("ij,ij->j", coordinates, coordinates)
+            slack = 1 - capped(leverage if weights is None else leverage * weights)
+            if not slack.all():
+                exact += rows.labels_at(block.rows.start + np.flatnonzero(slack == 0)).tolist()
+                continue
+            scale /= slack if power == 2 else np.sqrt(slack)
+        if weights is not None:
+            scale *= weights
+        if squares:
+            squares.add(block.scaled(scale))
+        else:
+            coordinates *= scale
+            meat += gram_of(coordinates)
+    if squares:
+        to_coordinates = scoring.matrix[:, :-1]
+        meat = to_coordinates.T @ squares.total().about(shift) @ to_coordinates
+    return meat, exact
+
+
+@dataclass(frozen=True)
+class NeweyWest(Sandwich):
     """Errors that may be correlated with those of nearby rows. Made by `newey_west`."""
 
     lags: int | None
+
+    def options(self) -> Mapping[str, Any]:
+        return {"kind": "Newey-West", "lags": self.lags}
 
     def estimate(self, regression: Regression) -> Meat:
         """Weigh the autocovariances of the scores by Bartlett's triangle.
@@ -120,38 +167,26 @@ class NeweyWest:
         That triangle is a box convolved with itself, so the meat is the cross-product of the
         moving sums of lags + 1 scores, at a cost that does not grow with the lags.
         """
-        rows, rank = regression.sample.rows("a Newey-West covariance"), regression.rank
-        lags = int(4 * (regression.nobs / 100) ** (2 / 9)) if self.lags is None else self.lags
+        fit, rank = regression.fit, regression.solution.rank
+        rows = fit.working.rows("a Newey-West covariance")
+        lags = int(4 * (fit.nobs / 100) ** (2 / 9)) if self.lags is None else self.lags
         window = whole_number("lags", lags, most=max(rows.n - 1, 1)) + 1
         meat, history = np.zeros((rank, rank)), np.zeros((rank, window))
-        for _, coordinates, residuals in score_blocks(regression.scoring, rows):
-            coordinates *= residuals
-            running = np.empty((rank, window + len(residuals)))
+        for _, product in regression.scoring.blocks(rows):
+            scores = product[:-1]
+            scores *= product[-1]
+            running = np.empty((rank, window + scores.shape[1]))
             running[:, :window] = history - history[:, -1:]
-            np.cumsum(coordinates, axis=1, out=running[:, window:])
-            moving, history = running[:, window:] - running[:, :-window], running[:, -window:]
-            meat += moving @ moving.T
-        tail = history[:, -1:] - history  # the windows that run off the end
-        meat += tail @ tail.T
-        return Meat(regression.df_residual, meat / window, f"Newey-West, {lags} lags")
-
-
-def newey_west(*, lags: int | None = None) -> NeweyWest:
-    """Ask for Newey-West errors, with the rows taken to be in time order.
-
-    The estimate is that of sandwich's ``NeweyWest(lag = lags, prewhite = FALSE)``.
-
-    Parameters
-    ----------
-    lags
-        How many rows apart errors may be correlated. By default, the whole part of
-        ``4 (n / 100)^(2/9)``.
-
-    Examples
-    --------
-    >>> fit = rg.lm("mpg ~ weight", rg.datasets.load("Auto"))
-    >>> fit.confint("weight", vcov=rg.newey_west(lags=4)).round(4)
-             2.5 %  97.5 %
-    weight -0.0084 -0.0069
-    """
-    return NeweyWest(None if lags is None else whole_number("lags", lags))
+            np.cumsum(scores, axis=1, out=running[:, window:])
+            history = running[:, -window:]
+            meat += gram_of(np.subtract(running[:, window:], running[:, :-window], out=scores))
+        meat += gram_of(history[:, -1:] - history)  # the windows that run off the end
+        floor = 1e-24 * regression.variance
+        return Meat(
+            meat / window,
+            regression.df_tests,
+            f"Newey-West, {lags} lags",
+            "Newey-West",
+            floor,
+            self,
+        )

@@ -1,5 +1,6 @@
 """Array types, and the small dense operations that both solvers use."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,8 @@ Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 
 EPSILON = float(np.finfo(float).eps)
+
+_SQUARE = 32  # how many rows of zeros are worth keeping a triangle square
 
 
 def column_norms(matrix: Floats) -> Floats:
@@ -24,22 +27,51 @@ def column_norms(matrix: Floats) -> Floats:
     return norms
 
 
+def quotient(top: Any, bottom: Any) -> Any:
+    """Divide as R does: by zero gives infinity or NaN, without a warning."""
+    if isinstance(top, float | int) and isinstance(bottom, float | int):
+        return float(top) / float(bottom) if bottom else float(top) * math.inf
+    with np.errstate(all="ignore"):
+        return np.divide(top, bottom)
+
+
+def quantiles_of(values: Floats, probabilities: Floats) -> Floats:
+    """Return quantiles by R's default rule. Sorting is quicker than ``np.quantile``."""
+    ordered, at = np.sort(values), probabilities * (len(values) - 1)
+    low, high = ordered[np.floor(at).astype(np.intp)], ordered[np.ceil(at).astype(np.intp)]
+    return np.where(low == high, low, (1 - at % 1) * low + at % 1 * high)
+
+
 def gram_of(block: Floats) -> Floats:
     """Return the cross-products of a block's rows. Unlike ``@``, ``dot`` always frees the GIL."""
     return np.dot(block, block.T)
 
 
 def triangle_of(matrix: Floats, above: Floats | None = None) -> Floats:
-    """Return the square R of the QR decomposition of `matrix`, stacked under a triangle `above`.
+    """Return the R of the QR decomposition of `matrix`, stacked under a triangle `above`.
 
-    Both arguments may be overwritten.
+    It is square, unless there are many columns and fewer rows. Both arguments may be overwritten,
+    if they can be.
     """
-    width = matrix.shape[1]
+    rows, width = matrix.shape
+    if above is not None and len(above) < width:
+        return triangle_of(np.vstack([above, matrix]))
+    if above is None and 0 < rows < width - _SQUARE:
+        return np.asarray(np.linalg.qr(matrix, mode="r"))
     above = np.zeros((width, width), order="F") if above is None else above
     if not matrix.size:
         return above
     panel = min(max(width // 6, 4), 32, width)  # narrow panels keep LAPACK off its slow threads
-    return lapack.dtpqrt(0, panel, above, matrix, overwrite_a=True, overwrite_b=True)[0]
+    writable = matrix.flags.writeable
+    return lapack.dtpqrt(0, panel, above, matrix, overwrite_a=True, overwrite_b=writable)[0]
+
+
+def orthonormal(columns: Floats) -> Floats:
+    """Return the Q of the QR decomposition of independent columns."""
+    if not 0 < columns.size <= 10_000:  # numpy's own BLAS, at the price of its overhead
+        return np.linalg.qr(columns).Q if columns.size else columns
+    reflectors, scales, *_ = lapack.dgeqrf(columns)
+    return lapack.dorgqr(reflectors, scales, overwrite_a=True)[0]
 
 
 def invert_triangle(triangle: Floats) -> Floats:

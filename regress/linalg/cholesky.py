@@ -8,7 +8,7 @@ import numpy as np
 
 from regress.linalg.arrays import EPSILON, Floats, column_norms
 from regress.linalg.blocks import Source, weighted_length
-from regress.linalg.crossproducts import cross_products, merge_cross_products
+from regress.linalg.crossproducts import CrossProducts, cross_products
 from regress.linalg.solution import TOLERANCE, Solution, from_triangle, rounding_noise
 
 _LEAST_PIVOT = 1e-11  # below this, cross-products cannot tell "nearly" from "exactly" dependent
@@ -19,23 +19,32 @@ def solve_by_cholesky(
     source: Source, rounding: Floats | float, intercept: bool, most_inflation: float
 ) -> Solution | None:
     """Return the solution, or None if the design is too ill-conditioned to trust it."""
-    gram, shift = source.fold(cross_products, merge_cross_products)
-    squares = gram.diagonal()
-    if not ((squares == 0) | ((squares > 1e-280) & (squares < 1e300))).all():
-        return None
-    scale = np.sqrt(np.where(squares > 0, squares, 1))
-    gram /= scale
-    gram /= scale[:, None]
-    triangle = _decompose(gram)
-    triangle *= scale
-    solution = from_triangle(triangle, shift, rounding_noise(triangle, shift, rounding), intercept)
-    if solution.inflation.max(initial=1) > most_inflation:
+    solution = from_cross_products(
+        source.fold(cross_products, CrossProducts.merge), rounding, intercept
+    )
+    if solution is None or solution.inflation.max(initial=1) > most_inflation:
         return None
     if solution.rank < solution.width and not _confirm_aliased(source, solution):
         return None
     if EPSILON * solution.magnitude**2 > 1e-11 * solution.rss:
         return replace(solution, rss=_length(source, solution, solution.residual_vector()) ** 2)
     return solution
+
+
+def from_cross_products(
+    products: CrossProducts, rounding: Floats | float, intercept: bool
+) -> Solution | None:
+    """Return the solution, unchecked; or None if the squares overflowed or underflowed."""
+    gram, shift = products
+    squares = gram.diagonal()
+    if not ((squares == 0) | ((squares > 1e-280) & (squares < 1e300))).all():
+        return None
+    scale = np.sqrt(np.where(squares > 0, squares, 1))
+    gram = gram / scale
+    gram /= scale[:, None]
+    triangle = _decompose(gram)
+    triangle *= scale
+    return from_triangle(triangle, shift, rounding_noise(triangle, shift, rounding), intercept)
 
 
 def _decompose(gram: Floats) -> Floats:
@@ -57,13 +66,10 @@ def _decompose(gram: Floats) -> Floats:
 
 def _confirm_aliased(source: Source, solution: Solution) -> bool:
     """Check on the data, in one pass, that the skipped columns really depend on the others."""
-    null = solution.null_space()
-    allowed = TOLERANCE * column_norms(solution.triangle)[solution.aliased]
-    allowed += solution.noise @ np.abs(null)
-    # Random weights keep two leftovers from cancelling; a zero column must be exactly zero.
-    mixture = np.random.default_rng(0).uniform(1, 2, len(allowed)) / np.maximum(allowed, 1e-250)
+    slack = solution.noise.copy()
+    slack[:-1][solution.aliased] += TOLERANCE * column_norms(solution.triangle)[solution.aliased]
     with np.errstate(over="ignore", invalid="ignore"):
-        return _length(source, solution, null @ mixture) <= 2
+        return _length(source, solution, solution.null_probe(slack, 1e-300)) <= 2
 
 
 def _length(source: Source, solution: Solution, vector: Floats) -> float:

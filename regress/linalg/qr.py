@@ -5,29 +5,26 @@ from typing import NamedTuple
 import numpy as np
 
 from regress.linalg.arrays import Floats, triangle_of
-from regress.linalg.blocks import Matrix, centred_blocks
+from regress.linalg.blocks import Matrix, blocks, central_shift, root_weights
 
 
 class Factor(NamedTuple):
-    """The triangular factor of some rows of [X, y] - shift."""
+    """The triangular factor of some rows of [X, y] - shift. It has no more rows than they do."""
 
     triangle: Floats
     shift: Floats
 
+    def merge(self, other: "Factor") -> "Factor":
+        """Return the factor of two sets of rows together, about the shift of the heavier."""
+        first, second = sorted((self, other), key=lambda factor: -abs(factor.triangle[0, 0]))
+        moved = second.triangle.copy()
+        moved[0] += moved[0, 0] * (second.shift - first.shift)
+        return Factor(triangle_of(moved, above=first.triangle.copy()), first.shift)
+
 
 def factorize(matrix: Matrix) -> Factor:
     """Return the factor of one process's rows."""
-    shift, parts = centred_blocks(matrix)
-    triangle = np.zeros((matrix.width, matrix.width), order="F")
-    for _, block in parts:
-        triangle = triangle_of(block.T, above=triangle)
-    return Factor(triangle, shift)
-
-
-def merge_factors(first: Factor, second: Factor) -> Factor:
-    """Return the factor of two sets of rows together, about the shift of the heavier."""
-    if abs(first.triangle[0, 0]) < abs(second.triangle[0, 0]):
-        first, second = second, first
-    moved = second.triangle.copy()
-    moved[0] += moved[0, 0] * (second.shift - first.shift)
-    return Factor(triangle_of(moved, above=first.triangle.copy()), first.shift)
+    shift, triangle = central_shift(matrix), None
+    for block in blocks(matrix, shift, dense=True):
+        triangle = triangle_of(block.scaled(root_weights(matrix, block.rows)).dense.T, triangle)
+    return Factor(np.zeros((1, matrix.width)) if triangle is None else triangle, shift)

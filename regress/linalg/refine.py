@@ -62,7 +62,8 @@ def refine(source: Source, solution: Solution) -> Solution:
 def _gradient(matrix: Matrix, vector: Floats) -> _Gradient:
     zeros = np.zeros(matrix.width)
     total = _Gradient(zeros, zeros, 0.0)
-    for rows, block in blocks(matrix, zeros):
+    for rows, unscaled, *_ in blocks(matrix, zeros, dense=True):
+        block = unscaled if unscaled.flags.writeable else unscaled.copy()
         bits = (51 - max(block.shape).bit_length()) // 2
         scale = _power_of_two(np.maximum(block.max(axis=1), -block.min(axis=1)))
         block /= scale[:, None]

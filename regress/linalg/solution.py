@@ -1,11 +1,12 @@
 """The one result of both solvers: a triangular factor in formula order."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from regress.linalg.arrays import (
     Bools,
@@ -22,6 +23,7 @@ TOLERANCE = 1e-10
 # ... or no more than rounding could leave, relative to the size of the numbers involved.
 DOUBLE_ROUNDING = 4e-15
 SINGLE_ROUNDING = 3e-7
+_SHARE = 1e-7  # a smaller part in a dependence is rounding error
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,10 +55,22 @@ class Solution:
         """The number of columns, p."""
         return self.triangle.shape[1]
 
-    @property
+    @cached_property
     def aliased(self) -> Bools:
         """Which columns depend on earlier ones."""
         return np.isnan(self.padded(self.kept, np.nan))
+
+    @cached_property
+    def dependence(self) -> Floats:
+        """Each aliased column of Z as a combination of the kept ones: rank by aliased."""
+        return self.inverse @ self.triangle[:, self.aliased]
+
+    @cached_property
+    def shares(self) -> Floats:
+        """`dependence` for columns of unit length, with its rounding error taken as zero."""
+        lengths = column_norms(self.triangle)[self.aliased] + self.noise[:-1][self.aliased] / _SHARE
+        shares = self.dependence * self.norms[:, None] / np.maximum(lengths, 1e-300)
+        return np.where(np.abs(shares) > _SHARE, shares, 0)
 
     @cached_property
     def root(self) -> Floats:
@@ -97,7 +111,7 @@ class Solution:
         plain[0] -= self.shift[self.kept] @ shifted
         return plain
 
-    def padded(self, values: Floats | Ints, fill: float = 0.0, extra: int = 0) -> Floats:
+    def padded(self, values: Any, fill: float = 0.0, extra: int = 0) -> Floats:
         """Spread rows for the kept columns over all p columns and `extra` more."""
         full = np.full((self.width + extra, *values.shape[1:]), fill)
         full[self.kept] = values
@@ -109,12 +123,17 @@ class Solution:
         vector[-1] = 1
         return vector
 
-    def null_space(self) -> Floats:
-        """Return a column v with ``Z v = 0`` for each aliased column, with a row for y too."""
-        aliased = np.flatnonzero(self.aliased)
-        null = self.padded(-self.inverse @ self.triangle[:, aliased], extra=1)
-        null[aliased, np.arange(len(aliased))] = 1
-        return null
+    def null_probe(self, slack: Floats, least: float = 1e-150) -> Floats:
+        """Return a mixture v of the dependences, so that ``([X, y] - shift) v`` is zero.
+
+        An error of `slack` in each column moves it by less than two. Random weights keep two
+        departures from cancelling; a column of zeros must stay below `least`.
+        """
+        allowed = slack[:-1][self.aliased] + slack[self.kept] @ np.abs(self.dependence)
+        mixture = np.random.default_rng(0).uniform(1, 2, len(allowed)) / np.maximum(allowed, least)
+        probe = self.padded(-self.dependence @ mixture, extra=1)
+        probe[:-1][self.aliased] = mixture
+        return probe
 
     def augmented(self, shifted: bool = True) -> Floats:
         """Return the factor of [X, y]: rank + 1 rows that stand in for all the data."""
@@ -125,26 +144,35 @@ class Solution:
             factor[0] += factor[0, 0] * self.shift
         return factor
 
-    def submodel(self, columns: Sequence[int] | Ints) -> "Solution":
-        """Fit the response on some of the columns, in the order given, without the data."""
-        at = np.append(np.asarray(columns, dtype=np.intp), -1)
-        intercept = self.intercept and bool(at[0] == 0)
-        triangle = triangle_of(self.augmented(shifted=intercept)[:, at])
-        return from_triangle(triangle, self.shift[at] * intercept, self.noise[at], intercept)
+    def regress(
+        self,
+        on: NDArray[Any],
+        response: int | Floats = -1,
+        intercept: bool | None = None,
+        shift: Floats | None = None,
+    ) -> "Solution":
+        """Fit one column of [X, y] on others, without the data.
 
-    def unshifted(self) -> "Solution":
-        """Return the same fit with the intercept as an ordinary column."""
-        triangle = triangle_of(self.augmented(shifted=False))
-        return from_triangle(triangle, np.zeros(len(triangle)), self.noise, intercept=False)
-
-    def recoded(self, change: Floats) -> "Solution":
-        """Return the fit on the columns ``X @ change``, which keep any intercept first."""
-        whole = np.zeros((len(change) + 1, change.shape[1] + 1))
-        whole[:-1, :-1], whole[-1, -1] = change, 1
-        triangle = triangle_of(self.augmented() @ whole)
-        return from_triangle(
-            triangle, self.shift @ whole, self.noise @ np.abs(whole), self.intercept
-        )
+        Both are positions, or else combinations of the columns of [X, y]. By default the
+        fit has an `intercept` if the first of them is ours, and its `shift` follows from ours.
+        """
+        if on.ndim == 1:
+            on = np.append(on, response)
+            first = bool(on[0] == 0)
+        else:
+            picked = (
+                np.arange(len(on)) == response % len(on) if isinstance(response, int) else response
+            )
+            on = np.column_stack([on, picked])
+            first = bool(on[0, 0] == 1 and not on[1:, 0].any())
+        intercept = self.intercept and first if intercept is None else intercept
+        factor = self.augmented(shifted=intercept)
+        if on.ndim == 1:
+            factor, own, noise = factor[:, on], self.shift[on], self.noise[on]
+        else:
+            factor, own, noise = factor @ on, self.shift @ on, self.noise @ np.abs(on)
+        shift = (own if shift is None else shift) * intercept
+        return from_triangle(triangle_of(factor), shift, noise, intercept)
 
 
 def rounding_noise(triangle: Floats, shift: Floats, rounding: Floats | float) -> Floats:
@@ -153,8 +181,8 @@ def rounding_noise(triangle: Floats, shift: Floats, rounding: Floats | float) ->
 
 
 def from_triangle(triangle: Floats, shift: Floats, noise: Floats, intercept: bool) -> Solution:
-    """Find the aliased columns of a square factor of [X, y] - shift, and solve for the rest."""
-    width = len(triangle) - 1
+    """Find the aliased columns of a factor of [X, y] - shift, and solve for the rest."""
+    width = triangle.shape[1] - 1
     least = np.maximum(TOLERANCE * column_norms(triangle), noise)[:width]
     while True:
         reduced, kept = _without_aliased(triangle, least)
@@ -187,13 +215,16 @@ def from_triangle(triangle: Floats, shift: Floats, noise: Floats, intercept: boo
 
 def _without_aliased(triangle: Floats, least: Floats) -> tuple[Floats, Ints]:
     """Rotate the factor so that only columns longer than `least` take a row, earliest first."""
-    small = np.abs(triangle.diagonal()[:-1]) <= least
-    if not small.any():
-        return triangle, np.arange(len(least))
-    if not triangle[:-1][small].any():  # Cholesky leaves the rows of aliased columns empty
-        return triangle[np.append(~small, True)], np.flatnonzero(~small)
+    diagonal = triangle.diagonal()[: len(least)]
+    small = np.abs(diagonal) <= least[: len(diagonal)]
+    if not small.any():  # any columns beyond the last row are aliased
+        return triangle, np.arange(len(diagonal))
+    if len(triangle) > len(least) and not triangle[:-1][small].any():
+        return triangle[np.append(~small, True)], np.flatnonzero(~small)  # as Cholesky leaves it
     work, kept = triangle.copy(), list(range(small.argmax()))
     for j in range(len(kept), len(least)):
+        if len(kept) == len(work):
+            break
         band = work[len(kept) : j + 1, j:]
         length = np.hypot.reduce(band[:, 0], initial=0.0)
         if length > least[j]:

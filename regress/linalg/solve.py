@@ -8,7 +8,7 @@ from regress.errors import DataError
 from regress.linalg.arrays import Floats
 from regress.linalg.blocks import Source
 from regress.linalg.cholesky import solve_by_cholesky
-from regress.linalg.qr import factorize, merge_factors
+from regress.linalg.qr import Factor, factorize
 from regress.linalg.refine import needs_refinement, refine
 from regress.linalg.solution import Solution, from_triangle, rounding_noise
 
@@ -17,8 +17,8 @@ METHODS = ("auto", "cholesky", "qr")
 _SMALL_CELLS = 8_000  # up to here QR is as quick as cross-products
 
 # Cholesky loses about log10(variance inflation) of its 16 digits.
-_MOST_INFLATION = 1e5
-_MOST_INFLATION_WIDE = 1e8  # counts are exact, and a rare baseline level alone inflates this much
+MOST_INFLATION = 1e5
+MOST_INFLATION_WIDE = 1e8  # counts are exact, and a rare baseline level alone inflates this much
 _MOST_INFLATION_FORCED = 1e9
 
 
@@ -36,8 +36,8 @@ def solve(source: Source, problem: Problem, method: str, rough: bool = False) ->
     """Solve a least-squares problem by "cholesky", by "qr", or by whichever suits it."""
     small = problem.n * problem.width <= _SMALL_CELLS
     solution = None
-    if method == "cholesky" or (method == "auto" and not small):
-        most = _MOST_INFLATION_WIDE if problem.wide else _MOST_INFLATION
+    if method == "cholesky" or (method == "auto" and not small and problem.n >= problem.width):
+        most = MOST_INFLATION_WIDE if problem.wide else MOST_INFLATION
         most = _MOST_INFLATION_FORCED if method == "cholesky" else most
         solution = solve_by_cholesky(source, problem.rounding, problem.intercept, most)
     squared = solution is not None
@@ -47,7 +47,7 @@ def solve(source: Source, problem: Problem, method: str, rough: bool = False) ->
                 "the columns are too nearly dependent, or too extreme in size, for "
                 'method="cholesky" to be accurate. Use method="auto" or "qr".'
             )
-        triangle, shift = source.fold(factorize, merge_factors)
+        triangle, shift = source.fold(factorize, Factor.merge)
         if not np.isfinite(triangle).all():
             raise DataError("a column of the model is too large for a double. Rescale the data.")
         noise = rounding_noise(triangle, shift, problem.rounding)

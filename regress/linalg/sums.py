@@ -4,33 +4,52 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from regress.linalg.arrays import Floats, Ints, column_norms, triangle_of
+from regress.linalg.arrays import Floats, Ints, column_norms, orthonormal
 from regress.linalg.solution import Solution
+
+
+def own_directions(solution: Solution, columns: Ints, absent: Ints | None = None) -> Floats:
+    """Return a basis of what `columns` add to all the others, apart from those that are `absent`.
+
+    Its vectors are orthonormal combinations of the effects, one to a column.
+    """
+    if absent is None or not len(absent):
+        return orthonormal(_hypotheses(solution, columns).T)
+    before, both = (_hypotheses(solution, at) for at in (absent, np.concatenate([absent, columns])))
+    basis = orthonormal(both.T)
+    if len(both) == len(absent) + len(columns) == len(before) + len(columns):
+        return basis[:, len(before) :]
+    return basis @ np.linalg.svd(orthonormal(before.T).T @ basis).Vh[len(before) :].T
+
+
+def effects_for(solution: Solution, columns: Ints) -> Floats:
+    """Return the effects of the response; of the unshifted one, to test the intercept."""
+    if not (solution.intercept and 0 in columns):
+        return solution.effects
+    return solution.augmented(shifted=False)[:-1, -1]
 
 
 def contribution(
     solution: Solution, columns: Ints, absent: Ints | None = None
 ) -> tuple[int, float]:
-    """Return what `columns` add to all the others, apart from those that are `absent`."""
-    last = columns if absent is None else np.concatenate([absent, columns])
-    if solution.rank < solution.width:
-        return _appended(solution, np.delete(np.arange(solution.width), last), columns)
-    effects = solution.effects.copy()
-    if 0 in last:
-        effects[0] += solution.triangle[0, 0] * solution.shift[-1]
-    # The rows of the root span the directions that their columns alone can reach.
-    triangle = triangle_of(np.vstack([solution.root[last], effects]).T)
-    added = triangle[len(last) - len(columns) : len(last), -1]
+    """Return the rank and the sum of squares of `own_directions`."""
+    added = effects_for(solution, columns) @ own_directions(solution, columns, absent)
     return len(added), float(added @ added)
 
 
 def contributions(solution: Solution, groups: Sequence[Ints]) -> tuple[Floats, Floats]:
     """Return what each group of columns adds to all the others."""
     singles = (solution.coefficients / solution.unscaled_errors) ** 2
-    quick = solution.rank == solution.width
+    df = np.ones(solution.width)
+    if solution.rank < solution.width:  # a column in a dependence adds nothing
+        df = solution.padded(~solution.shares.any(axis=1))
+        df[: solution.intercept] = np.nan  # its part in one depends on the shift
+        singles = solution.padded(singles) * df
     return as_columns(
         [
-            (1, singles[at[0]]) if quick and len(at) == 1 else contribution(solution, at)
+            (df[at[0]], singles[at[0]])
+            if len(at) == 1 and df[at[0]] >= 0
+            else contribution(solution, at)
             for at in groups
         ]
     )
@@ -39,7 +58,7 @@ def contributions(solution: Solution, groups: Sequence[Ints]) -> tuple[Floats, F
 def additions(solution: Solution, base: Ints, groups: Sequence[Ints]) -> tuple[Floats, Floats]:
     """Return what each group of columns adds to the independent columns `base`."""
     factor = solution.augmented(shifted=0 in base[:1])
-    basis = np.linalg.qr(factor[:, base]).Q
+    basis = orthonormal(factor[:, base])
     left = factor - basis @ (basis.T @ factor)
     lengths = column_norms(left)
     # Only a column far from any doubt of aliasing takes the quick way.
@@ -53,13 +72,46 @@ def additions(solution: Solution, base: Ints, groups: Sequence[Ints]) -> tuple[F
     )
 
 
-def as_columns(added: Sequence[tuple[int, float]]) -> tuple[Floats, Floats]:
+def as_columns(added: Sequence[tuple[float, float]]) -> tuple[Floats, Floats]:
     """Turn pairs of a rank and a sum of squares into an array of each."""
     df, sums = np.array(added, dtype=float).reshape(-1, 2).T
     return df, sums
 
 
+def _hypotheses(solution: Solution, columns: Ints) -> Floats:
+    """Return independent combinations of the effects that are zero when `columns` are not needed.
+
+    Each row of the root gives one coefficient. But an aliased column that stays can stand in for
+    those on which it depends, so only the combinations that it cannot reach are lost.
+    """
+    if solution.rank == solution.width:
+        return solution.root[columns]
+    own = np.searchsorted(solution.kept, columns[~solution.aliased[columns]])
+    staying = ~np.isin(np.flatnonzero(solution.aliased), columns)
+    shares = solution.shares[own]
+    if solution.intercept and 0 in columns:
+        shares[own == 0] = _intercept_shares(solution)
+    shares, rows = shares[:, staying], solution.root[own] * solution.norms[own, None]
+    if not shares.any():
+        return rows
+    reached, sizes, _ = np.linalg.svd(shares, full_matrices=len(shares) > shares.shape[1])
+    return reached[:, np.count_nonzero(sizes > 1e-7 * sizes[0]) :].T @ rows
+
+
+def _intercept_shares(solution: Solution) -> Floats:
+    """Return the intercept's row of `shares`, for columns that are not shifted."""
+    aliased, shift = solution.aliased, solution.shift[:-1]
+    own = solution.dependence[0] + shift[aliased] - shift[solution.kept] @ solution.dependence
+    lengths = np.maximum(column_norms(solution.triangle)[aliased], 1e-300) / solution.norms[0]
+    sizes = (
+        lengths
+        + np.abs(shift[aliased])
+        + np.abs(shift[solution.kept]) @ np.abs(solution.dependence)
+    )
+    return np.where(np.abs(own) > 1e-7 * sizes, own / np.maximum(lengths, 1e-7 * sizes), 0)
+
+
 def _appended(solution: Solution, base: Ints, columns: Ints) -> tuple[int, float]:
-    both = solution.submodel(np.concatenate([base, columns]))
+    both = solution.regress(np.concatenate([base, columns]))
     added = both.effects[both.kept >= len(base)]
     return len(added), float(added @ added)

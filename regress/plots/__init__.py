@@ -1,17 +1,15 @@
 """Figures of fitted models. They need matplotlib, which the ``plot`` extra installs.
 
-Each takes ``ax=``, returns its axes, and leaves the global style alone. Beyond 5,000 rows, points
-are drawn as a density.
+Each takes ``ax=``, returns its axes or figure, and leaves the global style alone. Beyond 5,000
+rows, points are drawn as a density.
 """
 
 from regress.plots.curves import fitted_line, plane
-from regress.plots.estimates import added_variable, coefficients, rss_contours, sampled_lines
+from regress.plots.estimates import coefficients, means
+from regress.plots.partial import added_variable, terms
+from regress.plots.sampling import rss_contours, sampled_lines
 
 __all__ = [
-    "added_variable",
-    "coefficients",
-    "fitted_line",
-    "plane",
-    "rss_contours",
-    "sampled_lines",
-]
+    "added_variable", "coefficients", "fitted_line", "means", "plane", "rss_contours",
+    "sampled_lines", "terms",
+]  # fmt: skip

@@ -1,25 +1,33 @@
 """Axes, points and labels, as every figure draws them."""
 
+import textwrap
 from collections.abc import Sequence
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 import numpy as np
 
 from regress.errors import RegressError, shorten
-from regress.fit import Fit
+from regress.estimators.fit import Fit
 from regress.linalg.arrays import Floats
 
-Axes = Any  # matplotlib is imported only when a figure is drawn
+if TYPE_CHECKING:  # matplotlib is imported only when a figure is drawn
+    import matplotlib.axes
+    import matplotlib.figure
+
+Axes: TypeAlias = "matplotlib.axes.Axes"
+Figure: TypeAlias = "matplotlib.figure.Figure"
 
 MOST_POINTS = 5000
 ACCENT = "C3"
 GUIDE: dict[str, Any] = {"color": "0.5", "linewidth": 0.8, "linestyle": ":"}
 
 _BINS = 160
+_MOST_TICKS = 24
+_MOST_PANELS = 36
 
 
 class Fitted(Protocol):
-    """A result of ``lm`` or ``ivreg``."""
+    """A result of any fitting function."""
 
     _fit: Fit
 
@@ -31,9 +39,17 @@ def record_of(model: Fitted) -> Fit:
     return model._fit
 
 
-def panels(ax: Any, count: int, across: int = 2, **kind: str) -> list[Axes]:
+def panels(ax: Any, count: int, across: int = 2, **kind: Any) -> list[Any]:
     """Return the axes given, or `count` new ones in one figure."""
-    from matplotlib import axes, pyplot
+    if count > _MOST_PANELS:
+        raise RegressError(
+            f"{count:,} panels are too many for one figure. Name up to {_MOST_PANELS}."
+        )
+    try:
+        from matplotlib import axes, pyplot
+    except ModuleNotFoundError as error:
+        advice = 'plots need matplotlib. Install the extra: pip install "regress-stats[plot]".'
+        raise ModuleNotFoundError(advice, name=error.name) from error
 
     if ax is not None:
         given = list(np.ravel(ax))
@@ -57,18 +73,46 @@ def panels(ax: Any, count: int, across: int = 2, **kind: str) -> list[Axes]:
     return [figure.add_subplot(cells[i], **kind) for i in range(count)]
 
 
-def literal(text: object) -> str:
+def literal(text: object, most: int = 60) -> str:
     """Keep matplotlib from reading a name as mathematics."""
-    return shorten(str(text), 60).replace("$", r"\$")
+    return shorten(str(text), most).replace("$", r"\$")
 
 
 def describe(ax: Axes, x: str, y: str, title: str = "") -> None:
     """Label the axes."""
     ax.set(xlabel=literal(x), ylabel=literal(y))
-    if hasattr(formatter := ax.xaxis.get_major_formatter(), "set_powerlimits"):
+    formatter: Any = ax.xaxis.get_major_formatter()
+    if hasattr(formatter, "set_powerlimits"):
         formatter.set_powerlimits((-3, 6))  # leverages of a large fit would overlap
     if title:
         ax.set_title(title, y=1)  # a fixed place saves measuring the axes
+
+
+def annotate(ax: Axes, notes: Sequence[str]) -> None:
+    """Say, above the axes, what a figure averages over or holds fixed."""
+    lines = textwrap.wrap(" ".join(notes), 95, max_lines=4)
+    ax.set_title("\n".join(lines).replace("$", r"\$"), loc="left", fontsize="x-small", color="0.3")
+
+
+def name_ticks(ax: Axes, labels: Sequence[object]) -> None:
+    """Name the positions from 0 along the horizontal axis, or as many of them as fit."""
+    every = (len(labels) - 1) // _MOST_TICKS + 1
+    shown = [literal(label, 24) for label in labels[::every]]
+    slanted = len(shown) * max(map(len, shown)) > 9 * ax.bbox.width / ax.figure.dpi
+    style: Any = {"rotation": 30, "ha": "right", "rotation_mode": "anchor", "fontsize": "x-small"}
+    ax.set_xticks(range(0, len(labels), every), shown, **(style if slanted else {}))
+    ax.set_xlim(-0.5, len(labels) - 0.5)
+
+
+def mark_infinite(ax: Axes, at: Floats, values: Floats, color: Any, across: bool = False) -> None:
+    """Point off the edge for each infinite estimate. They lie along y, unless they run `across`."""
+    for sign, markers in ((-1, "v<"), (1, "^>")):
+        if len(own := at[values == sign * np.inf]):
+            place = [own, np.full(len(own), 0.5 + 0.48 * sign)][:: -1 if across else 1]
+            edge = ax.get_yaxis_transform() if across else ax.get_xaxis_transform()
+            ax.plot(
+                *place, markers[across], color=color, transform=edge, scalex=False, scaley=False
+            )
 
 
 def legend(
@@ -82,12 +126,15 @@ def legend(
         text.set_text(literal(label))
 
 
-def points(ax: Axes, x: Floats, y: Floats, color: Any = "0.25") -> None:
-    """Draw a scatter; or, for many rows, a density in which a lone row still shows."""
-    if not (shown := np.isfinite(x + y)).all():
+def points(ax: Axes, x: Floats, y: Floats, color: Any = "0.25", among: int = 0) -> None:
+    """Draw a scatter; or, for many rows, a density in which a lone row still shows.
+
+    `among` counts the points of all groups, which are drawn alike.
+    """
+    if not (shown := np.isfinite(x) & np.isfinite(y)).all():
         x, y = x[shown], y[shown]
     if len(x) <= MOST_POINTS:
-        size, alpha = (4.5, 0.7) if len(x) < 600 else (2.5, 0.4)
+        size, alpha = (4.5, 0.7) if (among or len(x)) < 600 else (2.5, 0.4)
         ax.plot(x, y, "o", markersize=size, alpha=alpha, color=color, markeredgewidth=0)
         return
     from matplotlib import colors
@@ -109,9 +156,10 @@ def points(ax: Axes, x: Floats, y: Floats, color: Any = "0.25") -> None:
 def name_points(ax: Axes, x: Floats, y: Floats, labels: Sequence[object]) -> None:
     """Mark a few points and label them, on the side towards the middle, clear of each other."""
     (left, right), (bottom, top) = ax.get_xlim(), ax.get_ylim()
+    finite = np.flatnonzero(np.isfinite(x) & np.isfinite(y))
     ax.plot(x, y, "o", markersize=3, color="0.1")
     placed: list[tuple[float, float]] = []
-    for i in np.argsort(-y):
+    for i in finite[np.argsort(-y[finite])]:
         across, up = (x[i] - left) / (right - left), (y[i] - bottom) / (top - bottom)
         for other_across, other_up in placed:
             if abs(across - other_across) < 0.25:

@@ -1,24 +1,25 @@
 """The fitted line, curve or plane among the data."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, Literal
 
 import numpy as np
-import pandas as pd
 
-from regress.design.column import to_datetimes
-from regress.design.memory import columns_in, columns_read
-from regress.design.request import find_variable
+from regress.design.bindings import columns_in, columns_read
+from regress.design.predictors import label_columns, predictors_of
+from regress.design.rows import Rows
 from regress.errors import RegressError, listing
-from regress.fit import Equation, Fit
-from regress.inference.covariance import covariance_of
-from regress.inference.grid import Grid, predictors_of, training_column, typical_value
-from regress.inference.prediction import predict_rows
-from regress.linalg.arrays import Floats
+from regress.estimators.fit import Fit
+from regress.inference.combinations import combine, interval_ends
+from regress.inference.covariance import CovarianceKind, covariance_of
+from regress.linalg.arrays import Floats, Ints
+from regress.margins.grid import Axis, Grid, level_axis, number_axis
 from regress.options import flag, one_of, probability
 from regress.plots.canvas import (
     MOST_POINTS,
     Axes,
     Fitted,
+    annotate,
     describe,
     legend,
     literal,
@@ -40,14 +41,16 @@ def fitted_line(
     *fits: Fitted,
     x: str | None = None,
     by: str | None = None,
-    interval: str | None = None,
+    interval: Literal["confidence", "prediction", "both"] | None = None,
     level: float = 0.95,
     residuals: bool = False,
-    ax: Axes = None,
+    vcov: CovarianceKind = None,
+    ax: "Axes | None" = None,
 ) -> Axes:
-    """Draw the data against one predictor, with the curve of each model.
+    """Draw the data against one predictor, with each model's curve. In R: ``visreg::visreg``.
 
-    Other numeric predictors are at their means, and other factors at their commonest level.
+    The curves are on the response's scale, and each stays within the range of its group. Other
+    numbers are at their means and other factors are averaged over, as the figure says.
 
     Parameters
     ----------
@@ -58,11 +61,24 @@ def fitted_line(
     by
         A factor, each of whose levels gets a line. By default, a single model's first factor.
     interval
-        ``"confidence"``, ``"prediction"`` (for a row of weight one) or ``"both"`` draws bands.
+        Which bands to draw. That for ``"prediction"`` is of a row of weight one.
     level
         The coverage of the bands.
     residuals
         Whether to join each point to its fitted value, for up to 500 rows.
+    vcov
+        The covariance for the bands. By default, each model's own.
+    ax
+        Axes to draw on. By default, a new figure.
+
+    Returns
+    -------
+    Axes
+        The matplotlib axes.
+
+    See Also
+    --------
+    terms, means, plane
 
     Examples
     --------
@@ -73,138 +89,169 @@ def fitted_line(
     records = [record_of(model) for model in fits]
     if len({response_name(fit) for fit in records}) != 1:
         raise RegressError("fitted_line() needs one or more models with the same response.")
-    first = records[0]
-    (x,), key = _numeric_predictors(first, [x]), _grouping(first, by, len(records) == 1)
+    first, rows = records[0], records[0].sample.rows("a plot")
+    (x,), group = _numeric_predictors(first, [x]), _grouping(first, by, len(records) == 1)
     bands, level = _BANDS[one_of("interval", interval, _BANDS)], probability("level", level)
-    (ax,) = panels(ax, 1)
-    _draw_data(ax, first, x, key, flag("residuals", residuals))
+    along, codes = rows.column(x).values.astype(float), _codes(rows, group)
+    ranges = np.array([_range(along[codes == i]) for i in range(group.size if group else 1)])
+    nodes = np.union1d(np.linspace(*_range(along), _NODES), ranges[np.isfinite(ranges)])
+    grids = [
+        Grid(fit, [*_same_grouping(fit, first, group), number_axis(first, x, nodes)], {})
+        for fit in records
+    ]
+    curves = [
+        _curves(grid, bands, level, vcov).reshape(1 + 2 * len(bands), -1, len(nodes))
+        for grid in grids
+    ]
+    (axes,) = panels(ax, 1)
+    _draw_data(axes, first, along, codes if group else None, flag("residuals", residuals))
     lines, labels = list[Any](), list[str]()
-    for fit in records:
-        grid, rows = _grid(fit, {x: _along(first, x, _NODES)}, key)
-        covariance, groups = covariance_of(fit, None), grid.n // _NODES
-        along, heights = grid.columns[x].numbers(), predict_rows(covariance, rows)
-        ends = {band: predict_rows(covariance, rows, band, level)[:, 1:] for band in bands}
-        for group in range(groups):
-            color, at = f"C{len(lines)}", slice(group, None, groups)
-            lines += ax.plot(along[at], heights[at], color=color, linewidth=2)
-            for band in bands:
-                ax.fill_between(along[at], *ends[band][at].T, facecolor=color, alpha=_SHADES[band])
-            names = [fit.spec.terms.typed] if len(records) > 1 else []
-            if key and groups > 1:
-                names.append(fit.spec.variables[key].names[group])
-            labels.append(", ".join(names))
+    for fit, heights in zip(records, curves, strict=True):
+        grouped = heights.shape[1] > 1
+        for i, (low, high) in enumerate(ranges if grouped else [_range(along)]):
+            color, at = f"C{len(lines)}", (low <= nodes) & (nodes <= high)
+            lines += axes.plot(nodes[at], heights[0, i, at], color=color, linewidth=2)
+            for k, band in enumerate(bands):
+                ends = heights[1 + 2 * k : 3 + 2 * k, i, at]
+                axes.fill_between(nodes[at], *ends, facecolor=color, alpha=_SHADES[band])
+            names = [fit.spec.terms.typed] * (len(records) > 1)
+            labels.append(", ".join([*names, str(group.labels[i])] if group and grouped else names))
     if len(lines) > 1:
-        legend(ax, lines, labels, key and first.spec.terms.variables[key].label)
-    if first.spec.memory.columns[x] == "date":
-        ax.xaxis_date()
-    describe(ax, x, response_name(first))
-    return ax
+        legend(axes, lines, labels, group and group.name)
+    if first.spec.bindings.type_of(x).kind == "date":
+        axes.xaxis_date()
+    describe(axes, x, response_name(first))
+    annotate(axes, list(dict.fromkeys(note for grid in grids for note in grid.notes())))
+    return axes
 
 
-def plane(fit: Fitted, x: str | None = None, y: str | None = None, *, ax: Axes = None) -> Axes:
-    """Draw the fitted surface over two numeric predictors, with up to 500 rows and their residuals.
+def plane(
+    fit: Fitted, x: str | None = None, y: str | None = None, *, ax: "Axes | None" = None
+) -> Axes:
+    """Draw the fitted surface, with up to 500 rows and their residuals. In R: ``car::scatter3d``.
 
-    By default `x` and `y` are the first two. `ax` must have ``projection="3d"``.
+    Parameters
+    ----------
+    fit
+        The model.
+    x, y
+        Two numeric predictors. By default, the first two.
+    ax
+        Axes with ``projection="3d"``. By default, a new figure.
+
+    Returns
+    -------
+    Axes
+        The matplotlib axes.
+
+    See Also
+    --------
+    fitted_line
     """
     record = record_of(fit)
-    names = _numeric_predictors(record, [x, y])
-    grid, rows = _grid(record, {name: _along(record, name, 20) for name in names}, None)
-    (ax,) = panels(ax, 1, projection="3d")
-    if ax.name != "3d":
+    rows, names = record.sample.rows("a plot"), _numeric_predictors(record, [x, y])
+    columns = [rows.column(name).values.astype(float) for name in names]
+    nodes = [np.linspace(*_range(column), 20) for column in columns]
+    grid = Grid(record, [number_axis(record, *pair) for pair in zip(names, nodes, strict=True)], {})
+    heights = _curves(grid, [], 0.95, None).reshape(20, 20)
+    (axes,) = panels(ax, 1, projection="3d")
+    if axes.name != "3d":
         raise RegressError('plane() needs axes with projection="3d".')
-    surface = [
-        *(grid.columns[name].numbers() for name in names),
-        predict_rows(covariance_of(record, None), rows),
-    ]
-    ax.plot_surface(
-        *np.reshape(surface, (3, 20, 20)), color="C0", alpha=0.25, edgecolor="C0", linewidth=0.3
+    style = {"color": "C0", "alpha": 0.25, "edgecolor": "C0", "linewidth": 0.3}
+    axes.plot_surface(*np.meshgrid(*nodes, indexing="ij"), heights, **style)
+    some = thinned(rows.n, _MOST_SEGMENTS)
+    a, b, observed, fitted = (each[some] for each in (*columns, rows.y, record.by_row("fitted")))
+    axes.plot(
+        _segments(a, a), _segments(b, b), _segments(observed, fitted), color="0.4", linewidth=0.5
     )
-    own = record.sample.rows("a plot")
-    some = thinned(own.n, _MOST_SEGMENTS)
-    a, b = (training_column(record, name, "a plot").numbers()[some] for name in names)
-    observed = record.observed(own)[some]
-    ax.plot(
-        _segments(a, a),
-        _segments(b, b),
-        _segments(observed, record.by_row(Equation.fitted)[some]),
-        color="0.4",
-        linewidth=0.5,
-    )
-    ax.plot(a, b, observed, "o", color="C3", markersize=2.5)
-    describe(ax, *names)
-    ax.set_zlabel(literal(response_name(record)))
-    ax.set_box_aspect(None, zoom=0.92)
-    return ax
+    axes.plot(a, b, observed, "o", color="C3", markersize=2.5)
+    describe(axes, *names)
+    annotate(axes, grid.notes())
+    axes.set_zlabel(literal(response_name(record)))
+    axes.set_box_aspect(None, zoom=0.92)
+    return axes
 
 
 def _numeric_predictors(fit: Fit, asked: list[str | None]) -> list[str]:
-    kinds = fit.spec.memory.columns
-    numeric = [name for name in predictors_of(fit) if kinds[name] in ("number", "date")]
-    factored = {
-        name
-        for key in fit.spec.factors
-        for name in columns_in(fit.spec.request.variables[key], fit.spec.memory)
-    }
+    labels = label_columns(fit.spec)
+    numeric = [name for name in predictors_of(fit.spec) if name not in labels]
+    factors = [node for key, node in fit.spec.terms.variables.items() if key in fit.spec.factors]
+    factored = columns_read(factors, fit.spec.bindings)
     spare = iter(sorted((name for name in numeric if name not in asked), key=factored.__contains__))
     names = [next(spare, None) if name is None else name for name in asked]
-    if len({name for name in names if name in numeric}) < len(asked):
+    if len({name for name in numeric if name in names}) < len(asked):
         raise RegressError(
             f"this plot needs {len(asked)} of the model's numeric predictors, which are "
-            f"{listing(numeric) or 'none'}."
+            f"{listing(numeric) or 'none'}. For factors, use rg.plots.means()."
         )
     return list(map(str, names))
 
 
-def _grouping(fit: Fit, by: str | None, by_default: bool) -> str | None:
-    """Return the key of the factor whose levels each get a line."""
-    variables = fit.spec.terms.variables
-    small = {
-        key: node for key, node in variables.items()
-        if 0 < len(fit.spec.variables[key].levels) <= _MOST_GROUPS
-    }  # fmt: skip
+def _grouping(fit: Fit, by: str | None, by_default: bool) -> Axis | None:
+    """Return the levels that each get a line."""
     if by is not None:
-        return find_variable(small, by, f"by (a factor of at most {_MOST_GROUPS} levels)")
-    plain = (
-        key
-        for key, node in small.items()
-        if node.kind == "name" or node.text in ("C", "factor", "as.factor", "ordered", "relevel")
+        if (axis := level_axis(fit, by, "by", {})).size > _MOST_GROUPS:
+            raise RegressError(f"by must be a factor of at most {_MOST_GROUPS} levels.")
+        return axis
+    labels = label_columns(fit.spec)
+    for key, node in fit.spec.terms.variables.items() if by_default else ():
+        small = 0 < len(fit.spec.variables[key].levels) <= _MOST_GROUPS
+        if small and labels.issuperset(columns_in(node, fit.spec.bindings)):
+            return level_axis(fit, node.label, "by", {})
+    return None
+
+
+def _same_grouping(fit: Fit, first: Fit, group: Axis | None) -> list[Axis]:
+    """Another model gets a line for each group only if it has the same factor."""
+    if group is None or group.column:
+        return [group] if group and group.name in predictors_of(fit.spec) else []
+    own = fit.spec.variables.get(group.key)
+    return [group] if own and own.levels == first.spec.variables[group.key].levels else []
+
+
+def _codes(rows: Rows, group: Axis | None) -> Ints:
+    if group is None:
+        return np.zeros(rows.n, np.int8)
+    return (
+        rows.values[group.key]
+        if group.key
+        else rows.column(group.name).as_factor().recoded(group.labels)
     )
-    return next(plain, None) if by_default else None
 
 
-def _along(fit: Fit, name: str, count: int) -> pd.Series:
-    column = training_column(fit, name, "a plot")
-    values = np.linspace(np.nanmin(column.numbers()), np.nanmax(column.numbers()), count)
-    return pd.Series(to_datetimes(values) if column.kind == "date" else values)
+def _range(values: Floats) -> tuple[float, float]:
+    finite = values[np.isfinite(values)]
+    return finite.min(initial=np.inf), finite.max(initial=-np.inf)
 
 
-def _grid(fit: Fit, values: dict[str, pd.Series], key: str | None) -> tuple[Grid, Any]:
-    """Return the grid of `values` and a factor's levels, with all else typical, and its rows."""
-    keys = [other for other in fit.spec.terms.variables if other != key]
-    nodes = [*(fit.spec.terms.variables[other] for other in keys), *fit.spec.terms.offsets]
-    others = set(columns_read(nodes, fit.spec.memory)) - set(values)
-    grid = Grid(
-        fit,
-        values | {name: typical_value(fit, name) for name in others},
-        [key] if key in fit.spec.factors else [],
-    )
-    return grid, grid.rows(keys)
+def _curves(grid: Grid, bands: Sequence[str], level: float, vcov: CovarianceKind) -> Floats:
+    """Return the mean response along a grid, and then the two ends of each band."""
+    fit = grid.fit
+    fit.need("mean", "a fitted curve")
+    linear = combine(fit, grid.weights(), "fitted value")
+    curves, covariance = [fit.link.mean(linear.values)], covariance_of(fit, vcov)
+    for band in bands:
+        errors = linear.errors(covariance)
+        if band == "prediction":
+            fit.need("noise", "a prediction interval")
+            errors = np.sqrt(errors**2 + fit.dispersion)
+        curves += fit.link.interval(*interval_ends(covariance, linear.values, errors, level).T)
+    return np.array(curves)
 
 
-def _draw_data(ax: Axes, fit: Fit, x: str, key: str | None, residuals: bool) -> None:
-    rows = fit.sample.rows("a plot")
-    along, observed = training_column(fit, x, "a plot").numbers(), fit.observed(rows)
+def _draw_data(ax: Axes, fit: Fit, along: Floats, codes: Ints | None, residuals: bool) -> None:
+    observed = fit.sample.rows("a plot").y
     if residuals:
-        some = thinned(rows.n, _MOST_SEGMENTS)
-        ends = observed[some], fit.by_row(Equation.fitted)[some]
+        some = thinned(len(along), _MOST_SEGMENTS)
+        ends = observed[some], fit.by_row("fitted")[some]
         ax.plot(_segments(along[some], along[some]), _segments(*ends), color="0.6", linewidth=0.6)
-    if key is None:
+    if codes is None:
         points(ax, along, observed)
         return
-    some = thinned(rows.n, MOST_POINTS)  # one group's density would hide another's
-    for group in range(len(fit.spec.variables[key].levels)):
-        own = rows.values[key][some] == group
-        points(ax, along[some][own], observed[some][own], f"C{group}")
+    some = thinned(len(along), MOST_POINTS)  # one group's density would hide another's
+    for group in range(int(codes.max()) + 1):
+        own = codes[some] == group
+        points(ax, along[some][own], observed[some][own], f"C{group}", among=len(along))
 
 
 def _segments(starts: Floats, ends: Floats) -> Floats:

@@ -9,7 +9,6 @@ from scipy import special
 
 from regress.diagnostics.influence import Influence, largest
 from regress.errors import RegressError
-from regress.fit import Equation
 from regress.linalg.arrays import Floats, Ints
 from regress.options import one_of
 from regress.plots.canvas import (
@@ -19,6 +18,7 @@ from regress.plots.canvas import (
     Axes,
     describe,
     name_points,
+    name_ticks,
     panels,
     points,
 )
@@ -26,6 +26,7 @@ from regress.plots.smooth import draw_smooth
 
 _NAMED = 3
 _CONTOURS = (0.5, 1.0)
+_BOUND: dict[str, Any] = GUIDE | {"color": ACCENT}
 
 
 def diagnostic_panels(influence: Influence, which: Any, ax: Any) -> Any:
@@ -57,6 +58,9 @@ def diagnostic_panels(influence: Influence, which: Any, ax: Any) -> Any:
 class _Panels:
     def __init__(self, influence: Influence) -> None:
         self.influence, self.fit = influence, influence.fit
+        self.is_plain = influence.pearson is influence.residuals  # there is one kind of residual
+        self.along = "Fitted values" if self.is_plain else "Linear predictor"
+        self.standardized = "Standardized residuals" if self.is_plain else "Std. Pearson residuals"
 
     def shown(self, values: Floats) -> Floats:
         counted = self.influence.rows.counted
@@ -64,7 +68,7 @@ class _Panels:
 
     @cached_property
     def fitted(self) -> Floats:
-        return self.shown(self.fit.by_row(Equation.fitted))
+        return self.shown(self.fit.by_row("linear"))
 
     @cached_property
     def hat(self) -> Floats:
@@ -89,39 +93,50 @@ class _Panels:
 
     @property
     def residual_label(self) -> str:
+        if not self.is_plain:
+            return "Pearson residuals"
         return "Weighted residuals" if self.fit.weighted else "Residuals"
 
     def residuals(self, ax: Axes) -> None:
-        residuals = self.influence.residuals
+        residuals = self.influence.pearson
         self.scatter(ax, self.fitted, residuals, largest(np.abs(residuals), _NAMED))
         ax.axhline(0, **GUIDE)
-        describe(ax, "Fitted values", self.residual_label, "Residuals vs Fitted")
+        describe(ax, self.along, self.residual_label, "Residuals vs Fitted")
 
     def qq(self, ax: Axes) -> None:
+        """As in R, deviance residuals are folded, since only their sizes are near normal."""
         values = self.shown(self.influence.standardized)
+        values = values if self.is_plain else np.abs(values)
         ordered = np.sort(values[np.isfinite(values)])
         n = len(ordered)
         tail = np.geomspace(1, max(n // 2, 1), MOST_POINTS // 8).astype(np.intp) - 1
         ranks = np.arange(n) if n <= MOST_POINTS else np.unique([tail, n - 1 - tail])
         a = 3 / 8 if n <= 10 else 1 / 2
 
-        def expected(at: Ints) -> Floats:
-            return special.ndtri((at + 1 - a) / (n + 1 - 2 * a))
+        def expected(at: Any) -> Floats:
+            return normal((at + 1 - a) / (n + 1 - 2 * a))
+
+        def normal(chances: Floats) -> Floats:
+            return special.ndtri(chances if self.is_plain else (1 + chances) / 2)
 
         points(ax, expected(ranks), ordered[ranks])
         if n > 1:
-            low, high = np.interp([(n - 1) / 4, 3 * (n - 1) / 4], ranks, ordered[ranks])
-            ax.axline(
-                (0, (low + high) / 2), slope=(high - low) / (2 * special.ndtri(0.75)), **GUIDE
+            quartiles = np.array([0.25, 0.75])
+            ends = np.transpose(
+                [normal(quartiles), np.interp((n - 1) * quartiles, ranks, ordered[ranks])]
             )
+            ax.axline(*ends, **GUIDE)
         named = values[self.outlying]
         self.name(ax, expected(np.searchsorted(ordered, named)), named, self.outlying)
-        describe(ax, "Theoretical quantiles", "Standardized residuals", "Q-Q Residuals")
+        label = self.standardized if self.is_plain else "|Std. deviance residuals|"
+        describe(ax, "Theoretical quantiles", label, "Q-Q Residuals")
 
     def scale(self, ax: Axes) -> None:
-        self.scatter(ax, self.fitted, np.sqrt(np.abs(self.influence.standardized)), self.outlying)
+        self.scatter(
+            ax, self.fitted, np.sqrt(np.abs(self.influence.standardized_pearson)), self.outlying
+        )
         ax.set_ylim(bottom=0)
-        describe(ax, "Fitted values", "√|Standardized residuals|", "Scale-Location")
+        describe(ax, self.along, f"√|{self.standardized}|", "Scale-Location")
 
     def cooks(self, ax: Axes) -> None:
         distances, at = self.influence.cooks_distance, self.influence.rows.positions
@@ -133,47 +148,68 @@ class _Panels:
         describe(ax, "Row position", "Cook's distance", "Cook's distance")
 
     def leverage(self, ax: Axes) -> None:
-        self.scatter(ax, self.hat, self.influence.standardized, self.influential)
         ax.axhline(0, **GUIDE)
+        if np.nanmax(self.hat) - np.nanmin(self.hat) < 1e-8 * np.nanmax(self.hat):
+            self.cells(ax)
+            return
+        self.scatter(ax, self.hat, self.influence.standardized_pearson, self.influential)
         right, limits = min(ax.get_xlim()[1], 1.02), ax.get_ylim()
-        grid = np.linspace(right / 200, min(right, 1), 100)
+        hats = np.linspace(right / 200, min(right, 1), 100)
+        style: dict[str, Any] = {
+            "color": "0.4",
+            "fontsize": "x-small",
+            "ha": "right",
+            "va": "bottom",
+        }
         for level in _CONTOURS:
-            curve = np.sqrt(level * self.fit.solution.rank * (1 - grid) / grid)
+            curve = np.sqrt(level * self.fit.rank * (1 - hats) / hats)
             for side in (curve, -curve):
-                ax.plot(grid, side, color="0.45", linewidth=0.9, linestyle="--", label="_cook")
-                if limits[0] < side[-1] < limits[1]:
-                    ax.text(
-                        grid[-1],
-                        side[-1],
-                        f"{level:g} ",
-                        color="0.4",
-                        fontsize="x-small",
-                        ha="right",
-                        va="bottom",
-                    )
-        ax.text(
-            0.02,
-            0.02,
-            "- - Cook's distance 0.5, 1",
-            color="0.4",
-            fontsize="x-small",
-            transform=ax.transAxes,
-        )
+                ax.plot(hats, side, color="0.45", linewidth=0.9, linestyle="--", label="_cook")
+                if limits[0] < side[-1] < limits[1] and side[-1]:
+                    ax.text(hats[-1], side[-1], f"{level:g} ", **style)
         ax.set(xlim=(0, right), ylim=limits)
-        describe(ax, "Leverage", "Standardized residuals", "Residuals vs Leverage")
+        describe(
+            ax,
+            "Leverage (dashed: Cook's distance 0.5, 1)",
+            self.standardized,
+            "Residuals vs Leverage",
+        )
+
+    def cells(self, ax: Axes) -> None:
+        """With constant leverage, as in a balanced design, show the factors' cells instead."""
+        spec, rows = self.fit.spec, self.influence.rows
+        keys = [key for key in spec.terms.variables if key in spec.factors]
+        codes = np.array([np.zeros(rows.n, np.intp), *(rows.values[key] for key in keys)]).T
+        cells, at = np.unique(codes, axis=0, return_inverse=True)
+        name_ticks(
+            ax,
+            [
+                ":".join(spec.variables[k].names[c] for k, c in zip(keys, cell[1:], strict=True))
+                for cell in cells
+            ],
+        )
+        self.scatter(
+            ax,
+            self.shown(at.ravel().astype(float)),
+            self.influence.standardized_pearson,
+            self.influential,
+            False,
+        )
+        factors = ":".join(spec.terms.variables[key].label for key in keys)
+        describe(ax, factors, self.standardized, "Constant Leverage: Residuals vs Cells")
 
     def cooks_leverage(self, ax: Axes) -> None:
         self.scatter(
             ax, self.hat / self.influence.slack, self.influence.cooks_distance, self.influential
         )
         for size in (1, 2, 3):  # lines of equal standardized residual
-            ax.axline((0, 0), slope=size**2 / max(self.fit.solution.rank, 1), **GUIDE)
+            ax.axline((0, 0), slope=size**2 / max(self.fit.rank, 1), **GUIDE)
         describe(ax, "Leverage / (1 - leverage)", "Cook's distance", "Cook's distance vs Leverage")
 
     def order(self, ax: Axes) -> None:
         at, residuals = (
             self.influence.rows.positions.astype(float),
-            self.shown(self.influence.residuals),
+            self.shown(self.influence.pearson),
         )
         if len(at) <= MOST_POINTS // 5:
             ax.plot(at, residuals, color="0.6", linewidth=0.6)
@@ -184,13 +220,13 @@ class _Panels:
     def studentized(self, ax: Axes) -> None:
         self.scatter(ax, self.fitted, self.influence.studentized, self.outlying, smooth=False)
         for bound in (-3, 3):
-            ax.axhline(bound, **GUIDE | {"color": ACCENT})
-        describe(ax, "Fitted values", "Studentized residuals", "Studentized Residuals")
+            ax.axhline(bound, **_BOUND)
+        describe(ax, self.along, "Studentized residuals", "Studentized Residuals")
 
     def studentized_leverage(self, ax: Axes) -> None:
         self.scatter(
             ax, self.hat, self.influence.studentized, largest(self.hat, _NAMED), smooth=False
         )
-        ax.axvline(self.fit.solution.rank / self.fit.nobs, **GUIDE | {"color": ACCENT})
+        ax.axvline(self.fit.rank / self.fit.nobs, **_BOUND)
         ax.axhline(0, **GUIDE)
         describe(ax, "Leverage (dotted: its mean)", "Studentized residuals", "Leverage")

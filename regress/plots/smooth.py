@@ -15,7 +15,7 @@ def draw_smooth(ax: Axes, x: Floats, y: Floats) -> None:
     """Draw the smooth of y on x, from a sample of the rows if they are many."""
     some = thinned(len(x), _MOST_ROWS)
     x, y = x[some], y[some]
-    finite = np.isfinite(x + y)
+    finite = np.isfinite(x) & np.isfinite(y)
     if finite.sum() > 3:
         ax.plot(*lowess(x[finite], y[finite]), color=ACCENT, linewidth=1.4)
 

@@ -5,37 +5,36 @@ from collections.abc import Sequence
 
 from regress.design.layout import Variable
 from regress.errors import counted
-from regress.fit import Fit
+from regress.estimators.fit import Fit
 from regress.numerals import format_numbers
-from regress.report.parts import Aside, Part, Vector
+from regress.report.sections import Aside, Section, Vector
 
 _BREAKS = re.compile(r"""(`(?:[^`\\]|\\.)*`|"(?:[^"\\]|\\.)*")|( (?:[-+*&|<>]|[<>=!]=|%in%) |, )""")
 
 
-def call_parts(fit: Fit) -> list[Part]:
-    """Return the Call block, which shows the formula that was fitted."""
+def call_text(fit: Fit) -> str:
+    """Return the call, with the formula that was fitted."""
     request = fit.spec.request
-    function, formula = "lm", request.terms.typed
-    if request.instruments is not None:
-        function, formula = "ivreg", f"{formula} | {request.instruments.right.label}"
-    options = {"subset": request.subset, "weights": request.weights}
-    shown = [
-        f", {name} = {'<vector>' if node.text == f'({name})' else node.label}"
-        for name, node in options.items()
-        if node is not None
-    ]
-    if request.positions is not None:
-        shown.insert(0, ", subset = <vector>")
-    return ["", "Call:", wrapped(f"{function}(formula = {formula}{''.join(shown)})"), ""]
+    options = {"formula": request.terms.typed + request.after_bar, **fit.estimator.shown_options}
+    for name, node in {"subset": request.subset, "weights": request.weights}.items():
+        if name == "subset" and request.positions is not None:
+            options[name] = "<vector>"
+        elif node is not None:
+            options[name] = "<vector>" if node.text == f"({name})" else node.label
+    return wrapped(f"{fit.estimator.name}({', '.join(map(' = '.join, options.items()))})")
 
 
-def model_parts(fit: Fit) -> list[Part]:
-    """Return the short printout of a model."""
+def call_sections(fit: Fit) -> list[Section]:
+    """Return the Call block."""
+    return ["", "Call:", call_text(fit), ""]
+
+
+def coefficient_sections(fit: Fit, heading: str = "Coefficients:") -> list[Section]:
+    """Return the coefficients as the short printout of a model has them."""
     if not fit.layout.names:
-        return [*call_parts(fit), "No coefficients", ""]
-    coefficients = fit.solution.padded(fit.solution.coefficients, float("nan")).tolist()
-    vector = Vector(fit.layout.names, format_numbers(coefficients, 4), gap=2)
-    return [*call_parts(fit), "Coefficients:", vector, *baselines(fit), *dropped_rows(fit), ""]
+        return ["No coefficients"]
+    vector = Vector(fit.layout.names, format_numbers(fit.coefficients.tolist(), 4), gap=2)
+    return [heading, vector, *baselines(fit), *dropped_rows(fit)]
 
 
 def wrapped(code: str, cutoff: int = 60) -> str:
@@ -60,7 +59,7 @@ def model_list(fits: Sequence[Fit]) -> str:
     """Return the numbered formulas that head a comparison."""
     width = len(str(len(fits)))
     return "\n".join(
-        f"Model {i:{width}}: {wrapped(fit.spec.terms.text)}" for i, fit in enumerate(fits, 1)
+        f"Model {i:{width}}: {wrapped(fit.spec.request.formula)}" for i, fit in enumerate(fits, 1)
     )
 
 

@@ -2,14 +2,14 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import product
 
 import numpy as np
 
 from regress.design.request import find_variable
 from regress.errors import RegressError, warn
-from regress.fit import Fit
+from regress.estimators.fit import Fit
 from regress.numerals import format_number
 from regress.options import whole_number
 from regress.report.describe import response_name
@@ -46,7 +46,11 @@ def equation(fit: Fit, by: str | Sequence[str] | None, latex: bool, digits: int)
     sizes = [len(fit.spec.variables[key].levels) for key in keys]
     if math.prod(sizes) > _MOST_LINES:
         raise RegressError(f"an equation can have at most {_MOST_LINES:,} groups.")
-    if keys and fit.solution.rank < fit.solution.width:
+    if keys and np.isinf(fit.coefficients).any():
+        raise RegressError(
+            "with infinite coefficients, the groups have no lines. Use means() or slopes()."
+        )
+    if keys and fit.aliased.any():
         warn("aliased coefficients are taken as zero, so some groups' lines may not be estimable.")
     lines = [
         _line(fit, dict(zip(keys, levels, strict=True))) for levels in product(*map(range, sizes))
@@ -61,8 +65,7 @@ def equation(fit: Fit, by: str | Sequence[str] | None, latex: bool, digits: int)
 
 def _line(fit: Fit, levels: dict[str, int]) -> _Line:
     """Put the chosen levels' codes into each column, and gather like products."""
-    solution = fit.solution
-    coefficients = solution.padded(solution.coefficients).tolist()
+    coefficients = np.where(fit.aliased, 0, fit.coefficients).tolist()
     sums: dict[tuple[str, ...], float] = {(): coefficients[0]} if fit.layout.intercept else {}
     for term in fit.layout.terms:
         choices: list[list[tuple[tuple[str, ...], float]]] = []
@@ -96,7 +99,9 @@ def _as_text(fit: Fit, line: _Line, digits: int) -> str:
         for names, value in sums.items()
     ]
     pieces += [(1, node.label) for node in fit.spec.terms.offsets]
-    return f"{group}: " * bool(group) + f"{response_name(fit)} = {_signed(pieces)}"
+    return (
+        f"{group}: " * bool(group) + f"{_linked(fit, response_name(fit), str)} = {_signed(pieces)}"
+    )
 
 
 def _as_latex(fit: Fit, line: _Line, digits: int) -> str:
@@ -106,11 +111,19 @@ def _as_latex(fit: Fit, line: _Line, digits: int) -> str:
         number = re.sub(
             r"e\+?(-?)0*(\d+)", r" \\times 10^{\1\2}", format_number(abs(value), digits)
         )
-        pieces.append((value, r" \cdot ".join([number, *map(_upright, names)])))
+        pieces.append(
+            (value, r" \cdot ".join([number.replace("Inf", r"\infty"), *map(_upright, names)]))
+        )
     pieces += [(1, _upright(node.label)) for node in fit.spec.terms.offsets]
     heading = f"{_upright(group + ':')} \\quad " * bool(group)
     equals = "&=" if group else "="
-    return f"{heading}\\widehat{{{_upright(response_name(fit))}}} {equals} {_signed(pieces)}"
+    left = _linked(fit, f"\\widehat{{{_upright(response_name(fit))}}}", _upright)
+    return f"{heading}{left} {equals} {_signed(pieces)}"
+
+
+def _linked(fit: Fit, mean: str, write: Callable[[str], str]) -> str:
+    forms = {"identity": mean, "inverse": f"1 / {mean}", "1/mu^2": f"1 / ({mean})^2"}
+    return forms.get(fit.link.name, f"{write(fit.link.name)}({mean})")
 
 
 def _signed(pieces: list[tuple[float, str]]) -> str:

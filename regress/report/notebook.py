@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from html import escape
 
-from regress.report.parts import Aside, Grid, Part, Vector
+from regress.report.sections import Aside, Section, Sheet, Vector
 
 _MOST_ROWS = 40  # a longer table scrolls
 _MOST_ACROSS = 8
@@ -27,48 +27,48 @@ div.regress table td.rg-left{white-space:pre-wrap}
 </style>"""
 
 
-def as_html(parts: Sequence[Part]) -> str:
-    """Return the parts of a printout as one self-contained block."""
+def as_html(sections: Sequence[Section]) -> str:
+    """Return the sections of a printout as one self-contained block."""
     blocks, lines = [_OPENING], []
-    for part in (*parts, None):
-        if isinstance(part, str):
-            lines.append(part.removeprefix("---\n"))
+    for section in (*sections, None):
+        if isinstance(section, str):
+            lines.append(section.removeprefix("---\n"))
             continue
         for paragraph in "\n".join(lines).split("\n\n"):
             if paragraph.strip():
                 blocks.append(f'<div class="rg-text">{escape(paragraph.strip(chr(10)))}</div>')
         lines = []
-        if isinstance(part, Aside):
-            blocks.append(f'<div class="rg-aside">{escape(part.remark)}</div>')
-        elif part is not None:
-            blocks.append(_table(_as_grid(part) if isinstance(part, Vector) else part))
+        if isinstance(section, Aside):
+            blocks.append(f'<div class="rg-aside">{escape(section.remark)}</div>')
+        elif section is not None:
+            blocks.append(_table(_as_sheet(section) if isinstance(section, Vector) else section))
     return "\n".join([*blocks, "</div>"])
 
 
-def _as_grid(vector: Vector) -> Grid:
+def _as_sheet(vector: Vector) -> Sheet:
     if len(vector.names) > _MOST_ACROSS:
-        return Grid(vector.names, [""], [vector.cells])
-    return Grid([""], vector.names, [[cell] for cell in vector.cells])
+        return Sheet(vector.names, [""], [vector.cells])
+    return Sheet([""], vector.names, [[cell] for cell in vector.cells])
 
 
-def _table(grid: Grid) -> str:
-    sides = [' class="rg-left"' * (i in grid.left) for i in range(len(grid.columns))]
+def _table(sheet: Sheet) -> str:
+    sides = [' class="rg-left"' * (i in sheet.left) for i in range(len(sheet.columns))]
 
     def row(label: str, cells: Sequence[str], tag: str) -> str:
-        first = f'<th class="rg-left">{escape(label)}</th>' * any(grid.rows)
+        first = f'<th class="rg-left">{escape(label)}</th>' * any(sheet.rows)
         rest = (
             f"<{tag}{side}>{escape(cell)}</{tag}>" for side, cell in zip(sides, cells, strict=True)
         )
         return f"<tr>{first}{''.join(rest)}</tr>"
 
     body = "\n".join(
-        row(label, cells, "td") for label, *cells in zip(grid.rows, *grid.columns, strict=True)
+        row(label, cells, "td") for label, *cells in zip(sheet.rows, *sheet.columns, strict=True)
     )
-    long = len(grid.rows) > _MOST_ROWS
+    long = len(sheet.rows) > _MOST_ROWS
     return (
         f'<div class="rg-table{" rg-long" * long}"><table>'
-        f"<thead>{row('', grid.headings, 'th')}</thead>"
+        f"<thead>{row('', sheet.headings, 'th')}</thead>"
         f"<tbody>{body}</tbody></table></div>"
-        + f'<div class="rg-aside">{len(grid.rows):,} rows: scroll to see them all.</div>'
+        + f'<div class="rg-aside">{len(sheet.rows):,} rows: scroll to see them all.</div>'
         * long
     )

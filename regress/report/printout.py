@@ -5,43 +5,77 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from regress.findings import Findings
 from regress.options import instance, whole_number
-from regress.report.grids import anova_grid, plain_grid, with_legend
 from regress.report.markup import export
 from regress.report.notebook import as_html
-from regress.report.parts import Grid, Part, as_text
+from regress.report.sections import Section, Sheet, as_text
+from regress.report.sheets import anova_sheet, plain_sheet, with_legend
 
 
 class Printout(ABC):
     """Something with one layout, shown as text or as HTML."""
 
     @abstractmethod
-    def _parts(self) -> Sequence[Part]: ...
+    def _sections(self) -> Sequence[Section]: ...
 
     def __repr__(self) -> str:
-        return as_text(self._parts())
+        return as_text(self._sections())
 
     def _repr_html_(self) -> str:
-        return as_html(self._parts())
+        return as_html(self._sections())
 
 
 class Tabular(Printout):
     """A printout whose heart is one table."""
 
     @abstractmethod
-    def _grid(self) -> Grid: ...
+    def _sheet(self) -> Sheet: ...
+
+    def _export(self, markup: str) -> str:
+        return export(self._sheet(), markup)
 
     def to_markdown(self) -> str:
-        """Return the table as Markdown."""
-        return export(self._grid(), "markdown")
+        """Write the table as Markdown. In R: ``knitr::kable(x)``.
+
+        Returns
+        -------
+        str
+            A pipe table, in which names and levels stay text.
+
+        See Also
+        --------
+        to_html, to_latex
+        """
+        return self._export("markdown")
 
     def to_html(self) -> str:
-        """Return the table as plain HTML."""
-        return export(self._grid(), "html")
+        """Write the table as HTML. In R: ``knitr::kable(x, "html")``.
+
+        Returns
+        -------
+        str
+            One ``<table>``, without styles.
+
+        See Also
+        --------
+        to_markdown, to_latex
+        """
+        return self._export("html")
 
     def to_latex(self) -> str:
-        """Return the table as a LaTeX ``tabular``."""
-        return export(self._grid(), "latex")
+        """Write the table as LaTeX. In R: ``knitr::kable(x, "latex")``.
+
+        Returns
+        -------
+        str
+            A ``tabular`` that needs no package; inside a ``table``, if there is a caption.
+
+        See Also
+        --------
+        to_markdown, to_html
+        """
+        return self._export("latex")
 
 
 class Table(Tabular):
@@ -50,11 +84,13 @@ class Table(Tabular):
     Parameters
     ----------
     table
-        The numbers, such as the result of `tidy` or `confint`.
+        The numbers, such as the result of `tidy` or `confint`. `Findings` bring their notes.
     digits
         The least number of significant digits to show.
     heading
         Text to print above the table.
+    caption
+        A title for the display and for each export.
 
     Examples
     --------
@@ -67,28 +103,43 @@ class Table(Tabular):
     """
 
     def __init__(
-        self, table: pd.DataFrame | pd.Series, *, digits: int = 4, heading: str = ""
+        self,
+        table: pd.DataFrame | pd.Series,
+        *,
+        digits: int = 4,
+        heading: str = "",
+        caption: str = "",
     ) -> None:
         table = table.to_frame() if isinstance(table, pd.Series) else table
         self.table: pd.DataFrame = instance("table", table, pd.DataFrame, "a DataFrame or a Series")
         self._digits = whole_number("digits", digits, 1, 17)
-        self._heading = heading
+        self._heading, self._caption = heading, instance("caption", caption, str, "text")
+        self._notes = table.notes if isinstance(table, Findings) else ()
 
-    def _grid(self) -> Grid:
-        return plain_grid(self.table, self._digits)
+    def _sheet(self) -> Sheet:
+        return plain_sheet(self.table, self._digits)
 
-    def _parts(self) -> Sequence[Part]:
-        return [self._heading, self._grid()] if self._heading else [self._grid()]
+    def _export(self, markup: str) -> str:
+        return export(self._sheet(), markup, self._notes, self._caption)
+
+    def _sections(self) -> Sequence[Section]:
+        return [*filter(None, (self._caption, self._heading)), self._sheet(), *self._notes]
 
 
 class Anova(Table):
-    """An analysis-of-variance table. Its numbers are in `table`."""
+    """An analysis of variance or of deviance, which prints as R's does.
 
-    def __init__(self, table: pd.DataFrame, heading: str) -> None:
-        self.table, self._heading = table, heading
+    Attributes
+    ----------
+    table : DataFrame
+        The numbers, under R's labels.
+    """
 
-    def _grid(self) -> Grid:
-        return anova_grid(self.table)
+    def __init__(self, table: pd.DataFrame, heading: str, notes: Sequence[str] = ()) -> None:
+        self.table, self._heading, self._notes, self._caption = table, heading, notes, ""
 
-    def _parts(self) -> Sequence[Part]:
-        return [self._heading, *with_legend(self._grid())]
+    def _sheet(self) -> Sheet:
+        return anova_sheet(self.table)
+
+    def _sections(self) -> Sequence[Section]:
+        return [self._heading, *with_legend(self._sheet()), *self._notes]

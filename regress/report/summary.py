@@ -1,22 +1,10 @@
-"""The summary of a model, printed as R prints it."""
+"""The pieces of a summary, as R prints them."""
 
 import math
 from collections.abc import Sequence
-from functools import cached_property
 
-import numpy as np
-import pandas as pd
-
-from regress.design.sample import ResidualSummary
-from regress.inference.coefficients import (
-    TEST_COLUMNS,
-    FTest,
-    coefficient_table,
-    overall_test,
-    t_tests,
-)
-from regress.inference.covariance import Covariance
-from regress.inference.residuals import summarize_residuals
+from regress.estimators.fit import Fit, Meat
+from regress.estimators.residuals import ResidualSummary
 from regress.numerals import (
     format_general,
     format_number,
@@ -24,157 +12,46 @@ from regress.numerals import (
     format_p_values,
     zap_small,
 )
-from regress.options import one_of
-from regress.report.describe import baselines, call_parts, dropped_rows
-from regress.report.grids import statistics_grid, with_legend
-from regress.report.markup import export
-from regress.report.parts import Grid, Part, Vector
-from regress.report.printout import Printout
+from regress.report.sections import Section, Sheet, Vector
+from regress.report.sheets import statistics_sheet
+from regress.tails import Significance
 
-_DIGITS = 4
+DIGITS = 4
 
 
-class Summary(Printout):
-    """The coefficient table and fit statistics of a model. It prints as R's ``summary`` does."""
-
-    def __init__(self, covariance: Covariance) -> None:
-        self._covariance = covariance
-        self._fit = covariance.fit
-
-    @property
-    def coefficients(self) -> pd.DataFrame:
-        """Estimate, standard error, t and p for each coefficient that is not aliased."""
-        return coefficient_table(self._covariance)
-
-    @property
-    def sigma(self) -> float:
-        """The residual standard error."""
-        return math.sqrt(self._fit.variance)
-
-    @property
-    def r_squared(self) -> float:
-        """The share of the variation that the model explains."""
-        return self._fit.goodness.r_squared
-
-    @property
-    def adj_r_squared(self) -> float:
-        """R squared, adjusted for the number of coefficients."""
-        return self._fit.goodness.adj_r_squared
-
-    @cached_property
-    def f_test(self) -> FTest | None:
-        """The test that all slopes are zero (`statistic`, `df`, `p_value`); None without slopes."""
-        return overall_test(self._covariance)
-
-    def to_markdown(self, *, layout: str = "R") -> str:
-        """Return the coefficient table as Markdown, in R's layout or the "book"'s."""
-        return export(self._grid(layout), "markdown")
-
-    def to_html(self, *, layout: str = "R") -> str:
-        """Return the coefficient table as plain HTML, in R's layout or the "book"'s."""
-        return export(self._grid(layout), "html")
-
-    def to_latex(self, *, layout: str = "R") -> str:
-        """Return the coefficient table as a LaTeX ``tabular``, in R's layout or the "book"'s."""
-        return export(self._grid(layout), "latex")
-
-    @cached_property
-    def _residuals(self) -> ResidualSummary:
-        return summarize_residuals(self._fit)
-
-    def _grid(self, layout: str = "R") -> Grid:
-        solution, names, covariance = self._fit.solution, self._fit.layout.names, self._covariance
-        tests = t_tests(solution.coefficients, covariance.errors, covariance.df)
-        columns = solution.padded(tests, np.nan).T.tolist()
-        if one_of("layout", layout, ("R", "book")) == "book":
-            return _book_grid(names, columns)
-        missing = ["NA" if aliased else "NaN" for aliased in solution.aliased.tolist()]
-        return statistics_grid(names, TEST_COLUMNS, columns, _DIGITS, lambda row, _: missing[row])
-
-    def _parts(self) -> list[Part]:
-        fit = self._fit
-        return [
-            *call_parts(fit),
-            *self._residual_parts(),
-            "",
-            *self._tables(),
-            "",
-            *self._closing(),
-            "",
-        ]
-
-    def _residual_parts(self) -> list[Part]:
-        names, values, weighted, approximate = self._residuals
-        heading = (
-            "Weighted " * weighted + "Residuals" + " (approximate quartiles)" * approximate + ":"
-        )
-        if not self._fit.df_residual:
-            return [
-                heading,
-                f"ALL {self._fit.solution.rank} residuals are 0: no residual degrees of freedom!",
-            ]
-        return [heading, Vector(names, format_numbers(self._rounded(values), _DIGITS))]
-
-    def _rounded(self, residuals: Sequence[float]) -> Sequence[float]:
-        return zap_small(residuals, _DIGITS + 1) if self._fit.df_residual > 5 else residuals
-
-    def _tables(self) -> list[Part]:
-        solution = self._fit.solution
-        if not solution.width:
-            return ["No Coefficients"]
-        aliased = solution.width - solution.rank
-        remark = f" ({aliased} not defined because of singularities)" if aliased else ""
-        heading = f"Coefficients:{remark}"
-        parts = [heading, *self._tests(), *baselines(self._fit)]
-        if self._covariance.meat is not None:
-            parts += [
-                "",
-                f"Standard errors: {self._covariance.title}; tests on {self._covariance.df} DF",
-            ]
-        return parts
-
-    def _tests(self) -> list[Part]:
-        return with_legend(self._grid())
-
-    def _closing(self) -> list[Part]:
-        fit, dropped = self._fit, self._fit.sample.tally.dropped
-        sigma = format_number(float(f"{self.sigma:.{_DIGITS}g}"), 7, "NaN")
-        parts: list[Part] = [
-            f"Residual standard error: {sigma} on {fit.df_residual} degrees of freedom"
-        ]
-        if dropped:
-            parts.append(
-                f"  ({dropped} observation{'s' * (dropped > 1)} deleted due to missingness)"
-            )
-        if test := self.f_test:
-            numbers = (self.r_squared, self.adj_r_squared, test.statistic)
-            r_squared, adjusted, statistic = (
-                format_general(x, _DIGITS).rjust(_DIGITS + 1) for x in numbers
-            )
-            p_value = format_p_values([test.p_value], _DIGITS)[0]
-            parts += self._fit_lines(
-                r_squared,
-                adjusted,
-                statistic,
-                f"on {test.df[0]} and {test.df[1]} DF,  p-value: {p_value}",
-            )
-        return [*parts, *dropped_rows(fit)]
-
-    def _fit_lines(self, r_squared: str, adjusted: str, statistic: str, verdict: str) -> list[str]:
-        return [
-            f"Multiple R-squared:  {r_squared},\tAdjusted R-squared:  {adjusted} ",
-            f"F-statistic: {statistic} {verdict}",
-        ]
+def residual_sections(fit: Fit, residuals: ResidualSummary, rounded: bool) -> list[Section]:
+    """Return the residuals' quartiles. `rounded` takes one that is tiny as zero."""
+    approximate = " (approximate quartiles)" * residuals.approximate
+    heading = f"{'Weighted ' * residuals.weighted}Residuals{approximate}:"
+    if not fit.df_residual:
+        return [heading, f"ALL {fit.nobs} residuals are 0: no residual degrees of freedom!"]
+    values = residuals.values
+    values = zap_small(values, DIGITS + 1) if rounded and fit.df_residual > 5 else values
+    return [heading, Vector(residuals.names, format_numbers(values, DIGITS))]
 
 
-def _book_grid(names: list[str], columns: list[list[float]]) -> Grid:
-    """Write the table as *An Introduction to Statistical Learning* does."""
+def coefficient_heading(fit: Fit) -> str:
+    """Return the line above the table of coefficients."""
+    aliased = len(fit.layout.names) - fit.rank
+    return "Coefficients:" + f" ({aliased} not defined because of singularities)" * bool(aliased)
+
+
+def coefficient_sheet(fit: Fit, headings: Sequence[str], columns: list[list[float]]) -> Sheet:
+    """Write each coefficient with its error, statistic and p-value."""
+    missing = ["NA" if aliased else "NaN" for aliased in fit.aliased.tolist()]
+    return statistics_sheet(
+        fit.layout.names, headings, columns, DIGITS, lambda row, _: missing[row]
+    )
+
+
+def book_sheet(names: Sequence[str], letter: str, columns: list[list[float]]) -> Sheet:
+    """Write the same as *An Introduction to Statistical Learning* does."""
     estimates, errors, statistics, p_values = columns
-    smallest = min((abs(x) for x in estimates if abs(x) > 0), default=1)
+    smallest = min((abs(x) for x in estimates if 0 < abs(x) < math.inf), default=1)
     decimals = max(4, 1 - math.floor(math.log10(smallest)))
 
     def written(values: list[float], places: int) -> list[str]:
-        return ["NA" if math.isnan(value) else f"{value:.{places}f}" for value in values]
+        return [f"{x:.{places}f}" if math.isfinite(x) else format_number(x) for x in values]
 
     tails = [
         "< 0.0001" if p < 1e-4 else text
@@ -182,4 +59,38 @@ def _book_grid(names: list[str], columns: list[list[float]]) -> Grid:
     ]
     cells = [written(estimates, decimals), written(errors, decimals), written(statistics, 2), tails]
     rows = ["Intercept" if name == "(Intercept)" else name for name in names]
-    return Grid(rows, ["Coefficient", "Std. error", "t-statistic", "p-value"], cells)
+    return Sheet(rows, ["Coefficient", "Std. error", f"{letter}-statistic", "p-value"], cells)
+
+
+def errors_line(meat: Meat) -> str:
+    """Name a covariance that is not the classical one."""
+    return f"Standard errors: {meat.title}" + f"; tests on {meat.df:.0f} DF" * (meat.df < math.inf)
+
+
+def missing_lines(fit: Fit) -> list[str]:
+    """Count the rows that were dropped for missing values."""
+    dropped = fit.sample.tally.dropped
+    return [f"  ({dropped} observation{'s' * (dropped > 1)} deleted due to missingness)"] * bool(
+        dropped
+    )
+
+
+def sigma_line(sigma: float, df: int) -> str:
+    """Return the line of the residual standard error."""
+    return f"Residual standard error: {significant(sigma, DIGITS)} on {df} degrees of freedom"
+
+
+def significant(value: float, digits: int) -> str:
+    """Write a number as R's ``format(signif(value, digits))`` does."""
+    return format_number(float(f"{value:.{digits}g}"), 7, "NaN")
+
+
+def fit_lines(template: str, r_squared: float, adjusted: float, test: Significance) -> list[str]:
+    """Fill in the two R squareds, and the overall test."""
+    numbers = [
+        format_general(x, DIGITS).rjust(DIGITS + 1) for x in (r_squared, adjusted, test.statistic)
+    ]
+    assert isinstance(test.df, tuple)
+    p_value = format_p_values([test.p_value], DIGITS)[0]
+    verdict = f"on {test.df[0]} and {test.df[1]} DF,  p-value: {p_value}"
+    return template.format(*numbers, verdict).split("\n")

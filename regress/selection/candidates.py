@@ -6,20 +6,20 @@ from functools import cached_property
 
 import numpy as np
 
-from regress.design.build import Data, build
+from regress.design.bindings import Scope, layered
+from regress.design.build import Design
+from regress.design.hierarchy import spanning_terms
 from regress.design.layout import lay_out
-from regress.design.memory import Scope, layered
-from regress.design.sample import Sample
-from regress.design.spec import Request, Spec
+from regress.design.spec import Request
 from regress.errors import FormulaError, RegressError, counted, warn
-from regress.fit import Fit, fit_model, refuse_no_response, solve_layout
+from regress.estimators.fit import Estimator, Fit
+from regress.estimators.submodels import Submodel
 from regress.formula.foreign import formula_text
-from regress.formula.hierarchy import Coverage, subsets
+from regress.formula.hierarchy import Coverage, missing_margins, subsets
 from regress.formula.parser import parse
 from regress.formula.terms import Term, Terms, expand, expand_over, sides, substitute_dot
 from regress.linalg.arrays import Bools, Floats, Ints
 from regress.linalg.solution import Solution
-from regress.linalg.sums import additions, contributions
 
 
 class Candidates:
@@ -29,8 +29,9 @@ class Candidates:
     each term brings the columns of every margin that it covers, which gives the same span.
     """
 
-    def __init__(self, spec: Spec, sample: Sample, fitted: Solution | None = None) -> None:
-        self.spec, self.sample, self.terms = spec, sample, spec.terms.terms
+    def __init__(self, estimator: Estimator, design: Design, fitted: Fit | None = None) -> None:
+        spec, self.sample = self.design = design
+        self.estimator, self.spec, self.terms = estimator, spec, spec.terms.terms
         spans = [_covered(term, spec.factors) for term in self.terms]
         margins = dict.fromkeys(margin for span in spans for margin in span)
         intercept = spec.terms.intercept or () in margins
@@ -42,14 +43,12 @@ class Candidates:
             self.layout = lay_out(
                 replace(spec.terms, written=tuple(margins), intercept=intercept), spec.variables
             )
-        self.solution = fitted or solve_layout(spec, self.layout, sample)
-        if intercept and not spec.terms.intercept:  # the constant comes and goes with the factors
-            self.solution = self.solution.unshifted()
+        self.submodels = fitted.submodels if fitted else estimator.submodels(design, self.layout)
         places = {(): np.arange(int(intercept))} | {
             term.term: term.columns for term in self.layout.terms
         }
-        self.base = np.arange(self.solution.width) < spec.terms.intercept
-        self.spans = np.zeros((len(spans), self.solution.width), dtype=bool)
+        self.base = np.arange(len(self.layout.names)) < spec.terms.intercept
+        self.spans = np.zeros((len(spans), len(self.base)), dtype=bool)
         for row, span in zip(self.spans, spans, strict=True):
             row[np.concatenate([places[margin] for margin in span])] = True
 
@@ -57,6 +56,11 @@ class Candidates:
     def nobs(self) -> int:
         """The number of rows with a positive weight."""
         return self.sample.tally.weighted_rows
+
+    @cached_property
+    def solution(self) -> Solution:
+        """The fit of all the columns."""
+        return self.submodels.whole.solution
 
     @cached_property
     def needs(self) -> Bools:
@@ -73,6 +77,10 @@ class Candidates:
                         if Coverage([tuple(other)], factors).covers(margin)
                     )
                     needs[i, list(covering)[:1]] = True
+        if self.spec.request.hierarchy != "off" and (spanning := spanning_terms(*self.design)):
+            for needy, margins in missing_margins(self.spec.terms, factors).items():
+                others = {other for each in margins for other in spanning.get(each, ())}
+                needs[self.terms.index(needy)] |= self.marked(others - {needy})
         return needs
 
     def marked(self, terms: Iterable[Term]) -> Bools:
@@ -88,9 +96,9 @@ class Candidates:
         """Return the columns of a model."""
         return np.flatnonzero(self.base | self.spans[chosen].any(axis=0))
 
-    def solve(self, chosen: Bools) -> Solution:
-        """Return the fit of a model, on its own `columns`."""
-        return self.solution.submodel(self.columns(chosen))
+    def solve(self, chosen: Bools, near: Submodel | None = None) -> Submodel:
+        """Return the fit of a model. One that is `near` may make that quicker."""
+        return self.submodels.solve(self.columns(chosen), near)
 
     def removable(self, chosen: Bools) -> Ints:
         """Return the terms of a model that none of its others needs."""
@@ -100,36 +108,30 @@ class Candidates:
         """Return the terms outside a model that need nothing else from outside it."""
         return np.flatnonzero(~chosen & ~self.needs[:, ~chosen].any(axis=1))
 
-    def losses(self, chosen: Bools, solution: Solution, terms: Ints) -> tuple[Floats, Floats]:
-        """Return the rank and the sum of squares that a model loses with each of `terms`."""
+    def losses(self, chosen: Bools, model: Submodel, terms: Ints) -> tuple[Floats, Floats]:
+        """Return the rank lost and the deviance gained without each of `terms`."""
         sharers = self.spans[chosen].sum(axis=0) + self.base
-        return contributions(
-            solution, _groups((self.spans[terms] & (sharers == 1))[:, sharers > 0])
+        return self.submodels.losses(
+            model, _groups((self.spans[terms] & (sharers == 1))[:, sharers > 0])
         )
 
-    def gains(self, chosen: Bools, solution: Solution, terms: Ints) -> tuple[Floats, Floats]:
-        """Return the rank and the sum of squares that a model gains from each of `terms`."""
-        columns, fresh = self.columns(chosen), self.spans[terms]
-        fresh[:, columns] = False
-        return additions(self.solution, columns[solution.kept], _groups(fresh))
+    def gains(self, model: Submodel, terms: Ints) -> tuple[Floats, Floats]:
+        """Return the rank gained and the deviance lost with each of `terms`."""
+        fresh = self.spans[terms]
+        fresh[:, model.columns] = False
+        return self.submodels.gains(model, _groups(fresh))
 
     def model(self, terms: Sequence[int] | Ints) -> Fit:
         """Fit some terms, in the order given, as an ordinary model on the shared rows."""
-        request = self.spec.request
-        chosen = request.terms.restricted([self.terms[i] for i in terms])
-        return fit_model(
-            _on_same_rows(request, chosen, self.sample), self.sample.data, self.spec.memory.scope()
+        request = _on_same_rows(
+            self.design, self.spec.terms.restricted([self.terms[i] for i in terms])
         )
-
-
-def candidates_of(request: Request, data: Data, scope: Scope) -> Candidates:
-    """Return the terms of a request as candidates."""
-    refuse_no_response(request)
-    return Candidates(*build(request, data, scope))
+        return self.estimator.fit(request, self.sample.data.copy(), self.spec.bindings.scope())
 
 
 def widened(fit: Fit, extra: Sequence[Terms], scope: Scope) -> Candidates:
     """Return a fit's terms, and those of other formulas, as candidates."""
+    fit.need("submodels", "comparing submodels")
     own = fit.spec.terms
     present = set(map(frozenset, own.terms))
     new = [
@@ -139,11 +141,11 @@ def widened(fit: Fit, extra: Sequence[Terms], scope: Scope) -> Candidates:
         if frozenset(term) not in present
     ]
     if not new:
-        return Candidates(fit.spec, fit.sample, fit.solution)
+        return Candidates(fit.estimator, fit.design, fit)
     union = own.rewritten([*map(own.node, own.terms), *new])
-    names = layered(fit.spec.memory.scope(), scope)
-    candidates = candidates_of(
-        _on_same_rows(fit.spec.request, union, fit.sample), fit.sample.data, names
+    request, names = _on_same_rows(fit.design, union), layered(fit.spec.bindings.scope(), scope)
+    candidates = Candidates(
+        fit.estimator, fit.estimator.design(request, fit.sample.data.copy(), names)
     )
     if lost := fit.nobs - candidates.nobs:
         warn(
@@ -167,13 +169,14 @@ def read_scope(fit: Fit, scope: object) -> Terms:
     if left is not None and left.kind != "dot" and own.response and left.key != own.response.key:
         raise left.error(f"the model's response is {own.response.label}.", FormulaError)
     if own.terms:
-        return expand(own.response, substitute_dot(right, own.restricted(own.terms).right))
+        return expand(own.response, substitute_dot(right, own.as_sum))
     return expand_over(own.response, right, fit.sample.data.names)
 
 
-def _on_same_rows(request: Request, terms: Terms, sample: Sample) -> Request:
+def _on_same_rows(design: Design, terms: Terms) -> Request:
+    request = design.request_again()
     return replace(
-        request, terms=terms, companions=tuple(request.framed()) if sample.tally.dropped else ()
+        request, terms=terms, companions=request.framed if design.sample.tally.dropped else ()
     )
 
 

@@ -60,7 +60,7 @@ def _offer_greedy_paths(candidates: Candidates, max_size: int, best: Best) -> No
     path = [*backward_path(candidates)]
     if len(candidates.terms) > _MOST_TERMS_FOR_ONE_PATH:
         path += forward_path(candidates, max_size)
-    best.offer(np.array([terms for terms, _ in path]), np.array([fit.rss for _, fit in path]))
+    best.offer(np.array([terms for terms, _ in path]), np.array([fit.deviance for _, fit in path]))
 
 
 def _started(walk: Walk, roots: list[Nodes], head_start: float) -> tuple[Iterator[float], float]:
@@ -105,7 +105,7 @@ def _own_columns(candidates: Candidates) -> list[Ints]:
         given = candidates.columns(needs)
         own = np.setdiff1d(np.flatnonzero(span), given, assume_unique=True)
         if len(own) > 1 and solution.rank < solution.width:
-            kept = solution.submodel(np.append(given, own)).kept
+            kept = solution.regress(np.append(given, own)).kept
             own = own[kept[kept >= len(given)] - len(given)] if kept[-1:] >= len(given) else own[:1]
         groups.append(own)
     return groups
@@ -119,7 +119,7 @@ def _root(matrix: Floats, groups: list[Ints], free: list[int], inside: Bools) ->
 def _adding_roots(candidates: Candidates, groups: list[Ints], best: Best) -> list[Nodes]:
     """Return the empty model, with every term free."""
     nothing = np.zeros(len(groups), dtype=bool)
-    best.offer(nothing[None], np.array([candidates.solve(nothing).rss]))
+    best.offer(nothing[None], np.array([candidates.solve(nothing).deviance]))
     if not groups:
         return []
     solution, intercept = candidates.solution, int(candidates.spec.terms.intercept)
@@ -143,7 +143,7 @@ def _dropping_roots(candidates: Candidates, groups: list[Ints], best: Best) -> l
         columns = np.concatenate(
             [np.flatnonzero(candidates.base), *(groups[term] for term in frozen + free)]
         )
-        solution = candidates.solution.submodel(columns)
+        solution = candidates.solution.regress(columns)
         best.offer(inside[None], np.array([solution.rss]))
         owner = np.repeat(free, [len(groups[term]) for term in free])
         at = slice(len(columns) - len(owner), None)

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from regress.estimators.submodels import Submodel
 from regress.linalg.arrays import Bools
-from regress.linalg.solution import Solution
 from regress.selection.candidates import Candidates
 
 
-def forward_path(candidates: Candidates, max_size: int) -> Iterator[tuple[Bools, Solution]]:
+def forward_path(candidates: Candidates, max_size: int) -> Iterator[tuple[Bools, Submodel]]:
     """Yield the models from the empty one up, while a residual degree of freedom is left."""
     chosen = np.zeros(len(candidates.terms), dtype=bool)
     while True:
@@ -18,7 +18,7 @@ def forward_path(candidates: Candidates, max_size: int) -> Iterator[tuple[Bools,
         if chosen.sum() == max_size:
             return
         terms = candidates.addable(chosen)
-        df, sums = candidates.gains(chosen, now, terms)
+        df, sums = candidates.gains(now, terms)
         possible = now.rank + df < candidates.nobs
         if not possible.any():
             return
@@ -26,7 +26,7 @@ def forward_path(candidates: Candidates, max_size: int) -> Iterator[tuple[Bools,
         chosen[terms[np.argmax(sums >= sums.max() * (1 - 1e-12))]] = True  # of equals, the first
 
 
-def backward_path(candidates: Candidates) -> Iterator[tuple[Bools, Solution]]:
+def backward_path(candidates: Candidates) -> Iterator[tuple[Bools, Submodel]]:
     """Yield the models from the full one down."""
     chosen = np.ones(len(candidates.terms), dtype=bool)
     while True:

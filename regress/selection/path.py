@@ -8,18 +8,17 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from regress.design.matrix import ModelMatrix
+from regress.design.dataset import Dataset
 from regress.design.spec import Request
-from regress.design.table import Table
 from regress.errors import DataError
-from regress.fit import Fit
-from regress.goodness import Goodness, ratio
-from regress.linalg.arrays import Bools, Floats
+from regress.estimators.fit import Fit, Measures
+from regress.estimators.least_squares import gaussian_measures
+from regress.estimators.submodels import Submodel
+from regress.linalg.arrays import Bools, Floats, quotient
 from regress.linalg.blocks import times
-from regress.linalg.solution import Solution
 from regress.options import one_of, whole_number
 from regress.progress import progress
-from regress.selection.candidates import Candidates, candidates_of
+from regress.selection.candidates import Candidates
 from regress.selection.exhaustive import best_subsets
 from regress.selection.greedy import backward_path, forward_path
 from regress.selection.validation import in_folds, unseen_rows
@@ -31,7 +30,9 @@ class Subset(NamedTuple):
     """One model of a path."""
 
     terms: Bools
-    goodness: Goodness
+    rss: float
+    df_residual: int
+    measures: Measures
     vector: Floats  # gives its residuals from the candidates' columns
 
 
@@ -45,18 +46,18 @@ class Path:
             self.max_size = min(whole_number("max_size", max_size), count)
         self.subsets: list[Subset] = []
         with progress("subsets", count) as advance:
-            for terms, solution in self._search():
+            for terms, (columns, solution, rss, df, _) in self._search():
                 advance(1)
-                if terms.sum() <= self.max_size and solution.rank < candidates.nobs:
+                if terms.sum() <= self.max_size and df > 0:
                     vector = np.zeros(candidates.solution.width + 1)
-                    vector[np.append(candidates.columns(terms), -1)] = solution.residual_vector()
-                    goodness = Goodness.of(solution, candidates.sample.tally)
-                    self.subsets.append(Subset(terms, goodness, vector))
+                    vector[np.append(columns, -1)] = solution.residual_vector()
+                    measures = gaussian_measures(solution, rss, candidates.sample.tally)
+                    self.subsets.append(Subset(terms, rss, df, measures, vector))
         self.subsets.sort(key=lambda subset: subset.terms.sum())
         if not self.subsets:
             raise DataError("there are too few rows to compare any models.")
 
-    def _search(self) -> Iterable[tuple[Bools, Solution]]:
+    def _search(self) -> Iterable[tuple[Bools, Submodel]]:
         candidates = self.candidates
         if self.method == "exhaustive":
             best = best_subsets(candidates, self.max_size)
@@ -72,19 +73,20 @@ class Path:
     def table(self) -> pd.DataFrame:
         """Return the terms and the criteria of each size. Cp uses the full model's variance."""
         candidates, n = self.candidates, self.candidates.nobs
-        variance = Goodness.of(candidates.solution, candidates.sample.tally).variance
+        whole = candidates.submodels.whole
+        variance = quotient(whole.deviance, whole.df_residual)
         labels = [candidates.label(i) for i in range(len(candidates.terms))]
         rows = [
             {
                 "terms": tuple(compress(labels, terms)),
-                "rss": fit.rss,
-                "r_squared": fit.r_squared,
-                "adj_r_squared": fit.adj_r_squared,
-                "cp": ratio(fit.rss, variance) + 2 * fit.rank - n,
-                "aic": fit.information(2),
-                "bic": fit.information(math.log(n)),
+                "rss": rss,
+                "r_squared": measures.r_squared(df),
+                "adj_r_squared": measures.adj_r_squared(df),
+                "cp": quotient(rss, variance) + n - 2 * df,
+                "aic": measures.information(2),
+                "bic": measures.information(math.log(n)),
             }
-            for terms, fit, _ in self.subsets
+            for terms, rss, df, measures, _ in self.subsets
         ]
         return pd.DataFrame(rows, pd.RangeIndex(len(rows), name="size"))
 
@@ -95,16 +97,16 @@ class Path:
 
     def validated(self, folds: object, seed: object) -> pd.Series:
         """Return each size's cross-validated error, with the whole search repeated in each fold."""
-        scope = self.candidates.spec.memory.scope()
+        estimator, scope = self.candidates.estimator, self.candidates.spec.bindings.scope()
 
-        def trial(request: Request, training: Table, held_out: Table) -> Floats:
-            trained = candidates_of(request, training, scope)
-            vectors = np.transpose(
-                [each.vector for each in Path(trained, self.method, self.max_size).subsets]
+        def trial(request: Request, training: Dataset, held_out: Dataset) -> Floats:
+            trained = Candidates(estimator, estimator.design(request, training, scope))
+            subsets = Path(trained, self.method, self.max_size).subsets
+            matrix = unseen_rows(trained.spec, held_out).matrix(trained.layout)
+            return times(
+                matrix, trained.solution.shift, np.transpose([each.vector for each in subsets])
             )
-            matrix = ModelMatrix.of(trained.layout, unseen_rows(trained.spec, held_out))
-            return times(matrix, trained.solution.shift, vectors)
 
-        held_out = in_folds(self.candidates.spec, self.candidates.sample, folds, seed, trial)
-        errors = held_out.mse[: len(self.subsets)]
+        assigned, residuals = in_folds(self.candidates.design, folds, seed, trial)
+        errors = assigned.mean(residuals**2)[: len(self.subsets)]
         return pd.Series(errors, pd.RangeIndex(len(errors), name="size"), name="cv")

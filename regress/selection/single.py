@@ -1,35 +1,25 @@
 """Test dropping, or adding, one term at a time."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from regress.design.memory import Scope
+from regress.design.bindings import Scope
 from regress.errors import RegressError, listing
-from regress.fit import Fit
-from regress.inference.anova import f_tests
-from regress.inference.tails import quotient
+from regress.estimators.fit import Fit
+from regress.estimators.submodels import Submodel, Submodels
+from regress.inference.anova import wald_of_columns
+from regress.inference.combinations import warn_if_perfect
+from regress.inference.covariance import Covariance, covariance_of, repeated_choice
 from regress.labels import table_of
 from regress.linalg.arrays import Floats
-from regress.linalg.sums import contributions
 from regress.selection.candidates import read_scope, widened
 
-_COLUMNS = ("Df", "Sum of Sq", "RSS", "AIC", "F value", "Pr(>F)")
 
-
-def step_criterion(rss: Any, rank: Any, n: int, penalty: float) -> Any:
-    """Return AIC as R's ``extractAIC`` has it, without the constants of the likelihood.
-
-    R's n here counts the rows of weight zero too.
-    """
-    with np.errstate(divide="ignore"):
-        return n * np.log(np.maximum(rss, 0) / n) + penalty * rank
-
-
-def deletion_table(fit: Fit, scope: str | Sequence[str] | None) -> pd.DataFrame:
-    """Return R's ``drop1(test = "F")``."""
+def deletion_table(covariance: Covariance, scope: object) -> pd.DataFrame:
+    """Return R's ``drop1``. With a robust covariance, its tests are Wald's."""
+    fit = covariance.fit
     terms = {frozenset(term.term): term for term in fit.layout.terms}
     if scope is None:
         interactions = [keys for keys in terms if len(keys) > 1]
@@ -41,54 +31,64 @@ def deletion_table(fit: Fit, scope: str | Sequence[str] | None) -> pd.DataFrame:
         if absent := [asked.label(term) for term in asked.terms if frozenset(term) not in terms]:
             raise RegressError(f"{listing(absent)} is not a term of the model.")
         tested = [terms[frozenset(term)] for term in asked.terms]
-    df, sums = contributions(fit.solution, [term.columns for term in tested])
-    tests = f_tests(sums, df, fit.variance, fit.df_residual)
+    model, groups = fit.submodels.whole, [term.columns for term in tested]
+    df, sums = fit.submodels.losses(model, groups)
+    wald = None if covariance.meat is None else wald_of_columns(covariance, groups)
     return _table(
-        [term.label for term in tested],
-        fit.sample.tally.rows,
-        fit.solution.rank,
-        fit.rss,
-        -1,
-        df,
-        sums,
-        tests,
+        covariance, fit.submodels, model, [term.label for term in tested], -df, sums, wald
     )
 
 
-def addition_table(fit: Fit, scope: str | Sequence[str], names: Scope) -> pd.DataFrame:
-    """Return R's ``add1(test = "F")``."""
+def addition_table(covariance: Covariance, scope: object, names: Scope) -> pd.DataFrame:
+    """Return R's ``add1``. With a robust covariance, its tests are Wald's in each larger model."""
+    fit = covariance.fit
     candidates = widened(fit, [read_scope(fit, scope)], names)
     chosen = candidates.marked(fit.spec.terms.terms)
     if not len(terms := candidates.addable(chosen)):
         raise RegressError("the scope has no term that is not in the model already.")
-    now = candidates.solve(chosen)
-    df, sums = candidates.gains(chosen, now, terms)
-    left = candidates.nobs - now.rank - df
-    tests = f_tests(sums, df, quotient(now.rss - sums, left), left)
-    return _table(
-        [candidates.label(i) for i in terms],
-        candidates.sample.tally.rows,
-        now.rank,
-        now.rss,
-        1,
-        df,
-        sums,
-        tests,
-    )
+    model, wald = candidates.solve(chosen), None
+    df, sums = candidates.gains(model, terms)
+    if covariance.meat is not None:
+        choice, own = repeated_choice(covariance.meat, same_data=True), np.flatnonzero(chosen)
+        larger = [covariance_of(candidates.model([*own, term]), choice) for term in terms]
+        wald = tuple(np.hstack([_wald_of_new_term(each, fit) for each in larger]))
+    labels = [candidates.label(i) for i in terms]
+    return _table(covariance, candidates.submodels, model, labels, df, -sums, wald)
+
+
+def _wald_of_new_term(covariance: Covariance, old: Fit) -> tuple[Floats, Floats]:
+    known = set(map(frozenset, old.spec.terms.terms))
+    added = [
+        term.columns for term in covariance.fit.layout.terms if frozenset(term.term) not in known
+    ]
+    return wald_of_columns(covariance, added)
 
 
 def _table(
-    labels: list[str],
-    n: int,
-    rank: int,
-    rss: float,
-    sign: int,
+    covariance: Covariance,
+    submodels: Submodels,
+    model: Submodel,
+    labels: Sequence[str],
     df: Floats,
-    sums: Floats,
-    tests: tuple[Floats, Floats],
+    rises: Floats,
+    wald: tuple[Floats, ...] | None,
 ) -> pd.DataFrame:
-    values = np.full((len(labels) + 1, len(_COLUMNS)), np.nan)
-    values[1:, [0, 1, 4, 5]] = np.transpose([df, sums, *tests])
-    values[:, 2] = rss - sign * np.append(0, sums)
-    values[:, 3] = step_criterion(values[:, 2], rank + sign * np.append(0, df), n, 2)
-    return table_of(values, ["<none>", *labels], _COLUMNS)
+    """Tabulate a model's neighbours, which have `df` more columns and `rises` more deviance."""
+    deviances, headings = model.deviance + np.append(0, rises), list(submodels.headings)
+    tests = np.array(wald or submodels.p_values(model, df, deviances[1:]))
+    if warn_if_perfect(covariance.fit):
+        tests *= np.nan
+    if wald:
+        headings[-2:] = (
+            ("Chisq", "Pr(>Chisq)") if covariance.df == np.inf else ("F value", "Pr(>F)")
+        )
+    columns = {
+        "Df": np.append(np.nan, np.abs(df)),
+        "Sum of Sq": np.append(np.nan, np.abs(rises)),
+        "RSS": deviances,
+        "Deviance": deviances,
+        "AIC": submodels.criteria(model, np.append(0, df), deviances, 2),
+        headings[-2]: np.append(np.nan, tests[0]),
+        headings[-1]: np.append(np.nan, tests[1]),
+    }
+    return table_of(np.array([columns[name] for name in headings]).T, ["<none>", *labels], headings)

@@ -1,137 +1,107 @@
 """Cross-validation: how well a model predicts rows that it has not seen."""
 
-import math
-from collections.abc import Callable, Sized
+from collections.abc import Callable
 from dataclasses import replace
-from numbers import Number
 from typing import NamedTuple
 
 import numpy as np
 
-from regress.design.build import new_sample
+from regress.design.build import Design
+from regress.design.dataset import Dataset
+from regress.design.evaluate import Evaluator
+from regress.design.folds import Folds, assign_folds
 from regress.design.rows import Rows
-from regress.design.sample import Sample
+from regress.design.sample import replay
 from regress.design.spec import Request, Spec
-from regress.design.table import Table
 from regress.errors import DataError, listing
-from regress.fit import Equation, Fit, fit_model
-from regress.inference.prediction import estimable
-from regress.linalg.arrays import Floats, Ints
-from regress.options import generator, whole_number
+from regress.estimators.fit import Fit
+from regress.inference.prediction import limiting_linear
+from regress.linalg.arrays import Bools, Floats
 from regress.progress import progress
 
-# Given a request, its training rows and the held-out ones, return the held-out residuals.
-Trial = Callable[[Request, Table, Table], Floats]
+# Given a request, its training rows and the held-out ones, return some results for each of those.
+Trial = Callable[[Request, Dataset, Dataset], Floats]
 
 
 class HeldOut(NamedTuple):
-    """Each row's residual from a model fitted without the row's fold."""
+    """Each row's response, and its prediction from a model fitted without the row's fold."""
 
-    rows: Rows
-    folds: Ints  # numbered from 0
-    residuals: Floats  # rows, or rows by models
-
-    @property
-    def mse(self) -> Floats:
-        """The mean squared error, weighted if the fit is."""
-        return np.average(self.residuals**2, axis=0, weights=self.rows.weights)
-
-    @property
-    def standard_error(self) -> float:
-        """The standard error of one model's `mse`, from its spread over the folds."""
-        weights = np.ones(self.rows.n) if self.rows.weights is None else self.rows.weights
-        shares = np.bincount(self.folds, weights * (self.residuals**2 - self.mse)) / weights.sum()
-        count = np.count_nonzero(np.bincount(self.folds, weights))
-        return math.sqrt(shares @ shares * count / (count - 1)) if count > 1 else math.nan
+    folds: Folds
+    observed: Floats
+    predicted: Floats
 
 
 def cross_validate(fit: Fit, folds: object, seed: object) -> HeldOut:
-    """Leave out each row, which the leverages allow without refitting, or each of `folds`."""
-    if folds is not None:
-        scope = fit.spec.memory.scope()
+    """Leave out each row in turn, or each of `folds`."""
+    if folds is None:
+        return _leave_one_out(fit)
+    estimator, scope = fit.estimator.starting_from(fit), fit.spec.bindings.scope()
 
-        def trial(request: Request, training: Table, held_out: Table) -> Floats:
-            trained = fit_model(request, training, scope)
-            rows = unseen_rows(trained.spec, held_out)
-            if not estimable(trained, rows):
-                raise DataError(
-                    "the other folds cannot estimate its predictions: they lack a level or a cell."
-                )
-            return trained.observed(rows) - trained.equation.fitted(rows)
-
-        return in_folds(fit.spec, fit.sample, folds, seed, trial)
-    rows = fit.sample.rows("cross-validation")
-    slack = 1 - fit.by_row(Equation.leverage)
-    if not slack.all():
-        alone = np.flatnonzero(slack == 0)
-        raise DataError(
-            f"the leverage is one in {rows.frame.table.row_labels(rows.positions[alone])}, which "
-            f"the other rows therefore cannot predict.{_lone_levels(fit.spec, rows)} Merge rare "
-            "levels, or leave such rows out."
-        )
-    return HeldOut(rows, np.arange(rows.n), fit.by_row(Equation.residuals) / slack)
-
-
-def in_folds(spec: Spec, sample: Sample, folds: object, seed: object, trial: Trial) -> HeldOut:
-    """Run `trial` on each fold. Transforms are learned afresh from each training set."""
-    rows, names = sample.rows("cross-validation"), list(spec.memory.columns)
-    codes, labels = _assign(rows, folds, seed)
-    request = replace(spec.request, subset=None, positions=None)
-    parts, places = [], []
-    with progress("cross-validation", len(labels)) as advance:
-        for fold, label in enumerate(labels):
-            places.append(np.flatnonzero(codes == fold))
-            tables = (
-                rows.frame.table.take(at, names)
-                for at in (rows.positions[codes != fold], rows.positions[places[-1]])
+    def trial(request: Request, training: Dataset, held_out: Dataset) -> Floats:
+        trained = estimator.fit(request, training, scope)
+        rows = unseen_rows(trained.spec, held_out)
+        linear = limiting_linear(trained.predictor, trained.estimability, rows)
+        if np.isnan(linear).any():
+            raise DataError(
+                "the other folds cannot estimate its predictions: they lack a level or a cell."
             )
+        return np.column_stack([rows.y, trained.link.mean(linear)])
+
+    assigned, results = in_folds(fit.design, folds, seed, trial)
+    return HeldOut(assigned, *results.T)
+
+
+def in_folds(design: Design, folds: object, seed: object, trial: Trial) -> tuple[Folds, Floats]:
+    """Run `trial` on each fold. Transforms are learned afresh from each training set."""
+    rows = design.sample.rows("cross-validation")
+    assigned, names = assign_folds(rows, folds, seed), list(rows.data.used)
+    request = replace(design.request_again(), subset=None, positions=None)
+    parts, places = [], []
+    with progress("cross-validation", len(assigned.labels)) as advance:
+        for fold, label in enumerate(assigned.labels):
+            out = assigned.codes == fold
+            places.append(np.flatnonzero(out))
+            datasets = (rows.data.take(rows.positions[at], names) for at in (~out, out))
             try:
-                parts.append(trial(request, *tables))
+                parts.append(trial(request, *datasets))
             except DataError as error:
-                cause = _lone_levels(spec, rows, codes == fold) or f" {error}"
+                cause = _lone_levels(design.spec, rows, out) or f" {error}"
                 raise DataError(f"fold {label} cannot be held out:{cause}") from None
             advance(1)
-    if parts[0].ndim > 1:  # only the models that every fold reached
-        parts = [part[:, : min(other.shape[1] for other in parts)] for part in parts]
-    residuals = np.empty((rows.n, *parts[0].shape[1:]))
-    residuals[np.concatenate(places)] = np.concatenate(parts)
-    return HeldOut(rows, codes, residuals)
+    results = np.empty((rows.n, min(part.shape[1] for part in parts)))  # those that all folds have
+    results[np.concatenate(places)] = np.concatenate(
+        [part[:, : results.shape[1]] for part in parts]
+    )
+    return assigned, results
 
 
-def unseen_rows(spec: Spec, table: Table) -> Rows:
+def unseen_rows(spec: Spec, data: Dataset) -> Rows:
     """Evaluate held-out rows, response included, with a spec learned from the others."""
-    request = Request(replace(spec.terms, unused=()), na_action="fail")
-    try:
-        return new_sample(spec, request, table, {}).rows("this")
-    except DataError as error:
-        cure = "undefined there. Give breaks or levels that cover all the data."
-        raise DataError(str(error).replace('and na_action is "fail".', f"being {cure}")) from None
-
-
-def _assign(rows: Rows, folds: object, seed: object) -> tuple[Ints, list[str]]:
-    """Return each row's fold, and the folds' names."""
-    if isinstance(folds, Number):
-        count = whole_number("folds", folds, 2, rows.n)
-        return generator(seed).permutation(rows.n) % count, list(map(str, range(count)))
-    table = rows.frame.table
-    if isinstance(folds, str):
-        column = table.column(folds).take(rows.frame.kept)
-    else:  # a vector for the rows used, or for all the rows of the data
-        used = Table([], rows.index, None)
-        own = isinstance(folds, Sized) and len(folds) == rows.n != table.n
-        column = (
-            used.align(folds, "folds")[0]
-            if own
-            else table.align(folds, "folds")[0].take(rows.frame.kept)
+    rows = replay(
+        spec, spec.request.for_scoring(), Evaluator(data, spec.bindings, "new"), quiet=True
+    )
+    if rows.n < data.n:
+        raise DataError(
+            f"{listing(list(rows.tally.missing))} is undefined in some of its rows. Give breaks or "
+            "levels that cover all the data."
         )
-    factor = column.as_factor()
-    present, codes = np.unique(factor.values, return_inverse=True)
-    if present[0] < 0 or len(present) < 2:
-        raise DataError("folds must give each row a fold, and there must be at least two.")
-    return codes, [factor.levels[code] for code in present]
+    return rows
 
 
-def _lone_levels(spec: Spec, rows: Rows, fold: np.typing.NDArray[np.bool_] | None = None) -> str:
+def _leave_one_out(fit: Fit) -> HeldOut:
+    fit.need("hat matrix", "leaving out each row, rather than folds=10,")
+    rows = fit.sample.rows("cross-validation")
+    if (alone := fit.by_row("leverage") == 1).any():
+        raise DataError(
+            f"the leverage is one in {rows.named(alone)}, which the other rows therefore cannot "
+            f"predict.{_lone_levels(fit.spec, rows)} Merge rare levels, or leave such rows out."
+        )
+    return HeldOut(
+        Folds(rows, np.arange(rows.n), range(rows.n)), rows.y, fit.estimator.left_out(fit)
+    )
+
+
+def _lone_levels(spec: Spec, rows: Rows, fold: Bools | None = None) -> str:
     """Name a factor's levels that lie only in `fold`, or by default only in one row."""
     for key in spec.terms.variables.keys() & spec.factors:
         levels = spec.variables[key].levels

@@ -1,1 +1,1 @@
-"""Models that outlive their process: a JSON file without rows, or a pickle with them."""
+"""A model in a JSON file, without its rows. docs/saving.md describes the format."""

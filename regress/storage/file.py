@@ -9,11 +9,12 @@ from typing import Any, TypeVar
 
 from regress.errors import DataError, RegressError
 from regress.files import write_atomically
+from regress.storage import version_1
 
 T = TypeVar("T")
 
 FORMAT = "regress model"
-VERSION = 1
+VERSION = 2
 
 
 def write(path: object, model: dict[str, Any]) -> None:
@@ -24,7 +25,7 @@ def write(path: object, model: dict[str, Any]) -> None:
 
 
 def read(path: object, decode: Callable[[dict[str, Any]], T]) -> T:
-    """Check a file's envelope, and decode the model in it."""
+    """Check a file's envelope, and decode the model in it, as of the current version."""
     content = _as_path(path).read_bytes()
     try:
         document = json.loads(content)
@@ -41,8 +42,9 @@ def read(path: object, decode: Callable[[dict[str, Any]], T]) -> T:
             "Upgrade regress."
         )
     try:
-        if version == VERSION and document["sha256"] == _checksum(_canonical(document["model"])):
-            return decode(document["model"])
+        model = document["model"]
+        if version in (1, VERSION) and document["sha256"] == _checksum(_canonical(model)):
+            return decode(version_1.migrate(model) if version == 1 else model)
         cause = "its checksum does not match"
     except (
         ValueError,
@@ -50,6 +52,7 @@ def read(path: object, decode: Callable[[dict[str, Any]], T]) -> T:
         LookupError,
         AttributeError,
         ArithmeticError,
+        AssertionError,
         RecursionError,
     ) as error:
         cause = f"{type(error).__name__}: {error}"

@@ -150,7 +150,7 @@ CASES += [
         "mpg ~ factor(cylinders) * factor(origin) + weight",
         {
             "fit.anova(type=2).table": "Anova(fit)",
-            "fit.anova(type=3).table[['Df', 'Sum Sq']][1:-1]": "unname(as.matrix(drop1(update(fit, contrasts = lapply(fit$contrasts, function(x) 'contr.sum')), . ~ .)[-1, 1:2]))",
+            "fit.drop1('factor(origin) + weight').table": "drop1(fit, ~ factor(origin) + weight, test = 'F')",
         },
     ),
     model(
@@ -186,7 +186,7 @@ CASES += [
         "Wage",
         "wage ~ maritl",
         {
-            "fit.pairwise('maritl', level=0.9).round(2)": "round(TukeyHSD(aov(fit), conf.level = 0.9)[[1]], 2)"
+            "fit.pairwise('maritl', level=0.9).iloc[:, :4].round(2)": "round(TukeyHSD(aov(fit), conf.level = 0.9)[[1]], 2)"
         },
     ),
     instrumented("mpg ~ horsepower + year | displacement + cylinders + year"),

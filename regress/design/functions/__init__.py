@@ -7,82 +7,77 @@ from functools import partial
 import numpy as np
 
 from regress.design.column import Value
-from regress.design.contrasts import NAMES, Contrast
-from regress.design.functions import arithmetic, bases, factors, summaries
-from regress.design.functions.arithmetic import elementwise, of_one
+from regress.design.contrasts import NAMES
+from regress.design.functions import arithmetic, bases, conversions, factors, numpy_like, summaries
+from regress.design.functions.arithmetic import of_one
+from regress.errors import suggestion
 
 Function = Callable[..., Value]
 
 _ROWWISE = {
-    "abs": np.abs, "ceiling": np.ceil, "cos": np.cos, "exp": np.exp, "expm1": np.expm1,
-    "floor": np.floor, "log10": np.log10, "log1p": np.log1p, "log2": np.log2, "sign": np.sign,
-    "sin": np.sin, "sqrt": np.sqrt, "tan": np.tan, "tanh": np.tanh, "trunc": np.trunc,
+    "abs": np.abs, "ceiling": np.ceil, "floor": np.floor, "trunc": np.trunc, "sign": np.sign,
+    "exp": np.exp, "expm1": np.expm1, "sqrt": np.sqrt,
+    "log10": np.log10, "log1p": np.log1p, "log2": np.log2,
+    "cos": np.cos, "sin": np.sin, "tan": np.tan, "acos": np.arccos, "asin": np.arcsin,
+    "atan": np.arctan, "cosh": np.cosh, "sinh": np.sinh, "tanh": np.tanh, "acosh": np.arccosh,
+    "asinh": np.arcsinh, "atanh": np.arctanh,
 }  # fmt: skip
 
+_PACKAGES: dict[str, dict[str, Function]] = {
+    "base": {
+        **{name: of_one(ufunc) for name, ufunc in _ROWWISE.items()},
+        "I": arithmetic.identity,
+        "as.character": conversions.as_character,
+        "as.factor": factors.as_factor,
+        "as.integer": conversions.as_integer,
+        "as.numeric": conversions.as_numeric,
+        "c": arithmetic.combine,
+        "cut": factors.cut,
+        "factor": factors.factor,
+        "ifelse": arithmetic.ifelse,
+        "interaction": factors.interaction,
+        "is.na": arithmetic.is_na,
+        "log": arithmetic.log,
+        "max": summaries.maximum,
+        "mean": summaries.mean,
+        "min": summaries.minimum,
+        "ordered": factors.ordered,
+        "paste": conversions.paste,
+        "paste0": conversions.paste0,
+        "pmax": arithmetic.pmax,
+        "pmin": arithmetic.pmin,
+        "round": arithmetic.round_,
+        "scale": summaries.scale,
+        "seq": arithmetic.seq,
+        "sum": summaries.total,
+        "unclass": conversions.unclass,
+    },
+    "stats": {
+        **{name: partial(factors.named_contrast, name) for name in NAMES},
+        "C": factors.with_contrast,
+        "contr.treatment": factors.treatment,
+        "median": summaries.median,
+        "plogis": arithmetic.plogis,
+        "poly": bases.poly,
+        "qlogis": arithmetic.qlogis,
+        "quantile": summaries.quantile,
+        "relevel": factors.relevel,
+        "sd": summaries.sd,
+        "var": summaries.var,
+    },
+    "splines": {"bs": bases.bs, "ns": bases.ns},
+}
 
-def _named_contrast(name: str) -> Function:
-    return lambda n=None: Contrast(name, numbered=True)
-
-
-def _of_two(ufunc: np.ufunc) -> Function:
-    return lambda x1, x2: elementwise(ufunc, x1, x2)
-
-
-_R: dict[str, Function] = {
-    **{name: of_one(ufunc) for name, ufunc in _ROWWISE.items()},
-    **{name: _named_contrast(name) for name in NAMES},
-    "C": factors.with_contrast,
-    "I": arithmetic.identity,
-    "as.character": factors.as_character,
-    "as.factor": factors.as_factor,
-    "as.numeric": factors.as_numeric,
-    "bs": bases.bs,
-    "c": arithmetic.combine,
-    "contr.treatment": factors.treatment,
-    "cut": factors.cut,
-    "factor": factors.factor,
-    "ifelse": arithmetic.ifelse,
-    "is.na": arithmetic.is_na,
-    "log": arithmetic.log,
-    "max": summaries.maximum,
-    "mean": summaries.mean,
-    "median": summaries.median,
-    "min": summaries.minimum,
-    "ns": bases.ns,
+FUNCTIONS: dict[str, Function] = {
     "offset": arithmetic.identity,
-    "ordered": factors.ordered,
-    "pmax": arithmetic.pmax,
-    "pmin": arithmetic.pmin,
-    "poly": bases.poly,
-    "quantile": summaries.quantile,
-    "relevel": factors.relevel,
-    "round": arithmetic.round_,
-    "scale": summaries.scale,
-    "sd": summaries.sd,
-    "seq": arithmetic.seq,
-    "sum": summaries.total,
-    "var": summaries.var,
-}
-
-_NUMPY: dict[str, Function] = {
     **{
-        name: of_one(ufunc) if ufunc.nin == 1 else _of_two(ufunc)
-        for name, ufunc in vars(np).items()
-        if isinstance(ufunc, np.ufunc)
-        and not ufunc.signature
-        and any(kinds in ufunc.types for kinds in ("d->d", "d->?", "dd->d", "dd->?"))
+        prefix + name: function
+        for package, functions in _PACKAGES.items()
+        for prefix in ("", f"{package}::", f"{package}:::")
+        for name, function in functions.items()
     },
-    "clip": arithmetic.clip,
-    "round": lambda a, decimals=0.0: arithmetic.round_(a, decimals),
-    "std": summaries.population_sd,
-    "where": arithmetic.ifelse,
-    # On a Series, numpy's summaries skip missing values.
-    **{
-        name: partial(_R[name], na_rm=True) for name in ("max", "mean", "median", "min", "quantile")
-    },
+    **{f"np.{name}": function for name, function in numpy_like.FUNCTIONS.items()},
 }
-
-FUNCTIONS = _R | {f"np.{name}": function for name, function in _NUMPY.items()}
 
 KEYWORDS: dict[str, Value] = {
     "TRUE": True, "FALSE": False, "NULL": None, "NA": math.nan, "NaN": math.nan, "Inf": math.inf,
@@ -93,3 +88,25 @@ CONSTANTS: dict[str, Value] = {
     "T": True, "F": False, "pi": math.pi,
     "np.pi": math.pi, "np.e": math.e, "np.inf": math.inf, "np.nan": math.nan,
 }  # fmt: skip
+
+_ELSEWHERE = {
+    "Q": "Put the column's name in backticks instead.",
+    "Treatment": 'Choose a baseline with relevel(g, ref = "a").',
+    "center": "Write scale(x, scale = FALSE).",
+    "standardize": "Write scale(x).",
+    "cr": "For a natural spline, write ns(x, df = 4).",
+    "cbind": "A model has one response: fit each by itself.",
+    "stats::offset": "R would estimate its coefficient. For an offset, write offset(...).",
+}
+
+
+def unknown_function(name: str) -> str:
+    """Say that there is no such function, and what may be meant."""
+    package, _, bare = name.rpartition("::")
+    if name in _ELSEWHERE:
+        hint = f" {_ELSEWHERE[name]}"
+    elif package and bare in FUNCTIONS:
+        hint = f" The {bare}() of regress is not that of {package}; if you mean it, write it bare."
+    else:
+        hint = suggestion(bare, (known for known in FUNCTIONS if "::" not in known))
+    return f"no function named {name!r}.{hint or ' Define it, or pass it with env=.'}"

@@ -1,6 +1,7 @@
 """Match and check the arguments of built-in functions."""
 
 import inspect
+import math
 from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
@@ -62,7 +63,7 @@ def column_of(value: Value) -> Column:
     """Return an argument that must be a column."""
     if not isinstance(value, Column):
         raise FormulaError("a column of the data is needed here, not a constant.")
-    if value.values.ndim > 1:
+    if len(value.suffixes) > 1:
         raise FormulaError("one column is needed here, not several.")
     return value
 
@@ -77,7 +78,7 @@ def finite_numbers(value: Value) -> Floats:
 
 def constants(value: Value, name: str) -> tuple[Scalar, ...]:
     """Return an argument that must be one or more constants."""
-    if isinstance(value, float | bool | str):
+    if isinstance(value, float | int | str):
         return (value,)
     if not isinstance(value, tuple):
         raise FormulaError(f"{name} must be a constant or a list such as c(1, 2).")
@@ -87,7 +88,7 @@ def constants(value: Value, name: str) -> tuple[Scalar, ...]:
 def numbers(value: Value, name: str, infinite: bool = False) -> Floats:
     """Return an argument that must be one or more constant numbers."""
     items = constants(value, name)
-    if any(isinstance(item, str) or np.isnan(item) or np.isinf(item) > infinite for item in items):
+    if any(isinstance(x, str) or math.isnan(x) or math.isinf(x) > infinite for x in items):
         raise FormulaError(f"{name} must be {'' if infinite else 'finite '}numbers.")
     return np.array(items, dtype=float)
 
@@ -105,6 +106,13 @@ def count(value: Value, name: str, least: int = 1, most: int = MAX_COLUMNS) -> i
     if not (size.is_integer() and least <= size <= most):
         raise FormulaError(f"{name} must be a whole number from {least} to {most:,}.")
     return int(size)
+
+
+def text(value: Value, name: str) -> str:
+    """Return an argument that must be one string."""
+    if not isinstance(value, str):
+        raise FormulaError(f"{name} must be text in quotes.")
+    return value
 
 
 def switch(value: Value, name: str) -> bool:

@@ -5,6 +5,7 @@ from functools import reduce
 from typing import Any
 
 import numpy as np
+from scipy import special
 
 from regress.design.column import Column, Kind, Scalar, Value, label_of
 from regress.design.functions.arguments import column_of, constants, count, number, switch
@@ -85,10 +86,26 @@ def pmax(x: Value, *others: Value, na_rm: Value = False) -> Value:
     return elementwise(lambda *arrays: reduce(greatest, arrays), x, *others)
 
 
-def clip(a: Value, a_min: Value, a_max: Value) -> Value:
-    """Limit values to a range, as ``np.clip`` does."""
-    floored = a if a_min is None else pmax(a, a_min)
-    return floored if a_max is None else pmin(floored, a_max)
+def plogis(q: Value, location: Value = 0.0, scale: Value = 1.0, lower_tail: Value = True) -> Value:
+    """Return the logistic distribution function."""
+    sign = 1 if switch(lower_tail, "lower.tail") else -1
+    return elementwise(
+        lambda x, m, s: special.expit(sign * (x - m) / np.where(s > 0, s, np.nan)),
+        q,
+        location,
+        scale,
+    )
+
+
+def qlogis(p: Value, location: Value = 0.0, scale: Value = 1.0, lower_tail: Value = True) -> Value:
+    """Return the logit, which is the inverse of `plogis`."""
+    sign = 1 if switch(lower_tail, "lower.tail") else -1
+    return elementwise(
+        lambda x, m, s: m + sign * special.logit(x) * np.where(s >= 0, s, np.nan),
+        p,
+        location,
+        scale,
+    )
 
 
 def is_na(x: Value) -> Value:
@@ -116,7 +133,7 @@ def _choose_label(test: Floats, yes: Value, no: Value) -> Column:
     first, second = as_labels(yes), as_labels(no)
     levels = list(dict.fromkeys([*first.levels, *second.levels]))
     codes = np.where(test != 0, first.recoded(levels), second.recoded(levels))
-    return Column("factor", np.where(np.isnan(test), -1, codes), levels, "text")
+    return Column("text", np.where(np.isnan(test), -1, codes), levels, "text", declared=False)
 
 
 def as_labels(value: Value) -> Column:
@@ -142,8 +159,11 @@ def seq(from_: Value, to: Value, by: Value = None, length_out: Value = None) -> 
     """Return evenly spaced numbers; ``1:3`` is ``seq(1, 3)``."""
     first, last = number(from_, "from"), number(to, "to")
     if length_out is not None:
+        if by is not None:
+            raise FormulaError("give by or length.out, not both.")
         return tuple(np.linspace(first, last, count(length_out, "length.out")).tolist())
     step = (1.0 if last >= first else -1.0) if by is None else number(by, "by")
     if step == 0 or not 0 <= (last - first) / step < MAX_COLUMNS:
         raise FormulaError(f"a sequence must reach its end within {MAX_COLUMNS:,} steps.")
-    return tuple((first + step * np.arange(int((last - first) / step + 1e-10) + 1)).tolist())
+    values = first + step * np.arange(int((last - first) / step + 1e-10) + 1)
+    return tuple(np.clip(values, min(first, last), max(first, last)).tolist())

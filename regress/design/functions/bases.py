@@ -1,7 +1,8 @@
-"""Polynomial and spline bases."""
+"""Polynomial and spline bases. Their columns are made only once the model is known to hold them."""
 
 import math
-from itertools import product
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,34 +16,63 @@ from regress.linalg.arrays import Floats
 
 _MOST_DEGREE = 100
 
+_Basis = Callable[[Floats], Floats]
+
 
 def poly(learn: Learn, x: Value, *more: Value, degree: Value = 1.0, raw: Value = False) -> Column:
     """Return orthogonal polynomials, or plain powers, in one variable or several."""
     if len(more) == 1 and not isinstance(more[0], Column):
         degree, more = more[0], ()
-    top = count(degree, "degree", most=_MOST_DEGREE)
-    if (top + 1) ** (len(more) + 1) > MAX_COLUMNS * math.factorial(min(len(more) + 1, 4)):
+    top, inputs = count(degree, "degree", most=_MOST_DEGREE), list(map(finite_numbers, (x, *more)))
+    if math.comb(top + len(inputs), top) > MAX_COLUMNS:
         raise FormulaError(f"this is too large: a model can have at most {MAX_COLUMNS:,} columns.")
-    bases = []
-    for i, values in enumerate(map(finite_numbers, (x, *more))):
+    bases: list[_Basis] = []
+    for i, values in enumerate(inputs):
         if switch(raw, "raw"):
-            bases.append(np.array([values**k for k in range(1, top + 1)]))
-        else:
-            statistic = RECURRENCE._replace(name=f"recurrence {i + 1}")
-            bases.append(_orthogonal(values, learn(statistic, present(values), top)))
+            bases.append(partial(_powers, top))
+            continue
+        learned = learn(RECURRENCE._replace(name=f"recurrence {i + 1}"), present(values), top)
+        if len(learned["norms"]) < top:
+            raise DataError(
+                "the degree must be less than the number of distinct values, which is "
+                f"{len(learned['shifts'])}."
+            )
+        bases.append(partial(_orthogonal, learned))
     if not more:
-        return _basis(bases[0])
-    degrees = [d[::-1] for d in product(range(top + 1), repeat=len(bases)) if 0 < sum(d) <= top]
-    columns = [math.prod(b[k - 1] for b, k in zip(bases, d, strict=True) if k) for d in degrees]
-    return Column("number", np.array(columns), suffixes=[".".join(map(str, d)) for d in degrees])
+        return _numbered(inputs[0], bases[0], top)
+    degrees = list(_degrees(len(inputs), top))[1:]
+    suffixes = [".".join(map(str, each)) for each in degrees]
+    basis = partial(_products, bases, degrees)
+    return Column("number", np.array(inputs), suffixes=suffixes, basis=basis)
 
 
-def _orthogonal(values: Floats, learned: dict[str, Any]) -> Floats:
+def _degrees(variables: int, top: int) -> Iterator[list[int]]:
+    """Yield each choice of degrees with a total up to `top`, the first varying fastest."""
+    degrees = [0] * variables
+    while True:
+        yield degrees.copy()
+        at = 0
+        if sum(degrees) == top:  # carry, as in counting
+            at = next(i for i, degree in enumerate(degrees) if degree) + 1
+            if at == variables:
+                return
+            degrees[at - 1] = 0
+        degrees[at] += 1
+
+
+def _products(bases: Sequence[_Basis], degrees: Sequence[Sequence[int]], inputs: Floats) -> Floats:
+    each = [basis(values) for basis, values in zip(bases, inputs, strict=True)]
+    return np.array(
+        [math.prod(b[k - 1] for b, k in zip(each, d, strict=True) if k) for d in degrees]
+    )
+
+
+def _powers(top: int, values: Floats) -> Floats:
+    return np.array([values**k for k in range(1, top + 1)])
+
+
+def _orthogonal(learned: Mapping[str, Any], values: Floats) -> Floats:
     shifts, norms = learned["shifts"], learned["norms"]
-    if len(norms) < learned["degree"]:
-        raise DataError(
-            f"the degree must be less than the number of distinct values, which is {len(shifts)}."
-        )
     centered = values - learned["center"]
     basis = np.empty((len(norms) + 1, len(values)))
     basis[0] = learned["count"] ** -0.5
@@ -70,8 +100,8 @@ def bs(
     ends, inner = _knots(learn, values, df, knots, boundary_knots, order + 1 - skipped)
     if ((values < ends[0]) | (values > ends[1])).any():
         warn("some values lie beyond the boundary knots of bs(), where the fit is unreliable.")
-    spline = _spline(ends, inner, order, np.eye(len(inner) + order + 1)[:, skipped:])
-    return _basis(spline(values).T)
+    basis = partial(_b_splines, ends, inner, order, skipped)
+    return _numbered(values, basis, len(inner) + order + 1 - skipped)
 
 
 def ns(
@@ -85,15 +115,9 @@ def ns(
     """Return a natural cubic spline basis, which is linear beyond the boundary knots."""
     values, skipped = finite_numbers(x), int(not switch(intercept, "intercept"))
     ends, inner = _knots(learn, values, df, knots, boundary_knots, 2 - skipped)
-    cubics = np.eye(len(inner) + 4)[:, skipped:]
-    curvature = _spline(ends, inner, 3, cubics)(ends, nu=2)
-    straight_ends = np.linalg.qr(curvature.T, mode="complete")[0][:, 2:]
-    spline = _spline(ends, inner, 3, cubics @ straight_ends)
-    within = np.clip(values, *ends)
-    basis = spline(within)
-    beyond = np.flatnonzero(np.abs(values - within) > 0)
-    basis[beyond] += (values - within)[beyond, None] * spline(within[beyond], nu=1)
-    return _basis(basis.T)
+    return _numbered(
+        values, partial(_natural_splines, ends, inner, skipped), len(inner) + 2 - skipped
+    )
 
 
 def _knots(
@@ -115,7 +139,7 @@ def _knots(
     wanted = 0 if df is None else count(df, "df", least=df_without) - df_without
     if not wanted:
         return ends, np.empty(0)
-    inside = values[(values >= ends[0]) & (values <= ends[1])]
+    inside = values if boundary is None else values[(values >= ends[0]) & (values <= ends[1])]
     inner = np.array(learn(QUANTILES, inside, np.linspace(0, 1, wanted + 2)[1:-1]))
     for end, nearest in zip(ends, (np.min, np.max), strict=True):
         if (others := inner[np.abs(inner - end) > 0]).size == 0:
@@ -124,14 +148,30 @@ def _knots(
     return ends, inner
 
 
+def _b_splines(ends: Floats, inner: Floats, degree: int, skipped: int, values: Floats) -> Floats:
+    size = len(inner) + degree + 1
+    return _spline(ends, inner, degree, np.eye(size, size - skipped, -skipped))(values).T
+
+
+def _natural_splines(ends: Floats, inner: Floats, skipped: int, values: Floats) -> Floats:
+    size = len(inner) + 4
+    curvature = _spline(ends, inner, 3, np.eye(size, size - skipped, -skipped))(ends, nu=2)
+    straight_ends = np.linalg.qr(curvature.T, mode="complete")[0][:, 2:]
+    spline = _spline(ends, inner, 3, np.pad(straight_ends, ((skipped, 0), (0, 0))))
+    within = np.clip(values, *ends)
+    basis = spline(within)
+    beyond = np.flatnonzero(np.abs(values - within) > 0)
+    basis[beyond] += (values[beyond] - within[beyond])[:, None] * spline(within[beyond], nu=1)
+    return basis.T
+
+
 def _spline(ends: Floats, inner: Floats, degree: int, coefficients: Floats) -> Any:
     from scipy.interpolate import BSpline  # slow to import, and few models need it
 
     return BSpline(np.sort(np.append(np.repeat(ends, degree + 1), inner)), coefficients, degree)
 
 
-def _basis(columns: Floats) -> Column:
-    if len(columns) == 1:
-        return Column("number", columns[0])
-    suffixes = [str(i + 1) for i in range(len(columns))]
-    return Column("number", np.ascontiguousarray(columns), suffixes=suffixes)
+def _numbered(values: Floats, basis: _Basis, size: int) -> Column:
+    if size == 1:
+        return Column("number", basis(values)[0])
+    return Column("number", values, suffixes=[str(i + 1) for i in range(size)], basis=basis)

@@ -1,12 +1,13 @@
-"""Functions that make factors, and turn them back into numbers."""
+"""Functions that make factors, and choose their contrasts."""
 
+import math
+from collections.abc import Mapping
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, product
 
 import numpy as np
-import pandas as pd
 
-from regress.design.column import Column, Value, coded, label_of
+from regress.design.column import Column, Value, coded, label_of, names_of
 from regress.design.contrasts import POLY, TREATMENT, Contrast, as_contrast
 from regress.design.functions.arguments import (
     column_of,
@@ -15,12 +16,14 @@ from regress.design.functions.arguments import (
     finite_numbers,
     numbers,
     switch,
+    text,
 )
-from regress.design.functions.arithmetic import elementwise
 from regress.design.statistics import LEVELS, MOMENTS, USED_LEVELS, Learn
 from regress.errors import DataError, FormulaError, listing, suggestion
 from regress.linalg.arrays import Floats
 from regress.numerals import format_general
+
+_MOST_CELLS = 100_000
 
 
 def factor(
@@ -32,9 +35,14 @@ def factor(
     ordered: Value = None,
 ) -> Column:
     """Make a factor. A value that is not among `levels` becomes missing."""
-    column = replace(column_of(x).as_factor(), contrast=None)
+    column = replace(column_of(x).as_factor(), contrast=None, declared=False)
     is_ordered = column.ordered if ordered is None else switch(ordered, "ordered")
     if levels is not None or labels is not None or exclude != ():
+        keeps_missing = exclude != () and all(
+            item == item for item in constants(exclude, "exclude")
+        )
+        if keeps_missing and levels is None and not column.is_clean():
+            raise DataError("R would make a level of the missing values. Add NA to exclude.")
         given = learn(USED_LEVELS, column) if levels is None else _labels(levels, "levels")
         names = [name for name in given if name not in _labels(exclude, "exclude")]
         if len(set(names)) < len(names):
@@ -50,7 +58,8 @@ def factor(
 
 def as_factor(x: Value) -> Column:
     """Make a factor, or leave one as it is."""
-    return column_of(x).as_factor()
+    column = column_of(x)
+    return column if column.kind == "factor" else replace(column.as_factor(), declared=False)
 
 
 def ordered(learn: Learn, x: Value, levels: Value = None, labels: Value = None) -> Column:
@@ -71,15 +80,46 @@ def with_contrast(
     if base is not None:
         if contrast.name != "contr.treatment":
             raise FormulaError("base applies to treatment contrasts only.")
-        contrast = treatment((), base)
+        contrast = replace(contrast, base=count(base, "base") - 1)
     if how_many is not None:
         contrast = replace(contrast, count=count(how_many, "how.many"))
     return replace(column, contrast=contrast)
 
 
+def named_contrast(name: str, /, n: Value = None) -> Contrast:
+    """Choose a coding for a factor of `n` levels, or for one whose levels are to be called `n`."""
+    if isinstance(n, str) or (isinstance(n, tuple) and len(n) > 1):
+        names = tuple(_labels(n, "n"))
+        return Contrast(name, size=len(names), row_names=names)
+    return Contrast(name, numbered=True, size=None if n is None else count(n, "n", least=2))
+
+
 def treatment(n: Value = None, base: Value = 1.0) -> Contrast:
-    """Choose treatment contrasts by the position of the baseline. `n` is that of the factor."""
-    return replace(TREATMENT, base=count(base, "base") - 1, numbered=not isinstance(n, tuple))
+    """Choose treatment contrasts by the position of the baseline."""
+    return replace(named_contrast(TREATMENT.name, n), base=count(base, "base") - 1)
+
+
+def interaction(
+    learn: Learn, *items: Value, drop: Value = False, sep: Value = ".", lex_order: Value = False
+) -> Column:
+    """Make a level of each combination of some factors' levels, the first varying fastest."""
+    factors, joint = [as_factor(item) for item in items], text(sep, "sep").join
+    if not factors:
+        raise FormulaError("give at least one factor.")
+    axes = []
+    for i, each in enumerate(factors):
+        known = learn(LEVELS._replace(name=f"levels {i + 1}"), each)
+        axes.append(list(dict.fromkeys([*known, *each.levels])))
+    if math.prod(map(len, axes)) > _MOST_CELLS:
+        raise DataError(f"there are more than {_MOST_CELLS:,} combinations. Use paste() instead.")
+    slow_first = slice(None, None, 1 if switch(lex_order, "lex.order") else -1)
+    codes = np.array([each.recoded(axis) for each, axis in zip(factors, axes, strict=True)])
+    shape = [max(len(axis), 1) for axis in axes[slow_first]]
+    cells = np.ravel_multi_index(tuple(codes[slow_first]), shape, mode="clip")
+    names = [names_of(axis, each.order) for each, axis in zip(factors, axes, strict=True)]
+    labels = [joint(parts[slow_first]) for parts in product(*names[slow_first])]
+    column = coded("factor", np.where((codes < 0).any(axis=0), -1, cells), labels, "given")
+    return replace(column, declared=not switch(drop, "drop"))
 
 
 def relevel(learn: Learn, x: Value, ref: Value) -> Column:
@@ -96,28 +136,7 @@ def relevel(learn: Learn, x: Value, ref: Value) -> Column:
     if first not in levels:
         raise DataError(f"{first!r} is not among {listing(levels)}.{suggestion(first, levels)}")
     moved = list(dict.fromkeys([first, *levels, *column.levels]))
-    return Column("factor", column.recoded(moved), moved)
-
-
-def as_character(x: Value) -> Column:
-    """Return the labels as text, so that ``as.numeric`` reads them rather than their positions."""
-    return replace(as_factor(x), kind="text", order="text", ordered=False, contrast=None)
-
-
-def as_numeric(learn: Learn, x: Value) -> Value:
-    """Return the positions of a factor's levels, the numbers in text, or 0 and 1 for logicals."""
-    if not (isinstance(x, Column) and x.is_coded):
-        return elementwise(np.positive, x)
-    if x.kind == "text":
-        parsed = pd.to_numeric(pd.Series([*x.levels, None]).str.strip(), errors="coerce")
-        return Column("number", parsed.to_numpy(float, na_value=np.nan).take(x.values))
-    levels = learn(LEVELS, x)
-    codes = x.recoded(levels, absent=-2)
-    if (new := codes == -2).any():
-        raise DataError(
-            f"{x.levels[x.values[new][0]]!r} is not among the levels {listing(levels)}."
-        )
-    return Column("number", np.where(codes < 0, np.nan, codes + 1.0))
+    return Column("factor", column.recoded(moved), moved, declared=column.declared)
 
 
 def cut(
@@ -151,7 +170,7 @@ def cut(
     return replace(column, ordered=switch(ordered_result, "ordered_result"))
 
 
-def _even_breaks(moments: dict[str, float], intervals: int) -> Floats:
+def _even_breaks(moments: Mapping[str, float], intervals: int) -> Floats:
     """Split the range evenly, and widen it by a thousandth so that it holds both ends."""
     low, high = moments["min"], moments["max"]
     if not low < high:

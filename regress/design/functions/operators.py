@@ -1,14 +1,16 @@
 """The operators inside a call, with R's three-valued logic."""
 
+import math
 import operator
 from collections.abc import Callable
+from functools import reduce
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from regress.design.column import Column, Scalar, Value, label_of
-from regress.design.dtypes import from_series
+from regress.design.column import EXACT, Column, Scalar, Value, label_of
+from regress.design.dtypes import ZONE_AND_NONE, from_array, read_times
 from regress.design.functions.arguments import column_of, constants
 from regress.design.functions.arithmetic import as_labels, elementwise, seq
 from regress.design.levels import folded
@@ -25,6 +27,7 @@ _COMPARISONS = {
     "==": operator.eq, "!=": operator.ne,
     "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge,
 }  # fmt: skip
+_WHOLE = {"+": operator.add, "-": operator.sub, "%%": operator.mod, "%/%": operator.floordiv}
 _SPELLINGS = {"**": "^", "%": "%%", "//": "%/%", "&&": "&", "||": "|"}
 
 
@@ -41,6 +44,8 @@ def apply_infix(symbol: str, left: Value, right: Value, learn: Learn) -> Value:
     """Apply an operator to two values."""
     symbol = _SPELLINGS.get(symbol, symbol)
     if symbol in _ARITHMETIC:
+        if symbol in _WHOLE and (whole := _whole_arithmetic(symbol, left, right)):
+            return whole
         return elementwise(_ARITHMETIC[symbol], left, right)
     if symbol in _COMPARISONS:
         return _compare(symbol, left, right, learn)
@@ -70,24 +75,58 @@ def _either(a: Floats, b: Floats) -> Floats:
     return np.where((np.abs(a) > 0) | (np.abs(b) > 0), 1.0, _unless_missing(0.0, a, b))
 
 
+def _integers(value: Value) -> Any:
+    """Return a column or a constant as integers or times, if it is exactly that; else None."""
+    if isinstance(value, Column):
+        return value.integers
+    return int(value) if isinstance(value, float | int) and float(value).is_integer() else None
+
+
+def _missing(*values: Value) -> Any:
+    return reduce(operator.or_, [v.missing() for v in values if isinstance(v, Column)], np.False_)
+
+
+def _whole_arithmetic(symbol: str, left: Value, right: Value) -> Column | None:
+    """Use Python's integers where doubles would round an operand, such as a long identifier."""
+    a, b = _integers(left), _integers(right)
+    columns = [each for each in (left, right) if isinstance(each, Column)]
+    if a is None or b is None or {column.kind for column in columns} != {"number"}:
+        return None
+    largest = max(max(int(np.max(x, initial=0)), -int(np.min(x, initial=0))) for x in (a, b))
+    if largest <= EXACT or (symbol[0] == "%" and not np.all(b)):
+        return None
+    result = _WHOLE[symbol](np.asarray(a, object), np.asarray(b, object))
+    return from_array(np.where(_missing(left, right), None, result))
+
+
 def _compare(symbol: str, left: Value, right: Value, learn: Learn) -> Value:
+    compare = _COMPARISONS[symbol]
     left, right = _beside(left, right), _beside(right, left)
+    kinds = {each.kind for each in (left, right) if isinstance(each, Column)}
+    a, b = _integers(left), _integers(right)
+    zoned = [
+        v.zone is not None for v in (left, right) if isinstance(v, Column) and v.kind == "date"
+    ]
+    if (dates := len(zoned) == 2) and zoned[0] != zoned[1]:
+        raise DataError(ZONE_AND_NONE)
+    if a is not None and b is not None and (dates or kinds == {"number"}):
+        truth, missing = np.asarray(compare(a, b), bool), _missing(left, right)
+        return Column("logical", np.where(missing, np.nan, truth) if missing.any() else truth)
     if any(isinstance(v, str) or (isinstance(v, Column) and v.is_coded) for v in (left, right)):
         left, right = _as_ranks(symbol, left, right, learn)
-    compare = _COMPARISONS[symbol]
     return elementwise(
         lambda a, b: _unless_missing(compare(a, b), a, b), left, right, kind="logical"
     )
 
 
 def _beside(value: Value, other: Value) -> Value:
-    """Read a string as the column beside it needs: as a date, or as a label spelled right."""
+    """Read a constant as the column beside it needs: in its precision or zone, or spelled right."""
+    if isinstance(value, float) and isinstance(other, Column) and other.values.dtype.char in "ef":
+        rounded = float(other.values.dtype.type(value))
+        return rounded if math.isfinite(rounded) else value
     if isinstance(value, str) and isinstance(other, Column):
         if other.kind == "date":
-            moment = pd.to_datetime(pd.Series([value]), format="ISO8601", utc=True, errors="coerce")
-            if moment.hasnans:
-                raise FormulaError(f'{value!r} is not a date of the form "2024-01-31".')
-            return float(from_series(moment).values[0])
+            return read_times([value], other.zone)
         wanted = folded(value)
         alike = [level for level in other.levels if level != value and folded(level) == wanted]
         if other.kind == "text" and alike:
@@ -121,13 +160,19 @@ def _as_ranks(symbol: str, left: Value, right: Value, learn: Learn) -> tuple[Val
 
 
 def _among(column: Column, items: tuple[Scalar, ...]) -> Column:
-    wanted = [_beside(item, column) for item in items]
+    wanted: list[Any] = [_beside(item, column) for item in items]
     if not column.is_coded and not any(isinstance(item, str) for item in wanted):
-        numbers, values = np.array(wanted, dtype=float), column.numbers()
-        return Column(
-            "logical", np.isin(values, numbers) | np.isnan(values) & np.isnan(numbers).any()
-        )
+        gaps = column.missing()
+        if column.kind == "number" and column.integers is not None:
+            whole = [item for item in map(_integers, wanted) if item is not None]
+            found = pd.Series(column.integers).isin(pd.Series(whole, dtype=object)).to_numpy()
+        elif column.exact is not None and all(isinstance(item, Column) for item in wanted):
+            found = pd.Series(column.exact).isin([item.exact[0] for item in wanted]).to_numpy()
+        else:
+            numbers = [item.values[0] if isinstance(item, Column) else item for item in wanted]
+            found = np.isin(column.numbers(), np.array(numbers, dtype=float))
+        return Column("logical", np.where(gaps, any(item != item for item in items), found))
     labels = {label_of(item) for item in wanted}
     factor = column.as_factor()
-    found = [*(level in labels for level in factor.levels), any(item != item for item in wanted)]
-    return Column("logical", np.array(found).take(factor.values))
+    by_level = [*(level in labels for level in factor.levels), any(item != item for item in items)]
+    return Column("logical", np.array(by_level).take(factor.values))

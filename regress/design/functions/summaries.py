@@ -1,8 +1,7 @@
 """Functions of a whole column. Each keeps its training value for prediction."""
 
 import math
-
-import numpy as np
+from collections.abc import Mapping
 
 from regress.design.column import Column, Value
 from regress.design.functions.arguments import column_of, finite_numbers, number, numbers, switch
@@ -10,33 +9,33 @@ from regress.design.statistics import MOMENTS, QUANTILES, Learn
 from regress.errors import DataError, FormulaError, counted
 
 
-def _moments(learn: Learn, x: Value, na_rm: Value) -> dict[str, float]:
+def moments_of(learn: Learn, x: Value, na_rm: Value) -> Mapping[str, float]:
+    """Return the count, sum, mean, squares and extremes of a column or of some constants."""
     if isinstance(x, Column):
         moments = learn(MOMENTS, finite_numbers(x))
     else:
         moments = MOMENTS.of(numbers(x, "x"))
-    if moments["missing"] and not switch(na_rm, "na.rm"):
+    if not switch(na_rm, "na.rm") and moments["missing"]:
         raise DataError(
             f"the column has {counted(moments['missing'], 'missing value')}, so this would be "
-            "missing in every row. Add na.rm = TRUE."
+            "missing in every row. Use R's function, with na.rm = TRUE."
         )
     return moments
 
 
 def mean(learn: Learn, x: Value, *, na_rm: Value = False) -> Value:
     """Return the mean."""
-    return _moments(learn, x, na_rm)["mean"]
+    return moments_of(learn, x, na_rm)["mean"]
 
 
 def total(learn: Learn, x: Value, *, na_rm: Value = False) -> Value:
     """Return the sum."""
-    moments = _moments(learn, x, na_rm)
-    return moments["mean"] * moments["count"]
+    return moments_of(learn, x, na_rm)["sum"]
 
 
 def var(learn: Learn, x: Value, *, na_rm: Value = False) -> float:
     """Return the sample variance."""
-    moments = _moments(learn, x, na_rm)
+    moments = moments_of(learn, x, na_rm)
     return moments["squares"] / (moments["count"] - 1) if moments["count"] > 1 else math.nan
 
 
@@ -45,16 +44,10 @@ def sd(learn: Learn, x: Value, na_rm: Value = False) -> Value:
     return math.sqrt(var(learn, x, na_rm=na_rm))
 
 
-def population_sd(learn: Learn, a: Value, *, ddof: Value = 0.0) -> Value:
-    """Return the standard deviation as ``np.std`` does for a Series."""
-    moments = _moments(learn, a, True)
-    return float(np.sqrt(np.divide(moments["squares"], moments["count"] - number(ddof, "ddof"))))
-
-
 def _extremes(learn: Learn, values: tuple[Value, ...], na_rm: Value, end: str) -> list[float]:
     if sum(isinstance(value, Column) for value in values) > 1:
         raise FormulaError(f"{end}() takes one column. For the {end} in each row, use p{end}().")
-    return [_moments(learn, value, na_rm)[end] for value in values]
+    return [moments_of(learn, value, na_rm)[end] for value in values]
 
 
 def minimum(learn: Learn, x: Value, *others: Value, na_rm: Value = False) -> Value:
@@ -75,11 +68,12 @@ def quantile(
     names: Value = True,
 ) -> Value:
     """Return quantiles by R's default rule. `names` has no effect on a model."""
+    switch(names, "names")
     probabilities = numbers(probs, "probs")
     if not ((probabilities >= 0) & (probabilities <= 1)).all():
         raise FormulaError("probs must lie from 0 to 1.")
     values = learn(QUANTILES, column_of(x).numbers(), probabilities)
-    _moments(learn, x, na_rm)
+    moments_of(learn, x, na_rm)
     return values[0] if len(values) == 1 else tuple(values)
 
 
@@ -95,7 +89,7 @@ def scale(learn: Learn, x: Value, center: Value = True, scale: Value = True) -> 
         center = mean(learn, x, na_rm=True)
     origin = number(center, "center")
     if scale is True:
-        moments = _moments(learn, x, True)
+        moments = moments_of(learn, x, True)
         squares = moments["squares"] + moments["count"] * (moments["mean"] - origin) ** 2
         scale = math.sqrt(squares / max(moments["count"] - 1, 1))
     unit = 1.0 if scale is False else number(scale, "scale")

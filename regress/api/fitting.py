@@ -1,0 +1,102 @@
+"""From the arguments of a public call to a fit, for the first time or again."""
+
+import sys
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from regress.design.bindings import Scope, layered
+from regress.design.build import Data, as_data
+from regress.design.request import Options, with_options
+from regress.design.spec import Request
+from regress.errors import DataError, RegressError
+from regress.estimators.fit import Estimator, Fit
+from regress.formula.foreign import formula_text
+from regress.inference.covariance import (
+    CovarianceKind,
+    repeated_choice,
+    sandwich_of,
+    with_covariance,
+)
+from regress.options import whole_number
+
+
+def scope_of(env: Scope | None) -> Scope:
+    """Return `env`, or else the names visible to whoever called the public function."""
+    if env is None:
+        caller = sys._getframe(2)
+        return layered(caller.f_locals, caller.f_globals)
+    if not isinstance(env, Mapping):
+        raise RegressError(
+            f"env must be a dict of constants and functions, not a {type(env).__name__}."
+        )
+    return env
+
+
+def read_call(
+    estimator: Estimator, formula: object, data: object, options: Options
+) -> tuple[Request, Data]:
+    """Return the request that a call makes, and a snapshot of its data."""
+    text, snapshot = formula_text(formula), as_data(data, lasting=True)
+    return with_options(estimator.read(text, snapshot.names), snapshot, options), snapshot
+
+
+def keeping_clusters(request: Request, vcov: CovarianceKind) -> Request:
+    """Return a request that keeps the columns which a covariance reads, for every refit."""
+    sandwich = sandwich_of(vcov)
+    columns = tuple(sandwich.columns) if sandwich else ()
+    return request if columns == request.kept_columns else replace(request, kept_columns=columns)
+
+
+def fit_request(
+    estimator: Estimator, request: Request, data: Data, scope: Scope, vcov: CovarianceKind
+) -> Fit:
+    """Fit a request, with the covariance that `vcov` asks for."""
+    if vcov is None:
+        return estimator.fit(request, data, scope)
+    with data.unchecked():
+        return with_covariance(estimator.fit(keeping_clusters(request, vcov), data, scope), vcov)
+
+
+def updated(
+    fit: Fit,
+    estimator: Estimator,
+    change: tuple[object, object, Options, CovarianceKind],
+    scope: Scope,
+    scope_first: bool,
+) -> Fit:
+    """Refit with a formula, data, options and vcov. Old constants hold unless `scope_first`."""
+    formula, data, options, vcov = change
+    if data is None:
+        request, snapshot = fit.design.request_again(), fit.sample.data.copy()
+    elif fit.spec.request.positions is not None and options.subset is None:
+        raise DataError("the subset was a vector for the old data. Pass it again.")
+    else:
+        request, snapshot = replace(fit.spec.request, companions=()), as_data(data, lasting=True)
+    if (text := formula_text(formula)) != ". ~ .":
+        request = estimator.revise(request, text)
+    vcov = repeated_choice(fit.meat, same_data=data is None) if vcov is None else vcov
+    old = fit.spec.bindings.scope()
+    names = layered(scope, old) if scope_first else layered(old, scope)
+    return fit_request(estimator, with_options(request, snapshot, options), snapshot, names, vcov)
+
+
+def without_rows(fit: Fit, labels: Any, positions: Any) -> Fit:
+    """Refit on the same subset, less some rows."""
+    data, request = fit.sample.rows("leaving rows out").data, fit.design.request_again()
+    named, numbered = (
+        list(x) if pd.api.types.is_list_like(x) else [x] for x in (labels, positions)
+    )
+    if any(isinstance(label, bool | np.bool_) for label in named):
+        raise DataError("without() takes the labels of rows. For a mask, use update(subset=).")
+    gone = data.has_label(pd.Index(named))
+    gone[[whole_number("a position", at, most=data.n - 1) for at in numbered]] = True
+    before = np.arange(data.n) if request.positions is None else request.positions
+    request, vcov = (
+        replace(request, positions=before[~gone[before]]),
+        repeated_choice(fit.meat, True),
+    )
+    return fit_request(fit.estimator, request, data.copy(), fit.spec.bindings.scope(), vcov)

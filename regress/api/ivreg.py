@@ -1,0 +1,187 @@
+"""``ivreg`` and the model that it returns."""
+
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from regress.api.arguments import (
+    Contrasts,
+    Data,
+    Env,
+    Formula,
+    Hierarchy,
+    Method,
+    NaAction,
+    Subset,
+    Weights,
+)
+from regress.api.fitting import fit_request, read_call, scope_of
+from regress.api.lm import LinearModel
+from regress.api.mixins.assumptions import Assumptions
+from regress.api.mixins.diagnostics import Diagnostics
+from regress.api.mixins.inference import Inference
+from regress.api.mixins.margins import Margins
+from regress.api.mixins.refitting import Refitting
+from regress.api.mixins.reporting import Reporting
+from regress.api.mixins.selection import Selection
+from regress.api.mixins.variation import Variation
+from regress.api.model import Model
+from regress.api.pointers import calls_of
+from regress.api.results.summary import LinearSummary
+from regress.design.request import Options
+from regress.estimators.least_squares import LeastSquares
+from regress.estimators.two_stages import NOT_LEAST_SQUARES, TwoStageFit, TwoStages
+from regress.inference.covariance import CovarianceKind, covariance_of, repeated_choice
+from regress.inference.endogeneity import conditional_tests, instrument_tests, warn_if_jointly_weak
+from regress.report.sections import Aside, Section
+from regress.report.sheets import LEGEND, anova_sheet
+
+
+class InstrumentedSummary(LinearSummary):
+    """The summary of a model from `ivreg`. With a robust covariance, its F tests are robust too."""
+
+    _fit: TwoStageFit
+    _rounds_residuals = False
+    _fit_lines = "Multiple R-Squared: {},\tAdjusted R-squared: {} \nWald test: {} {} "
+
+    @cached_property
+    def diagnostics(self) -> pd.DataFrame:
+        """The weak-instrument, Wu-Hausman and Sargan tests."""
+        return instrument_tests(self._fit, self._covariance.sandwich)
+
+    @cached_property
+    def conditional_f(self) -> pd.DataFrame:
+        """Sanderson and Windmeijer's F of each endogenous regressor, given the others."""
+        return conditional_tests(self._fit, self._covariance.sandwich)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle may lack the column of clusters, so the tests are made first."""
+        return vars(self) | {"diagnostics": self.diagnostics, "conditional_f": self.conditional_f}
+
+    def _tests(self) -> list[Section]:
+        sheets = self._sheet(), anova_sheet(self.diagnostics, 4, "NA")
+        starred = any(sheet.headings[-1] == "" for sheet in sheets)
+        sections: list[Section] = [
+            sheets[0],
+            "",
+            "Diagnostic tests:",
+            sheets[1],
+            *[LEGEND] * starred,
+        ]
+        if len(self._fit.stages.endogenous) > 1:
+            each = (f"{name} {f:.4g}" for name, f in self.conditional_f["statistic"].items())
+            sections.append(Aside(f"Conditional first-stage F: {', '.join(each)}."))
+        return sections
+
+
+class InstrumentedModel(Inference, Margins, Reporting, Variation, Refitting, Model):
+    """A model fitted by two-stage least squares. Made by `ivreg`."""
+
+    _fit: TwoStageFit
+    _reasons = dict.fromkeys(
+        ["check", *calls_of(Diagnostics, Assumptions, Selection)], NOT_LEAST_SQUARES
+    )
+
+    def summary(self, *, vcov: CovarianceKind = None) -> InstrumentedSummary:
+        """Return the coefficient table and the tests of the instruments. In R: ``summary(fit)``.
+
+        It warns when the instruments predict each of several regressors, but cannot tell them
+        apart.
+
+        Parameters
+        ----------
+        vcov
+            The covariance for the standard errors and the F tests: see `vcov`.
+
+        Returns
+        -------
+        InstrumentedSummary
+            It prints as ivreg's does, and has ``.diagnostics`` and ``.conditional_f``.
+
+        See Also
+        --------
+        first_stage
+        """
+        summary = InstrumentedSummary(covariance_of(self._fit, vcov))
+        if len(self._fit.stages.endogenous) > 1:
+            warn_if_jointly_weak(self._fit)
+        return summary
+
+    def first_stage(self) -> dict[str, LinearModel]:
+        """Regress each endogenous regressor on the instruments. In R: ``coef(fit, "stage1")``.
+
+        Returns
+        -------
+        dict of LinearModel
+            By the regressor's name. Each has the rows, weights and kind of covariance of this one.
+
+        See Also
+        --------
+        summary : Tests the strength of the instruments.
+
+        Examples
+        --------
+        >>> auto = rg.datasets.load("Auto")
+        >>> fit = rg.ivreg("mpg ~ horsepower + year | displacement + year", auto)
+        >>> fit.first_stage()["horsepower"].formula
+        'horsepower ~ displacement + year'
+        """
+        fit, scope = self._fit, self._fit.spec.bindings.scope()
+        vcov = repeated_choice(fit.meat, same_data=True)
+        return {
+            fit.layout.names[i]: LinearModel(
+                fit_request(LeastSquares(), *fit.first_stage(i), scope, vcov), self._env
+            )
+            for i in fit.stages.endogenous.tolist()
+        }
+
+
+def ivreg(
+    formula: Formula,
+    data: Data,
+    *,
+    weights: Weights | None = None,
+    subset: Subset | None = None,
+    vcov: CovarianceKind = None,
+    na_action: NaAction = "omit",
+    contrasts: Contrasts | None = None,
+    hierarchy: Hierarchy = "error",
+    method: Method = "auto",
+    env: Env | None = None,
+) -> InstrumentedModel:
+    """Fit by two-stage least squares. In R: ``ivreg::ivreg(formula, data)``.
+
+    Parameters
+    ----------
+    formula
+        ``y ~ regressors | instruments``, with the exogenous regressors on both sides; or
+        ``y ~ exogenous | endogenous | instruments``. Among the instruments, ``.`` stands for the
+        regressors. Too few instruments is an error.
+    data, weights, subset, vcov, na_action, contrasts, hierarchy, method, env
+        As in `lm`. The instruments are never checked for their margins, nor added to.
+
+    Returns
+    -------
+    InstrumentedModel
+        The fitted model.
+
+    See Also
+    --------
+    lm
+
+    Examples
+    --------
+    >>> fit = rg.ivreg("mpg ~ horsepower + year | displacement + year", rg.datasets.load("Auto"))
+    >>> fit.summary().diagnostics.round(1)
+                      df1    df2  statistic  p-value
+    Weak instruments  1.0  389.0     1333.8      0.0
+    Wu-Hausman        1.0  388.0       90.8      0.0
+    Sargan            0.0    NaN        NaN      NaN
+    """
+    estimator, options = (
+        TwoStages(),
+        Options(weights, subset, na_action, contrasts, hierarchy, method),
+    )
+    request, snapshot = read_call(estimator, formula, data, options)
+    return InstrumentedModel(fit_request(estimator, request, snapshot, scope_of(env), vcov), env)

@@ -1,0 +1,192 @@
+"""How much each row and each term matter, and the plots that show it."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from regress.diagnostics.collinearity import vif_table
+from regress.diagnostics.influence import Influence
+from regress.estimators.fit import Fit
+from regress.options import probability
+from regress.plots.panels import diagnostic_panels
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+
+class Diagnostics:
+    """Influence and collinearity. A weighted fit uses weighted residuals, less zero weights."""
+
+    _fit: Fit
+
+    def hatvalues(self) -> pd.Series:
+        """Return the leverage of each row. In R: ``hatvalues(fit)``.
+
+        Returns
+        -------
+        Series
+            The diagonal of the hat matrix. Its mean is rank / n.
+
+        See Also
+        --------
+        cooks_distance, check
+        """
+        self._fit.need("leverage", "hatvalues()")
+        return self._fit.series("leverage", "hatvalues", weighted_only=True)
+
+    def rstandard(self) -> pd.Series:
+        """Return the standardized residuals. In R: ``rstandard(fit)``.
+
+        Returns
+        -------
+        Series
+            Each residual over its standard error.
+
+        See Also
+        --------
+        rstudent
+        """
+        return Influence(self._fit).series("standardized", "rstandard")
+
+    def rstudent(self) -> pd.Series:
+        """Return the studentized residuals. In R: ``rstudent(fit)``.
+
+        Returns
+        -------
+        Series
+            Each residual over a standard error that is estimated without its row.
+
+        See Also
+        --------
+        rstandard, outlier_test
+        """
+        return Influence(self._fit).series("studentized", "rstudent")
+
+    def cooks_distance(self) -> pd.Series:
+        """Return Cook's distances. In R: ``cooks.distance(fit)``.
+
+        Returns
+        -------
+        Series
+            How far all the fitted values move when each row is left out.
+
+        See Also
+        --------
+        dffits, dfbetas, without
+        """
+        return Influence(self._fit).series("cooks_distance", "cooks_distance")
+
+    def dffits(self) -> pd.Series:
+        """Return each row's pull on its own fit. In R: ``dffits(fit)``.
+
+        Returns
+        -------
+        Series
+            By how many standard errors each row moves its own fitted value.
+
+        See Also
+        --------
+        cooks_distance, dfbetas
+        """
+        return Influence(self._fit).series("dffits", "dffits")
+
+    def covratio(self) -> pd.Series:
+        """Return each row's effect on precision. In R: ``covratio(fit)``.
+
+        Returns
+        -------
+        Series
+            The factor by which leaving it out changes the determinant of the covariance.
+
+        See Also
+        --------
+        cooks_distance
+        """
+        return Influence(self._fit).series("covratio", "covratio")
+
+    def dfbetas(self) -> pd.DataFrame:
+        """Return each row's pull on each coefficient. In R: ``dfbetas(fit)``.
+
+        Returns
+        -------
+        DataFrame
+            By how many standard errors each row moves each coefficient that is not aliased.
+
+        See Also
+        --------
+        dffits, regress.plots.added_variable
+        """
+        return Influence(self._fit).dfbetas()
+
+    def outlier_test(self, *, alpha: float = 0.05) -> pd.DataFrame:
+        """Test the largest studentized residuals. In R: ``car::outlierTest``.
+
+        Parameters
+        ----------
+        alpha
+            The bound on the Bonferroni p-values.
+
+        Returns
+        -------
+        DataFrame
+            Up to ten rows that are within the bound, or else the worst row.
+
+        See Also
+        --------
+        rstudent, without
+        """
+        return Influence(self._fit).outliers(probability("alpha", alpha))
+
+    def vif(self) -> pd.DataFrame:
+        """Return the variance inflation of each term. In R: ``car::vif``.
+
+        Returns
+        -------
+        DataFrame
+            ``VIF``, which is generalized for a term of several columns, and infinite in an exact
+            dependence; ``Df``; and the root by which standard errors are inflated, which is
+            comparable between terms.
+
+        See Also
+        --------
+        check
+
+        Examples
+        --------
+        >>> rg.lm("balance ~ age + rating + limit", rg.datasets.load("Credit")).vif().round(2)
+                   VIF   Df  GVIF^(1/(2*Df))
+        age       1.01  1.0             1.01
+        rating  160.67  1.0            12.68
+        limit   160.59  1.0            12.67
+        """
+        return vif_table(self._fit)
+
+    def plot(
+        self,
+        which: int | str | Sequence[int | str] = (1, 2, 3, 5),
+        *,
+        ax: "Axes | Sequence[Axes] | None" = None,
+    ) -> "Figure":
+        """Draw the diagnostic panels. In R: ``plot(fit)``.
+
+        Parameters
+        ----------
+        which
+            R's numbers, or names: 1 ``"residuals"``, 2 ``"qq"``, 3 ``"scale"``, 4 ``"cooks"``,
+            5 ``"leverage"``, 6 ``"cooks-leverage"``; and 7 ``"order"`` for residuals in row order,
+            8 ``"studentized"`` and 9 ``"studentized-leverage"``.
+        ax
+            Axes to draw on, one for each panel. By default, a new figure.
+
+        Returns
+        -------
+        Figure
+            The matplotlib figure.
+
+        See Also
+        --------
+        check, regress.plots.terms
+        """
+        return diagnostic_panels(Influence(self._fit), which, ax)

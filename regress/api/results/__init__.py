@@ -1,0 +1,1 @@
+"""What the methods of a model return, other than pandas objects."""

@@ -1,0 +1,162 @@
+"""The results of ``summary``."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Literal
+
+import pandas as pd
+
+from regress.inference.coefficients import coefficient_table, coefficient_tests, overall_test
+from regress.inference.combinations import test_headings, warn_if_perfect
+from regress.inference.covariance import Covariance
+from regress.options import one_of
+from regress.report import summary as text
+from regress.report.describe import baselines, call_sections, dropped_rows
+from regress.report.markup import export
+from regress.report.printout import Printout
+from regress.report.sections import Section, Sheet
+from regress.report.sheets import with_legend
+from regress.tails import Significance
+
+Layout = Literal["R", "book"]
+
+
+class Summary(Printout):
+    """The coefficient table of a model, with its statistics. It prints as R's ``summary`` does."""
+
+    def __init__(self, covariance: Covariance) -> None:
+        self._covariance, self._fit = covariance, covariance.fit
+        warn_if_perfect(self._fit)
+
+    @property
+    def coefficients(self) -> pd.DataFrame:
+        """Estimate, error, statistic and p-value of each coefficient that is not aliased."""
+        return coefficient_table(self._covariance)
+
+    def to_markdown(self, *, layout: Layout = "R") -> str:
+        """Write the coefficient table as Markdown. In R: ``knitr::kable(coef(summary(fit)))``.
+
+        Parameters
+        ----------
+        layout
+            R's, or that of the ``"book"`` *An Introduction to Statistical Learning*.
+
+        Returns
+        -------
+        str
+            A pipe table, in which names and levels stay text.
+
+        See Also
+        --------
+        to_html, to_latex, regress.compare
+        """
+        return export(self._sheet(layout), "markdown", self._errors())
+
+    def to_html(self, *, layout: Layout = "R") -> str:
+        """Write the coefficient table as HTML. In R: ``knitr::kable(x, "html")``.
+
+        Parameters
+        ----------
+        layout
+            As in `to_markdown`.
+
+        Returns
+        -------
+        str
+            One ``<table>``, without styles.
+
+        See Also
+        --------
+        to_markdown, to_latex
+        """
+        return export(self._sheet(layout), "html", self._errors())
+
+    def to_latex(self, *, layout: Layout = "R") -> str:
+        """Write the coefficient table as LaTeX. In R: ``xtable::xtable(fit)``.
+
+        Parameters
+        ----------
+        layout
+            As in `to_markdown`.
+
+        Returns
+        -------
+        str
+            A ``tabular`` that needs no package.
+
+        See Also
+        --------
+        to_markdown, to_html
+        """
+        return export(self._sheet(layout), "latex", self._errors())
+
+    def _sheet(self, layout: str = "R") -> Sheet:
+        headings = test_headings(self._covariance)
+        columns = coefficient_tests(self._covariance, quiet=True).T.tolist()
+        if one_of("layout", layout, ("R", "book")) == "book":
+            return text.book_sheet(self._fit.layout.names, headings[2][0], columns)
+        return text.coefficient_sheet(self._fit, headings, columns)
+
+    def _errors(self) -> list[str]:
+        return [] if self._covariance.meat is None else [text.errors_line(self._covariance.meat)]
+
+    def _tests(self) -> list[Section]:
+        return with_legend(self._sheet())
+
+    def _tables(self) -> list[Section]:
+        fit, errors = self._fit, self._errors()
+        if not fit.layout.names:
+            return ["No Coefficients"]
+        return [
+            text.coefficient_heading(fit),
+            *self._tests(),
+            *baselines(fit),
+            *[""] * bool(errors),
+            *errors,
+        ]
+
+
+class LinearSummary(Summary):
+    """The summary of a model from `lm`."""
+
+    _rounds_residuals = True
+    _fit_lines = "Multiple R-squared:  {},\tAdjusted R-squared:  {} \nF-statistic: {} {}"
+
+    @property
+    def sigma(self) -> float:
+        """The residual standard error."""
+        return math.sqrt(self._fit.dispersion)
+
+    @property
+    def r_squared(self) -> float:
+        """The share of the variation that the model explains."""
+        return self._fit.measures.r_squared(self._fit.df_residual)
+
+    @property
+    def adj_r_squared(self) -> float:
+        """R squared, adjusted for the number of coefficients."""
+        return self._fit.measures.adj_r_squared(self._fit.df_residual)
+
+    @cached_property
+    def f_test(self) -> Significance | None:
+        """The test that all slopes are zero; None without slopes."""
+        return overall_test(self._covariance)
+
+    def _sections(self) -> Sequence[Section]:
+        fit, test = self._fit, self.f_test
+        assert fit.residual_summary is not None
+        return [
+            *call_sections(fit),
+            *text.residual_sections(fit, fit.residual_summary, self._rounds_residuals),
+            *["", *self._tables(), ""],
+            text.sigma_line(self.sigma, fit.df_residual),
+            *text.missing_lines(fit),
+            *(
+                text.fit_lines(self._fit_lines, self.r_squared, self.adj_r_squared, test)
+                if test
+                else ()
+            ),
+            *dropped_rows(fit),
+            "",
+        ]

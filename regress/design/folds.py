@@ -1,0 +1,59 @@
+"""Divide rows into the folds of a cross-validation."""
+
+import math
+from collections.abc import Sequence, Sized
+from numbers import Number
+from typing import NamedTuple
+
+import numpy as np
+
+from regress.design.dataset import Dataset
+from regress.design.rows import Rows
+from regress.errors import DataError
+from regress.linalg.arrays import Floats, Ints
+from regress.options import generator, whole_number
+
+
+class Folds(NamedTuple):
+    """Some rows, and the fold of each."""
+
+    rows: Rows
+    codes: Ints  # from 0
+    labels: Sequence[object]
+
+    def mean(self, losses: Floats) -> Floats:
+        """Return the mean of each row's loss, or losses, weighted if the rows are."""
+        weights = self.rows.weights
+        if weights is None:
+            return losses.mean(axis=0)
+        return np.average(losses[weights > 0], axis=0, weights=weights[weights > 0])
+
+    def standard_error(self, losses: Floats) -> float:
+        """Return the standard error of the `mean` of one loss, from its spread over the folds."""
+        weights = np.ones(self.rows.n) if self.rows.weights is None else self.rows.weights
+        if not math.isfinite(mean := float(self.mean(losses))):
+            return math.nan
+        shares = (
+            np.bincount(self.codes, weights * np.where(weights > 0, losses - mean, 0))
+            / weights.sum()
+        )
+        count = np.count_nonzero(np.bincount(self.codes, weights))
+        return math.sqrt(shares @ shares * count / (count - 1)) if count > 1 else math.nan
+
+
+def assign_folds(rows: Rows, folds: object, seed: object) -> Folds:
+    """Read a ``folds=`` option: a number of random folds, or a column's name, or a vector."""
+    if isinstance(folds, Number):
+        count = whole_number("folds", folds, 2, rows.n)
+        return Folds(rows, generator(seed).permutation(rows.n) % count, range(count))
+    if isinstance(folds, str):
+        column = rows.column(folds)
+    elif isinstance(folds, Sized) and len(folds) == rows.n != rows.data.n:  # for the rows used
+        column = Dataset.of({}, rows.index).align(folds, "folds")[0]
+    else:
+        column = rows.data.align(folds, "folds")[0].take(rows.at)
+    factor = column.as_factor()
+    present, codes = np.unique(factor.values, return_inverse=True)
+    if present[0] < 0 or len(present) < 2:
+        raise DataError("folds must give each row a fold, and there must be at least two.")
+    return Folds(rows, codes, [factor.levels[code] for code in present])

@@ -1,0 +1,161 @@
+"""Learn a spec from the description of a model frame, or from those of several, merged."""
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from regress.design.bindings import Bindings, ColumnType, columns_in
+from regress.design.column import Column, names_of
+from regress.design.contrasts import POLY, TREATMENT
+from regress.design.evaluate import Evaluator
+from regress.design.frame import Frame, Tally
+from regress.design.functions.custom import Witness
+from regress.design.layout import Variable
+from regress.design.levels import Levels, levels_of, refuse_ambiguous_text
+from regress.design.spec import Request, Spec
+from regress.errors import DataError, counted, listing, warn
+from regress.formula.algebra import MAX_COLUMNS
+from regress.formula.syntax import Node
+from regress.frozen import FrozenDict
+
+LOGICAL_LEVELS = ("FALSE", "TRUE")
+
+_NUMBER = Variable(("",))
+_NO_ROWS = np.empty(0)
+
+
+class Description(NamedTuple):
+    """What some rows show of the variables, without the rows."""
+
+    types: Mapping[str, ColumnType]
+    rounded: frozenset[str]  # the float32 columns that use their last digit
+    variables: Mapping[str, Column]  # emptied of their values; not those that are plain numbers
+    levels: Mapping[str, Levels]
+    witnesses: Mapping[str, Witness]
+    tally: Tally
+
+    def merge(self, other: "Description") -> "Description":
+        """Return the description of two sets of rows together."""
+        tally = self.tally.merge(other.tally)
+        if not (self.tally.rows and other.tally.rows):
+            return (self if self.tally.rows else other)._replace(tally=tally)
+        if differing := [name for name, held in self.types.items() if other.types[name] != held]:
+            raise DataError(f"the partitions hold different types in {listing(differing)}.")
+        levels = {key: seen.merge(other.levels[key]) for key, seen in self.levels.items()}
+        return self._replace(rounded=self.rounded | other.rounded, levels=levels, tally=tally)
+
+
+def describe(request: Request, frame: Frame, evaluator: Evaluator) -> Description:
+    """Describe the variables of a frame."""
+    types, rounded, variables, levels = {}, [], {}, {}
+    for name in evaluator.bindings.columns:
+        column = frame.data.column(name)
+        types[name] = ColumnType(column.kind, column.zone, column.ordered)
+        if column.values.dtype.char in "ef" and _uses_last_digit(column):
+            rounded.append(name)
+    for key in request.variables:
+        column = frame.columns[key]
+        if column.kind != "number" or len(column.suffixes) > 1:
+            variables[key] = column.holding(_NO_ROWS)
+            if column.is_coded:
+                levels[key] = levels_of(column)
+    return Description(
+        types, frozenset(rounded), variables, levels, evaluator.witnesses, frame.tally
+    )
+
+
+def learn_spec(request: Request, bindings: Bindings, seen: Description) -> Spec:
+    """Fix the kinds of the columns, and the levels and contrasts of the factors."""
+    bindings = bindings.adding(columns=seen.types, witnesses=seen.witnesses)
+    variables = {}
+    for key, node in request.variables.items():
+        column = seen.variables.get(key)
+        if column is None or column.kind in ("number", "date"):
+            if key in request.contrasts:
+                raise node.error(f"{node.label} is not a factor, so it has no contrasts. Use C().")
+            variables[key] = _NUMBER if column is None else Variable(tuple(column.suffixes))
+            continue
+        if len(column.suffixes) > 1:
+            raise node.error("several logical columns cannot be one factor.")
+        levels = LOGICAL_LEVELS if column.kind == "logical" else _used_levels(node, column, seen)
+        contrast = (
+            request.contrasts.get(key) or column.contrast or (POLY if column.ordered else TREATMENT)
+        )
+        variables[key] = Variable(names_of(levels, column.order), levels, contrast)
+    if request.terms.repeats_response:
+        warn("the response was on the right-hand side too, and was dropped there.")
+    rounded = _rounded(request, bindings, variables, seen.rounded) if seen.rounded else frozenset()
+    return Spec(request, bindings, FrozenDict(variables), rounded)
+
+
+def refuse_no_rows(tally: Tally) -> None:
+    """Explain why there is nothing to fit."""
+    if tally.weighted_rows:
+        return
+    if tally.rows:
+        raise DataError("every weight is zero, so there are no rows to fit.")
+    if not tally.dropped:
+        raise DataError("there are no rows to fit: the data, or their subset, are empty.")
+    worst = sorted(tally.missing.items(), key=lambda item: -item[1])[:5]
+    causes = ", ".join(f"{name!r} in {count:,}" for name, count in worst)
+    raise DataError(
+        f"no complete rows: each of the {counted(tally.dropped, 'row')} has a missing value. "
+        f"Missing most are {causes}. Fill them in, or leave them out of the formula."
+    )
+
+
+def _uses_last_digit(column: Column) -> bool:
+    """A float32 column whose last bit is never set, such as one of years, was never rounded."""
+    return bool(np.bitwise_or.reduce(column.values.view(f"u{column.values.itemsize}")) & 1)
+
+
+def _rounded(
+    request: Request, bindings: Bindings, variables: Mapping[str, Variable], columns: frozenset[str]
+) -> frozenset[str]:
+    """Return the variables that may be a rounded copy of some others, such as their sum.
+
+    Powers and products are computed in doubles from the values stored, so that the rounding of
+    those values, being the same in each, cannot make them dependent.
+    """
+    numeric = {
+        key: columns_in(node, bindings)
+        for key, node in request.variables.items()
+        if not variables[key].contrast
+    }
+    uses = Counter(
+        name for key, names in numeric.items() for name in names * len(variables[key].names)
+    )
+    for term in request.terms.terms:
+        if len(crossed := [key for key in term if key in numeric]) > 1:
+            uses.update(name for key in crossed for name in numeric[key])
+    alone = {name for name in columns if uses[name] == 1}
+    return frozenset(key for key, names in numeric.items() if not alone.isdisjoint(names))
+
+
+def _used_levels(node: Node, column: Column, seen: Description) -> tuple[str, ...]:
+    levels = seen.levels[node.key]
+    if len(levels.used) < 2:
+        raise node.error(
+            f"the factor {node.label} has only the level {listing(list(levels.used))} in the rows "
+            "used, and needs two. Drop it from the formula.",
+            DataError,
+        )
+    if column.kind == "text" and not _makes_labels(node):
+        try:
+            refuse_ambiguous_text(node.label, levels, seen.tally.rows)
+        except DataError as error:
+            raise node.error(str(error), DataError) from None
+    if len(levels.used) > MAX_COLUMNS:
+        raise node.error(
+            f"the factor {node.label} has {len(levels.used):,} levels, and a model can have at "
+            f"most {MAX_COLUMNS:,} columns. If it identifies rows, leave it out."
+        )
+    return tuple(levels.in_order())
+
+
+def _makes_labels(node: Node) -> bool:
+    """Text that the formula itself spells out is meant as labels, whatever it looks like."""
+    spelled = all(arg.kind in ("string", "keyword") or _makes_labels(arg) for arg in node.args[1:])
+    return node.function in ("paste", "paste0") or (node.function == "ifelse" and spelled)

@@ -1,0 +1,193 @@
+"""A Dask frame as a sample. Each partition goes through the same code as a frame in memory."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
+
+import pandas as pd
+
+from regress.design.bindings import Bindings, columns_read
+from regress.design.checksums import Checksums, changed, checksums
+from regress.design.evaluate import Evaluator, Role, Unlearned
+from regress.design.frame import Tally, is_expected_gap, model_frame
+from regress.design.learning import Description, describe, learn_spec, refuse_no_rows
+from regress.design.partitions import PartitionedDataset, read_partition
+from regress.design.rows import Rows
+from regress.design.sample import AbsentSample, Sample, replay
+from regress.design.scheduling import fold_partitions
+from regress.design.spec import Request, Spec
+from regress.errors import RegressError, counted, warn
+
+T = TypeVar("T")
+
+_LARGE = 1_000_000  # partitioned data are solved as large, so that no pass is spent on polish
+_WIDE = 2000  # with this many columns, a pass to count the rows costs less than a wrong guess
+
+
+class _Pass(NamedTuple):
+    """What some partitions send back."""
+
+    result: Any
+    tally: Tally
+    checksums: Checksums
+    marks: frozenset[int]  # a checksum of each partition
+
+
+class PartitionedSample(Sample):
+    """Rows that are evaluated afresh, where they lie, in each pass."""
+
+    def __init__(
+        self,
+        spec: Spec,
+        request: Request,
+        data: PartitionedDataset,
+        role: Role = "partition",
+        tally: Tally | None = None,
+    ) -> None:
+        self._replay = _Replay(spec, request, role)
+        self._data, self._tally = data, tally
+        self._marks: frozenset[int] | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return AbsentSample, (self.tally,)  # a Dask graph can hold any of the data's columns
+
+    @property
+    def tally(self) -> Tally:
+        if self._tally is None:
+            self.fold(id, max)
+        assert self._tally is not None
+        return self._tally
+
+    @property
+    def size(self) -> float:
+        width = len(self._replay.spec.layout.names)
+        if width > _WIDE and self.tally.rows < width:
+            return self.tally.rows
+        return max(self._tally.rows if self._tally else 0, _LARGE)
+
+    @property
+    def data(self) -> PartitionedDataset:
+        return self._data
+
+    def rows(self, purpose: str) -> Rows:
+        raise RegressError(
+            f"{purpose} needs the data in memory, and these are a Dask frame. "
+            "Fit on data.compute(), or on a sample such as data.sample(frac=0.01).compute()."
+        )
+
+    def fold(
+        self,
+        task: Callable[[Rows], T],
+        merge: Callable[[T, T], T],
+        also: Sequence[str] = (),
+        threads: bool = True,
+    ) -> T:
+        found = fold_partitions(
+            self._frame(also), partial(self._replay.fold, task, also), partial(_merge_passes, merge)
+        )
+        self._data.verify(found.checksums)
+        if not also:  # other columns can make Dask cut the files in other places
+            self._marks = found.marks
+        if self._tally is None:
+            self._tally = _checked(found.tally, self._replay.request)
+        return found.result
+
+    def map(self, task: Callable[[Rows], Any], names: str | Sequence[str]) -> Any:
+        frame = self._frame().optimize()  # cut as in the passes before
+        index = frame._meta.index
+        meta = (
+            pd.Series([], index, float, names)
+            if isinstance(names, str)
+            else pd.DataFrame(index=index, columns=names, dtype=float)
+        )
+        on_part = partial(self._replay.map, task, self._marks)
+        return frame.map_partitions(on_part, meta=meta, enforce_metadata=False)
+
+    def _frame(self, also: Sequence[str] = ()) -> Any:
+        return self._data.only([*self._replay.columns, *also])
+
+
+class _Replay(NamedTuple):
+    """What a worker needs to turn a partition into rows."""
+
+    spec: Spec
+    request: Request
+    role: Role
+
+    @property
+    def columns(self) -> list[str]:
+        return columns_read(self.request.expressions, self.spec.bindings)
+
+    def fold(self, task: Callable[[Rows], T], also: Sequence[str], part: pd.DataFrame) -> _Pass:
+        rows = self._rows(part)
+        sums = self._checksums(rows, also)
+        return _Pass(task(rows), rows.tally, sums, frozenset([sums.total()]))
+
+    def map(self, task: Callable[[Rows], T], marks: frozenset[int] | None, part: pd.DataFrame) -> T:
+        rows = self._rows(part)
+        if marks is not None and self._checksums(rows, ()).total() not in marks:
+            raise changed("a partition")
+        return task(rows)
+
+    def _rows(self, part: pd.DataFrame) -> Rows:
+        evaluator = Evaluator(read_partition(part), self.spec.bindings, self.role)
+        return replay(self.spec, self.request, evaluator, quiet=True)
+
+    def _checksums(self, rows: Rows, also: Sequence[str]) -> Checksums:
+        # An attached vector has the same name in a refit, but may be another.
+        names = [name for name in (*self.columns, *also) if not name.startswith("(")]
+        return checksums({name: rows.data.column(name) for name in names})
+
+
+def learn_from_partitions(
+    request: Request, data: PartitionedDataset, bindings: Bindings
+) -> tuple[Spec, PartitionedSample]:
+    """Learn a spec in a pass for each layer of transforms, and one for the levels of factors."""
+    frame, tally = data.only(bindings.columns), None
+    # Without labels, float32 or a user's function, the types alone may say all that is left.
+    typed = not bindings.functions and all(
+        dtype.kind in "iubM" or dtype == "float64" for dtype in (*frame.dtypes, frame.index.dtype)
+    )
+    while True:
+        task = partial(_describe, request, bindings)
+        if typed and isinstance(seen := task(frame._meta), Description) and not seen.levels:
+            break
+        if isinstance(seen := fold_partitions(frame, task, _merge_descriptions), Description):
+            tally = _checked(seen.tally, request)
+            break
+        state = {key: statistic.finish(summary) for key, (statistic, summary) in seen.items()}
+        bindings = bindings.adding(state=state)
+    spec = learn_spec(request, bindings, seen)
+    return spec, PartitionedSample(spec, spec.request, data, tally=tally)
+
+
+def _describe(request: Request, bindings: Bindings, part: pd.DataFrame) -> Any:
+    """Return the description of a partition, or else the summaries that must be merged first."""
+    evaluator = Evaluator(read_partition(part), bindings, "partition")
+    try:
+        return describe(request, model_frame(request, evaluator, quiet=True), evaluator)
+    except Unlearned:
+        return evaluator.pending
+
+
+def _merge_descriptions(first: Any, second: Any) -> Any:
+    if isinstance(first, Description):
+        return first.merge(second)
+    return {key: (how, how.merge(summary, second[key][1])) for key, (how, summary) in first.items()}
+
+
+def _merge_passes(merge: Callable[[T, T], T], first: _Pass, second: _Pass) -> _Pass:
+    sums = first.checksums.copy()
+    sums.update(second.checksums)
+    result, tally = merge(first.result, second.result), first.tally.merge(second.tally)
+    return _Pass(result, tally, sums, first.marks | second.marks)
+
+
+def _checked(tally: Tally, request: Request) -> Tally:
+    """Raise and warn here, of what the partitions could not tell alone."""
+    refuse_no_rows(tally)
+    for node in request.expressions:
+        count = tally.missing.get(node.label)
+        if count and node.kind != "name" and not is_expected_gap(node):
+            warn(f"{node.label} is undefined in {counted(count, 'row')}, dropped.")
+    return tally

@@ -1,0 +1,72 @@
+"""Whether two fits saw the same data, which comparing them assumes."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from regress.estimators.fit import Fit
+
+
+def same_responses(first: Fit, second: Fit) -> bool:
+    """Say whether two fits explain the same values of the same rows, in any order."""
+    a, b = first.sample.held, second.sample.held
+    if first.nobs != second.nobs:
+        return False
+    if a and b and a.data.index.equals(b.data.index):
+        ours, theirs = (np.sort(each.without_zero_weights().positions) for each in (a, b))
+        if not np.array_equal(ours, theirs):
+            return False
+    if a and b and a.counted is None is b.counted and _same(a.observed, b.observed):
+        return True
+    if first.typical is None or second.typical is None:
+        return first.response.key == second.response.key
+    return _close(first.typical.response, second.typical.response, first.typical.response[1])
+
+
+def same_likelihood(first: Fit, second: Fit) -> bool:
+    """Say whether the likelihoods of two fits, and so their AIC, can be compared."""
+    return first.is_discrete == second.is_discrete and same_responses(first, second)
+
+
+def same_rows(first: Fit, second: Fit) -> bool:
+    """Say whether two fits have the same responses and weights, row for row if both hold them."""
+    a, b = first.sample.held, second.sample.held
+    if a and b:
+        return (
+            a.data.is_in_step_with(b.data)
+            and _same(a.observed, b.observed)
+            and _same(a.weights, b.weights)
+        )
+    logs = [fit.sample.tally.log_weights for fit in (first, second)]
+    return same_responses(first, second) and math.isclose(*logs, abs_tol=1e-9 * first.nobs)
+
+
+def adds_columns(small: Fit, large: Fit) -> bool:
+    """Say whether one fit plainly has every column of another, and the same offset."""
+    variables = large.spec.variables
+    if not set(small.layout.names) <= set(large.layout.names) or any(
+        variables.get(key) != variable for key, variable in small.spec.variables.items()
+    ):
+        return False
+    a, b = small.sample.held, large.sample.held
+    if a and b:
+        return _same(a.offset, b.offset) and all(
+            _same(v, b.values[key]) for key, v in a.values.items()
+        )
+    offsets = [{node.key for node in fit.spec.terms.offsets} for fit in (small, large)]
+    ours, theirs = (fit.typical.numbers if fit.typical else {} for fit in (small, large))
+    return offsets[0] == offsets[1] and all(
+        _close([ours[name].mean], [theirs[name].mean], ours[name].spread)
+        for name in ours.keys() & theirs.keys()
+    )
+
+
+def _same(a: Any, b: Any) -> bool:
+    if a is None or b is None:
+        return a is b
+    return a.__array_interface__ == b.__array_interface__ or np.array_equal(a, b)
+
+
+def _close(a: Any, b: Any, spread: float) -> bool:
+    return bool(np.allclose(a, b, rtol=1e-12, atol=1e-10 * spread))

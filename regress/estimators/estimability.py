@@ -1,0 +1,40 @@
+"""Which combinations of the coefficients the data determine."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from regress.linalg.arrays import Floats, column_norms
+from regress.linalg.solution import Solution
+
+_BEYOND_ROUNDING = 2  # the largest weight in a probe's mixture
+
+
+class Estimability(NamedTuple):
+    """Vectors whose products with a row of [X, y] - shift judge it.
+
+    The first is zero unless the row leaves the span of the fit's rows. A separated fit has two
+    more: one that is zero unless the row's estimate runs off, and the direction in which it does.
+    """
+
+    probes: Floats
+
+    def verdicts(self, probed: Floats, conventional: bool = False) -> Floats:
+        """Return what to add to each estimate: zero, NaN if it is unknown, or an infinity.
+
+        With `conventional`, an aliased coefficient is zero, as R's table has it.
+        """
+        verdicts = np.zeros(len(probed))
+        if probed.shape[1] > 1:
+            runs_off = np.abs(probed[:, 1]) > _BEYOND_ROUNDING
+            verdicts[runs_off] = np.copysign(np.inf, probed[runs_off, 2])
+        if not conventional:
+            verdicts[np.abs(probed[:, 0]) > _BEYOND_ROUNDING] = np.nan
+        return verdicts
+
+
+def row_slack(solution: Solution, total_weight: float) -> Floats:
+    """Return how far a row may stray, in each column, from a dependence that it obeys."""
+    lengths = 1e-7 * np.append(column_norms(solution.triangle), 0) + 30 * solution.noise
+    return lengths / math.sqrt(total_weight)

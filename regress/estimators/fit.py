@@ -1,0 +1,394 @@
+"""A fitted model as a plain record, and the contract of the estimators that make one."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from functools import cached_property, partial
+from operator import add
+from typing import Any, ClassVar, Literal, NamedTuple
+
+import numpy as np
+
+from regress.design.bindings import Scope
+from regress.design.build import Data, Design, build
+from regress.design.layout import Layout
+from regress.design.predictors import TypicalValues, typical_values
+from regress.design.rows import Rows
+from regress.design.sample import HeldSample, Sample
+from regress.design.spec import Request, Spec
+from regress.errors import DataError, FormulaError, RegressError
+from regress.estimators.estimability import Estimability, row_slack
+from regress.estimators.links import IDENTITY, Link
+from regress.estimators.predictor import Basis, Predictor, RowResult
+from regress.estimators.residuals import ResidualSummary, summarize_residuals
+from regress.estimators.submodels import Submodels
+from regress.formula.syntax import Node
+from regress.frozen import FrozenDict
+from regress.linalg.arrays import Bools, Floats, Ints, quotient
+from regress.linalg.blocks import column_sums
+from regress.linalg.solution import Solution
+from regress.progress import progress
+
+_MOST_LEFT_OUT_CELLS = 2e10  # some minutes
+
+# What not every kind of fit has. `Fit.need` refuses, and says what to use instead.
+Ability = Literal[
+    "hat matrix", "leverage", "least squares", "mean", "noise", "resampling", "submodels"
+]
+
+
+class Measures(NamedTuple):
+    """How well a model fits, beside its own deviance."""
+
+    null_deviance: float  # of the intercept alone, or of nothing, with any offset
+    df_null: int
+    explained: float  # the null deviance less the fit's, without the cancellation
+    loglik: float
+    parameters: int  # those that AIC counts
+
+    def information(self, penalty: float) -> float:
+        """Return AIC for a penalty of 2, or BIC for log(n)."""
+        return -2 * self.loglik + penalty * self.parameters
+
+    def r_squared(self, df_residual: int) -> float:
+        """Return the share of the null deviance that the terms explain."""
+        return quotient(self.explained, self.null_deviance) if self.df_null != df_residual else 0.0
+
+    def adj_r_squared(self, df_residual: int) -> float:
+        """Return that share, adjusted for the number of coefficients."""
+        if self.df_null == df_residual:
+            return 0.0
+        return 1 - (1 - self.r_squared(df_residual)) * quotient(self.df_null, df_residual)
+
+
+class Meat(NamedTuple):
+    """A covariance of the effects that is not the classical one."""
+
+    matrix: Floats
+    df: float  # for tests
+    title: str
+    short_title: str
+    floor: float = 0.0  # a variance below this is rounding error
+    choice: Any = None  # what a refit passes as vcov=; None if that cannot be repeated
+    given: Floats | None = None  # the covariance of the coefficients, if the user supplied it
+
+
+class Estimator(ABC):
+    """A way to fit a design, with its options. Every refit goes through it."""
+
+    name: ClassVar[str]  # of the function, in a call and in a file
+
+    @property
+    def shown_options(self) -> Mapping[str, str]:
+        """The options to print in the call."""
+        return {}
+
+    @abstractmethod
+    def read(self, formula: str, columns: Sequence[str]) -> Request:
+        """Return what a formula asks for, where "." stands for `columns`."""
+
+    @abstractmethod
+    def revise(self, request: Request, change: str) -> Request:
+        """Apply a formula such as ``. ~ . - x``."""
+
+    @abstractmethod
+    def solve(self, design: Design) -> "Fit":
+        """Fit a design."""
+
+    def submodels(self, design: Design, layout: Layout, fit: "Fit | None" = None) -> Submodels:
+        """Return the fits of some columns of a layout. `fit` is that of them all, if known."""
+        raise NotImplementedError
+
+    def resampled(self, fit: "Fit", counts: Ints) -> Floats:
+        """Return the coefficients for each row of `counts`, which says how often a row is drawn.
+
+        One that a resample cannot estimate is NaN.
+        """
+        replicates = []
+        for count in counts:
+            try:
+                again = self._reweighted(fit, count)
+            except DataError:
+                replicates.append(np.full(len(fit.layout.names), np.nan))
+                continue
+            lost = again.aliased & ~fit.aliased
+            tied = again.solution.shares[:, lost[again.solution.aliased]].any(axis=1)
+            replicates.append(np.where(again.solution.padded(tied), np.nan, again.coefficients))
+        return np.array(replicates)
+
+    def left_out(self, fit: "Fit") -> Floats:
+        """Return each row's prediction from the fit of all the others."""
+        rows = fit.sample.rows("cross-validation")
+        if rows.n**2 * (fit.rank + 10) > _MOST_LEFT_OUT_CELLS:
+            raise RegressError(
+                f"leaving out each of {rows.n:,} rows takes too long. Pass folds=10."
+            )
+        predictions = np.empty(rows.n)
+        with progress("cross-validation", rows.n) as advance:
+            for row in range(rows.n):
+                again = self._reweighted(fit, np.arange(rows.n) != row)
+                predictions[row] = again.predictor.fitted(rows.take(slice(row, row + 1)))[0]
+                advance(1)
+        return predictions
+
+    def profile_intervals(self, fit: "Fit", at: Ints, level: float) -> Floats | None:
+        """Return profile intervals for the coefficients `at`; None if they are Wald's."""
+        return None
+
+    def starting_from(self, fit: "Fit") -> "Estimator":
+        """Return the same estimator, told of a fit to nearly the same rows, and quiet."""
+        return self
+
+    def _reweighted(self, fit: "Fit", counts: Any) -> "Fit":
+        rows = fit.sample.rows("resampling")
+        weights = counts * (1.0 if rows.weights is None else rows.weights)
+        sample = HeldSample(rows.regressing(rows.response, weights))
+        return self.starting_from(fit).solve(Design(fit.spec, sample))
+
+    def state(self, fit: Any) -> dict[str, Any]:
+        """Return what `restore` needs: numbers, text, arrays and solutions, under a file's keys."""
+        return {"solution": fit.solution}
+
+    @classmethod
+    @abstractmethod
+    def restore(cls, design: Design, state: Mapping[str, Any]) -> "Fit":
+        """Return a fit from its `state`."""
+
+    def design(self, request: Request, data: Data, scope: Scope) -> Design:
+        """Build the design of a request that has a response."""
+        if request.terms.response is None:
+            raise FormulaError(f"the formula needs a response, as in y {request.terms.typed[:60]}.")
+        return build(request, data, scope)
+
+    def fit(self, request: Request, data: Data, scope: Scope) -> "Fit":
+        """Build the design of a request, and fit it."""
+        with data.unchecked():  # it is read, or checked, as the design is built
+            return self.solve(self.design(request, data, scope))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Fit(ABC):
+    """A fitted model, which states all that inference needs to know of it."""
+
+    spec: Spec
+    sample: Sample
+    estimator: Estimator
+    solution: Solution  # of the last least-squares solve
+    deviance: float
+    df_residual: int
+    dispersion: float
+    df_tests: float  # infinite for z tests
+    meat: Meat | None = None  # the model's own covariance; None for the classical one
+    recorded: Mapping[str, Any] = field(
+        default_factory=FrozenDict
+    )  # facts about rows that are not at hand
+
+    figures: ClassVar[Sequence[str]]  # the statistics that describe such a fit, by broom's names
+    scales_clusters: ClassVar[bool] = True  # by (n - 1) / (n - k), as HC1 does
+    usual_residuals: ClassVar[RowResult] = "residuals"  # those that R's residuals() gives
+
+    _by_row: dict[str, Floats] = field(default_factory=dict, init=False, repr=False)
+
+    @property
+    def design(self) -> Design:
+        """The spec and the sample."""
+        return Design(self.spec, self.sample)
+
+    @property
+    def layout(self) -> Layout:
+        """The columns of the model matrix."""
+        return self.spec.layout
+
+    @property
+    def response(self) -> Node:
+        """The left side of the formula."""
+        assert self.spec.terms.response is not None
+        return self.spec.terms.response
+
+    @property
+    def family(self) -> str:
+        """The distribution of the response."""
+        return "gaussian"
+
+    @property
+    def link(self) -> Link:
+        """The link between the mean and the linear predictor."""
+        return IDENTITY
+
+    @property
+    def is_discrete(self) -> bool:
+        """Whether the likelihood is a probability, which cannot be compared with a density."""
+        return False
+
+    @property
+    def has_constant(self) -> bool:
+        """Whether the model can fit any constant, and so measures variation about the mean."""
+        return self.layout.intercept
+
+    @property
+    def weighted(self) -> bool:
+        """Whether the rows have weights."""
+        return self.spec.request.weights is not None
+
+    @property
+    def nobs(self) -> int:
+        """The number of rows with a positive weight."""
+        return self.sample.tally.weighted_rows
+
+    @property
+    def aliased(self) -> Bools:
+        """Which columns depend on earlier ones."""
+        return self.solution.aliased
+
+    @property
+    def rank(self) -> int:
+        """The number of columns that are not aliased."""
+        return self.solution.rank
+
+    @property
+    def coefficients(self) -> Floats:
+        """A coefficient for each column, with NaN for the aliased."""
+        return self.solution.padded(self.solution.coefficients, np.nan)
+
+    @property
+    def direction(self) -> Floats | None:
+        """The way in which infinite coefficients run off, if there are any."""
+        return None
+
+    @cached_property
+    def estimability(self) -> Estimability | None:
+        """What judges whether a combination of the coefficients is known; None if all are."""
+        if self.solution.rank == self.solution.width:
+            return None
+        total_weight = self.nobs * math.exp(self.sample.tally.log_weights / self.nobs)
+        return Estimability(
+            self.solution.null_probe(row_slack(self.solution, total_weight))[:, None]
+        )
+
+    def unit_deviances(self, observed: Floats, predicted: Floats) -> Floats:
+        """Return each row's part of the deviance, for a weight of one."""
+        return (observed - predicted) ** 2
+
+    def losses(self, observed: Floats, predicted: Floats) -> dict[str, Floats]:
+        """Return what cross-validation averages over the rows, by name; first, the deviance."""
+        return {"MSE": self.unit_deviances(observed, predicted)}
+
+    @property
+    def is_perfect(self) -> bool:
+        """Whether the dispersion is estimated, and from nothing but rounding error."""
+        return 0 < self.df_tests < math.inf and self.solution.is_perfect
+
+    @property
+    @abstractmethod
+    def measures(self) -> Measures:
+        """The null deviance and the likelihood."""
+
+    @property
+    def lacks(self) -> Mapping[Ability, str]:
+        """For each ability that the fit lacks, why, and what to use instead."""
+        return {}
+
+    def need(self, ability: Ability, purpose: str) -> None:
+        """Refuse a call that this kind of fit cannot answer."""
+        if reason := self.lacks.get(ability):
+            raise RegressError(f"{purpose} does not apply here: {reason}")
+
+    @cached_property
+    def predictor(self) -> Predictor:
+        """What is needed to compute results for each row."""
+        return Predictor(self.layout, self.solution, not self.df_residual)
+
+    @property
+    def working(self) -> Sample:
+        """The sample as the last least-squares solve saw it."""
+        return self.sample
+
+    @cached_property
+    def scoring(self) -> Basis:
+        """The map to each working row's coordinates followed by its residual, for sandwiches."""
+        basis, residual = self.predictor.basis, self.solution.residual_vector()
+        return basis._replace(matrix=np.concatenate([basis.matrix, residual[:, None]], axis=1))
+
+    @property
+    def inflation(self) -> float:
+        """By how much, at most, `scoring` magnifies the rounding error of cross-products."""
+        return float(self.solution.inflation.max(initial=1))
+
+    @cached_property
+    def submodels(self) -> Submodels:
+        """The fits of some of the columns."""
+        self.need("submodels", "comparing submodels")
+        return self.estimator.submodels(self.design, self.layout, self)
+
+    @cached_property
+    def typical(self) -> TypicalValues | None:
+        """The typical values of the data; None for a model whose file does not hold them."""
+        return self.recorded["typical"] if self.recorded else typical_values(self.spec, self.sample)
+
+    @cached_property
+    def centres(self) -> Floats | None:
+        """The unweighted column means, on which R centres terms; None if they were not saved."""
+        solution = self.solution
+        if not self.layout.intercept:
+            return np.zeros(solution.width)
+        if not self.weighted and self.working is self.sample:
+            return solution.shift[:-1] + solution.triangle[0] / solution.triangle[0, 0]
+        if self.recorded:
+            return self.recorded["centres"]
+        totals: Floats = self.sample.fold(partial(_column_sums, self.layout, solution.shift), add)
+        return (solution.shift + totals / self.sample.tally.rows)[:-1]
+
+    @cached_property
+    def residual_summary(self) -> ResidualSummary | None:
+        """The residuals as a summary shows them, if it does."""
+        if self.recorded:
+            return self.recorded["residuals"]
+        own = self.by_row("pearson_residuals") if self.sample.held else None
+        return summarize_residuals(self.sample, self.predictor, self.df_residual, own)
+
+    def facts(self) -> Mapping[str, Any]:
+        """Return what a fit without its rows must have `recorded`."""
+        with self.sample.steady():
+            return FrozenDict(
+                typical=self.typical, centres=self.centres, residuals=self.residual_summary
+            )
+
+    def by_row(self, result: RowResult, purpose: str = "this") -> Floats:
+        """Return a result for rows in memory. It is cached: do not change it."""
+        result = self.predictor.synonyms.get(result, result)
+        if result not in self._by_row:
+            self._by_row[result] = self.sample.rows(purpose).each(getattr(self.predictor, result))
+        return self._by_row[result]
+
+    def series(self, result: RowResult, name: str, weighted_only: bool = False) -> Any:
+        """Return a result as a Series on the data's index. `weighted_only` drops zero weights."""
+        if rows := self.sample.held:
+            return rows.labelled(self.by_row(result).copy(), name, weighted_only)
+        return labelled_map(self.sample, getattr(self.predictor, result), name, weighted_only)
+
+    def __getstate__(self) -> dict[str, Any]:
+        state: dict[str, Any] = {each.name: getattr(self, each.name) for each in fields(self)} | {
+            "_by_row": {}
+        }
+        return state if self.sample.held else state | {"recorded": self.facts()}
+
+
+def labelled_map(
+    sample: Sample,
+    task: Callable[[Rows], Floats],
+    names: str | Sequence[str],
+    weighted_only: bool = False,
+) -> Any:
+    """Return a result for each row of a sample, on its data's index."""
+    return sample.map(partial(_labelled, task, names, weighted_only), names)
+
+
+def _column_sums(layout: Layout, shift: Floats, rows: Rows) -> Floats:
+    return column_sums(rows.matrix(layout), shift, np.ones(rows.n))
+
+
+def _labelled(
+    task: Callable[[Rows], Floats], names: str | Sequence[str], weighted_only: bool, rows: Rows
+) -> Any:
+    return rows.labelled(rows.each(task), names, weighted_only)

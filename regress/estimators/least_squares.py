@@ -1,0 +1,141 @@
+"""Ordinary and weighted least squares."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from regress.design.build import Design
+from regress.design.frame import Tally
+from regress.design.layout import Layout
+from regress.design.request import read_request, revise_request
+from regress.design.solving import least_squares
+from regress.design.spec import Request
+from regress.estimators.fit import Estimator, Fit, Measures
+from regress.estimators.submodels import Submodel, Submodels
+from regress.linalg.arrays import Floats, Ints, quotient
+from regress.linalg.resampling import resampled_changes
+from regress.linalg.solution import Solution
+from regress.linalg.sums import additions, contributions
+from regress.tails import f_tests
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class LeastSquaresFit(Fit):
+    """A fit whose deviance is the residual sum of squares."""
+
+    figures = (
+        "r_squared", "adj_r_squared", "sigma", "statistic", "p_value", "df", "log_lik", "aic",
+        "bic", "deviance", "df_residual", "nobs",
+    )  # fmt: skip
+
+    @cached_property
+    def measures(self) -> Measures:
+        return gaussian_measures(self.solution, self.deviance, self.sample.tally)
+
+
+class LeastSquares(Estimator):
+    """The estimator of ``lm``."""
+
+    name = "lm"
+
+    def read(self, formula: str, columns: Sequence[str]) -> Request:
+        return read_request(formula, columns)
+
+    def revise(self, request: Request, change: str) -> Request:
+        return revise_request(request, change)
+
+    def solve(self, design: Design) -> Fit:
+        spec, sample = design
+        return self._fitted(design, least_squares(spec, spec.layout, sample))
+
+    def submodels(self, design: Design, layout: Layout, fit: Fit | None = None) -> Submodels:
+        solution = fit.solution if fit else least_squares(design.spec, layout, design.sample)
+        if layout.intercept and not design.spec.terms.intercept:  # it comes and goes with a factor
+            solution = solution.regress(np.arange(solution.width), intercept=False)
+        return FactorSubmodels(solution, design.sample.tally)
+
+    def resampled(self, fit: Fit, counts: Ints) -> Floats:
+        solution = fit.solution
+        rows = fit.sample.rows("resampling")
+        changes = resampled_changes(fit.scoring.blocks(rows), counts, solution.root)
+        return solution.padded((solution.coefficients + changes).T, np.nan).T
+
+    def left_out(self, fit: Fit) -> Floats:
+        observed = fit.sample.rows("cross-validation").y
+        return observed - fit.by_row("residuals") / (1 - fit.by_row("leverage"))
+
+    @classmethod
+    def restore(cls, design: Design, state: Mapping[str, Any]) -> Fit:
+        return cls()._fitted(design, state["solution"])
+
+    def _fitted(self, design: Design, solution: Solution) -> Fit:
+        return LeastSquaresFit(estimator=self, **gaussian_inference(design, solution))
+
+
+def gaussian_inference(design: Design, solution: Solution) -> dict[str, Any]:
+    """Return the fields of a fit whose error variance is estimated from a solution's residuals."""
+    df = design.sample.tally.weighted_rows - solution.rank
+    rss = solution.rss if df else 0.0
+    return {
+        "spec": design.spec,
+        "sample": design.sample,
+        "solution": solution,
+        "deviance": rss,
+        "df_residual": df,
+        "dispersion": rss / df if df else math.nan,
+        "df_tests": df,
+    }
+
+
+def gaussian_measures(solution: Solution, rss: float, tally: Tally) -> Measures:
+    """Return the measures of a least-squares solution. The variance counts as a parameter."""
+    effects, n = solution.effects[solution.intercept :], tally.weighted_rows
+    explained = float(effects @ effects)
+    spread = math.log(2 * math.pi / n) + math.log(rss) if rss else -math.inf
+    loglik = (tally.log_weights - n * (spread + 1)) / 2
+    return Measures(explained + rss, n - solution.intercept, explained, loglik, solution.rank + 1)
+
+
+class FactorSubmodels(Submodels):
+    """Submodels from the triangular factor of all the columns, without the data."""
+
+    headings = "Df", "Sum of Sq", "RSS", "AIC", "F value", "Pr(>F)"
+
+    def __init__(self, solution: Solution, tally: Tally) -> None:
+        self._solution, self._tally = solution, tally
+
+    @property
+    def whole(self) -> Submodel:
+        return self._submodel(np.arange(self._solution.width), self._solution)
+
+    def solve(self, columns: Ints, near: Submodel | None = None) -> Submodel:
+        return self._submodel(columns, self._solution.regress(columns))
+
+    def losses(self, model: Submodel, groups: Sequence[Ints]) -> tuple[Floats, Floats]:
+        return contributions(model.solution, groups)
+
+    def gains(self, model: Submodel, groups: Sequence[Ints]) -> tuple[Floats, Floats]:
+        return additions(self._solution, model.columns[model.solution.kept], groups)
+
+    def criteria(self, model: Submodel, df: Floats, deviances: Floats, penalty: float) -> Floats:
+        n = self._tally.rows  # R's extractAIC counts the rows of weight zero, and no constants
+        with np.errstate(divide="ignore"):
+            return n * np.log(np.maximum(deviances, 0) / n) + penalty * (model.rank + df)
+
+    def p_values(self, model: Submodel, df: Floats, deviances: Floats) -> tuple[Floats, Floats]:
+        return deviance_f_tests(model, df, deviances)
+
+    def _submodel(self, columns: Ints, solution: Solution) -> Submodel:
+        df = self._tally.weighted_rows - solution.rank
+        return Submodel(columns, solution, solution.rss if df else 0.0, df)
+
+
+def deviance_f_tests(model: Submodel, df: Floats, deviances: Floats) -> tuple[Floats, Floats]:
+    """Compare a model with its neighbours, taking the scale from the deviance of the larger."""
+    left = model.df_residual - np.maximum(df, 0)
+    scale = quotient(np.where(df > 0, deviances, model.deviance), left)
+    return f_tests(model.deviance - deviances, df, scale, left)

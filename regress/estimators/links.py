@@ -1,0 +1,136 @@
+"""Links between the mean of a response and a linear predictor, under R's names."""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import special
+
+from regress.linalg.arrays import Floats
+
+
+class Link(NamedTuple):
+    """A link, its inverse, and the derivatives of the inverse."""
+
+    name: str
+    of: Callable[[Floats], Floats]  # of the mean
+    inverse: Callable[[Floats], Floats]
+    slope: Callable[[Floats, Floats], Floats]  # of the linear predictor and the mean
+    curvature: Callable[[Floats, Floats], Floats]
+    limits: tuple[float, float] = (-math.inf, math.inf)  # the means that no finite predictor gives
+
+    def mean(self, eta: Floats) -> Floats:
+        """Return the inverse link of any predictor, infinite or out of range too."""
+        if self.inverse is _same:
+            return eta
+        with np.errstate(all="ignore"):
+            return self.inverse(eta)
+
+    def slopes(self, eta: Floats) -> Floats:
+        """Return the derivative of `mean`."""
+        with np.errstate(all="ignore"):
+            return np.where(np.isinf(eta), 0, self.slope(eta, self.inverse(eta)))
+
+    def interval(self, low: Floats, high: Floats) -> list[Floats]:
+        """Return the ends of an interval for the mean, from those for the predictor."""
+        if self.name == "sqrt":
+            low = np.maximum(low, 1e-300)
+        if self.name not in ("inverse", "1/mu^2"):
+            return [self.mean(low), self.mean(high)]
+        # These fall as the predictor rises, and are unbounded where it nears zero.
+        return [self.mean(high), np.where((low <= 0) & (high > 0), np.inf, self.mean(low))]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _named, (self.name,)
+
+
+def _same(values: Floats) -> Floats:
+    return values
+
+
+IDENTITY = Link(
+    "identity", _same, _same, lambda eta, _: np.ones_like(eta), lambda eta, _: np.zeros_like(eta)
+)
+
+
+def _logistic(eta: Floats) -> Floats:
+    """Several times as fast as scipy's ``expit``."""
+    odds = np.exp(np.minimum(eta, 700))
+    odds /= odds + 1
+    return odds
+
+
+def _normal_density(eta: Floats) -> Floats:
+    return np.exp(eta * eta / -2) / math.sqrt(2 * math.pi)
+
+
+def _gumbel_density(eta: Floats) -> Floats:
+    capped = np.minimum(eta, 700)
+    return np.exp(capped - np.exp(capped))
+
+
+def _positive(eta: Floats) -> Floats:
+    return np.where(eta > 0, eta, np.nan)
+
+
+LINKS = {
+    link.name: link
+    for link in (
+        IDENTITY,
+        Link("log", np.log, np.exp, lambda _, mu: mu, lambda _, mu: mu, (0, math.inf)),
+        Link(
+            "logit",
+            lambda mu: np.log(mu / (1 - mu)),
+            _logistic,
+            lambda _, mu: mu * (1 - mu),
+            lambda _, mu: mu * (1 - mu) * (1 - 2 * mu),
+            (0, 1),
+        ),
+        Link(
+            "probit",
+            special.ndtri,
+            special.ndtr,
+            lambda eta, _: _normal_density(eta),
+            lambda eta, _: -eta * _normal_density(eta),
+            (0, 1),
+        ),
+        Link(
+            "cloglog",
+            lambda mu: np.log(-np.log1p(-mu)),
+            lambda eta: -np.expm1(-np.exp(np.minimum(eta, 700))),
+            lambda eta, _: _gumbel_density(eta),
+            lambda eta, _: -np.expm1(np.minimum(eta, 700)) * _gumbel_density(eta),
+            (0, 1),
+        ),
+        Link(
+            "cauchit",
+            lambda mu: np.tan(np.pi * (mu - 0.5)),
+            lambda eta: np.arctan2(1, -eta) / np.pi,
+            lambda eta, _: 1 / (np.pi * (1 + eta * eta)),
+            lambda eta, _: -2 * eta / (np.pi * (1 + eta * eta) ** 2),
+            (0, 1),
+        ),
+        Link(
+            "sqrt",
+            np.sqrt,
+            lambda eta: _positive(eta) ** 2,
+            lambda eta, _: 2 * eta,
+            lambda eta, _: np.full_like(eta, 2),
+        ),
+        Link(
+            "inverse", np.reciprocal, np.reciprocal, lambda _, mu: -mu * mu, lambda _, mu: 2 * mu**3
+        ),
+        Link(
+            "1/mu^2",
+            lambda mu: mu**-2.0,
+            lambda eta: _positive(eta) ** -0.5,
+            lambda _, mu: mu**3 / -2,
+            lambda _, mu: 0.75 * mu**5,
+        ),
+    )
+}
+
+
+def _named(name: str) -> Link:
+    return LINKS[name]

@@ -1,0 +1,28 @@
+"""A table of estimates, with what a reader must know of how they were made."""
+
+from collections.abc import Sequence
+from html import escape
+
+import pandas as pd
+
+
+class Findings(pd.DataFrame):
+    """A DataFrame that shows its `notes` below it. Frames made from it are plain ones.
+
+    Attributes
+    ----------
+    notes : sequence of str
+        What was averaged over or held fixed, the kind of errors, and any caution.
+    """
+
+    _metadata = ["notes"]  # noqa: RUF012  # pandas asks for a list
+    notes: Sequence[str] = ()
+
+    def __repr__(self) -> str:
+        return "\n".join([super().__repr__(), *[""] * bool(self.notes), *self.notes])
+
+    def _repr_html_(self) -> str | None:
+        table = super()._repr_html_()
+        notes = "<br>".join(map(escape, self.notes))
+        # The classes keep MathJax from reading "$" in a name as mathematics.
+        return table and f'<div class="tex2jax_ignore mathjax_ignore">{table}<p>{notes}</p></div>'

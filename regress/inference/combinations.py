@@ -1,0 +1,93 @@
+"""Functions of the coefficients, with their errors: the one delta method."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from regress.errors import counted, warn
+from regress.estimators.fit import Fit
+from regress.inference.covariance import Covariance
+from regress.linalg.arrays import Floats, quotient
+from regress.tails import t_multiplier, t_p_value
+
+
+class Estimates(NamedTuple):
+    """Some values, and how each moves with the effects. One that is not finite has no gradient."""
+
+    values: Floats
+    gradients: Floats  # rank by values
+
+    def mapped(self, values: Floats, slopes: Floats) -> "Estimates":
+        """Return a function of each value, given its values and slopes there."""
+        return Estimates(values, self.gradients * slopes)
+
+    def errors(self, covariance: Covariance) -> Floats:
+        """Return the standard errors."""
+        return covariance.errors_of(self.gradients)
+
+
+def combine(
+    fit: Fit, weights: Floats, noun: str, *, conventional: bool = False, scale: float = 1.0
+) -> Estimates:
+    """Return combinations of the coefficients, each a row of `weights` followed by a constant.
+
+    What the fit cannot estimate is NaN, with a warning that calls it a `noun`; but with
+    `conventional`, aliased coefficients are zero. `scale` turns the weights into the columns'
+    units.
+    """
+    solution = fit.solution
+    shifted = weights[:, :-1]
+    constants = weights[:, -1]
+    if solution.intercept:
+        shifted = shifted - np.outer(weights[:, 0], solution.shift[:-1])
+        constants = constants + weights[:, 0] * solution.shift[-1]
+    kept = shifted[:, solution.kept]
+    values, gradients = (
+        kept @ solution.shifted_coefficients + constants,
+        solution.inverse.T @ kept.T,
+    )
+    if (estimability := fit.estimability) is not None:
+        verdicts = estimability.verdicts(scale * shifted @ estimability.probes[:-1], conventional)
+        warn_of_unknown(verdicts, noun)
+        values += verdicts
+        gradients[:, verdicts != 0] = np.nan
+    return Estimates(values, gradients)
+
+
+def warn_of_unknown(verdicts: Floats, noun: str) -> None:
+    """Warn of the estimates that a fit cannot make."""
+    if count := int(np.isnan(verdicts).sum()):
+        warn(
+            f"the fit has aliased coefficients and cannot estimate {counted(count, noun)}, "
+            "given as NaN."
+        )
+
+
+def test_headings(covariance: Covariance) -> Sequence[str]:
+    """Return R's headings for the columns of `with_p_values`."""
+    letter = "z" if covariance.df == np.inf else "t"
+    return "Estimate", "Std. Error", f"{letter} value", f"Pr(>|{letter}|)"
+
+
+def with_p_values(
+    covariance: Covariance, values: Floats, errors: Floats, quiet: bool = False
+) -> Floats:
+    """Return a row of estimate, standard error, statistic and p-value for each value."""
+    statistics = quotient(values, errors)
+    if covariance.fit.is_perfect if quiet else warn_if_perfect(covariance.fit):
+        statistics *= np.nan
+    return np.array([values, errors, statistics, t_p_value(statistics, covariance.df)]).T
+
+
+def interval_ends(covariance: Covariance, values: Floats, errors: Floats, level: float) -> Floats:
+    """Return the lower and upper ends of Wald intervals, as two columns."""
+    reach = t_multiplier(level, covariance.df) * errors
+    return np.array([values - reach, values + reach]).T
+
+
+def warn_if_perfect(fit: Fit) -> bool:
+    """Warn when the residuals are no more than rounding error, as tests then mean nothing."""
+    if perfect := fit.is_perfect:
+        warn("the fit is essentially perfect: its errors are only rounding, and it has no tests.")
+    return perfect

@@ -1,0 +1,115 @@
+"""Match the coefficients of several models, however their terms were spelled."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterator, Sequence
+from itertools import product
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from regress.design.layout import INTERCEPT, Part
+from regress.errors import RegressError
+from regress.estimators.fit import Fit
+from regress.formula.syntax import Node
+from regress.inference.naming import positions_of
+
+_WRAPPERS = ("C", "factor", "as.factor")
+
+
+class Coefficient(NamedTuple):
+    """One row of a comparison."""
+
+    pieces: Sequence[
+        tuple[str, str]
+    ]  # the label of each variable, and what its column adds to that
+    at: dict[int, int]  # its position in each model that has it
+
+
+class Matched(NamedTuple):
+    """The coefficients to show, and the factors that are only said to be present."""
+
+    coefficients: list[Coefficient]
+    factors: dict[str, set[int]]  # the models that have each
+
+
+def match(fits: Sequence[Fit], keep: Any, drop: Any) -> Matched:
+    """Return the rows of a comparison: by default all, and else those of `keep` in its order."""
+    rows: dict[Hashable, Coefficient] = {}
+    for model, fit in enumerate(fits):
+        seen = Counter[Hashable]()
+        for position, (identity, pieces) in enumerate(_identities(fit)):
+            seen[identity] += 1
+            rows.setdefault((identity, seen[identity]), Coefficient(pieces, {})).at[model] = (
+                position
+            )
+    every = list(rows.values())
+    dropped = set(map(id, _named(fits, every, [] if drop is None else drop)))
+    kept = every if keep is None else _named(fits, every, keep)
+    shown = list({id(row): row for row in kept if id(row) not in dropped}.values())
+    return Matched(shown, _left_out(fits, shown))
+
+
+def _named(fits: Sequence[Fit], rows: Sequence[Coefficient], names: Any) -> list[Coefficient]:
+    """Return the rows that some names of coefficients or terms stand for, in any of the models."""
+    by_place = {place: row for row in rows for place in row.at.items()}
+    found = []
+    for name in [names] if isinstance(names, str) or not np.iterable(names) else names:
+        errors = []
+        for model, fit in enumerate(fits):
+            try:
+                places = [(model, at) for at in positions_of(fit.layout, name)]
+                found += [by_place[place] for place in places if place in by_place]
+            except RegressError as error:
+                errors.append(error)
+        if len(errors) == len(fits):
+            raise errors[-1]
+    return found
+
+
+def plainly(node: Node) -> str:
+    """Return a variable's key without mere spelling: a package, or ``C()`` around a column."""
+    if node.function in _WRAPPERS and len(node.args) == 1:
+        return plainly(node.args[0])
+    return _unqualified(node).key
+
+
+def _unqualified(node: Node) -> Node:
+    text = node.function.removeprefix("np.") if node.kind == "call" else node.text
+    return Node(node.kind, text, tuple(map(_unqualified, node.args)), node.tags)
+
+
+def _identities(fit: Fit) -> Iterator[tuple[Hashable, list[tuple[str, str]]]]:
+    if fit.layout.intercept:
+        yield (), [(INTERCEPT, "")]
+    for term in fit.layout.terms:
+        meanings = [_meaning(fit, part) for part in term.parts]
+        for names in product(*[part.names for part in reversed(term.parts)]):
+            pieces = [
+                (p.label, name[len(p.label) :])
+                for p, name in zip(term.parts, names[::-1], strict=True)
+            ]
+            yield frozenset(zip(meanings, [suffix for _, suffix in pieces], strict=True)), pieces
+
+
+def _meaning(fit: Fit, part: Part) -> Hashable:
+    """A level "1" is not the first of some sum contrasts, though both add "1" to the label."""
+    coded = part.coding is not None and part.coding.matrix is not None
+    return plainly(fit.spec.terms.variables[part.key]), coded and fit.spec.variables[
+        part.key
+    ].contrast
+
+
+def _left_out(fits: Sequence[Fit], shown: Sequence[Coefficient]) -> dict[str, set[int]]:
+    places = {place for row in shown for place in row.at.items()}
+    labels: dict[frozenset[str], str] = {}
+    factors: dict[str, set[int]] = {}
+    for model, fit in enumerate(fits):
+        variables = fit.spec.terms.variables
+        for term in fit.layout.terms:
+            hidden = places.isdisjoint((model, at) for at in range(term.start, term.stop))
+            if hidden and fit.spec.factors & set(term.term):
+                keys = [plainly(variables[key]) for key in term.term]
+                factors.setdefault(labels.setdefault(frozenset(keys), ":".join(keys)), set()).add(
+                    model
+                )
+    return factors

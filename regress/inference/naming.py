@@ -1,0 +1,109 @@
+"""Find coefficients and terms by the names that users type."""
+
+import re
+from collections.abc import Iterator
+from itertools import permutations, product
+from numbers import Integral
+from typing import Any
+
+import pandas as pd
+
+from regress.design.layout import INTERCEPT, Layout
+from regress.errors import RegressError, listing, suggestion
+from regress.formula.parser import parse
+from regress.formula.syntax import Node, backticked
+from regress.options import whole_number
+
+_MOST_PERMUTED = 5  # the parts of an interaction that may be typed in any order
+
+
+def positions_of(layout: Layout, chosen: Any) -> list[int]:
+    """Find coefficients by name or by position from 0. A term's name stands for all of its own."""
+    wanted = chosen if pd.api.types.is_list_like(chosen) else [chosen]
+    return [position for name in wanted for position in _positions(layout, name)]
+
+
+def position_of(layout: Layout, name: object) -> int:
+    """Find one coefficient."""
+    first, *others = _positions(layout, name)
+    if others:
+        names = [layout.names[i] for i in (first, *others)]
+        raise RegressError(f"{name} has several coefficients, {listing(names)}. Name one of them.")
+    return first
+
+
+def read_expression(layout: Layout, text: str) -> Node:
+    """Parse text in which the names of coefficients and terms, which hold anything, stand bare."""
+    found = sorted({name for name, _, _ in _spellings(layout, text)}, key=len, reverse=True)
+    spelled = "|".join(f"({_pattern(name)})" for name in found) or "(?!)"
+    # A name before a bracket is a function's; and "<=" is not an equation's sign.
+    pattern = rf"(?<![\w.])(?:{spelled})(?![\w.(])|`[^`]*`|(?<![<>!])==?"
+
+    def quoted(match: re.Match[str]) -> str:
+        if match.lastindex is None:
+            return match[0] if match[0].startswith("`") else "=="
+        after_number = re.search(r"[\d.]\s+$", text[: match.start()])  # car allows "2 x"
+        return "* " * bool(after_number) + backticked(found[match.lastindex - 1])
+
+    return parse(re.sub(pattern, quoted, text), equations=True)
+
+
+def _positions(layout: Layout, name: object) -> list[int]:
+    if isinstance(name, Integral):
+        return [whole_number("a coefficient's position", name, most=len(layout.names) - 1)]
+    if isinstance(name, str) and layout.names.count(name) == 1:
+        return [layout.names.index(name)]
+    squeezed = _squeeze(name) if isinstance(name, str) else ""
+    found = [each for each in _spellings(layout, squeezed) if _squeeze(each[0]) == squeezed]
+    # A coefficient goes before a term of the same name, and the exact spelling before any other.
+    best = min(((is_term, spelled != name) for spelled, _, is_term in found), default=None)
+    places = {at for spelled, at, is_term in found if (is_term, spelled != name) == best}
+    if len(places) > 1:
+        raise RegressError(f"several coefficients are named {name!r}. Rename a column or a level.")
+    if not places:
+        labels = [term.label for term in layout.terms]
+        started = [
+            label
+            for label in labels
+            if squeezed.endswith("...)") and label.startswith(squeezed[:-4])
+        ]
+        if len(started) == 1:  # "i(...)"
+            return _positions(layout, started[0])
+        hint = suggestion(str(name), [*labels, *layout.names])
+        raise RegressError(
+            f"no coefficient named {name!r}.{hint or f' The model has {listing(layout.names)}.'}"
+        )
+    return list(places.pop())
+
+
+def _spellings(layout: Layout, text: str) -> Iterator[tuple[str, range, bool]]:
+    """Yield each name that `text` may hold, with its positions, and whether it is a term's."""
+    text = _squeeze(text)
+    if layout.intercept and INTERCEPT in text:
+        yield INTERCEPT, range(1), False
+    for term in layout.terms:
+        held = [
+            [(i, name) for i, name in enumerate(part.names) if _squeeze(name) in text]
+            for part in term.parts
+        ]
+        for choice in product(*held):
+            at = 0
+            for (i, _), part in zip(reversed(choice), reversed(term.parts), strict=True):
+                at = at * len(part.names) + i
+            for name in _orders([name for _, name in choice], text):
+                yield name, range(term.start + at, term.start + at + 1), False
+        for name in _orders([part.label for part in term.parts], text):
+            yield name, range(term.start, term.stop), True
+
+
+def _orders(pieces: list[str], text: str) -> Iterator[str]:
+    orders = permutations(pieces) if len(pieces) <= _MOST_PERMUTED else [tuple(pieces)]
+    return (name for name in map(":".join, orders) if _squeeze(name) in text)
+
+
+def _pattern(name: str) -> str:
+    return re.escape(name.replace("**", "^")).replace(r"\ ", r"\s*").replace(r"\^", r"(?:\^|\*\*)")
+
+
+def _squeeze(text: str) -> str:
+    return text.replace(" ", "").replace("**", "^")

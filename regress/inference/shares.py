@@ -1,0 +1,101 @@
+"""Each term's share of a prediction, centred as R centres it."""
+
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from regress.design.layout import INTERCEPT, Layout, TermColumns
+from regress.design.rows import Rows
+from regress.errors import RegressError
+from regress.estimators.estimability import Estimability
+from regress.estimators.fit import Meat, labelled_map
+from regress.estimators.predictor import Predictor
+from regress.inference.combinations import warn_of_unknown
+from regress.inference.covariance import Covariance, errors_of
+from regress.inference.prediction import Wanted, sample_for, verdicts_on
+from regress.linalg.arrays import Floats, orthonormal
+from regress.linalg.blocks import products
+from regress.tails import t_multiplier
+
+
+class Share(NamedTuple):
+    """What gives one term's share, and its error, from the term's own columns."""
+
+    layout: Layout
+    centre: Floats
+    matrix: Floats  # to the share; to the sign of an infinite one; and to any coordinates
+    meat: Meat | float | None  # of those coordinates
+
+    @classmethod
+    def of(cls, covariance: Covariance, term: TermColumns, errors: bool) -> "Share":
+        """Return a term's share, with what its `errors` need if they are wanted."""
+        fit, at = covariance.fit, term.columns
+        if fit.centres is None:
+            fit.sample.rows("centring the terms of a weighted fit")
+        assert fit.centres is not None
+        solution, meat = fit.solution, None
+        columns = [solution.padded(solution.coefficients)[at], np.zeros(len(at))]
+        if fit.direction is not None:
+            columns[1] = np.where(np.isinf(fit.coefficients[at]), fit.direction[at], 0)
+        if errors:
+            root = solution.padded(solution.inverse)[at]
+            basis = orthonormal(root[~solution.aliased[at]].T)
+            columns += list((root @ basis).T)
+            meat = covariance.of_effects
+            meat = (
+                meat if isinstance(meat, float) else meat._replace(matrix=covariance.spread(basis))
+            )
+        layout = Layout(True, (), (INTERCEPT,)).followed_by([term])
+        matrix = np.zeros((len(at) + 2, len(columns)))
+        matrix[1:-1] = np.transpose(columns)
+        return cls(layout, np.concatenate([[0], fit.centres[at], [0]]), matrix, meat)
+
+    def on(self, rows: Rows) -> tuple[Floats, Floats]:
+        """Return the share in each row, and its standard error."""
+        shares, errors = np.empty(rows.n), np.full(rows.n if self.meat else 0, np.nan)
+        right = self.matrix if self.meat or self.matrix[:, 1].any() else self.matrix[:, :1]
+        for at, product in products(rows.matrix(self.layout), self.centre, right):
+            shares[at] = product[0]
+            if self.matrix[:, 1].any():
+                shares[at] = np.copysign(np.inf, product[1])
+            elif self.meat:
+                errors[at] = errors_of(product[2:], self.meat)
+        return shares, errors
+
+
+def predict_terms(covariance: Covariance, newdata: object, wanted: Wanted) -> Any:
+    """Return a column for each term; with errors or intervals, a group of them for each result."""
+    fit = covariance.fit
+    if wanted.interval == "prediction":
+        raise RegressError('a term has no prediction interval. Use interval="confidence".')
+    shares = [Share.of(covariance, term, len(wanted.names) > 1) for term in fit.layout.terms]
+    names: Any = [term.label for term in fit.layout.terms]
+    if len(wanted.names) > 1:
+        names = pd.MultiIndex.from_product([wanted.names, names])
+    multiplier = t_multiplier(wanted.level, covariance.df) if wanted.interval else 0.0
+    task = partial(_share_rows, fit.predictor, fit.estimability, shares, wanted, multiplier)
+    return labelled_map(sample_for(fit, newdata, wanted.unseen), task, names)
+
+
+def _share_rows(
+    predictor: Predictor,
+    estimability: Estimability | None,
+    shares: list[Share],
+    wanted: Wanted,
+    multiplier: float,
+    rows: Rows,
+) -> Floats:
+    results = np.empty((len(wanted.names), len(shares), rows.n))
+    for i, share in enumerate(shares):
+        results[0, i], errors = share.on(rows)
+        if wanted.interval:
+            results[1:3, i] = results[0, i] + multiplier * np.array([-errors, errors])
+        if wanted.se_fit:
+            results[-1, i] = errors
+    if estimability is not None:
+        verdicts = verdicts_on(predictor, estimability, rows)
+        warn_of_unknown(verdicts, "prediction")
+        results[..., np.isnan(verdicts)] = np.nan
+    return results.reshape(len(wanted.names) * len(shares), rows.n).T

@@ -1,0 +1,34 @@
+"""Sums within groups of rows."""
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from regress.linalg.arrays import Floats, Ints
+
+_FEW_ROWS = 4000  # up to here, making a sparse matrix takes longer than the sums
+
+
+def group_sums(columns: Floats, codes: Ints, count: int, scale: Floats | None = None) -> Floats:
+    """Return the sums of some columns times `scale`, with shape (columns, groups)."""
+    sums = np.empty((len(columns), count))
+    if len(codes) <= _FEW_ROWS:
+        for total, column in zip(sums, columns if scale is None else columns * scale, strict=True):
+            total[:] = np.bincount(codes, column, count)
+        return sums
+    # A sparse column adds up its repeated entries, faster than bincount and off the GIL.
+    entries = columns[0], codes.astype(np.int32, copy=False), np.array([0, len(codes)], np.int32)
+    adder, one = sparse.csc_array(entries, shape=(count, 1)), np.ones(1)
+    product = np.empty(len(codes))
+    for total, column in zip(sums, columns, strict=True):
+        adder.data = column if scale is None else np.multiply(column, scale, out=product)
+        total[:] = adder @ one
+    return sums
+
+
+def cells_of(codings: list[Ints]) -> tuple[Ints, int]:
+    """Number the distinct combinations of some codes; return each row's number, and their bound."""
+    codes = codings[0]
+    for other in codings[1:]:
+        codes = pd.factorize(codes.astype(np.int64) * (int(other.max(initial=0)) + 1) + other)[0]
+    return codes, int(codes.max(initial=-1)) + 1

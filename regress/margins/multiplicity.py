@@ -1,0 +1,39 @@
+"""Adjust intervals and p-values for the number of pairs that are compared."""
+
+import math
+
+import numpy as np
+
+from regress.linalg.arrays import Floats
+from regress.margins.tukey import range_p_value, range_quantile
+from regress.tails import t_multiplier, t_p_value
+
+ADJUSTMENTS = {
+    "tukey": "Tukey's", "bonferroni": "Bonferroni's", "sidak": "Šidák's", "holm": "Holm's",
+    "none": "No",
+}  # fmt: skip
+
+
+def adjusted(
+    method: str, statistics: Floats, cells: int, pairs: int, df: float, level: float
+) -> tuple[float, Floats]:
+    """Return the multiplier of a standard error in an interval, and the p-values.
+
+    `cells` and `pairs` count those that can be estimated. Holm's method has no intervals of its
+    own, and takes Bonferroni's.
+    """
+    p_values = t_p_value(statistics, df)
+    if method == "none" or pairs <= 1:
+        return t_multiplier(level, df), p_values
+    if method == "tukey":
+        ranges = math.sqrt(2) * np.abs(statistics)
+        return range_quantile(level, cells, df) / math.sqrt(2), range_p_value(ranges, cells, df)
+    if method == "sidak":
+        with np.errstate(divide="ignore"):
+            return t_multiplier(level ** (1 / pairs), df), -np.expm1(pairs * np.log1p(-p_values))
+    if method == "holm":
+        order = np.argsort(p_values)  # NaN sorts last
+        p_values[order] = np.maximum.accumulate((pairs - np.arange(len(order))) * p_values[order])
+    else:
+        p_values = pairs * p_values
+    return t_multiplier(1 - (1 - level) / pairs, df), np.minimum(p_values, 1)

@@ -1,0 +1,92 @@
+"""The slope of the fitted surface in one predictor, at chosen values of the predictors."""
+
+import numpy as np
+import pandas as pd
+
+from regress.design.bindings import columns_in, columns_read
+from regress.design.predictors import label_columns, own_factors
+from regress.estimators.fit import Fit
+from regress.estimators.links import IDENTITY
+from regress.findings import Findings
+from regress.inference.combinations import Estimates, combine
+from regress.inference.covariance import Covariance
+from regress.margins.grid import (
+    Axis,
+    Grid,
+    chosen_axes,
+    known_predictor,
+    level_axis,
+    mean_axis,
+    number_axis,
+    spread_of,
+    terms_reading,
+)
+from regress.margins.tables import with_tests
+from regress.margins.tangents import readers_of, refuse_no_slope
+
+
+def slopes_at(covariance: Covariance, name: str, at: object, level: float) -> Findings:
+    """Return the slope of the mean response in the column `name`, with its test and interval."""
+    fit, chosen = covariance.fit, chosen_axes(covariance.fit, at)
+    refuse_no_slope(fit.spec, known_predictor(fit, name))
+    shown, straight = _shown(fit, name, chosen)
+    if fit.link is IDENTITY:
+        grid = slope_grid(fit, name, shown, straight)
+    else:
+        fit.need("mean", "a slope on the response's scale")
+        grid = Grid(fit, shown, chosen)
+    slopes = grid_slopes(grid, name, straight)
+    index = grid.index if shown else pd.Index([name])
+    notes = [] if fit.link is IDENTITY else [*grid.notes(), "On the response's scale."]
+    if at_means := [axis.name for axis in shown if axis.size == 1 and axis.name not in chosen]:
+        notes.insert(0, f"At the mean of {', '.join(at_means)}; at= chooses other values.")
+    return with_tests(covariance, slopes, index, level, notes)
+
+
+def slope_grid(fit: Fit, name: str, shown: list[Axis], straight: bool) -> Grid:
+    """Return the grid of only those terms that a predictor is in."""
+    anywhere = number_axis(fit, name, np.zeros(1))
+    offsets = [node for node in readers_of(fit.spec, name) if node in fit.spec.terms.offsets]
+    return Grid(
+        fit, shown, {name: anywhere} if straight else {}, terms_reading(fit, [anywhere]), offsets
+    )
+
+
+def grid_slopes(grid: Grid, name: str, straight: bool) -> Estimates:
+    """Return the slope of the mean response in each row of a grid."""
+    fit, link = grid.fit, grid.fit.link
+    spread = 0.0 if straight and fit.estimability is None else spread_of(fit, name)
+    slopes = combine(fit, grid.slopes(name, spread), "slope", scale=spread or 1.0)
+    if link is IDENTITY:
+        return slopes
+    linear = combine(fit, grid.weights(), "mean")
+    with np.errstate(all="ignore"):
+        steepness = link.slopes(linear.values)
+        bend = link.curvature(linear.values, link.mean(linear.values)) * slopes.values
+        values = np.where(np.isinf(linear.values), 0, steepness * slopes.values)
+        return Estimates(values, slopes.gradients * steepness + linear.gradients * bend)
+
+
+def is_straight(fit: Fit, name: str) -> bool:
+    """Say whether a predictor enters only as itself, so that its slope is the same all along it."""
+    return all(node.kind == "name" for node in readers_of(fit.spec, name))
+
+
+def _shown(fit: Fit, name: str, chosen: dict[str, Axis]) -> tuple[list[Axis], bool]:
+    """Cross `at` with the levels of the factors that matter; other numbers are at their means."""
+    spec, own, straight = fit.spec, own_factors(fit.spec), is_straight(fit, name)
+    readers = readers_of(spec, name)
+    terms = [term for term in spec.terms.terms if {node.key for node in readers} & set(term)]
+    nodes = [*(spec.terms.variables[key] for term in terms for key in term), *readers]
+    factors = [
+        node for node in dict.fromkeys(nodes)
+        if node.key in own and chosen.keys().isdisjoint(columns_in(node, spec.bindings))
+    ]  # fmt: skip
+    axes, labels = dict(chosen), label_columns(spec)
+    for other in columns_read([node for node in nodes if node not in factors], spec.bindings):
+        if other not in axes and not (straight and other == name and fit.link is IDENTITY):
+            axes[other] = (
+                level_axis(fit, other, "a factor", {}) if other in labels else mean_axis(fit, other)
+            )
+    levels = [Axis(node.label, spec.variables[node.key].names, key=node.key) for node in factors]
+    return [*axes.values(), *levels], straight

@@ -1,0 +1,68 @@
+"""How the columns of the model matrix move with one numeric predictor."""
+
+import warnings
+from collections.abc import Iterator, Mapping
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from regress.design.bindings import columns_in
+from regress.design.column import Column
+from regress.design.dataset import Dataset
+from regress.design.evaluate import Evaluator
+from regress.design.layout import Layout
+from regress.design.predictors import label_columns
+from regress.design.spec import Spec
+from regress.errors import RegressError, RegressWarning
+from regress.formula.syntax import Node
+from regress.linalg.arrays import Floats, Ints
+from regress.margins.derivatives import derivative
+
+
+def readers_of(spec: Spec, name: str) -> list[Node]:
+    """Return the variables and offsets that read a column."""
+    nodes = [*spec.terms.variables.values(), *spec.terms.offsets]
+    return [node for node in nodes if name in columns_in(node, spec.bindings)]
+
+
+def refuse_no_slope(spec: Spec, name: str) -> None:
+    """Refuse a predictor that enters the model through any factor."""
+    if name in label_columns(spec) or spec.factors & {node.key for node in readers_of(spec, name)}:
+        raise RegressError(
+            f"{name} enters the model as a factor, so it has no slope. Use pairwise()."
+        )
+
+
+def tangents(
+    spec: Spec, name: str, columns: Mapping[str, Column], n: int, spread: float
+) -> Iterator[tuple[Node, Floats]]:
+    """Yield each variable or offset that reads a predictor, with its derivative in n rows."""
+    for node in readers_of(spec, name):
+        if node.kind == "name":
+            yield node, np.ones(n)
+            continue
+        read = {each: columns[each] for each in columns_in(node, spec.bindings)}
+        moved = partial(_moved, spec, node, name, read)
+        slopes = derivative(moved, read[name].numbers(), spread, name)
+        yield node, slopes if len(slopes) > 1 else slopes[0]
+
+
+def terms_with(layout: Layout, key: str) -> tuple[Layout, Ints]:
+    """Return the layout of the terms that hold a variable, and the places of their columns."""
+    terms = [term for term in layout.terms if key in term.term]
+    return Layout(False, (), ()).followed_by(terms), np.concatenate(
+        [term.columns for term in terms]
+    )
+
+
+def _moved(
+    spec: Spec, node: Node, name: str, columns: Mapping[str, Column], x: Floats, rows: Ints
+) -> Floats:
+    """Evaluate a variable at other values of one column. Where it is undefined, it is NaN."""
+    taken = {each: column.take(rows) for each, column in columns.items() if each != name}
+    own = Column(columns[name].kind, x, zone=columns[name].zone)
+    data = Dataset.of(taken | {name: own}, pd.RangeIndex(len(x)))
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", RegressWarning)  # a step may cross a boundary knot
+        return np.atleast_2d(Evaluator(data, spec.bindings, "new").variable(node).numbers())

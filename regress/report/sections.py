@@ -1,0 +1,90 @@
+"""The sections of a printout, and their text as R lays it out in 80 columns."""
+
+import unicodedata
+from collections.abc import Sequence
+from typing import NamedTuple
+
+WIDTH = 80
+
+
+class Sheet(NamedTuple):
+    """A table of written cells."""
+
+    rows: Sequence[str]
+    headings: Sequence[str]
+    columns: Sequence[Sequence[str]]
+    left: Sequence[int] = ()  # the columns that hold words, not numbers
+    rules: Sequence[int] = ()  # the rows above which LaTeX draws a line
+
+    def text(self) -> str:
+        """Lay the table out, continuing below when it is too wide."""
+        labels = _aligned(["", *self.rows], left=True)
+        panels = [labels]
+        for i, (heading, cells) in enumerate(zip(self.headings, self.columns, strict=True)):
+            column = _aligned([heading, *cells], left=i in self.left)
+            if i and display_width(panels[-1][0]) + 1 + display_width(column[0]) > WIDTH - 1:
+                panels.append(labels)
+            panels[-1] = [f"{line} {cell}" for line, cell in zip(panels[-1], column, strict=True)]
+        return "\n".join(line for panel in panels for line in panel)
+
+
+class Vector(NamedTuple):
+    """Written values under their names."""
+
+    names: Sequence[str]
+    cells: Sequence[str]
+    gap: int = 1
+
+    def text(self) -> str:
+        """Lay the values out at one width, as many to a line as fit."""
+        padded = _aligned([*self.names, *self.cells], left=False)
+        count, across = len(self.names), max(1, WIDTH // (display_width(padded[0]) + self.gap))
+        gap = " " * self.gap
+        return "\n".join(
+            gap.join(row[start : start + across]) + gap
+            for start in range(0, count, across)
+            for row in (padded[:count], padded[count:])
+        )
+
+
+class Aside(NamedTuple):
+    """A remark that R's text leaves unsaid, and that HTML shows."""
+
+    remark: str
+
+
+Section = str | Sheet | Vector | Aside
+
+
+def as_text(sections: Sequence[Section]) -> str:
+    """Join the sections of a printout."""
+    shown = (section for section in sections if not isinstance(section, Aside))
+    return "\n".join(section if isinstance(section, str) else section.text() for section in shown)
+
+
+def display_width(text: str) -> int:
+    """Return how many cells of a terminal `text` takes."""
+    if text.isascii():
+        return len(text)
+    return sum(
+        (unicodedata.east_asian_width(c) in "WF")
+        + (unicodedata.category(c) not in ("Mn", "Me", "Cf"))
+        for c in text
+    )
+
+
+def _aligned(cells: Sequence[str], left: bool) -> list[str]:
+    joined = "".join(cells)
+    if joined.isascii() and joined.isprintable():
+        width = max(map(len, cells))
+        return [cell.ljust(width) if left else cell.rjust(width) for cell in cells]
+    cells = [cell if cell.isprintable() else _escaped(cell) for cell in cells]
+    widths = list(map(display_width, cells))
+    widest = max(widths)
+    if left:
+        return [cell + " " * (widest - width) for cell, width in zip(cells, widths, strict=True)]
+    return [" " * (widest - width) + cell for cell, width in zip(cells, widths, strict=True)]
+
+
+def _escaped(cell: str) -> str:
+    return "".join(repr(c)[1:-1] if unicodedata.category(c) in ("Cc", "Cs") else c for c in cell)

@@ -1,0 +1,99 @@
+"""Write tables of statistics with R's digits and stars."""
+
+import math
+from collections.abc import Callable, Sequence
+
+import pandas as pd
+
+from regress.numerals import format_numbers, format_p_values, round_decimals, zap_small
+from regress.report.sections import Section, Sheet
+
+LEGEND = "---\nSignif. codes:  0 ‘***’ 0.001 ‘**’ 0.01 ‘*’ 0.05 ‘.’ 0.1 ‘ ’ 1"
+
+_STARS = ((0.001, "***"), (0.01, "**"), (0.05, "*"), (0.1, "."))
+_STATISTICS = {"F", "F value", "t value", "z value", "Chisq", "Cp", "statistic"}
+_P_VALUES = ("Pr(", "p-value")
+
+
+def stars(p_value: float) -> str:
+    """Return R's mark of significance."""
+    return next((mark for bound, mark in _STARS if p_value <= bound), "")
+
+
+def statistics_sheet(
+    rows: Sequence[str],
+    headings: Sequence[str],
+    columns: Sequence[Sequence[float]],
+    digits: int,
+    missing: Callable[[int, str], str],
+) -> Sheet:
+    """Write a table as R's ``printCoefmat`` does. `missing` writes NaN, given row and heading."""
+    test_digits = max(1, min(5, digits - 1))
+    has_p = headings[-1].startswith(_P_VALUES)
+    cells = _estimates(columns[0], columns[1], digits) if headings[0] == "Estimate" else []
+    for i in range(len(cells), len(columns) - has_p):
+        if headings[i] in _STATISTICS:
+            rounded = [round_decimals(value, test_digits) for value in columns[i]]
+        else:
+            rounded = zap_small(columns[i], digits)
+        cells.append(format_numbers(rounded, digits))
+    if has_p:
+        cells.append(format_p_values(columns[-1], test_digits))
+    for heading, values, written in zip(headings, columns, cells, strict=True):
+        for i, value in enumerate(values):
+            if value != value:
+                written[i] = missing(i, heading)
+    if has_p and any(p < 0.1 for p in columns[-1]):
+        return Sheet(rows, [*headings, ""], [*cells, [*map(stars, columns[-1])]], left=[len(cells)])
+    return Sheet(rows, headings, cells)
+
+
+def anova_sheet(table: pd.DataFrame, digits: int = 5, absent: str = "") -> Sheet:
+    """Write a DataFrame as R's ``print.anova`` does."""
+    rows, headings, columns = (
+        table.index.tolist(),
+        table.columns.tolist(),
+        table.to_numpy(float).T.tolist(),
+    )
+    df = dict(zip(headings, columns, strict=True)).get("Df", [0] * len(rows))
+
+    def missing(row: int, heading: str) -> str:
+        """R tells a test that is undefined (NaN) from one that does not apply (NA)."""
+        tested = abs(df[row]) > 0 and rows[row] != "Residuals"
+        return "NaN" if tested or heading == "Mean Sq" else absent
+
+    return statistics_sheet(rows, headings, columns, digits, missing)
+
+
+def plain_sheet(table: pd.DataFrame, digits: int = 7) -> Sheet:
+    """Write any DataFrame, each numeric column in one notation, as R prints a data frame."""
+    columns, words = [], []
+    for i, (heading, series) in enumerate(table.items()):
+        if series.dtype.kind not in "fiu":
+            words.append(i)
+            columns.append([str(value) for value in series])
+            continue
+        values = series.to_numpy(float, na_value=math.nan).tolist()
+        is_p = str(heading).startswith((*_P_VALUES, "p_value", "p adj"))
+        columns.append(format_p_values(values, digits) if is_p else format_numbers(values, digits))
+    return Sheet(list(map(_label, table.index)), list(map(_label, table.columns)), columns, words)
+
+
+def with_legend(sheet: Sheet) -> list[Section]:
+    """Return a sheet, followed by the key to its stars if it has any."""
+    return [sheet, LEGEND] if sheet.headings[-1] == "" else [sheet]
+
+
+def _label(label: object) -> str:
+    return ", ".join(map(str, label)) if isinstance(label, tuple) else str(label)
+
+
+def _estimates(estimates: Sequence[float], errors: Sequence[float], digits: int) -> list[list[str]]:
+    """Round both columns alike, so that the smallest entry shows `digits` digits."""
+    both = [*estimates, *errors]
+    sizes = [abs(value) for value in both if math.isfinite(value) and value]
+    decimals = max(1, digits - 1 - math.floor(math.log10(min(sizes)))) if sizes else digits
+    cells = format_numbers([round_decimals(value, decimals) for value in both], digits)
+    width = max(map(len, cells))
+    cells = [cell.rjust(width) for cell in cells]
+    return [cells[: len(estimates)], cells[len(estimates) :]]

@@ -1,0 +1,198 @@
+"""The schema of a spec. Every key is spelled out, so that no renaming in the code alters a file."""
+
+import re
+from dataclasses import replace
+from datetime import timedelta, timezone, tzinfo
+from zoneinfo import ZoneInfo
+
+import numpy as np
+
+from regress.design.bindings import Bindings, ColumnType, Scope
+from regress.design.contrasts import Contrast
+from regress.design.layout import Variable
+from regress.design.spec import Request, Spec
+from regress.errors import DataError
+from regress.formula.parser import parse
+from regress.formula.syntax import Node
+from regress.formula.terms import Terms
+from regress.frozen import FrozenDict
+from regress.storage.values import Plain
+
+
+def encode_spec(spec: Spec) -> Plain:
+    """Return all of a spec but the user's functions, and whatever could identify rows."""
+    request, bindings = spec.request, _without_identifiers(spec)
+    return {
+        "terms": encode_terms(request.terms),
+        "instruments": request.instruments and encode_terms(request.instruments),
+        "weights": encode_node(request.weights),
+        "subset": encode_node(request.subset),
+        "by_position": request.positions is not None,
+        "na_action": request.na_action,
+        "hierarchy": request.hierarchy,
+        "method": request.method,
+        "contrasts": [
+            {"variable": key, "contrast": _encode_contrast(contrast)}
+            for key, contrast in request.contrasts.items()
+        ],
+        "columns": [_encode_column(name, bindings.type_of(name)) for name in bindings.columns],
+        "constants": [{"name": name, "value": value} for name, value in bindings.constants.items()],
+        "functions": list(bindings.functions),
+        "learned": [
+            {"statistic": statistic, "of": key, "value": value}
+            for (statistic, key), value in bindings.state.items()
+        ],
+        "variables": [
+            {
+                "variable": key,
+                "names": variable.names,
+                "levels": variable.levels,
+                "contrast": variable.contrast and _encode_contrast(variable.contrast),
+            }
+            for key, variable in spec.variables.items()
+        ],
+    }
+
+
+def decode_spec(saved: Plain, env: Scope) -> Spec:
+    """Undo `encode_spec`. The user's functions come from `env`, or are None."""
+    request = Request(
+        terms=_decode_terms(saved["terms"]),
+        instruments=saved["instruments"] and _decode_terms(saved["instruments"]),
+        weights=saved["weights"] and _decode_node(saved["weights"]),
+        subset=saved["subset"] and _decode_node(saved["subset"]),
+        positions=np.empty(0, dtype=np.intp) if saved["by_position"] else None,
+        na_action=saved["na_action"],
+        hierarchy=saved["hierarchy"],
+        method=saved["method"],
+        contrasts=FrozenDict(
+            {
+                _key(each["variable"]): _decode_contrast(each["contrast"])
+                for each in saved["contrasts"]
+            }
+        ),
+    )
+    bindings = Bindings().adding(
+        columns={each["name"]: _decode_column(each) for each in saved["columns"]},
+        constants={each["name"]: each["value"] for each in saved["constants"]},
+        functions={
+            name: env[name] if callable(env.get(name)) else None for name in saved["functions"]
+        },
+        state={(each["statistic"], _key(each["of"])): each["value"] for each in saved["learned"]},
+    )
+    variables = {
+        _key(each["variable"]): Variable(
+            each["names"], each["levels"], each["contrast"] and _decode_contrast(each["contrast"])
+        )
+        for each in saved["variables"]
+    }
+    return Spec(request, bindings, FrozenDict(variables))
+
+
+def encode_node(node: Node | None) -> Plain | None:
+    """Return an expression with all its digits, and its label."""
+    return None if node is None else {"expression": node.source(), "label": node.label}
+
+
+def encode_terms(terms: Terms) -> Plain:
+    """Return each term as the positions of its variables, so that loading expands no formula."""
+    nodes = [*terms.variables.values(), *terms.offsets, *terms.unused]
+    position = {node.key: i for i, node in enumerate(nodes)}
+    return {
+        "response": encode_node(terms.response),
+        "right": terms.right,
+        "typed": terms.typed,
+        "intercept": terms.intercept,
+        "variables": list(map(encode_node, terms.variables.values())),
+        "offsets": list(map(encode_node, terms.offsets)),
+        "unused": list(map(encode_node, terms.unused)),
+        "terms": [[position[key] for key in term] for term in terms.written],
+        "subtracted": [
+            [position[key] for key in term]
+            for term in terms.subtracted
+            if position.keys() >= {*term}
+        ],
+    }
+
+
+def _decode_terms(saved: Plain) -> Terms:
+    variables, offsets, unused = (
+        tuple(map(_decode_node, saved[part])) for part in ("variables", "offsets", "unused")
+    )
+    keys = [node.key for node in (*variables, *offsets, *unused)]
+    return Terms(
+        response=_decode_node(saved["response"]),
+        right=saved["right"],
+        typed=saved["typed"],
+        intercept=bool(saved["intercept"]),
+        variables=FrozenDict(zip(keys, variables, strict=False)),
+        offsets=offsets,
+        unused=unused,
+        written=tuple(tuple(keys[i] for i in term) for term in saved["terms"]),
+        subtracted=tuple(tuple(keys[i] for i in term) for term in saved["subtracted"]),
+    )
+
+
+def _decode_node(saved: Plain) -> Node:
+    return parse(saved["expression"]).relabelled(saved["label"])
+
+
+def _key(expression: str) -> str:
+    return parse(expression).key
+
+
+def _without_identifiers(spec: Spec) -> Bindings:
+    """The lists and texts by which a subset chose its rows may name them. Single numbers stay."""
+    bindings = spec.bindings
+    numbers = {
+        name: value for name, value in bindings.constants.items() if isinstance(value, float | bool)
+    }
+    return bindings.only(spec.request.needed).adding(constants=numbers)
+
+
+def _encode_contrast(contrast: Contrast) -> Plain:
+    return {
+        "name": contrast.name,
+        "base": contrast.base,
+        "numbered": contrast.numbered,
+        "count": contrast.count,
+        "matrix": contrast.matrix,
+        "row_names": contrast.row_names,
+        "column_names": contrast.column_names,
+    }
+
+
+def _decode_contrast(saved: Plain) -> Contrast:
+    return replace(
+        Contrast(saved["name"]),
+        base=saved["base"],
+        numbered=saved["numbered"],
+        count=saved["count"],
+        matrix=saved["matrix"],
+        row_names=saved["row_names"],
+        column_names=saved["column_names"],
+    )
+
+
+def _encode_column(name: str, held: ColumnType) -> Plain:
+    zone = held.zone and _zone_name(name, held.zone)
+    return {"name": name, "kind": held.kind, "zone": zone, "ordered": held.ordered}
+
+
+def _decode_column(saved: Plain) -> ColumnType:
+    zone = saved["zone"]
+    if zone is not None:
+        zone = ZoneInfo(zone) if isinstance(zone, str) else timezone(timedelta(seconds=zone))
+    return ColumnType(saved["kind"], zone, saved["ordered"])
+
+
+def _zone_name(column: str, zone: tzinfo) -> str | float:
+    """Return a fixed zone's offset in seconds, or its name in zoneinfo, pytz or dateutil."""
+    if (offset := zone.utcoffset(None)) is not None:
+        return offset.total_seconds()
+    if found := re.fullmatch(r"(?:tzfile\('(?:.*zoneinfo/)?)?(\w[\w/+-]*)(?:'\))?", str(zone)):
+        return found[1]
+    raise DataError(
+        f"the time zone of {column!r} has no name to save. Give it one, as in "
+        '.dt.tz_convert("Europe/Berlin"), and fit again.'
+    )
