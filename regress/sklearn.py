@@ -10,9 +10,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from regress.api.fitting import read_call
 from regress.api.lm import LinearModel
+from regress.data.dataset import Dataset
+from regress.data.readers import read_frame
 from regress.design.build import new_sample
-from regress.design.dataset import Dataset
-from regress.design.readers import read_frame
 from regress.design.request import Options
 from regress.design.spec import Request
 from regress.errors import DataError

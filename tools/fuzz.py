@@ -13,7 +13,7 @@ with atheris.instrument_imports(include=["regress"]):
     from regress.storage.plain import decode, encode
 
     import regress as rg
-    from regress.design.functions import FUNCTIONS
+    from regress.transforms.functions import FUNCTIONS
 
 import numpy as np
 import pandas as pd

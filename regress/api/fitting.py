@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from regress.design.bindings import Scope, layered
 from regress.design.build import Data, as_data
 from regress.design.request import Options, with_options
 from regress.design.spec import Request
@@ -22,6 +21,7 @@ from regress.inference.covariance import (
     with_covariance,
 )
 from regress.options import whole_number
+from regress.transforms.bindings import Scope, layered
 
 
 def scope_of(env: Scope | None) -> Scope:

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Self
 import pandas as pd
 
 from regress.api.pointers import not_offered
-from regress.design.bindings import Scope
 from regress.estimators.fit import Fit
 from regress.inference.coefficients import by_coefficient
 from regress.report.describe import call_sections, coefficient_sections
@@ -15,6 +14,7 @@ from regress.report.printout import Printout
 from regress.report.sections import Section
 from regress.storage import file
 from regress.storage.fits import encode
+from regress.transforms.bindings import Scope
 
 
 class Model(Printout):

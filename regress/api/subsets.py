@@ -19,7 +19,6 @@ from regress.api.arguments import (
 )
 from regress.api.fitting import keeping_clusters, read_call, scope_of
 from regress.api.lm import LinearModel
-from regress.design.bindings import Scope
 from regress.design.request import Options
 from regress.errors import RegressError
 from regress.estimators.least_squares import LeastSquares
@@ -32,6 +31,7 @@ from regress.report.sections import Section, Sheet
 from regress.report.sheets import plain_sheet
 from regress.selection.candidates import Candidates
 from regress.selection.path import Path
+from regress.transforms.bindings import Scope
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

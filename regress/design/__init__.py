@@ -1,1 +1,1 @@
-"""From data and terms to a design: a spec of plain data, and rows that yield matrix blocks."""
+"""Terms and data give a design: a frozen spec, and a sample of rows. It knows no estimator."""

@@ -5,20 +5,20 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from regress.design.bindings import Scope, bind_names, columns_in, columns_read
-from regress.design.dataset import Dataset
-from regress.design.evaluate import Evaluator, Role
+from regress.data.dataset import Dataset
+from regress.data.partitioned_dataset import PartitionedDataset, is_partitioned
+from regress.data.readers import read_frame
 from regress.design.frame import model_frame
 from regress.design.hierarchy import enforce_hierarchy
 from regress.design.learning import describe, learn_spec, refuse_no_rows
-from regress.design.partitioned import PartitionedSample, learn_from_partitions
-from regress.design.partitions import PartitionedDataset, is_partitioned
-from regress.design.readers import read_frame
+from regress.design.partitioned_sample import PartitionedSample, learn_from_partitions
 from regress.design.rows import bind
 from regress.design.sample import HeldSample, Sample, replay
 from regress.design.spec import Request, Spec
 from regress.formula.syntax import Node
 from regress.labels import index_of
+from regress.transforms.bindings import Scope, bind_names, columns_in, columns_read
+from regress.transforms.evaluate import Evaluator, Role
 
 Data = Dataset | PartitionedDataset
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regress.design.dataset import Dataset
+from regress.data.dataset import Dataset
 from regress.design.rows import Rows
 from regress.errors import DataError
 from regress.linalg.arrays import Floats, Ints

@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regress.design.bindings import columns_in
-from regress.design.column import Column
-from regress.design.dataset import Dataset
-from regress.design.evaluate import Evaluator
+from regress.data.column import Column
+from regress.data.dataset import Dataset
 from regress.design.spec import Request
 from regress.errors import DataError, counted, warn
 from regress.formula.syntax import Node
 from regress.linalg.arrays import Bools, Floats, Ints
+from regress.transforms.bindings import columns_in
+from regress.transforms.evaluate import Evaluator
 
 
 class Tally(NamedTuple):

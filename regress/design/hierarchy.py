@@ -9,9 +9,9 @@ from regress.design.sample import Sample
 from regress.design.solving import least_squares
 from regress.design.spec import Spec
 from regress.errors import HierarchyError, HierarchyWarning, shorten, warn
-from regress.formula.algebra import MAX_COLUMNS
 from regress.formula.hierarchy import missing_margins, with_margins
 from regress.formula.terms import Term
+from regress.limits import MAX_COLUMNS
 
 
 def enforce_hierarchy(spec: Spec, sample: Sample) -> Spec:

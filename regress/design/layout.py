@@ -10,10 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from regress.design.contrasts import Coding, Contrast, all_dummies, contrast_coding
+from regress.data.contrasts import Contrast
+from regress.design.coding import Coding, all_dummies, contrast_coding
 from regress.errors import DataError, FormulaError
-from regress.formula.algebra import MAX_COLUMNS
 from regress.formula.terms import Term, Terms
+from regress.limits import MAX_COLUMNS
 from regress.linalg.arrays import Ints
 from regress.linalg.blocks import Split
 

@@ -6,19 +6,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regress.design.bindings import Bindings, ColumnType, columns_in
-from regress.design.column import Column, names_of
-from regress.design.contrasts import POLY, TREATMENT
-from regress.design.evaluate import Evaluator
+from regress.data.column import Column, names_of
+from regress.data.contrasts import POLY, TREATMENT
+from regress.data.levels import Levels, levels_of, refuse_ambiguous_text
 from regress.design.frame import Frame, Tally
-from regress.design.functions.custom import Witness
 from regress.design.layout import Variable
-from regress.design.levels import Levels, levels_of, refuse_ambiguous_text
 from regress.design.spec import Request, Spec
 from regress.errors import DataError, counted, listing, warn
-from regress.formula.algebra import MAX_COLUMNS
 from regress.formula.syntax import Node
 from regress.frozen import FrozenDict
+from regress.limits import MAX_COLUMNS
+from regress.transforms.bindings import Bindings, ColumnType, columns_in
+from regress.transforms.evaluate import Evaluator
+from regress.transforms.functions.custom import Witness
 
 LOGICAL_LEVELS = ("FALSE", "TRUE")
 

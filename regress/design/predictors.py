@@ -8,15 +8,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from regress.design.bindings import columns_in, columns_read
-from regress.design.column import Column
-from regress.design.levels import Levels, levels_of
+from regress.data.column import Column
+from regress.data.levels import Levels, levels_of
 from regress.design.rows import Rows
 from regress.design.sample import Sample
 from regress.design.spec import Spec
-from regress.formula.algebra import MAX_COLUMNS
 from regress.formula.syntax import Node
 from regress.frozen import FrozenDict
+from regress.limits import MAX_COLUMNS
+from regress.transforms.bindings import columns_in, columns_read
 
 # These make a level of each distinct value, so that a number inside them is really a label.
 _LABELLERS = frozenset(

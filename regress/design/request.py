@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from regress.data.contrasts import Contrast, as_contrast
+from regress.data.dataset import Dataset
 from regress.design.build import Data
-from regress.design.contrasts import Contrast, as_contrast
-from regress.design.dataset import Dataset
 from regress.design.spec import NA_ACTIONS, SUBSET, WEIGHTS, Request
 from regress.errors import DataError, FormulaError, RegressError, listing, suggestion
 from regress.formula.hierarchy import MODES

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from regress.design.column import Column
-from regress.design.dataset import Dataset
+from regress.data.column import Column
+from regress.data.dataset import Dataset
 from regress.design.frame import Frame, Tally, one_numeric
 from regress.design.layout import Layout, Variable
 from regress.design.matrix import ModelMatrix

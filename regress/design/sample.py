@@ -6,7 +6,6 @@ from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property, partial, reduce
 from typing import Any, NamedTuple, TypeVar
 
-from regress.design.evaluate import Evaluator
 from regress.design.frame import Tally, model_frame
 from regress.design.layout import Layout
 from regress.design.rows import Rows, bind
@@ -14,6 +13,7 @@ from regress.design.spec import Request, Spec
 from regress.errors import RegressError
 from regress.linalg.blocks import Matrix
 from regress.linalg.threads import over_rows
+from regress.transforms.evaluate import Evaluator
 
 T = TypeVar("T")
 View = Callable[[Rows], Rows]

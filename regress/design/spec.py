@@ -6,14 +6,14 @@ from functools import cached_property
 
 import numpy as np
 
-from regress.design.bindings import Bindings
-from regress.design.contrasts import Contrast
+from regress.data.contrasts import Contrast
 from regress.design.layout import Layout, Variable, lay_out
 from regress.formula.syntax import Node
 from regress.formula.terms import Terms
 from regress.frozen import FrozenDict
 from regress.linalg.arrays import Floats, Ints
 from regress.linalg.solution import DOUBLE_ROUNDING, SINGLE_ROUNDING
+from regress.transforms.bindings import Bindings
 
 NA_ACTIONS = ("omit", "exclude", "fail")
 

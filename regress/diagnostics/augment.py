@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from regress.design.bindings import columns_in
-from regress.design.evaluate import Evaluator
 from regress.design.rows import Rows
 from regress.design.sample import replay
 from regress.diagnostics.influence import Influence
 from regress.estimators.fit import Fit
 from regress.inference.prediction import predict_rows, sample_for
 from regress.linalg.arrays import Floats
+from regress.transforms.bindings import columns_in
+from regress.transforms.evaluate import Evaluator
 
 
 def augmented_table(fit: Fit, newdata: object) -> pd.DataFrame:

@@ -11,13 +11,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regress.design.bindings import columns_in
 from regress.diagnostics.collinearity import log_inflation
 from regress.diagnostics.influence import Influence, largest
 from regress.estimators.fit import Fit
 from regress.formula.terms import Term
 from regress.linalg.arrays import Floats, Ints
 from regress.numerals import format_p_values
+from regress.transforms.bindings import columns_in
 
 ALPHA = 0.025  # of each test, shared among its parts, so that clean data are seldom flagged
 MOST_INFLATION = 5.0

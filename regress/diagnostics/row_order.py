@@ -7,7 +7,7 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 
-from regress.design.column import Column
+from regress.data.column import Column
 from regress.design.rows import Rows
 from regress.errors import DataError
 from regress.linalg.arrays import Floats

@@ -10,7 +10,6 @@ from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 
-from regress.design.bindings import Scope
 from regress.design.build import Data, Design, build
 from regress.design.layout import Layout
 from regress.design.predictors import TypicalValues, typical_values
@@ -29,6 +28,7 @@ from regress.linalg.arrays import Bools, Floats, Ints, quotient
 from regress.linalg.blocks import column_sums
 from regress.linalg.solution import Solution
 from regress.progress import progress
+from regress.transforms.bindings import Scope
 
 _MOST_LEFT_OUT_CELLS = 2e10  # some minutes
 

@@ -9,8 +9,8 @@ from functools import reduce
 from operator import or_
 
 from regress.formula.syntax import Node
+from regress.limits import MAX_COLUMNS
 
-MAX_COLUMNS = 10_000
 _MAX_PRODUCTS = 100 * MAX_COLUMNS
 
 OPERATORS = frozenset({"+", "-", "*", "/", ":", "%in%", "^", "**"})

@@ -9,8 +9,8 @@ from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
 from itertools import combinations, islice
 
-from regress.formula.algebra import MAX_COLUMNS
 from regress.formula.terms import Term, Terms, enclosed
+from regress.limits import MAX_COLUMNS
 
 MODES = ("error", "add", "off")
 

@@ -11,7 +11,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from regress.design.levels import lookalikes
+from regress.data.column import cells_of
+from regress.data.levels import lookalikes
 from regress.design.rows import Rows
 from regress.errors import DataError, listing
 from regress.estimators.fit import Meat
@@ -19,7 +20,7 @@ from regress.estimators.predictor import Basis
 from regress.inference.sandwich import Regression, Sandwich, squared_scores
 from regress.linalg.arrays import Floats, Ints, gram_of
 from regress.linalg.blocks import BLOCK_CELLS, Multiplier, blocks
-from regress.linalg.groups import cells_of, group_sums
+from regress.linalg.groups import group_sums
 from regress.linalg.solve import MOST_INFLATION_WIDE
 
 

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from regress.design.bindings import Scope, columns_in
 from regress.design.build import as_data, new_sample
 from regress.design.request import row_option
 from regress.design.rows import Rows
@@ -24,6 +23,7 @@ from regress.inference.covariance import Covariance, errors_of
 from regress.linalg.arrays import Floats, quotient
 from regress.linalg.blocks import products, times
 from regress.tails import t_multiplier
+from regress.transforms.bindings import Scope, columns_in
 
 
 class Wanted(NamedTuple):

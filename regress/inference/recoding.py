@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import linalg
 
-from regress.design.contrasts import SUM
+from regress.data.contrasts import SUM
 from regress.design.layout import Layout, Variable
 from regress.design.matrix import ModelMatrix
 from regress.design.spec import Spec

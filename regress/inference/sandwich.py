@@ -13,7 +13,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from regress.design.dataset import row_listing
+from regress.data.dataset import row_listing
 from regress.design.rows import Rows
 from regress.errors import warn
 from regress.estimators.fit import Fit, Meat

@@ -1,7 +1,6 @@
 """Sums within groups of rows."""
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 
 from regress.linalg.arrays import Floats, Ints
@@ -24,11 +23,3 @@ def group_sums(columns: Floats, codes: Ints, count: int, scale: Floats | None = 
         adder.data = column if scale is None else np.multiply(column, scale, out=product)
         total[:] = adder @ one
     return sums
-
-
-def cells_of(codings: list[Ints]) -> tuple[Ints, int]:
-    """Number the distinct combinations of some codes; return each row's number, and their bound."""
-    codes = codings[0]
-    for other in codings[1:]:
-        codes = pd.factorize(codes.astype(np.int64) * (int(other.max(initial=0)) + 1) + other)[0]
-    return codes, int(codes.max(initial=-1)) + 1

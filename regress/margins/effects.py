@@ -9,10 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from regress.design.bindings import columns_read
-from regress.design.column import Column
-from regress.design.dataset import Dataset
-from regress.design.evaluate import Evaluator
+from regress.data.column import Column
+from regress.data.dataset import Dataset
 from regress.design.predictors import label_columns, own_factors
 from regress.design.request import find_variable
 from regress.design.rows import Rows
@@ -43,6 +41,8 @@ from regress.margins.slopes import grid_slopes, is_straight, slope_grid
 from regress.margins.tables import with_tests
 from regress.margins.tangents import readers_of, refuse_no_slope, tangents, terms_with
 from regress.progress import progress
+from regress.transforms.bindings import columns_read
+from regress.transforms.evaluate import Evaluator
 
 
 class _Surface(NamedTuple):

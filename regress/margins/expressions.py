@@ -7,11 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from regress.design.bindings import Bindings, bind_names
-from regress.design.column import Column
-from regress.design.dataset import Dataset
-from regress.design.evaluate import Evaluator
-from regress.design.functions import CONSTANTS
+from regress.data.column import Column
+from regress.data.dataset import Dataset
 from regress.errors import FormulaError, RegressError
 from regress.estimators.fit import Fit
 from regress.findings import Findings
@@ -23,6 +20,9 @@ from regress.linalg.arrays import Floats, Ints
 from regress.margins.derivatives import derivative
 from regress.margins.tables import with_tests
 from regress.options import instance
+from regress.transforms.bindings import Bindings, bind_names
+from regress.transforms.evaluate import Evaluator
+from regress.transforms.functions import CONSTANTS
 
 
 def estimate_functions(

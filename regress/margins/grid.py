@@ -13,12 +13,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from regress.design.bindings import columns_in, columns_read
-from regress.design.column import Column, label_of
-from regress.design.contrasts import Coding
-from regress.design.dataset import Dataset, no_such_column
-from regress.design.dtypes import from_series, read_times, to_array
-from regress.design.evaluate import Evaluator
+from regress.data.column import Column, label_of
+from regress.data.dataset import Dataset, no_such_column
+from regress.data.dtypes import from_series, read_times, to_array
+from regress.design.coding import Coding
 from regress.design.layout import Layout, Part, TermColumns
 from regress.design.learning import LOGICAL_LEVELS
 from regress.design.matrix import ModelMatrix
@@ -34,6 +32,8 @@ from regress.linalg.arrays import Floats, Ints
 from regress.margins.tangents import tangents, terms_with
 from regress.numerals import format_number
 from regress.options import instance
+from regress.transforms.bindings import columns_in, columns_read
+from regress.transforms.evaluate import Evaluator
 
 _MOST_CELLS = 20_000_000
 

@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 
-from regress.design.bindings import columns_in, columns_read
 from regress.design.predictors import label_columns, own_factors
 from regress.estimators.fit import Fit
 from regress.estimators.links import IDENTITY
@@ -23,6 +22,7 @@ from regress.margins.grid import (
 )
 from regress.margins.tables import with_tests
 from regress.margins.tangents import readers_of, refuse_no_slope
+from regress.transforms.bindings import columns_in, columns_read
 
 
 def slopes_at(covariance: Covariance, name: str, at: object, level: float) -> Findings:

@@ -7,10 +7,8 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from regress.design.bindings import columns_in
-from regress.design.column import Column
-from regress.design.dataset import Dataset
-from regress.design.evaluate import Evaluator
+from regress.data.column import Column
+from regress.data.dataset import Dataset
 from regress.design.layout import Layout
 from regress.design.predictors import label_columns
 from regress.design.spec import Spec
@@ -18,6 +16,8 @@ from regress.errors import RegressError, RegressWarning
 from regress.formula.syntax import Node
 from regress.linalg.arrays import Floats, Ints
 from regress.margins.derivatives import derivative
+from regress.transforms.bindings import columns_in
+from regress.transforms.evaluate import Evaluator
 
 
 def readers_of(spec: Spec, name: str) -> list[Node]:

@@ -5,7 +5,6 @@ from typing import Any, Literal
 
 import numpy as np
 
-from regress.design.bindings import columns_in, columns_read
 from regress.design.predictors import label_columns, predictors_of
 from regress.design.rows import Rows
 from regress.errors import RegressError, listing
@@ -29,6 +28,7 @@ from regress.plots.canvas import (
     thinned,
 )
 from regress.report.describe import response_name
+from regress.transforms.bindings import columns_in, columns_read
 
 _NODES = 200
 _SHADES = {"prediction": 0.13, "confidence": 0.3}

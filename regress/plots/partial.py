@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from regress.design.bindings import columns_read
 from regress.design.layout import Layout, TermColumns
 from regress.design.predictors import label_columns
 from regress.design.request import find_variable
@@ -38,6 +37,7 @@ from regress.plots.canvas import (
     thinned,
 )
 from regress.report.describe import response_name
+from regress.transforms.bindings import columns_read
 
 _NODES = 200
 _MOST_LINES = 10

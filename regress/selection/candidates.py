@@ -6,7 +6,6 @@ from functools import cached_property
 
 import numpy as np
 
-from regress.design.bindings import Scope, layered
 from regress.design.build import Design
 from regress.design.hierarchy import spanning_terms
 from regress.design.layout import lay_out
@@ -20,6 +19,7 @@ from regress.formula.parser import parse
 from regress.formula.terms import Term, Terms, expand, expand_over, sides, substitute_dot
 from regress.linalg.arrays import Bools, Floats, Ints
 from regress.linalg.solution import Solution
+from regress.transforms.bindings import Scope, layered
 
 
 class Candidates:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from regress.design.dataset import Dataset
+from regress.data.dataset import Dataset
 from regress.design.spec import Request
 from regress.errors import DataError
 from regress.estimators.fit import Fit, Measures

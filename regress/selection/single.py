@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from regress.design.bindings import Scope
 from regress.errors import RegressError, listing
 from regress.estimators.fit import Fit
 from regress.estimators.submodels import Submodel, Submodels
@@ -15,6 +14,7 @@ from regress.inference.covariance import Covariance, covariance_of, repeated_cho
 from regress.labels import table_of
 from regress.linalg.arrays import Floats
 from regress.selection.candidates import read_scope, widened
+from regress.transforms.bindings import Scope
 
 
 def deletion_table(covariance: Covariance, scope: object) -> pd.DataFrame:

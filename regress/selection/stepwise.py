@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from regress.design.bindings import Scope
 from regress.errors import DataError, RegressError
 from regress.estimators.fit import Fit
 from regress.estimators.submodels import Submodel
@@ -14,6 +13,7 @@ from regress.linalg.arrays import Bools, Floats, Ints
 from regress.options import one_of, probability
 from regress.progress import progress
 from regress.selection.candidates import Candidates, read_scope, widened
+from regress.transforms.bindings import Scope
 
 
 class Rule(NamedTuple):

@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from regress.data.dataset import Dataset
 from regress.design.build import Design
-from regress.design.dataset import Dataset
-from regress.design.evaluate import Evaluator
 from regress.design.folds import Folds, assign_folds
 from regress.design.rows import Rows
 from regress.design.sample import replay
@@ -18,6 +17,7 @@ from regress.estimators.fit import Fit
 from regress.inference.prediction import limiting_linear
 from regress.linalg.arrays import Bools, Floats
 from regress.progress import progress
+from regress.transforms.evaluate import Evaluator
 
 # Given a request, its training rows and the held-out ones, return some results for each of those.
 Trial = Callable[[Request, Dataset, Dataset], Floats]

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import pandas as pd
 
-from regress.design.bindings import Scope
 from regress.design.build import Design
 from regress.design.frame import Tally
 from regress.design.predictors import Typical, TypicalValues
@@ -16,6 +15,7 @@ from regress.frozen import FrozenDict
 from regress.inference.covariance import sandwich_from
 from regress.storage.specs import decode_spec, encode_spec
 from regress.storage.values import Plain, packed, unpacked
+from regress.transforms.bindings import Scope
 
 
 def encode(fit: Fit, steps: pd.DataFrame | None) -> Plain:

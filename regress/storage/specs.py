@@ -7,8 +7,7 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from regress.design.bindings import Bindings, ColumnType, Scope
-from regress.design.contrasts import Contrast
+from regress.data.contrasts import Contrast
 from regress.design.layout import Variable
 from regress.design.spec import Request, Spec
 from regress.errors import DataError
@@ -17,6 +16,7 @@ from regress.formula.syntax import Node
 from regress.formula.terms import Terms
 from regress.frozen import FrozenDict
 from regress.storage.values import Plain
+from regress.transforms.bindings import Bindings, ColumnType, Scope
 
 
 def encode_spec(spec: Spec) -> Plain:

@@ -11,7 +11,6 @@ from regress.api.fitting import scope_of
 from regress.api.results.anova import wald_anova, wald_between
 from regress.api.results.hypotheses import LinearHypothesis
 from regress.api.results.resampling import Bootstrap
-from regress.design.bindings import Scope
 from regress.errors import RegressError
 from regress.estimators.fit import Fit
 from regress.inference import coefficients, prediction
@@ -21,6 +20,7 @@ from regress.inference.shares import predict_terms
 from regress.labels import table_of
 from regress.options import flag, one_of, probability
 from regress.report.printout import Anova
+from regress.transforms.bindings import Scope
 
 _TYPES = {1: 1, 2: 2, 3: 3, "I": 1, "II": 2, "III": 3}
 

@@ -15,10 +15,10 @@ from regress.api.arguments import (
     Weights,
 )
 from regress.api.fitting import scope_of, updated, without_rows
-from regress.design.bindings import Scope
 from regress.design.request import Options
 from regress.estimators.fit import Fit
 from regress.inference.covariance import CovarianceKind
+from regress.transforms.bindings import Scope
 
 
 class Refitting:

@@ -9,12 +9,12 @@ from regress.api.arguments import Folds, Formula, Seed
 from regress.api.fitting import scope_of
 from regress.api.results.anova import neighbours
 from regress.api.results.resampling import CrossValidation
-from regress.design.bindings import Scope
 from regress.estimators.fit import Fit
 from regress.inference.covariance import CovarianceKind, covariance_of
 from regress.report.printout import Anova
 from regress.selection.single import addition_table, deletion_table
 from regress.selection.validation import cross_validate
+from regress.transforms.bindings import Scope
 
 
 class Selection:

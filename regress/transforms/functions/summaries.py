@@ -3,10 +3,16 @@
 import math
 from collections.abc import Mapping
 
-from regress.design.column import Column, Value
-from regress.design.functions.arguments import column_of, finite_numbers, number, numbers, switch
-from regress.design.statistics import MOMENTS, QUANTILES, Learn
+from regress.data.column import Column, Value
 from regress.errors import DataError, FormulaError, counted
+from regress.transforms.functions.arguments import (
+    column_of,
+    finite_numbers,
+    number,
+    numbers,
+    switch,
+)
+from regress.transforms.statistics import MOMENTS, QUANTILES, Learn
 
 
 def moments_of(learn: Learn, x: Value, na_rm: Value) -> Mapping[str, float]:

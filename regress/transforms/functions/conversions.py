@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from regress.design.column import Column, Value, coded, label_of, names_of
-from regress.design.functions.arguments import column_of, constants, text
-from regress.design.functions.arithmetic import elementwise
-from regress.design.statistics import LEVELS, Learn
+from regress.data.column import Column, Value, coded, label_of, names_of
 from regress.errors import DataError, FormulaError, listing
 from regress.numerals import format_number
+from regress.transforms.functions.arguments import column_of, constants, text
+from regress.transforms.functions.arithmetic import elementwise
+from regress.transforms.statistics import LEVELS, Learn
 
 _DECIMAL = re.compile(r"[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|inf(?:inity)?)", re.I | re.A)
 _HEXADECIMAL = re.compile(r"[-+]?0x[0-9a-f]{1,250}", re.I)

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from regress.design.contrasts import Contrast
+from regress.data.contrasts import Contrast
 from regress.errors import DataError, listing
 from regress.linalg.arrays import Bools, Floats, Ints
 from regress.linalg.threads import over_rows
@@ -192,6 +192,14 @@ def coded(kind: Kind, codes: Ints, labels: Sequence[str], order: Order) -> Colum
         return column
     distinct = tuple(dict.fromkeys(labels))
     return Column(kind, column.recoded(distinct), distinct, order)
+
+
+def cells_of(codings: Sequence[Ints]) -> tuple[Ints, int]:
+    """Number the distinct combinations of some codes; return each row's number, and their bound."""
+    codes = codings[0]
+    for other in codings[1:]:
+        codes = pd.factorize(codes.astype(np.int64) * (int(other.max(initial=0)) + 1) + other)[0]
+    return codes, int(codes.max(initial=-1)) + 1
 
 
 def label_of(value: object) -> str:

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from regress.design.column import Column, Scalar, Value
-from regress.design.dtypes import from_series
+from regress.data.column import Column, Scalar, Value
+from regress.data.dtypes import from_series
 from regress.errors import DataError, FormulaError, RegressError
 from regress.linalg.arrays import Ints
 

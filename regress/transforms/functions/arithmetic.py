@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from regress.design.column import Column, Kind, Scalar, Value, label_of
-from regress.design.functions.arguments import column_of, constants, count, number, switch
+from regress.data.column import Column, Kind, Scalar, Value, label_of
 from regress.errors import FormulaError
-from regress.formula.algebra import MAX_COLUMNS
+from regress.limits import MAX_COLUMNS
 from regress.linalg.arrays import Floats
+from regress.transforms.functions.arguments import column_of, constants, count, number, switch
 
 
 def elementwise(operation: Callable[..., Any], *operands: Value, kind: Kind = "number") -> Value:

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regress.design.collation import collation_key
-from regress.design.column import TO_NUMBERS, Column, Order, unreadable_first
+from regress.data.collation import collation_key
+from regress.data.column import TO_NUMBERS, Column, Order, unreadable_first
 from regress.errors import DataError, listing
 
 _NUMBER = re.compile(

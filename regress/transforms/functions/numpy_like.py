@@ -5,12 +5,12 @@ from functools import partial
 
 import numpy as np
 
-from regress.design.column import Value
-from regress.design.functions import summaries
-from regress.design.functions.arguments import count, number
-from regress.design.functions.arithmetic import elementwise, ifelse, of_one, pmax, pmin
-from regress.design.statistics import Learn
+from regress.data.column import Value
 from regress.errors import FormulaError
+from regress.transforms.functions import summaries
+from regress.transforms.functions.arguments import count, number
+from regress.transforms.functions.arithmetic import elementwise, ifelse, of_one, pmax, pmin
+from regress.transforms.statistics import Learn
 
 
 def _of_two(ufunc: np.ufunc) -> Callable[..., Value]:

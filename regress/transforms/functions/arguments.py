@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from regress.design.column import Column, Scalar, Value
-from regress.design.statistics import Learn
+from regress.data.column import Column, Scalar, Value
 from regress.errors import DataError, FormulaError, listing
-from regress.formula.algebra import MAX_COLUMNS
+from regress.limits import MAX_COLUMNS
 from regress.linalg.arrays import Floats
+from regress.transforms.statistics import Learn
 
 _signature = cache(inspect.signature)
 

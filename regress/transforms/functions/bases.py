@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from regress.design.column import Column, Value
-from regress.design.functions.arguments import count, finite_numbers, numbers, switch
-from regress.design.statistics import MOMENTS, QUANTILES, RECURRENCE, Learn, present
+from regress.data.column import Column, Value
 from regress.errors import DataError, FormulaError, warn
-from regress.formula.algebra import MAX_COLUMNS
+from regress.limits import MAX_COLUMNS
 from regress.linalg.arrays import Floats
+from regress.transforms.functions.arguments import count, finite_numbers, numbers, switch
+from regress.transforms.statistics import MOMENTS, QUANTILES, RECURRENCE, Learn, present
 
 _MOST_DEGREE = 100
 

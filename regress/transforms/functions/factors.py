@@ -7,9 +7,12 @@ from itertools import pairwise, product
 
 import numpy as np
 
-from regress.design.column import Column, Value, coded, label_of, names_of
-from regress.design.contrasts import POLY, TREATMENT, Contrast, as_contrast
-from regress.design.functions.arguments import (
+from regress.data.column import Column, Value, coded, label_of, names_of
+from regress.data.contrasts import POLY, TREATMENT, Contrast, as_contrast
+from regress.errors import DataError, FormulaError, listing, suggestion
+from regress.linalg.arrays import Floats
+from regress.numerals import format_general
+from regress.transforms.functions.arguments import (
     column_of,
     constants,
     count,
@@ -18,10 +21,7 @@ from regress.design.functions.arguments import (
     switch,
     text,
 )
-from regress.design.statistics import LEVELS, MOMENTS, USED_LEVELS, Learn
-from regress.errors import DataError, FormulaError, listing, suggestion
-from regress.linalg.arrays import Floats
-from regress.numerals import format_general
+from regress.transforms.statistics import LEVELS, MOMENTS, USED_LEVELS, Learn
 
 _MOST_CELLS = 100_000
 

@@ -12,7 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from pandas.api.types import infer_dtype
 
-from regress.design.column import EXACT, Column, coded, in_zone, labels_of, to_times
+from regress.data.column import EXACT, Column, coded, in_zone, labels_of, to_times
 from regress.errors import DataError, FormulaError
 
 ZONE_AND_NONE = (

@@ -8,18 +8,18 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from regress.design.bindings import Bindings, arguments
-from regress.design.column import Column, Value, label_of
-from regress.design.dataset import Dataset
-from regress.design.dtypes import on_clock_of, to_array
-from regress.design.functions import FUNCTIONS, KEYWORDS
-from regress.design.functions.arguments import invoke
-from regress.design.functions.arithmetic import combine
-from regress.design.functions.custom import Call, Witness, as_argument
-from regress.design.functions.operators import apply_infix, apply_prefix
-from regress.design.statistics import CATEGORIES, Statistic
+from regress.data.column import Column, Value, label_of
+from regress.data.dataset import Dataset
+from regress.data.dtypes import on_clock_of, to_array
 from regress.errors import DataError, FormulaError, RegressError, listing
 from regress.formula.syntax import Node
+from regress.transforms.bindings import Bindings, arguments
+from regress.transforms.functions import FUNCTIONS, KEYWORDS
+from regress.transforms.functions.arguments import invoke
+from regress.transforms.functions.arithmetic import combine
+from regress.transforms.functions.custom import Call, Witness, as_argument
+from regress.transforms.functions.operators import apply_infix, apply_prefix
+from regress.transforms.statistics import CATEGORIES, Statistic
 
 # The dataset is all the training data, one partition of it, or new data.
 Role = Literal["whole", "partition", "new"]

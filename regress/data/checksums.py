@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from regress.design.column import Column
+from regress.data.column import Column
 from regress.errors import DataError
 
 _LANES = 1021  # a prime, so that rows which change places seldom keep their lane

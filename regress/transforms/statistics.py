@@ -5,11 +5,11 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from regress.design.column import Column, label_of
-from regress.design.levels import Levels, levels_of
+from regress.data.column import Column, label_of
+from regress.data.levels import Levels, levels_of
 from regress.errors import DataError
-from regress.formula.algebra import MAX_COLUMNS
 from regress.frozen import frozen
+from regress.limits import MAX_COLUMNS
 from regress.linalg.arrays import Floats, quantiles_of
 
 

@@ -4,19 +4,17 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
-import pandas as pd
-
-from regress.design.bindings import Bindings, columns_read
-from regress.design.checksums import Checksums, changed, checksums
-from regress.design.evaluate import Evaluator, Role, Unlearned
+from regress.data.checksums import Checksums, changed, checksums
+from regress.data.dataset import Dataset
+from regress.data.partitioned_dataset import PartitionedDataset
 from regress.design.frame import Tally, is_expected_gap, model_frame
 from regress.design.learning import Description, describe, learn_spec, refuse_no_rows
-from regress.design.partitions import PartitionedDataset, read_partition
 from regress.design.rows import Rows
 from regress.design.sample import AbsentSample, Sample, replay
-from regress.design.scheduling import fold_partitions
 from regress.design.spec import Request, Spec
 from regress.errors import RegressError, counted, warn
+from regress.transforms.bindings import Bindings, columns_read
+from regress.transforms.evaluate import Evaluator, Role, Unlearned
 
 T = TypeVar("T")
 
@@ -82,9 +80,11 @@ class PartitionedSample(Sample):
         also: Sequence[str] = (),
         threads: bool = True,
     ) -> T:
-        found = fold_partitions(
-            self._frame(also), partial(self._replay.fold, task, also), partial(_merge_passes, merge)
+        task_on_part, columns = (
+            partial(self._replay.fold, task, also),
+            [*self._replay.columns, *also],
         )
+        found = self._data.fold(columns, task_on_part, partial(_merge_passes, merge))
         self._data.verify(found.checksums)
         if not also:  # other columns can make Dask cut the files in other places
             self._marks = found.marks
@@ -93,18 +93,9 @@ class PartitionedSample(Sample):
         return found.result
 
     def map(self, task: Callable[[Rows], Any], names: str | Sequence[str]) -> Any:
-        frame = self._frame().optimize()  # cut as in the passes before
-        index = frame._meta.index
-        meta = (
-            pd.Series([], index, float, names)
-            if isinstance(names, str)
-            else pd.DataFrame(index=index, columns=names, dtype=float)
+        return self._data.map(
+            self._replay.columns, partial(self._replay.map, task, self._marks), names
         )
-        on_part = partial(self._replay.map, task, self._marks)
-        return frame.map_partitions(on_part, meta=meta, enforce_metadata=False)
-
-    def _frame(self, also: Sequence[str] = ()) -> Any:
-        return self._data.only([*self._replay.columns, *also])
 
 
 class _Replay(NamedTuple):
@@ -118,19 +109,19 @@ class _Replay(NamedTuple):
     def columns(self) -> list[str]:
         return columns_read(self.request.expressions, self.spec.bindings)
 
-    def fold(self, task: Callable[[Rows], T], also: Sequence[str], part: pd.DataFrame) -> _Pass:
+    def fold(self, task: Callable[[Rows], T], also: Sequence[str], part: Dataset) -> _Pass:
         rows = self._rows(part)
         sums = self._checksums(rows, also)
         return _Pass(task(rows), rows.tally, sums, frozenset([sums.total()]))
 
-    def map(self, task: Callable[[Rows], T], marks: frozenset[int] | None, part: pd.DataFrame) -> T:
+    def map(self, task: Callable[[Rows], T], marks: frozenset[int] | None, part: Dataset) -> T:
         rows = self._rows(part)
         if marks is not None and self._checksums(rows, ()).total() not in marks:
             raise changed("a partition")
         return task(rows)
 
-    def _rows(self, part: pd.DataFrame) -> Rows:
-        evaluator = Evaluator(read_partition(part), self.spec.bindings, self.role)
+    def _rows(self, part: Dataset) -> Rows:
+        evaluator = Evaluator(part, self.spec.bindings, self.role)
         return replay(self.spec, self.request, evaluator, quiet=True)
 
     def _checksums(self, rows: Rows, also: Sequence[str]) -> Checksums:
@@ -143,16 +134,13 @@ def learn_from_partitions(
     request: Request, data: PartitionedDataset, bindings: Bindings
 ) -> tuple[Spec, PartitionedSample]:
     """Learn a spec in a pass for each layer of transforms, and one for the levels of factors."""
-    frame, tally = data.only(bindings.columns), None
-    # Without labels, float32 or a user's function, the types alone may say all that is left.
-    typed = not bindings.functions and all(
-        dtype.kind in "iubM" or dtype == "float64" for dtype in (*frame.dtypes, frame.index.dtype)
-    )
+    names, tally = list(bindings.columns), None
+    empty = None if bindings.functions else data.empty(names)
     while True:
         task = partial(_describe, request, bindings)
-        if typed and isinstance(seen := task(frame._meta), Description) and not seen.levels:
-            break
-        if isinstance(seen := fold_partitions(frame, task, _merge_descriptions), Description):
+        if empty and isinstance(seen := task(empty), Description) and not seen.levels:
+            break  # the types alone say all that is left
+        if isinstance(seen := data.fold(names, task, _merge_descriptions), Description):
             tally = _checked(seen.tally, request)
             break
         state = {key: statistic.finish(summary) for key, (statistic, summary) in seen.items()}
@@ -161,9 +149,9 @@ def learn_from_partitions(
     return spec, PartitionedSample(spec, spec.request, data, tally=tally)
 
 
-def _describe(request: Request, bindings: Bindings, part: pd.DataFrame) -> Any:
+def _describe(request: Request, bindings: Bindings, part: Dataset) -> Any:
     """Return the description of a partition, or else the summaries that must be merged first."""
-    evaluator = Evaluator(read_partition(part), bindings, "partition")
+    evaluator = Evaluator(part, bindings, "partition")
     try:
         return describe(request, model_frame(request, evaluator, quiet=True), evaluator)
     except Unlearned:

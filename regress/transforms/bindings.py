@@ -5,14 +5,14 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from datetime import tzinfo
 from typing import Any, NamedTuple
 
-from regress.design.column import Kind, Value
-from regress.design.contrasts import NAMES
-from regress.design.dataset import no_such_column
-from regress.design.functions import CONSTANTS, FUNCTIONS, unknown_function
-from regress.design.functions.custom import Witness, as_constant
+from regress.data.column import Kind, Value
+from regress.data.contrasts import NAMES
+from regress.data.dataset import no_such_column
 from regress.errors import DataError, RegressError
 from regress.formula.syntax import Node
 from regress.frozen import FrozenDict
+from regress.transforms.functions import CONSTANTS, FUNCTIONS, unknown_function
+from regress.transforms.functions.custom import Witness, as_constant
 
 Scope = Mapping[str, Any]
 

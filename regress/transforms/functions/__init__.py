@@ -6,11 +6,18 @@ from functools import partial
 
 import numpy as np
 
-from regress.design.column import Value
-from regress.design.contrasts import NAMES
-from regress.design.functions import arithmetic, bases, conversions, factors, numpy_like, summaries
-from regress.design.functions.arithmetic import of_one
+from regress.data.column import Value
+from regress.data.contrasts import NAMES
 from regress.errors import suggestion
+from regress.transforms.functions import (
+    arithmetic,
+    bases,
+    conversions,
+    factors,
+    numpy_like,
+    summaries,
+)
+from regress.transforms.functions.arithmetic import of_one
 
 Function = Callable[..., Value]
 

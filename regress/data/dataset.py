@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from regress.design.checksums import Seal, changed, storage_of
-from regress.design.column import Column
-from regress.design.dtypes import array_of, from_array, from_series, to_array
+from regress.data.checksums import Seal, changed, storage_of
+from regress.data.column import Column
+from regress.data.dtypes import array_of, from_array, from_series, to_array
 from regress.errors import DataError, listing, suggestion
 from regress.linalg.arrays import Bools, Ints
 from regress.linalg.threads import over_columns

@@ -1,17 +1,21 @@
 """A Dask frame as a dataset, of which only the columns that a pass needs are read."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from copy import copy
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
 
 import pandas as pd
 
-from regress.design.checksums import Checksums, changed, first_change
-from regress.design.dataset import Dataset, aligned, no_such_column
-from regress.design.readers import read_frame
+from regress.data.checksums import Checksums, changed, first_change
+from regress.data.dataset import Dataset, aligned, no_such_column
+from regress.data.readers import read_frame
+from regress.data.scheduling import fold_partitions
 from regress.errors import DataError
+
+T = TypeVar("T")
 
 _UNMATCHED = " unmatched"  # ends the name of the column that marks where a vector had no label
 
@@ -56,7 +60,34 @@ class PartitionedDataset:
         """Do nothing: each pass is checked as it is made."""
         return nullcontext()
 
-    def only(self, names: Iterable[str]) -> Any:
+    def fold(
+        self, names: Iterable[str], task: Callable[[Dataset], T], merge: Callable[[T, T], T]
+    ) -> T:
+        """Run `task` on some columns of each partition, and merge the results."""
+        return fold_partitions(self._only(names), partial(_on_partition, task), merge)
+
+    def map(
+        self, names: Iterable[str], task: Callable[[Dataset], Any], results: str | Sequence[str]
+    ) -> Any:
+        """Return a lazy Series, or frame, of the numbers that `task` gives for each partition."""
+        frame = self._only(names).optimize()  # cut as in the passes before
+        index = frame._meta.index
+        meta = (
+            pd.Series([], index, float, results)
+            if isinstance(results, str)
+            else pd.DataFrame(index=index, columns=results, dtype=float)
+        )
+        return frame.map_partitions(partial(_on_partition, task), meta=meta, enforce_metadata=False)
+
+    def empty(self, names: Iterable[str]) -> Dataset | None:
+        """Return no rows of some columns, if their types say all: no labels, and no float32."""
+        meta = self._only(names)._meta
+        plain = all(
+            dtype.kind in "iubM" or dtype == "float64" for dtype in (*meta.dtypes, meta.index.dtype)
+        )
+        return _on_partition(lambda data: data, meta) if plain else None
+
+    def _only(self, names: Iterable[str]) -> Any:
         """Return the frame with no other columns, so that they are never read."""
         wanted = list(dict.fromkeys(names))
         for name in wanted:
@@ -84,13 +115,12 @@ def is_partitioned(data: object) -> bool:
     return hasattr(type(data), "map_partitions")
 
 
-def read_partition(part: pd.DataFrame) -> Dataset:
-    """Return one partition of the frame that `PartitionedDataset.only` gave."""
+def _on_partition(task: Callable[[Dataset], T], part: pd.DataFrame) -> T:
     data = read_frame(part)
     for name in data.names:
         if name.startswith("(") and name + _UNMATCHED in data.known:
             data.unmatched[name] = data.column(name + _UNMATCHED).values
-    return data
+    return task(data)
 
 
 def _with_vector(part: pd.DataFrame, vector: pd.Series, name: str) -> pd.DataFrame:

@@ -8,8 +8,8 @@ import narwhals as nw
 import numpy as np
 import pandas as pd
 
-from regress.design.column import EXACT, Column, Kind, in_zone
-from regress.design.dataset import MOST_COPIED_CELLS, Dataset
+from regress.data.column import EXACT, Column, Kind, in_zone
+from regress.data.dataset import MOST_COPIED_CELLS, Dataset
 from regress.errors import DataError
 
 # From pandas 3, a shallow copy is a snapshot; before, the user's edits would show through.

@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from regress.design.column import EXACT, Column, Scalar, Value, label_of
-from regress.design.dtypes import ZONE_AND_NONE, from_array, read_times
-from regress.design.functions.arguments import column_of, constants
-from regress.design.functions.arithmetic import as_labels, elementwise, seq
-from regress.design.levels import folded
-from regress.design.statistics import LEVELS, Learn
+from regress.data.column import EXACT, Column, Scalar, Value, label_of
+from regress.data.dtypes import ZONE_AND_NONE, from_array, read_times
+from regress.data.levels import folded
 from regress.errors import DataError, FormulaError, listing
 from regress.linalg.arrays import Floats
+from regress.transforms.functions.arguments import column_of, constants
+from regress.transforms.functions.arithmetic import as_labels, elementwise, seq
+from regress.transforms.statistics import LEVELS, Learn
 
 _ARITHMETIC: dict[str, Callable[..., Any]] = {
     "+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide,

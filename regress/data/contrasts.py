@@ -1,0 +1,51 @@
+"""The choice of contrasts that a factor carries."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from regress.errors import RegressError, listing
+from regress.options import one_of
+
+NAMES = ("contr.treatment", "contr.sum", "contr.helmert", "contr.poly", "contr.SAS")
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """A choice of coding, as plain data."""
+
+    name: str  # one of NAMES, or "matrix"
+    base: int = 0  # the baseline of treatment contrasts
+    numbered: bool = False  # R names treatment columns by number when given only a count
+    size: int | None = None  # the number of levels that it was written for
+    count: int | None = None  # keep only this many columns
+    matrix: tuple[tuple[float, ...], ...] = ()
+    row_names: tuple[str, ...] = ()
+    column_names: tuple[str, ...] = ()
+
+
+TREATMENT, SUM, POLY = Contrast("contr.treatment"), Contrast("contr.sum"), Contrast("contr.poly")
+
+
+def as_contrast(choice: object) -> Contrast:
+    """Read a contrast given by name, or as a matrix with a row for each level."""
+    if isinstance(choice, Contrast):
+        return choice
+    if isinstance(choice, str):
+        return Contrast(one_of("a contrast", f"contr.{choice.removeprefix('contr.')}", NAMES))
+    try:
+        frame = pd.DataFrame(choice).astype(float)
+    except (TypeError, ValueError):
+        frame = pd.DataFrame()
+    if frame.empty or not np.isfinite(frame.to_numpy()).all():
+        raise RegressError(f"a contrast must be one of {listing(NAMES)}, or a matrix of numbers.")
+    rows, columns = (
+        () if isinstance(axis, pd.RangeIndex) else tuple(map(str, axis)) for axis in frame.axes
+    )
+    return Contrast(
+        "matrix",
+        matrix=tuple(map(tuple, frame.to_numpy().tolist())),
+        row_names=rows,
+        column_names=columns,
+    )

@@ -1,0 +1,1 @@
+"""An expression and a dataset give a column: the functions, and what they learn."""
