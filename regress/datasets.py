@@ -26,11 +26,25 @@ _FOLDERS = (Path(__file__).with_name("_datasets"), Path(__file__).parents[1] / "
 
 
 def load(name: str) -> pd.DataFrame:
-    """Return a data set, with its factors as Categoricals.
+    """Return a data set of the course. In R: ``ISLR2::Auto``.
 
     Auto, Boston, Carseats, Credit, Hitters and Wage come with the package. Advertising is read
     from the folder named by the environment variable ``REGRESS_DATA``, or else downloaded once
     from the book's site into ``~/.cache/regress``.
+
+    Parameters
+    ----------
+    name
+        One of `NAMES`.
+
+    Returns
+    -------
+    DataFrame
+        A fresh copy, with its factors as Categoricals.
+
+    See Also
+    --------
+    regress.lm
 
     Examples
     --------

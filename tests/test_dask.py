@@ -1,8 +1,10 @@
 import os
+import pickle
 import signal
 from collections import Counter
 from contextlib import contextmanager
 
+import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
@@ -113,6 +115,29 @@ def test_inference_and_selection(cluster, tmp_path):
     assert_same_fit(*(rg.subsets("y ~ .", data).best("bic") for data in (partitioned(), DATA)))
     fit.save(tmp_path / "model.json")
     assert str(rg.load(tmp_path / "model.json").summary()) == str(fit.summary())
+
+
+def test_a_pickle_holds_no_partition():
+    data = dd.from_pandas(DATA.assign(note="a secret"), npartitions=3)
+    for result in (
+        rg.lm("y ~ x + g", data),
+        rg.lm("y ~ x", data).summary(),
+        rg.subsets("y ~ x + z", data),
+    ):
+        content = pickle.dumps(result)
+        assert b"a secret" not in content
+        assert str(pickle.loads(content)) == str(result)
+
+
+def test_the_lighter_partition_may_come_first_in_a_qr_merge():
+    data = DATA.dropna().assign(
+        w=lambda d: np.where(d.index < 3, 1e-12, 1), x=lambda d: d.x + 1e9 * (d.index < 3)
+    )
+    fits = (
+        rg.lm("y ~ x + z", each, weights="w", method="qr")
+        for each in (partitioned(data, [0, 3, 3000]), data)
+    )
+    assert_same_fit(*fits, rtol=1e-11)
 
 
 def test_the_summary_marks_its_quartiles_as_approximate():

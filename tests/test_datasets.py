@@ -1,3 +1,4 @@
+import os
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -65,6 +66,16 @@ def test_advertising_is_downloaded_once_without_its_row_numbers(site):
     for _ in range(2):
         assert rg.datasets.load("Advertising").columns.tolist() == list(SUMS)
     assert site.hits == 1
+
+
+def test_advertising_needs_no_home_and_no_writable_cache(site, monkeypatch, tmp_path):
+    (tmp_path / "regress").write_text("a file, where the folder would be")
+    assert len(rg.datasets.load("Advertising")) == 200
+    monkeypatch.delenv("XDG_CACHE_HOME")
+    monkeypatch.setattr(os.path, "expanduser", str)
+    monkeypatch.chdir(tmp_path)
+    assert len(rg.datasets.load("Advertising")) == 200
+    assert [path.name for path in tmp_path.iterdir()] == ["regress"]
 
 
 def test_a_folder_of_ones_own_spares_the_download(site, monkeypatch, tmp_path):

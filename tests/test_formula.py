@@ -174,7 +174,16 @@ class TestHierarchy:
         with pytest.raises(rg.HierarchyError, match="subtracts"):
             rg.lm("y ~ x * z", small).update(". ~ . - x")
 
-    def test_error_and_off(self, small):
-        with pytest.raises(rg.HierarchyError, match=r"x \* z"):
-            rg.lm("y ~ x:z", small, hierarchy="error")
+    @pytest.mark.parametrize("right", ["treat:post + C(unit) + C(time)", "x + z + I(x - 3):z"])
+    def test_a_margin_that_other_terms_span_is_present(self, small, right):
+        data = small.assign(unit=small.index // 3, time=small.index % 3)
+        data = data.assign(treat=(data.unit > 1) * 1, post=(data.time > 1) * 1)
+        fit = rg.lm(f"y ~ {right}", data)
+        assert fit.coef.equals(fit.update(hierarchy="off").coef)
+        path = rg.subsets(fit.formula, data)  # no model of a search loses what spans the margins
+        assert [path.model(size).formula.count(":") for size in range(4)] == [0, 0, 0, 1]
+
+    def test_the_default_is_a_refusal_with_both_cures(self, small):
+        with pytest.raises(rg.HierarchyError, match=r'"y ~ x \* z".*hierarchy="off"'):
+            rg.lm("y ~ x:z", small)
         assert rg.lm("y ~ x:z", small, hierarchy="off").rank == 2

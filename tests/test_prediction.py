@@ -51,6 +51,13 @@ def test_an_empty_cell_cannot_be_predicted(small, method, contrast):
         assert_allclose(fit.predict({"g": ["b", "b"], "h": ["u", "v"]}), [4.9, np.nan])
 
 
+def test_an_unseen_level_is_an_error_or_nan(small):
+    fit, new = rg.lm("y ~ x + g", small), {"x": [1, 1], "g": ["new", "a"]}
+    with pytest.raises(rg.DataError, match="unseen="):
+        fit.predict(new)
+    assert_allclose(fit.predict(new, unseen="nan"), [np.nan, fit.fitted[0]])
+
+
 def test_numeric_levels_match_whatever_their_type(small):
     small["k"] = small.w % 2 * 100_000
     fit = rg.lm("y ~ C(k)", small)

@@ -110,6 +110,15 @@ def test_the_tidy_tables_have_brooms_columns(small):
     assert_allclose(fit.augment({"x": [1, None], "hat": "a"}).fitted, [fit.fitted[0], np.nan])
 
 
+def test_new_data_with_the_response_get_residuals(small):
+    fit = rg.lm("log(y) ~ x", small[:6])
+    new = small[6:].assign(y=small.y.mask(small.x == 8), x=small.x.mask(small.x == 9))
+    table = fit.augment(new)
+    assert table.columns.tolist() == [*small, "fitted", "resid"]
+    assert_allclose(table.resid, np.log(new.y) - fit.predict(new))
+    assert table.fitted.isna().sum() == 1
+
+
 def test_one_fit_for_each_group(auto):
     table = auto.groupby("origin")[["mpg", "weight"]].apply(
         lambda rows: rg.lm("mpg ~ weight", rows).tidy()

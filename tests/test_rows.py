@@ -27,6 +27,11 @@ def test_each_form_of_subset_picks_the_same_rows(small, subset):
     assert fit.fitted.index.equals(small.index[4:])
 
 
+def test_a_row_that_the_subset_cannot_judge_is_counted_as_missing(small):
+    fit = rg.lm("y ~ x", small.assign(z=small.z.mask(small.x == 5)), subset="z > 1")
+    assert all("1 observation deleted" in str(each.summary()) for each in (fit, fit.without([0])))
+
+
 def test_row_numbers_may_repeat(small):
     rows = [0, 0, 3, 5, 5, 7, 11]
     assert_same_fit(rg.lm("y ~ x", small, subset=rows), rg.lm("y ~ x", small.iloc[rows]))

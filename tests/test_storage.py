@@ -1,4 +1,5 @@
 import copy
+import hashlib
 import json
 import os
 import pickle
@@ -157,6 +158,75 @@ def test_a_damaged_file_is_refused(saved, edit, message):
     saved.write_text(edit(saved.read_text()))
     with pytest.raises(rg.DataError, match=message):
         rg.load(saved)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda model: model.pop("rows"),
+        lambda model: model["names"].pop(),
+        lambda model: model["estimates"]["solution"]["$solution"]["kept"].append(9),
+        lambda model: model["spec"]["terms"].update(terms=[[7]]),
+        lambda model: model.update(estimator="os.system"),
+    ],
+)
+def test_damage_behind_a_good_checksum_is_refused(saved, damage):
+    document = json.loads(saved.read_text())
+    damage(document["model"])
+    body = json.dumps(document["model"], separators=(",", ":")).encode()
+    saved.write_text(json.dumps(document | {"sha256": hashlib.sha256(body).hexdigest()}))
+    with pytest.raises(rg.DataError, match=r"damaged after it was saved \(\w+Error"):
+        rg.load(saved)
+
+
+@pytest.mark.parametrize("name", ["", "$number", "(weights)", "é😀", "a`b\\", "a\nb"])
+def test_whatever_saves_loads(saved, name):
+    data = mixed()[["y", "x", "g"]].rename(columns={"x": name}).replace({"g": {"a": name}})
+    fit = rg.lm("y ~ .", data.astype({"g": object}))
+    fit.save(saved)
+    assert everything(rg.load(saved), data) == everything(fit, data)
+
+
+def test_a_file_holds_nothing_that_names_rows(saved):
+    data = mixed(9).assign(name=[f"Patient{i}" for i in range(9)]).set_index("name")
+    env = {"some": data.index[:7], "one": "Patient3", "code": lambda name: name.str[-1].astype(int)}
+    fit = rg.lm(
+        "y ~ x + code(name)",
+        data,
+        subset="name %in% some & relevel(factor(name), one) != one",
+        env=env,
+    )
+    fit.save(saved)
+    assert "Patient" in str(fit.summary())
+    assert "Patient" not in saved.read_text()
+
+
+def test_save_respects_a_read_only_file_and_names_the_users_path(saved):
+    fit, before = rg.lm("y ~ z", mixed()), saved.read_bytes()
+    saved.chmod(0o444)
+    for path in (saved, saved.parent, saved.parent / "absent" / "model.json"):
+        with pytest.raises(OSError, match="Errno") as caught:
+            fit.save(path)
+        assert caught.value.filename == str(path)
+    assert saved.read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "fit.summary(vcov=rg.cluster('k'))", "fit.test('x')", "fit.check()", "fit.boxcox()",
+        "fit.durbin_watson()", "fit.bootstrap(n=5)", "fit.cross_validate()", "rg.step(fit)",
+        "rg.compare(fit)", "fit.means('g')", "rg.subsets('y ~ x + g', d, env={'a': 'a secret'})",
+        "rg.ivreg('y ~ x | I(x + z)', d).summary(vcov=rg.cluster('k'))",
+    ],
+)  # fmt: skip
+def test_a_pickled_result_holds_only_the_columns_used(call):
+    data = mixed().assign(note="a secret")
+    result = eval(call, {"rg": rg, "d": data, "fit": rg.lm("I(y + 9) ~ x + g", data)})
+    content = pickle.dumps(result)
+    assert b"a secret" not in content
+    assert data.u[:1].to_numpy().tobytes() not in content
+    assert str(pickle.loads(content)) == str(result)
 
 
 def test_indenting_the_file_does_no_harm(saved):

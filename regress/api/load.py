@@ -17,7 +17,7 @@ _MODELS: dict[str, type[AnyModel]] = {"lm": LinearModel, "ivreg": InstrumentedMo
 
 
 def load(path: str | os.PathLike[str], *, env: Env | None = None) -> AnyModel:
-    """Open a model that ``fit.save(path)`` wrote. Nothing in it is executed. In R: ``readRDS``.
+    """Open a model that ``fit.save(path)`` wrote, executing nothing. In R: ``readRDS``.
 
     Parameters
     ----------

@@ -106,10 +106,16 @@ def _from_arrow(array: Any) -> Column:
 
     chunks, kind = array.__arrow_array__(), array.dtype.pyarrow_dtype
     if pa.types.is_dictionary(kind):
-        whole = chunks.combine_chunks()
-        codes, categories = _values(whole.dictionary).factorize()  # it may hold a null
-        codes = np.append(codes, -1).take(whole.indices.cast(pa.int64()).fill_null(-1))
-        return from_array(pd.Categorical.from_codes(codes, categories, kind.ordered))
+        # Arrow itself cannot join dictionaries that hold a null.
+        entries = pa.chunked_array([chunk.dictionary for chunk in chunks.chunks], kind.value_type)
+        codes, categories = _values(entries).factorize()
+        parts, first = [codes[:0]], 0
+        for chunk in chunks.chunks:
+            own, first = codes[first : first + len(chunk.dictionary)], first + len(chunk.dictionary)
+            parts.append(np.append(own, -1).take(chunk.indices.cast(pa.int64()).fill_null(-1)))
+        return from_array(
+            pd.Categorical.from_codes(np.concatenate(parts), categories, kind.ordered)
+        )
     if pa.types.is_run_end_encoded(kind):
         return from_array(pd.arrays.ArrowExtensionArray(pc.run_end_decode(chunks)))
     if pa.types.is_integer(kind) or pa.types.is_boolean(kind):

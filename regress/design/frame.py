@@ -92,7 +92,7 @@ def model_frame(
 
 def is_expected_gap(node: Node) -> bool:
     """Say whether an expression is written to be missing in some rows."""
-    return any(part.key == "NA" for part in node.walk())
+    return any(part.key == "NA" or "exclude" in part.tags for part in node.walk())
 
 
 def one_numeric(node: Node, columns: dict[str, Column], role: str) -> Floats:

@@ -55,6 +55,15 @@ FORMULAS = {
         "balance ~ as.numeric(as.character(factor(education))) + I(age/sum(age))",
         "income ~ 1",
     ],
+    "Carseats": [
+        "Sales ~ interaction(US, Urban) + as.integer(Price/7) + unclass(ShelveLoc)",
+        "Sales ~ interaction(US, Education > 12, sep = '_', lex.order = TRUE) + paste(Urban, ShelveLoc)",
+        "Sales ~ asin(Age/80) + acos(Price/200) + atan(Income/50) + asinh(Advertising)",
+        "Sales ~ qlogis(Age/90) + plogis(Price, 100, 10) + stats::poly(Income, 2) + splines::ns(CompPrice, 2)",
+        "Sales ~ factor(Education, exclude = 10:11) + cut(Age, 3, labels = FALSE) + scale(Price, FALSE)",
+        "Sales ~ C(ShelveLoc, contr.treatment(3, base = 2)) + cut(Income, c(0, 50.55, 200), dig.lab = 2)",
+        "Sales ~ factor(ShelveLoc, labels = 'L') + round(Price, -1) + bs(Age, df = 4, intercept = TRUE) - 1",
+    ],
     "Hitters": ["Salary ~ Hits + Division + I(CRBI/Years)"],
     "Wage": [
         "wage ~ bs(age, df = 6) + education",
@@ -187,6 +196,19 @@ CASES += [
         "wage ~ maritl",
         {
             "fit.pairwise('maritl', level=0.9).iloc[:, :4].round(2)": "round(TukeyHSD(aov(fit), conf.level = 0.9)[[1]], 2)"
+        },
+    ),
+    model(
+        "Carseats",
+        "Sales ~ ShelveLoc * (US + log(Price)) + poly(Age, 2)",
+        {
+            "fit.means('ShelveLoc', by='US').to_numpy()": "unname(as.matrix(confint(emmeans(fit, 'ShelveLoc', by = 'US'))[c(3, 4, 6, 7)]))",
+            "fit.pairwise('ShelveLoc', at={'Price': 90})[['diff', 'se']].to_numpy()": "with(summary(pairs(emmeans(fit, 'ShelveLoc', at = list(Price = 90)))), cbind(-estimate, SE))",
+            "fit.estimate('exp(log(Price)) / USYes').iloc[0, :2].to_numpy()": "unlist(deltaMethod(fit, 'exp(b5) / b4', parameterNames = paste0('b', 1:11))[1:2])",
+            "fit.anova(type=2, vcov='HC3').table": "Anova(fit, white.adjust = 'hc3')",
+            "fit.anova(type=3, vcov='HC3').table": "Anova(update(fit, contrasts = list(ShelveLoc = 'contr.sum', US = 'contr.sum')), type = 3, white.adjust = 'hc3')",
+            "fit.predict(type='terms', se_fit=True)['se.fit'].head(2)": "head(predict(fit, type = 'terms', se.fit = TRUE)$se.fit, 2)",
+            "rg.anova(fit.update('. ~ US + ShelveLoc'), fit, vcov='HC1').table": "waldtest(update(fit, . ~ US + ShelveLoc), fit, vcov = vcovHC(fit, 'HC1'))",
         },
     ),
     instrumented("mpg ~ horsepower + year | displacement + cylinders + year"),
