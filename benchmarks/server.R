@@ -2,6 +2,7 @@
 suppressMessages({
   library(jsonlite); library(splines); library(fixest); library(car); library(lmtest)
   library(sandwich); library(leaps); library(ivreg); library(broom)
+  library(fastglm); library(glmnet); library(emmeans); library(marginaleffects)
 })
 options(warn = -1)
 setFixest_notes(FALSE)

@@ -64,7 +64,7 @@ class R:
                 else:
                     factor = pd.Categorical(series)
                     kind = "factor" if series.dtype == "category" else "text"
-                    columns[name] = {"kind": kind, "levels": list(factor.categories)}
+                    columns[name] = {"kind": kind, "levels": list(map(str, factor.categories))}
                     values = np.where(factor.codes < 0, np.nan, factor.codes + 1.0)
                 file.write(values.tobytes())
             file.flush()
@@ -83,10 +83,12 @@ class R:
         return reply
 
 
-def check_agreement(name: str, ours: Any, theirs: Any, tolerance: float = 1e-6) -> None:
+def check_agreement(
+    name: str, ours: Any, theirs: Any, tolerance: float = 1e-6, least: float = 1e-9
+) -> None:
     """Fail unless two sets of numbers agree. Peers order their coefficients differently."""
     a, b = (np.sort(np.asarray(values, dtype=float), axis=None) for values in (ours, theirs))
-    np.testing.assert_allclose(a, b, rtol=tolerance, atol=1e-9, err_msg=f"{name} disagrees")
+    np.testing.assert_allclose(a, b, rtol=tolerance, atol=least, err_msg=f"{name} disagrees")
 
 
 def compared(case: str, ours: Timing, peers: dict[str, Timing]) -> dict[str, Any]:

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.signal import lfilter
+from scipy.special import expit
 
 
 class Workload(NamedTuple):
@@ -55,3 +57,59 @@ def correlated(rows: int, predictors: int, seed: int) -> pd.DataFrame:
     active = random.choice(predictors, predictors // 3, replace=False)
     coefficients[active] = random.normal(0, 0.5, len(active))
     return pd.DataFrame(x).add_prefix("x").assign(y=x @ coefficients + random.normal(size=rows))
+
+
+def chained(random: np.random.Generator, rows: int, count: int, correlation: float) -> pd.DataFrame:
+    """Normal columns x0, x1, ... with the correlation `correlation`^|i-j|."""
+    noise = random.normal(size=(count, rows))
+    noise[1:] *= np.sqrt(1 - correlation**2)
+    return pd.DataFrame(dict(enumerate(lfilter([1], [1, -correlation], noise, axis=0)))).add_prefix(
+        "x"
+    )
+
+
+def generalized(family: str, rows: int, numeric: int, levels: tuple[int, ...] = ()) -> pd.DataFrame:
+    """A binomial or Poisson response to some numbers, and to factors g0, g1, ..."""
+    random = np.random.default_rng(0)
+    data = chained(random, rows, numeric, 0.3)
+    linear = data.to_numpy() @ random.normal(0, numeric**-0.5, numeric)
+    for i, count in enumerate(levels):
+        data[f"g{i}"] = pd.Categorical(random.integers(count, size=rows))
+        linear += random.normal(0, 0.4, count)[data[f"g{i}"].cat.codes]
+    y = (
+        random.binomial(1, expit(linear - 1))
+        if family == "binomial"
+        else random.poisson(np.exp(linear / 2))
+    )
+    return data.assign(y=y.astype(float))
+
+
+def panel(rows: int, hard: bool = False, counts: bool = False) -> pd.DataFrame:
+    """Ten years of workers, some 23 to a firm. If `hard`, a tenth move each year, to a firm nearby."""
+    random = np.random.default_rng(0)
+    worker, year = np.divmod(np.arange(rows), 10)
+    firms = rows // 230
+    firm = random.integers(firms, size=rows)
+    if hard:
+        steps = np.where(random.random(rows) < 0.1, random.integers(-3, 4, rows), 0)
+        firm = (firm[::10, None] + steps.reshape(-1, 10).cumsum(axis=1)).ravel() % firms
+    effects = sum(random.normal(size=codes.max() + 1)[codes] for codes in (worker, year, firm))
+    data = chained(random, rows, 3, 0).add(effects / 2, axis=0)
+    linear = data.x0 + data.x1 / 2 - data.x2 / 5 + effects
+    y = (
+        random.poisson(np.exp(1 + linear / 5)) * 1.0
+        if counts
+        else linear + random.normal(size=rows)
+    )
+    return data.assign(y=y, worker=worker, year=year, firm=firm)
+
+
+def sparse_signal(family: str, rows: int, numeric: int) -> pd.DataFrame:
+    """A Gaussian or binomial response to a fifth of some correlated numbers, and at most to 20."""
+    random = np.random.default_rng(0)
+    data, count = chained(random, rows, numeric, 0.5), min(numeric // 5, 20)
+    linear = data.sample(count, axis=1, random_state=0).to_numpy() @ random.normal(
+        0, count**-0.5, count
+    )
+    y = random.normal(linear) if family == "gaussian" else random.binomial(1, expit(2 * linear))
+    return data.assign(y=y.astype(float))

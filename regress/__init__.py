@@ -4,6 +4,7 @@ from regress import datasets, plots
 from regress.api.anova import anova
 from regress.api.compare import Comparison, compare
 from regress.api.covariances import cluster, newey_west
+from regress.api.glm import GeneralizedModel, GeneralizedSummary, glm
 from regress.api.ivreg import InstrumentedModel, InstrumentedSummary, ivreg
 from regress.api.lm import LinearModel, lm
 from regress.api.load import load
@@ -33,12 +34,46 @@ from regress.tails import Significance
 __version__ = "0.2.0"
 
 __all__ = [
-    "Anova", "Bootstrap", "BoxCox", "Check", "Cluster", "Comparison", "CrossValidation",
-    "DataError", "DurbinWatson", "Findings", "FormulaError", "HierarchyError", "HierarchyWarning",
+    "Anova",
+    "Bootstrap",
+    "BoxCox",
+    "Check",
+    "Cluster",
+    "Comparison",
+    "CrossValidation",
+    "DataError",
+    "DurbinWatson",
+    "Findings",
+    "FormulaError",
+    "GeneralizedModel",
+    "GeneralizedSummary",
+    "HierarchyError",
+    "HierarchyWarning",
     "HypothesisTest",
-    "InstrumentedModel", "InstrumentedSummary", "LinearHypothesis", "LinearModel", "LinearSummary",
-    "Model", "NeweyWest", "RegressError", "RegressWarning", "Significance", "Subsets",
-    "Summary", "Table",
-    "anova", "cluster", "compare", "datasets", "ivreg", "lm", "load", "model_matrix", "newey_west",
-    "plots", "step", "subsets",
-]  # fmt: skip
+    "InstrumentedModel",
+    "InstrumentedSummary",
+    "LinearHypothesis",
+    "LinearModel",
+    "LinearSummary",
+    "Model",
+    "NeweyWest",
+    "RegressError",
+    "RegressWarning",
+    "Significance",
+    "Subsets",
+    "Summary",
+    "Table",
+    "anova",
+    "cluster",
+    "compare",
+    "datasets",
+    "glm",
+    "ivreg",
+    "lm",
+    "load",
+    "model_matrix",
+    "newey_west",
+    "plots",
+    "step",
+    "subsets",
+]

@@ -14,12 +14,18 @@ from regress.options import one_of
 
 __all__ = ["NAMES", "load"]
 
-NAMES = ("Advertising", "Auto", "Boston", "Carseats", "Credit", "Hitters", "Wage")
+NAMES = (
+    "Advertising", "Auto", "Bikeshare", "Boston", "Carseats", "College", "Credit", "Default",
+    "Hitters", "Smarket", "Wage",
+)  # fmt: skip
 
 ADVERTISING_URL = "https://www.statlearning.com/s/Advertising.csv"
 _ADVERTISING_SUMS = {"TV": 29408.5, "radio": 4652.8, "newspaper": 6110.8, "sales": 2804.5}
 _ADVERTISING_ROWS = 200
 _MOST_BYTES = 100_000
+
+# The levels of these factors are in the book's order, which is that of their first rows.
+_IN_FILE_ORDER = {"Credit": ["gender"], "Bikeshare": ["mnth", "hr", "weathersit"]}
 
 # A wheel carries the files inside the package; a checkout has them beside it.
 _FOLDERS = (Path(__file__).with_name("_datasets"), Path(__file__).parents[1] / "datasets")
@@ -28,9 +34,9 @@ _FOLDERS = (Path(__file__).with_name("_datasets"), Path(__file__).parents[1] / "
 def load(name: str) -> pd.DataFrame:
     """Return a data set of the course. In R: ``ISLR2::Auto``.
 
-    Auto, Boston, Carseats, Credit, Hitters and Wage come with the package. Advertising is read
-    from the folder named by the environment variable ``REGRESS_DATA``, or else downloaded once
-    from the book's site into ``~/.cache/regress``.
+    All come with the package but Advertising. That is read from the folder named by the
+    environment variable ``REGRESS_DATA``, or else downloaded once from the book's site into
+    ``~/.cache/regress``.
 
     Parameters
     ----------
@@ -57,8 +63,8 @@ def load(name: str) -> pd.DataFrame:
     frame = pd.read_csv(folder / f"{name}.csv")
     text = [column for column in frame if frame[column].dtype.kind not in "fi"]
     frame = frame.astype(dict.fromkeys(text, "category"))
-    if name == "Credit":
-        frame["gender"] = frame["gender"].cat.reorder_categories(["Male", "Female"])
+    for column in _IN_FILE_ORDER.get(name, ()):
+        frame[column] = pd.Categorical(frame[column], list(frame[column].unique()))
     return frame
 
 

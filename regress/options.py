@@ -2,9 +2,10 @@
 
 from collections.abc import Collection
 from numbers import Integral, Real
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from regress.errors import RegressError, listing, shorten, suggestion
 
@@ -34,6 +35,17 @@ def whole_number(name: str, value: object, least: int = 0, most: int | None = No
             return number
     bounds = f"of at least {least}" if most is None else f"from {least} to {most:,}"
     raise RegressError(_must(name, f"a whole number {bounds}", value))
+
+
+def finite_numbers(name: str, value: Any) -> NDArray[np.float64]:
+    """Return a copy of `value` if it is one finite number, or a flat list of them."""
+    try:
+        numbers = np.array(value, dtype=float, ndmin=1)
+    except (TypeError, ValueError):
+        numbers = np.array([np.nan])
+    if numbers.ndim == 1 and np.isfinite(numbers).all():
+        return numbers
+    raise RegressError(_must(name, "a list of finite numbers", value))
 
 
 def flag(name: str, value: object) -> bool:

@@ -62,8 +62,8 @@ PRELUDE = (
 SHAKE = "data$y <- data$y * (1 + 1e-11 * sin(seq_along(data$y)^2)); data <- data[nrow(data):1, ]; "
 
 
-def random_frame(random):
-    n = int(random.choice([9, 14, 30, 80, 250]))
+def random_frame(random, sizes=(9, 14, 30, 80, 250)):
+    n = int(random.choice(sizes))
     data = pd.DataFrame(
         {
             "x": random.normal(5, 2, n).round(2),
@@ -137,10 +137,14 @@ def judge(case, data, answers, shaken):
     ] and _kept_by_tolerance(scope["fit"]):
         yield "departure: ill-conditioned column kept", ""
         return
+    yield from compared(scope, answers, shaken, 1e-6)
+
+
+def compared(scope, answers, shaken, tolerance):
     for question, answer in answers.items():
         if "error" in answer or _unstable(answer, shaken[question]):
             yield "no stable answer from R", ""
-        elif detail := difference(ours := eval(question, scope), answer, 1e-6):
+        elif detail := difference(ours := eval(question, scope), answer, tolerance):
             outcome = "rounding" if _is_rounding(str(ours), answer) else "DISAGREE"
             yield outcome, f"{outcome}: {question}\n{detail}"
         else:
@@ -160,7 +164,7 @@ def _is_rounding(ours, answer):
     )
     return bool(pairs) and all(
         (a == 0 and abs(b) < 1e-14 * largest)
-        or abs(a - b) == Decimal(1).scaleb(b.as_tuple().exponent)
+        or (b.is_finite() and abs(a - b) == Decimal(1).scaleb(b.as_tuple().exponent))
         for a, b in pairs
     )
 
@@ -184,13 +188,13 @@ def _unstable(answer, again):
     )
 
 
-def main(count, seed=0):
+def run(random_frame, random_case, judge, shake, count, seed=0):
     warnings.simplefilter("ignore", rg.RegressWarning)
     random, outcomes = np.random.default_rng(seed), Counter()
     for start in range(0, count, 500):
         frames = {f"frame{i}": random_frame(random) for i in range(100)}
         cases = [random_case(random, f"frame{i % 100}") for i in range(min(500, count - start))]
-        shaken = [case._replace(setup=("", SHAKE + case.setup[1])) for case in cases]
+        shaken = [case._replace(setup=("", shake + case.setup[1])) for case in cases]
         answers = ask_r(cases + shaken, frames)
         for case, own, again in zip(cases, answers, answers[len(cases) :], strict=False):
             for outcome, detail in judge(case, frames[case.data], own, again):
@@ -202,4 +206,4 @@ def main(count, seed=0):
 
 
 if __name__ == "__main__":
-    sys.exit(main(*map(int, sys.argv[1:])))
+    sys.exit(run(random_frame, random_case, judge, SHAKE, *map(int, sys.argv[1:])))

@@ -76,6 +76,7 @@ def updated(
         raise DataError("the subset was a vector for the old data. Pass it again.")
     else:
         request, snapshot = replace(fit.spec.request, companions=()), as_data(data, lasting=True)
+    request = estimator.adapted(request)
     if (text := formula_text(formula)) != ". ~ .":
         request = estimator.revise(request, text)
     vcov = repeated_choice(fit.meat, same_data=data is None) if vcov is None else vcov

@@ -6,14 +6,19 @@ from typing import TypeAlias
 
 from regress.api.arguments import Env
 from regress.api.fitting import scope_of
+from regress.api.glm import GeneralizedModel
 from regress.api.ivreg import InstrumentedModel
 from regress.api.lm import LinearModel
 from regress.storage import file
 from regress.storage.fits import decode
 
-AnyModel: TypeAlias = LinearModel | InstrumentedModel
+AnyModel: TypeAlias = LinearModel | InstrumentedModel | GeneralizedModel
 
-_MODELS: dict[str, type[AnyModel]] = {"lm": LinearModel, "ivreg": InstrumentedModel}
+_MODELS: dict[str, type[AnyModel]] = {
+    "lm": LinearModel,
+    "ivreg": InstrumentedModel,
+    "glm": GeneralizedModel,
+}
 
 
 def load(path: str | os.PathLike[str], *, env: Env | None = None) -> AnyModel:

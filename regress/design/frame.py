@@ -48,6 +48,8 @@ class Frame(NamedTuple):
     complete: Bools | None  # which rows of the subset have no missing value
     kept: Ints | None  # the positions of those
     tally: Tally
+    weights: Floats | None  # the user's, times any trials
+    trials: Floats | None  # successes plus failures
 
 
 def model_frame(
@@ -83,11 +85,25 @@ def model_frame(
     for key in suspects.keys() & columns.keys():
         _refuse_infinite(suspects[key], columns[key], data, kept)
     rows = data.n if kept is None else len(kept)
-    weighted = (
-        _count_weights(request.weights, columns, data, kept) if request.weights else (rows, 0.0)
-    )
+    weights = trials = None
+    if request.weights is not None:
+        weights = _sizes(request.weights, columns, data, kept, "the weight")
+    if len(request.responses) > 1:
+        trials = np.add(
+            *[_sizes(node, columns, data, kept, "the count") for node in request.responses]
+        )
+        weights = trials if weights is None else weights * trials
     dropped = 0 if complete is None else len(complete) - rows
-    return Frame(data, columns, selected, complete, kept, Tally(rows, *weighted, dropped, missing))
+    tally = Tally(rows, *count_weights(weights, rows), dropped, missing)
+    return Frame(data, columns, selected, complete, kept, tally, weights, trials)
+
+
+def count_weights(weights: Floats | None, rows: int) -> tuple[int, float]:
+    """Return how many weights are positive, and the sum of their logarithms."""
+    if weights is None:
+        return rows, 0.0
+    positive = weights if weights.min(initial=1) > 0 else weights[weights > 0]
+    return len(positive), float(np.log(positive).sum())
 
 
 def is_expected_gap(node: Node) -> bool:
@@ -175,12 +191,13 @@ def _refuse_unmatched(
             )
 
 
-def _count_weights(
-    node: Node, columns: dict[str, Column], data: Dataset, kept: Ints | None
-) -> tuple[int, float]:
-    weights = one_numeric(node, columns, "the weights")
-    if (least := weights.min(initial=1)) < 0:
-        rows = data.row_labels(_at(weights < 0, kept))
-        raise DataError(f"the weight is negative in {rows}. Weights must be zero or more.")
-    positive = weights if least > 0 else weights[weights > 0]
-    return len(positive), float(np.log(positive).sum())
+def _sizes(
+    node: Node, columns: dict[str, Column], data: Dataset, kept: Ints | None, role: str
+) -> Floats:
+    sizes = one_numeric(node, columns, role + "s")
+    if sizes.min(initial=0) < 0:
+        rows = data.row_labels(_at(sizes < 0, kept))
+        raise DataError(
+            f"{role} is negative in {rows}. Each value of {node.label} must be zero or more."
+        )
+    return sizes

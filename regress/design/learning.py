@@ -8,11 +8,11 @@ import numpy as np
 
 from regress.data.column import Column, names_of
 from regress.data.contrasts import POLY, TREATMENT
-from regress.data.levels import Levels, levels_of, refuse_ambiguous_text
+from regress.data.levels import Levels, levels_of, lookalikes, refuse_ambiguous_text
 from regress.design.frame import Frame, Tally
 from regress.design.layout import Variable
 from regress.design.spec import Request, Spec
-from regress.errors import DataError, counted, listing, warn
+from regress.errors import DataError, counted, listing, shorten, warn
 from regress.formula.syntax import Node
 from regress.frozen import FrozenDict
 from regress.limits import MAX_COLUMNS
@@ -24,6 +24,7 @@ LOGICAL_LEVELS = ("FALSE", "TRUE")
 
 _NUMBER = Variable(("",))
 _NO_ROWS = np.empty(0)
+_RESPONSE = ""  # the key of its levels, which no variable has
 
 
 class Description(NamedTuple):
@@ -61,6 +62,8 @@ def describe(request: Request, frame: Frame, evaluator: Evaluator) -> Descriptio
             variables[key] = column.holding(_NO_ROWS)
             if column.is_coded:
                 levels[key] = levels_of(column)
+    if request.binomial and (column := frame.columns[request.responses[0].key]).is_coded:
+        levels[_RESPONSE] = levels_of(column)
     return Description(
         types, frozenset(rounded), variables, levels, evaluator.witnesses, frame.tally
     )
@@ -87,7 +90,8 @@ def learn_spec(request: Request, bindings: Bindings, seen: Description) -> Spec:
     if request.terms.repeats_response:
         warn("the response was on the right-hand side too, and was dropped there.")
     rounded = _rounded(request, bindings, variables, seen.rounded) if seen.rounded else frozenset()
-    return Spec(request, bindings, FrozenDict(variables), rounded)
+    outcomes = _outcomes(request, seen.levels[_RESPONSE]) if _RESPONSE in seen.levels else ()
+    return Spec(request, bindings, FrozenDict(variables), rounded, outcomes)
 
 
 def refuse_no_rows(tally: Tally) -> None:
@@ -104,6 +108,25 @@ def refuse_no_rows(tally: Tally) -> None:
         f"no complete rows: each of the {counted(tally.dropped, 'row')} has a missing value. "
         f"Missing most are {causes}. Fill them in, or leave them out of the formula."
     )
+
+
+def _outcomes(request: Request, levels: Levels) -> tuple[str, ...]:
+    """Return the failure and the success. A factor may declare one that no row has."""
+    node, labels = request.responses[0], levels.in_order()
+    if len(request.responses) > 1:
+        return ()
+    if len(labels) == 1 and levels.order == "given":
+        labels = levels.in_order(only_used=False)
+    if twins := lookalikes(labels):
+        message = f"{node.label} has labels that differ only by spaces or case: {listing(twins)}."
+        raise node.error(f"{message} Clean them with .str.strip().str.lower().", DataError)
+    if len(labels) != 2:
+        raise node.error(
+            f"a binomial response needs two levels, and {node.label} has {listing(labels)}. Say "
+            f'which is the success, as in I({node.label} == "{shorten(labels[-1], 30)}").',
+            DataError,
+        )
+    return tuple(labels)
 
 
 def _uses_last_digit(column: Column) -> bool:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from regress.data.column import Column
 from regress.data.dataset import Dataset
+from regress.data.levels import levels_of
 from regress.design.frame import Frame, Tally, one_numeric
 from regress.design.layout import Layout, Variable
 from regress.design.matrix import ModelMatrix
@@ -36,6 +37,7 @@ class Rows:
     offset: Floats | None = None
     weights: Floats | None = None
     counted: Bools | None = None  # the rows whose own weight is positive; None if all
+    trials: Floats | None = None  # of which `observed` is the share that succeeded
     selected: Ints | None = None  # the subset, with its incomplete rows
     places: Ints | None = None  # where the rows stand in it, if results are padded with NaN
     _matrices: dict[Layout, ModelMatrix] = field(default_factory=dict, init=False)
@@ -87,7 +89,7 @@ class Rows:
         else:
             n = len(within := self.positions[at])
         values = {key: each[..., at] for key, each in self.values.items()}
-        vectors = self.observed, self.response, self.offset, self.weights, self.counted
+        vectors = self.observed, self.response, self.offset, self.weights, self.counted, self.trials
         taken: list[Any] = [None if each is None else each[at] for each in vectors]
         return Rows(self.data, within, n, self.width, self.tally, values, *taken)
 
@@ -153,10 +155,10 @@ def bind(spec: Spec, request: Request, frame: Frame, training: bool) -> Rows:
         offsets = [one_numeric(node, frame.columns, "the offset") for node in request.terms.offsets]
         rows.offset = np.sum(offsets, axis=0)
     if request.terms.response is not None:
-        rows.observed = one_numeric(request.terms.response, frame.columns, "the response")
+        rows.observed, rows.trials = _response(spec, request.responses[0], frame), frame.trials
         rows.response = rows.observed if rows.offset is None else rows.observed - rows.offset
-    if request.weights is not None:
-        rows.weights = frame.columns[request.weights.key].numbers()
+    if frame.weights is not None:
+        rows.weights = frame.weights
         rows.counted = None if frame.tally.weighted_rows == n else rows.weights > 0
     rows.selected = frame.selected
     if request.na_action == "exclude" and frame.complete is not None:
@@ -164,6 +166,22 @@ def bind(spec: Spec, request: Request, frame: Frame, training: bool) -> Rows:
     elif request.na_action == "exclude" and rows.counted is not None:
         rows.places = np.arange(n)
     return rows
+
+
+def _response(spec: Spec, node: Node, frame: Frame) -> Floats:
+    column = frame.columns[node.key]
+    if spec.outcomes:
+        return _codes(node, column, Variable(spec.outcomes, spec.outcomes)).astype(float)
+    if column.is_coded and len(labels := levels_of(column).in_order()) == 2:
+        raise node.error(
+            f"the response {node.label} has the labels {listing(labels)}. For the chance of one "
+            'of two outcomes, use rg.glm(..., family="binomial").',
+            DataError,
+        )
+    numbers = one_numeric(node, frame.columns, "the response")
+    return (
+        numbers if frame.trials is None else numbers / np.where(frame.trials > 0, frame.trials, 1)
+    )
 
 
 def _values(node: Node, column: Column, variable: Variable, training: bool) -> NDArray[Any]:

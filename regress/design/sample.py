@@ -37,6 +37,10 @@ class Sample(ABC):
     def data(self) -> Any:
         """The dataset from which the rows can be evaluated again."""
 
+    def need_passes(self, purpose: str) -> None:
+        """Refuse a `purpose` that needs passes over the rows, if there are none to be had."""
+        return
+
     @property
     def held(self) -> Rows | None:
         """The rows if they are in memory, for their labels: the values may have been edited."""
@@ -130,6 +134,9 @@ class AbsentSample(Sample):
     @property
     def data(self) -> Any:
         return self.rows("refitting")
+
+    def need_passes(self, purpose: str) -> None:
+        self.rows(purpose)
 
     def rows(self, purpose: str) -> Rows:
         raise RegressError(

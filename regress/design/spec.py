@@ -37,6 +37,15 @@ class Request:
     hierarchy: str = "error"
     method: str = "auto"
     unseen: str = "error"  # or "nan", for a new level in new rows
+    binomial: bool = False  # whether the response may be two labels, or cbind(successes, failures)
+
+    @property
+    def responses(self) -> tuple[Node, ...]:
+        """The expressions that make the response: none, one, or successes and failures."""
+        response = self.terms.response
+        if response and self.binomial and response.function == "cbind" and len(response.args) == 2:
+            return response.args
+        return (response,) if response else ()
 
     @property
     def variables(self) -> Mapping[str, Node]:
@@ -58,7 +67,7 @@ class Request:
     @cached_property
     def needed(self) -> tuple[Node, ...]:
         """The expressions whose values the fit uses."""
-        nodes = (self.terms.response, *self.variables.values(), *self.terms.offsets, self.weights)
+        nodes = (*self.responses, *self.variables.values(), *self.terms.offsets, self.weights)
         return tuple({node.key: node for node in nodes if node}.values())
 
     @cached_property
@@ -81,7 +90,7 @@ class Request:
 
     def for_scoring(self) -> "Request":
         """Return the request for new rows with their response, but without weights."""
-        return Request(replace(self.terms, unused=()))
+        return Request(replace(self.terms, unused=()), binomial=self.binomial)
 
 
 @dataclass(frozen=True)
@@ -92,6 +101,7 @@ class Spec:
     bindings: Bindings
     variables: Mapping[str, Variable]
     rounded: frozenset[str] = frozenset()  # the variables with the rounding error of float32
+    outcomes: tuple[str, ...] = ()  # the failure and the success, of a response of two labels
 
     @property
     def terms(self) -> Terms:

@@ -80,6 +80,8 @@ def added_f_test(fit: Fit, df: int, explained: float) -> Significance:
 def fitted_powers(fit: Fit, rows: Rows) -> Callable[[slice], Floats]:
     """Return the weighted squares and cubes of the fitted values, as extra columns."""
     fitted = positive(fit, fit.by_row("linear"))
+    if fit.direction is not None:
+        fitted = np.where(np.isinf(fitted), 0, fitted)  # those rows have no weight
     if fit.layout.intercept and rows.offset is None:
         fitted = fitted - fitted.mean()  # the same span, without cancellation
     fitted = fitted / (np.abs(fitted).max() or 1)

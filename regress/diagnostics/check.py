@@ -1,26 +1,30 @@
 """Look for six common problems of a least-squares fit, and say what to do about each."""
 
-from collections.abc import Callable
-from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from regress.design.layout import Layout
 from regress.design.rows import Rows
 from regress.diagnostics import auxiliary
-from regress.diagnostics.diagnoses import ALPHA, Diagnosis, call, collinearity, on_rows, p_text
+from regress.diagnostics.curvature import Curvature
+from regress.diagnostics.diagnoses import (
+    ALLOWED,
+    ALPHA,
+    Diagnosis,
+    call,
+    collinearity,
+    on_rows,
+    p_text,
+)
 from regress.diagnostics.durbin_watson import durbin_watson
 from regress.diagnostics.influence import Influence
 from regress.diagnostics.leverage import remote_rows
 from regress.diagnostics.row_order import grouping, time_order
 from regress.estimators.fit import Fit
-from regress.formula.syntax import Node
-from regress.linalg.arrays import Floats, column_norms
+from regress.linalg.arrays import column_norms
 from regress.linalg.solution import Solution
 from regress.tails import chi_squared_p_value, t_multiplier
-
-_MOST_CURVES = 200
-_ALLOWED = "; the model's standard errors allow for it"
 
 
 def check(fit: Fit) -> dict[str, Diagnosis]:
@@ -38,55 +42,13 @@ def check(fit: Fit) -> dict[str, Diagnosis]:
 
 def _curvature(fit: Fit, rows: Rows) -> Diagnosis:
     """Try the square of each numeric predictor, and RESET for what those miss."""
-    variables = fit.spec.terms.variables
-    keys = [
-        key for key, *others in fit.spec.terms.terms if not others and key not in fit.spec.factors
-    ]
-    keys = [key for key in keys if rows.values[key].ndim == 1][:_MOST_CURVES]
-    left = auxiliary.leftover(fit, rows, _curves(fit, rows, keys))
-    tests = {}
-    for key, at in (("", slice(0, 2)), *((key, slice(i, i + 1)) for i, key in enumerate(keys, 2))):
-        df, explained = left.explained(at)
-        if 0 < df < fit.df_residual:
-            tests[key] = auxiliary.added_f_test(fit, df, explained)
-    if not tests:
-        return Diagnosis(False, "the model already fits any curve")
-    reset = tests.pop("", None)
-    curved = sorted(
-        (key for key in tests if tests[key].p_value < ALPHA / 2 / len(tests)),
-        key=lambda key: -tests[key].statistic,
-    )
-    if curved:
-        worst = variables[curved[0]]
-        cure = call("fit.update", f". ~ . + {_square(worst).label}")
-        return Diagnosis(
-            True,
-            f"square of {worst.label}: {p_text(tests[curved[0]].p_value)}",
-            [variables[key].label for key in curved],
-            cure,
-        )
-    if reset is None:
-        return Diagnosis(False, "no square of a predictor helps")
+    curvature = Curvature.of(fit, rows, 2, partial(auxiliary.added_f_test, fit))
+    squares, reset = curvature.of_squares(ALPHA / 2), curvature.powers
+    if squares.flagged or reset is None:
+        return squares
     cure = call("fit.update", ". ~ .^2") if 1 < len(fit.layout.terms) <= 10 else "fit.plot(which=1)"
     flagged = reset.p_value < ALPHA / 2
     return Diagnosis(flagged, f"RESET {p_text(reset.p_value)}", cure=cure * flagged)
-
-
-def _curves(fit: Fit, rows: Rows, keys: list[str]) -> Callable[[slice], Floats]:
-    powers = auxiliary.fitted_powers(fit, rows)
-    shifts = {term.term: fit.solution.shift[term.start] for term in fit.layout.terms}
-
-    def columns(at: slice) -> Floats:
-        block = np.empty((2 + len(keys), at.stop - at.start))
-        block[:2] = powers(at)
-        for row, key in zip(block[2:], keys, strict=True):
-            np.subtract(rows.values[key][at], shifts[key,], out=row, dtype=float)
-        block[2:] **= 2
-        if rows.weights is not None:
-            block[2:] *= np.sqrt(rows.weights[at])
-        return block
-
-    return columns
 
 
 def _correlation(fit: Fit, rows: Rows) -> Diagnosis:
@@ -96,7 +58,7 @@ def _correlation(fit: Fit, rows: Rows) -> Diagnosis:
     if not test.p_value < ALPHA:
         return Diagnosis(False, evidence)
     if fit.meat and fit.meat.choice and fit.meat.choice.allows_correlation:
-        return Diagnosis(False, evidence + _ALLOWED)
+        return Diagnosis(False, evidence + ALLOWED)
     if time := time_order(rows):
         cure = "fit.summary(vcov=rg.newey_west())"
         return Diagnosis(True, f"{evidence}; the rows are in time order", [time], cure)
@@ -125,7 +87,7 @@ def _variance(fit: Fit) -> Diagnosis:
     if not (overall.p_value < ALPHA / 2 or funnel < ALPHA / 2):
         return Diagnosis(False, evidence)
     if fit.meat is not None:
-        return Diagnosis(False, evidence + _ALLOWED)
+        return Diagnosis(False, evidence + ALLOWED)
     kind = "HC3" if fit.by_row("leverage").max() < 1 else "HC1"
     return Diagnosis(
         True, evidence, [_most_correlated(layout, solution)], f'fit.summary(vcov="{kind}")'
@@ -151,12 +113,3 @@ def _leverage(influence: Influence) -> Diagnosis:
     fit, leverage = influence.fit, influence.leverage
     evidence = f"largest leverage {leverage.max():.3g}, mean {fit.rank / fit.nobs:.3g}"
     return on_rows(influence, evidence, remote_rows(fit, ALPHA), leverage)
-
-
-def _square(node: Node) -> Node:
-    base = (
-        replace(node, kind="group", text="", tags=())
-        if node.kind == "call" and node.text == "I"
-        else node
-    )
-    return Node("call", "I", (Node("chain", args=(base, Node("number", "2")), tags=("^",)),), ("",))

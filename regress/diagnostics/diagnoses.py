@@ -21,6 +21,7 @@ from regress.transforms.bindings import columns_in
 
 ALPHA = 0.025  # of each test, shared among its parts, so that clean data are seldom flagged
 MOST_INFLATION = 5.0
+ALLOWED = "; the model's standard errors allow for it"
 _MOST_ROWS = 10
 _MOST_NAMED = 4
 
@@ -49,16 +50,18 @@ def on_rows(influence: Influence, evidence: str, at: Ints, sizes: Floats) -> Dia
 
 def collinearity(fit: Fit) -> Diagnosis:
     """Compare predictors, not terms: a square or a product is bound to resemble its parts."""
-    terms = fit.spec.terms
+    terms, first = fit.spec.terms, int(fit.layout.intercept)
     if fit.aliased.any():
         return _dependence(fit)
     predictors: dict[tuple[str, ...], list[Term]] = defaultdict(list)
     for term in terms.terms:
-        if len(term) == 1 and np.isfinite(fit.coefficients[fit.layout.columns_of([term])]).all():
+        if (
+            len(term) == 1
+            and np.isfinite(fit.coefficients[fit.layout.columns_of([term])[first:]]).all()
+        ):
             predictors[tuple(columns_in(terms.variables[term[0]], fit.spec.bindings))].append(term)
     if len(groups := list(predictors.values())) < 2:
         return Diagnosis(False, "fewer than two predictors")
-    first = int(fit.layout.intercept)
     blocks = [fit.layout.columns_of(group)[first:] for group in groups]
     main = fit.solution.regress(np.concatenate([np.arange(first), *blocks]))
     ends = np.cumsum([first, *map(len, blocks)])

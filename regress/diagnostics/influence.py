@@ -64,7 +64,7 @@ class Influence:
         if self.pearson is self.residuals:
             return self.deleted
         added = np.sqrt(self.residuals**2 + self.pearson**2 * self.leverage / self.slack)
-        known = self.fit.df_tests == math.inf
+        known = self.fit.has_known_scale
         return quotient(np.copysign(added, self.residuals), 1.0 if known else self.sigma)
 
     @property

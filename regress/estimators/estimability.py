@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from regress.design.frame import Tally
 from regress.linalg.arrays import Floats, column_norms
 from regress.linalg.solution import Solution
 
@@ -19,6 +20,7 @@ class Estimability(NamedTuple):
     """
 
     probes: Floats
+    sizes: Floats  # the root mean square of each column, which sets the scale of a typical row
 
     def verdicts(self, probed: Floats, conventional: bool = False) -> Floats:
         """Return what to add to each estimate: zero, NaN if it is unknown, or an infinity.
@@ -34,7 +36,11 @@ class Estimability(NamedTuple):
         return verdicts
 
 
-def row_slack(solution: Solution, total_weight: float) -> Floats:
-    """Return how far a row may stray, in each column, from a dependence that it obeys."""
-    lengths = 1e-7 * np.append(column_norms(solution.triangle), 0) + 30 * solution.noise
-    return lengths / math.sqrt(total_weight)
+def estimability_of(solution: Solution, tally: Tally) -> Estimability:
+    """Return what judges the dependences among a solution's columns."""
+    root_weight = math.sqrt(tally.weighted_rows * math.exp(tally.log_weights / tally.weighted_rows))
+    root_weight = abs(solution.triangle[0, 0]) if solution.intercept else root_weight
+    sizes = column_norms(solution.triangle) / root_weight
+    # A row may stray by so much, in each column, from a dependence that it obeys.
+    slack = 1e-7 * np.append(sizes, 0) + 30 * solution.noise / root_weight
+    return Estimability(solution.null_probe(slack)[:, None], sizes)

@@ -17,7 +17,7 @@ from regress.design.rows import Rows
 from regress.design.sample import HeldSample, Sample
 from regress.design.spec import Request, Spec
 from regress.errors import DataError, FormulaError, RegressError
-from regress.estimators.estimability import Estimability, row_slack
+from regress.estimators.estimability import Estimability, estimability_of
 from regress.estimators.links import IDENTITY, Link
 from regress.estimators.predictor import Basis, Predictor, RowResult
 from regress.estimators.residuals import ResidualSummary, summarize_residuals
@@ -46,10 +46,17 @@ class Measures(NamedTuple):
     explained: float  # the null deviance less the fit's, without the cancellation
     loglik: float
     parameters: int  # those that AIC counts
+    rows: int  # those that BIC counts
 
-    def information(self, penalty: float) -> float:
-        """Return AIC for a penalty of 2, or BIC for log(n)."""
-        return -2 * self.loglik + penalty * self.parameters
+    @property
+    def aic(self) -> float:
+        """Akaike's criterion."""
+        return -2 * self.loglik + 2 * self.parameters
+
+    @property
+    def bic(self) -> float:
+        """Schwarz's criterion."""
+        return -2 * self.loglik + math.log(self.rows) * self.parameters
 
     def r_squared(self, df_residual: int) -> float:
         """Return the share of the null deviance that the terms explain."""
@@ -91,6 +98,10 @@ class Estimator(ABC):
     @abstractmethod
     def revise(self, request: Request, change: str) -> Request:
         """Apply a formula such as ``. ~ . - x``."""
+
+    def adapted(self, request: Request) -> Request:
+        """Return a request that another estimator read, as this one would have read it."""
+        return request
 
     @abstractmethod
     def solve(self, design: Design) -> "Fit":
@@ -217,6 +228,11 @@ class Fit(ABC):
         return IDENTITY
 
     @property
+    def has_known_scale(self) -> bool:
+        """Whether nothing about the variance is estimated, beyond the mean."""
+        return False
+
+    @property
     def is_discrete(self) -> bool:
         """Whether the likelihood is a probability, which cannot be compared with a density."""
         return False
@@ -261,10 +277,7 @@ class Fit(ABC):
         """What judges whether a combination of the coefficients is known; None if all are."""
         if self.solution.rank == self.solution.width:
             return None
-        total_weight = self.nobs * math.exp(self.sample.tally.log_weights / self.nobs)
-        return Estimability(
-            self.solution.null_probe(row_slack(self.solution, total_weight))[:, None]
-        )
+        return estimability_of(self.solution, self.sample.tally)
 
     def unit_deviances(self, observed: Floats, predicted: Floats) -> Floats:
         """Return each row's part of the deviance, for a weight of one."""

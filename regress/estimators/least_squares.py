@@ -97,7 +97,9 @@ def gaussian_measures(solution: Solution, rss: float, tally: Tally) -> Measures:
     explained = float(effects @ effects)
     spread = math.log(2 * math.pi / n) + math.log(rss) if rss else -math.inf
     loglik = (tally.log_weights - n * (spread + 1)) / 2
-    return Measures(explained + rss, n - solution.intercept, explained, loglik, solution.rank + 1)
+    return Measures(
+        explained + rss, n - solution.intercept, explained, loglik, solution.rank + 1, n
+    )
 
 
 class FactorSubmodels(Submodels):

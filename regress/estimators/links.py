@@ -19,6 +19,9 @@ class Link(NamedTuple):
     slope: Callable[[Floats, Floats], Floats]  # of the linear predictor and the mean
     curvature: Callable[[Floats, Floats], Floats]
     limits: tuple[float, float] = (-math.inf, math.inf)  # the means that no finite predictor gives
+    complement: Callable[[Floats], Floats] | None = None  # one less the mean, if that loses digits
+    # A row at a limit has a working residual of at least twice this, short of underflow.
+    still: float = 0.5
 
     def mean(self, eta: Floats) -> Floats:
         """Return the inverse link of any predictor, infinite or out of range too."""
@@ -71,7 +74,7 @@ def _gumbel_density(eta: Floats) -> Floats:
 
 
 def _positive(eta: Floats) -> Floats:
-    return np.where(eta > 0, eta, np.nan)
+    return np.where(eta >= 0, eta, np.nan)
 
 
 LINKS = {
@@ -83,9 +86,10 @@ LINKS = {
             "logit",
             lambda mu: np.log(mu / (1 - mu)),
             _logistic,
-            lambda _, mu: mu * (1 - mu),
+            lambda eta, mu: mu * _logistic(-eta),
             lambda _, mu: mu * (1 - mu) * (1 - 2 * mu),
             (0, 1),
+            lambda eta: _logistic(-eta),
         ),
         Link(
             "probit",
@@ -94,6 +98,8 @@ LINKS = {
             lambda eta, _: _normal_density(eta),
             lambda eta, _: -eta * _normal_density(eta),
             (0, 1),
+            lambda eta: special.ndtr(-eta),
+            0.03,
         ),
         Link(
             "cloglog",
@@ -102,6 +108,8 @@ LINKS = {
             lambda eta, _: _gumbel_density(eta),
             lambda eta, _: -np.expm1(np.minimum(eta, 700)) * _gumbel_density(eta),
             (0, 1),
+            lambda eta: np.exp(-np.exp(np.minimum(eta, 700))),
+            0.005,
         ),
         Link(
             "cauchit",
@@ -110,6 +118,7 @@ LINKS = {
             lambda eta, _: 1 / (np.pi * (1 + eta * eta)),
             lambda eta, _: -2 * eta / (np.pi * (1 + eta * eta) ** 2),
             (0, 1),
+            lambda eta: np.arctan2(1, eta) / np.pi,
         ),
         Link(
             "sqrt",

@@ -48,7 +48,11 @@ def combine(
         solution.inverse.T @ kept.T,
     )
     if (estimability := fit.estimability) is not None:
-        verdicts = estimability.verdicts(scale * shifted @ estimability.probes[:-1], conventional)
+        probed = shifted @ estimability.probes[:-1]
+        if conventional:  # the weights are in any units, so bring them to those of a row
+            sizes = np.abs(shifted) / np.where(estimability.sizes > 0, estimability.sizes, 1)
+            probed /= np.maximum(sizes.max(axis=1, keepdims=True), 1e-300)
+        verdicts = estimability.verdicts(scale * probed, conventional)
         warn_of_unknown(verdicts, noun)
         values += verdicts
         gradients[:, verdicts != 0] = np.nan

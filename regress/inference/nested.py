@@ -81,6 +81,10 @@ def refuse_unlike(fits: Sequence[Fit]) -> list[tuple[Fit, Fit, str]]:
     pairs = []
     for number, (first, second) in enumerate(pairwise(fits), 1):
         which = f"models {number} and {number + 1}"
+        if (first.family, first.link) != (second.family, second.link):
+            raise RegressError(
+                f"{which} differ in family or link, so they are not nested. Compare their .aic."
+            )
         if first.nobs != second.nobs:
             counts = f"{first.nobs:,} and {second.nobs:,}"
             raise DataError(f"{which} were fitted on different rows, {counts}. {_SAME_ROWS}")

@@ -56,7 +56,8 @@ class Regression(NamedTuple):
     @property
     def variance(self) -> float:
         """The mean squared residual."""
-        return self.solution.rss / self.fit.nobs
+        own = self.solution is self.fit.solution
+        return (self.fit.deviance if own else self.solution.rss) / self.fit.nobs
 
 
 class Sandwich(ABC):

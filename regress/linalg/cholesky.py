@@ -5,8 +5,9 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+from scipy.linalg import lapack
 
-from regress.linalg.arrays import EPSILON, Floats, column_norms
+from regress.linalg.arrays import EPSILON, Floats, column_norms, solve_triangle
 from regress.linalg.blocks import Source, weighted_length
 from regress.linalg.crossproducts import CrossProducts, cross_products
 from regress.linalg.solution import TOLERANCE, Solution, from_triangle, rounding_noise
@@ -36,6 +37,13 @@ def from_cross_products(
 ) -> Solution | None:
     """Return the solution, unchecked; or None if the squares overflowed or underflowed."""
     gram, shift = products
+    if (triangle := factor_of(gram)) is None:
+        return None
+    return from_triangle(triangle, shift, rounding_noise(triangle, shift, rounding), intercept)
+
+
+def factor_of(gram: Floats) -> Floats | None:
+    """Return a triangle with an empty row for each dependent column; None if out of range."""
     squares = gram.diagonal()
     if not ((squares == 0) | ((squares > 1e-280) & (squares < 1e300))).all():
         return None
@@ -44,7 +52,23 @@ def from_cross_products(
     gram /= scale[:, None]
     triangle = _decompose(gram)
     triangle *= scale
-    return from_triangle(triangle, shift, rounding_noise(triangle, shift, rounding), intercept)
+    return triangle
+
+
+def solve_positive(gram: Floats, right: Floats) -> Floats | None:
+    """Solve well-conditioned cross-products with little overhead; None for any others."""
+    if not len(gram):
+        return right
+    if len(gram) <= _PANEL:
+        triangle, solved, failed = lapack.dposv(gram, right)
+    else:
+        try:
+            triangle, failed = np.asarray(np.linalg.cholesky(gram).T, float), False
+        except np.linalg.LinAlgError:
+            return None
+        solved = solve_triangle(triangle, solve_triangle(triangle, right, transposed=True))
+    sound = not failed and (triangle.diagonal() ** 2 / gram.diagonal()).min() > 10 * _LEAST_PIVOT
+    return solved if sound else None
 
 
 def _decompose(gram: Floats) -> Floats:

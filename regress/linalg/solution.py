@@ -196,7 +196,7 @@ def from_triangle(triangle: Floats, shift: Floats, noise: Floats, intercept: boo
         least[kept[within_noise.argmax()]] = np.inf
     effects, rest = reduced[:rank, width].copy(), reduced[rank:, width]
     shifted = solve_triangle(square, effects)
-    coefficients = shifted.copy()
+    coefficients, intercept = shifted.copy(), intercept and rank > 0  # no row may have any weight
     if intercept:
         coefficients[0] += shift[-1] - shift[kept] @ shifted
     return Solution(

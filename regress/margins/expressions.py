@@ -59,8 +59,7 @@ def _estimate(fit: Fit, text: str) -> Estimates:
         spread = max(abs(finite[at]), scale * errors[at])
         moved = partial(_moved, evaluate, values, name)
         weights[0, at] += derivative(moved, finite[at : at + 1], spread, name)[0, 0]
-    size = np.abs(weights).max() or 1.0
-    found = combine(fit, weights, "function", conventional=True, scale=1 / size)
+    found = combine(fit, weights, "function", conventional=True)
     if not np.isfinite(found.values).all():
         value = evaluate({name: fit.coefficients[at] for name, at in places.items()})[0]
         value = np.where(np.isnan(value), found.values, value)

@@ -80,9 +80,9 @@ def sigma_line(sigma: float, df: int) -> str:
     return f"Residual standard error: {significant(sigma, DIGITS)} on {df} degrees of freedom"
 
 
-def significant(value: float, digits: int) -> str:
+def significant(value: float, digits: int, missing: str = "NaN") -> str:
     """Write a number as R's ``format(signif(value, digits))`` does."""
-    return format_number(float(f"{value:.{digits}g}"), 7, "NaN")
+    return format_number(float(f"{value:.{digits}g}"), 7, missing)
 
 
 def fit_lines(template: str, r_squared: float, adjusted: float, test: Significance) -> list[str]:

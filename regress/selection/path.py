@@ -1,6 +1,5 @@
 """A model of each size, and the criteria by which to choose among them."""
 
-import math
 from collections.abc import Iterable
 from itertools import compress
 from typing import NamedTuple
@@ -83,8 +82,8 @@ class Path:
                 "r_squared": measures.r_squared(df),
                 "adj_r_squared": measures.adj_r_squared(df),
                 "cp": quotient(rss, variance) + n - 2 * df,
-                "aic": measures.information(2),
-                "bic": measures.information(math.log(n)),
+                "aic": measures.aic,
+                "bic": measures.bic,
             }
             for terms, rss, df, measures, _ in self.subsets
         ]

@@ -122,7 +122,9 @@ class _Search:
         if self.rule.criterion != "p":
             df, deviances = np.append(0, moves.df), np.append(now.deviance, moves.deviances)
             scores = self.submodels.criteria(now, df, deviances, self.penalty)
-            best = int(np.argmax(scores <= scores.min() + 1e-9))  # of equals the first, or no move
+            best = int(
+                np.argmax(scores <= np.nanmin(scores) + 1e-9)
+            )  # of equals the first, or no move
             return best - 1 if best else None, math.nan
         p_values = self.submodels.p_values(now, moves.df, moves.deviances)[1]
         ranked = np.lexsort((moves.deviances, p_values))

@@ -31,6 +31,8 @@ def encode_spec(spec: Spec) -> Plain:
         "na_action": request.na_action,
         "hierarchy": request.hierarchy,
         "method": request.method,
+        "binomial": request.binomial,
+        "outcomes": spec.outcomes,
         "contrasts": [
             {"variable": key, "contrast": _encode_contrast(contrast)}
             for key, contrast in request.contrasts.items()
@@ -65,6 +67,7 @@ def decode_spec(saved: Plain, env: Scope) -> Spec:
         na_action=saved["na_action"],
         hierarchy=saved["hierarchy"],
         method=saved["method"],
+        binomial=saved["binomial"],
         contrasts=FrozenDict(
             {
                 _key(each["variable"]): _decode_contrast(each["contrast"])
@@ -86,7 +89,7 @@ def decode_spec(saved: Plain, env: Scope) -> Spec:
         )
         for each in saved["variables"]
     }
-    return Spec(request, bindings, FrozenDict(variables))
+    return Spec(request, bindings, FrozenDict(variables), outcomes=saved["outcomes"])
 
 
 def encode_node(node: Node | None) -> Plain | None:

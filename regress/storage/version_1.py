@@ -89,6 +89,8 @@ def _spec(old: Plain) -> Plain:
             {"name": name, "value": _retagged(value)} for name, value in old["constants"].items()
         ],
         "functions": old["functions"],
+        "binomial": False,
+        "outcomes": [],
         "learned": [
             {"statistic": statistic, "of": rewritten(key).key, "value": _with_sum(statistic, value)}
             for (statistic, key), value in learned.items()

@@ -72,8 +72,7 @@ def difference(ours, theirs, tolerance=1e-7):
 
 def without_call(lines):
     lines = [line.rstrip() for line in lines]
-    if "Call:" in lines:
-        start = lines.index("Call:")
+    if (start := next((i for i, line in enumerate(lines) if line.startswith("Call:")), -1)) >= 0:
         del lines[start : lines.index("", start)]
     return "\n".join(lines).strip("\n").split("\n")
 

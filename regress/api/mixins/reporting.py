@@ -1,5 +1,7 @@
 """Tables and equations for reports."""
 
+from typing import Literal
+
 import pandas as pd
 
 from regress.api.arguments import Names, NewData
@@ -8,7 +10,7 @@ from regress.estimators.fit import Fit
 from regress.inference import tidy
 from regress.inference.coefficients import intervals
 from regress.inference.covariance import CovarianceKind, covariance_of
-from regress.options import flag, probability
+from regress.options import flag, one_of, probability
 from regress.report.describe import response_name
 from regress.report.equation import equation
 
@@ -33,6 +35,7 @@ class Reporting:
         *,
         conf_int: bool = False,
         level: float = 0.95,
+        method: Literal["profile", "wald"] | None = None,
         exponentiate: bool = False,
         vcov: CovarianceKind = None,
     ) -> pd.DataFrame:
@@ -42,8 +45,8 @@ class Reporting:
         ----------
         conf_int
             Whether to add the intervals of `confint`, as ``conf_low`` and ``conf_high``.
-        level
-            Their coverage.
+        level, method
+            As in `confint`.
         exponentiate
             Whether to give odds or rate ratios. As in broom, the errors stay those of the logs.
         vcov
@@ -66,7 +69,12 @@ class Reporting:
         1   horsepower    -0.158      0.006    -24.489      0.0
         """
         covariance, level = covariance_of(self._fit, vcov), probability("level", level)
-        ends = intervals(covariance, slice(None), level) if flag("conf_int", conf_int) else None
+        one_of("method", method, (None, "profile", "wald"))
+        ends = (
+            intervals(covariance, slice(None), level, method)
+            if flag("conf_int", conf_int)
+            else None
+        )
         return tidy.tidy_table(covariance, ends, flag("exponentiate", exponentiate))
 
     def glance(self, *, vcov: CovarianceKind = None) -> pd.DataFrame:

@@ -1,6 +1,5 @@
 """Comparing a model with its neighbours."""
 
-import math
 from collections.abc import Sequence
 
 import pandas as pd
@@ -37,12 +36,12 @@ class Selection:
     @property
     def aic(self) -> float:
         """Akaike's criterion, as R's ``AIC``: an estimated variance counts as a parameter."""
-        return self._fit.measures.information(2)
+        return self._fit.measures.aic
 
     @property
     def bic(self) -> float:
         """The Bayesian information criterion, as R's ``BIC``."""
-        return self._fit.measures.information(math.log(self._fit.nobs))
+        return self._fit.measures.bic
 
     def drop1(
         self, scope: Formula | Sequence[str] | None = None, *, vcov: CovarianceKind = None

@@ -102,7 +102,8 @@ _ELSEWHERE = {
     "center": "Write scale(x, scale = FALSE).",
     "standardize": "Write scale(x).",
     "cr": "For a natural spline, write ns(x, df = 4).",
-    "cbind": "A model has one response: fit each by itself.",
+    "cbind": 'For cbind(successes, failures), use rg.glm(..., family="binomial"). Otherwise a '
+    "model has one response: fit each by itself.",
     "stats::offset": "R would estimate its coefficient. For an offset, write offset(...).",
 }
 

@@ -1,0 +1,355 @@
+"""``glm`` and the model that it returns."""
+
+from collections.abc import Sequence
+from typing import Literal, Self
+
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from regress.api.arguments import (
+    Contrasts,
+    Data,
+    Env,
+    Formula,
+    Hierarchy,
+    Method,
+    NaAction,
+    Subset,
+    Weights,
+)
+from regress.api.fitting import fit_request, read_call, scope_of, updated
+from regress.api.mixins.assumptions import Assumptions
+from regress.api.mixins.diagnostics import Diagnostics
+from regress.api.mixins.inference import Inference
+from regress.api.mixins.margins import Margins
+from regress.api.mixins.refitting import Refitting
+from regress.api.mixins.reporting import Reporting
+from regress.api.mixins.selection import Selection
+from regress.api.mixins.variation import Variation
+from regress.api.model import Model
+from regress.api.pointers import calls_of
+from regress.api.results.anova import ROMAN
+from regress.api.results.check import Check
+from regress.api.results.summary import Summary
+from regress.design.request import Options
+from regress.diagnostics.glm_check import check
+from regress.estimators.fit import Fit
+from regress.estimators.glm.estimator import Generalized, separation_note
+from regress.estimators.glm.families import family_named
+from regress.estimators.glm.fit import NOT_LEAST_SQUARES, GeneralizedFit
+from regress.estimators.glm.iteration import Control
+from regress.inference import deviance
+from regress.inference.covariance import CovarianceKind, covariance_of
+from regress.options import finite_numbers, probability, whole_number
+from regress.report import deviance as text
+from regress.report.describe import (
+    call_sections,
+    call_text,
+    coefficient_sections,
+    dropped_rows,
+    model_list,
+    response_name,
+    wrapped,
+)
+from regress.report.printout import Anova
+from regress.report.sections import Section
+
+FamilyName = Literal[
+    "binomial", "poisson", "Gamma", "gaussian", "inverse.gaussian", "quasibinomial", "quasipoisson",
+    "negative.binomial",
+]  # fmt: skip
+LinkName = Literal[
+    "logit", "probit", "cloglog", "cauchit", "log", "identity", "sqrt", "inverse", "1/mu^2"
+]
+
+
+class GeneralizedSummary(Summary):
+    """The summary of a model from `glm`."""
+
+    _fit: GeneralizedFit
+
+    @property
+    def dispersion(self) -> float:
+        """The factor of the variance: Pearson's estimate, or 1 if the family fixes it."""
+        return self._fit.dispersion
+
+    def _sections(self) -> Sequence[Section]:
+        fit, family = self._fit, self._fit.distribution
+        shape = (
+            text.theta_lines(family.theta, fit.theta_error, fit.measures.loglik)
+            if family.theta
+            else ()
+        )
+        return [
+            *call_sections(fit),
+            *self._tables(),
+            *text.success(fit),
+            *(["", f"Note: {separation_note(fit)}."] if fit.separation else ()),
+            "",
+            *text.summary_lines(fit, family.title, fit.iterations),
+            *shape,
+            *dropped_rows(fit),
+        ]
+
+
+class GeneralizedModel(Inference, Margins, Reporting, Diagnostics, Selection, Refitting, Model):
+    """A generalized linear model. Made by `glm`."""
+
+    _fit: GeneralizedFit
+    _reasons = dict.fromkeys(calls_of(Assumptions, Variation), NOT_LEAST_SQUARES)
+
+    @property
+    def family(self) -> str:
+        """The name of the family."""
+        return self._fit.family
+
+    @property
+    def link(self) -> str:
+        """The name of the link."""
+        return self._fit.link.name
+
+    @property
+    def deviance(self) -> float:
+        """Twice the log-likelihood ratio of a perfect fit to this one, for a dispersion of 1."""
+        return self._fit.deviance
+
+    @property
+    def null_deviance(self) -> float:
+        """The deviance of the intercept alone, with any offset."""
+        return self._fit.measures.null_deviance
+
+    @property
+    def dispersion(self) -> float:
+        """The factor of the variance: Pearson's estimate, or 1 if the family fixes it."""
+        return self._fit.dispersion
+
+    @property
+    def theta(self) -> float | None:
+        """The shape of a negative binomial, infinite without overdispersion; else None."""
+        return self._fit.distribution.theta
+
+    @property
+    def pearson_residuals(self) -> pd.Series:
+        """The response less its mean, over the root of its variance for a dispersion of 1."""
+        return self._fit.series("pearson_residuals", "pearson_residuals")
+
+    @property
+    def response_residuals(self) -> pd.Series:
+        """The response less its mean."""
+        return self._fit.series("residuals", "response_residuals")
+
+    @property
+    def working_residuals(self) -> pd.Series:
+        """The same, carried to the scale of the link."""
+        return self._fit.series("working_residuals", "working_residuals")
+
+    def summary(self, *, vcov: CovarianceKind = None) -> GeneralizedSummary:
+        """Return the coefficient table and the deviances. In R: ``summary(fit)``.
+
+        Parameters
+        ----------
+        vcov
+            The covariance for the standard errors: see `vcov`.
+
+        Returns
+        -------
+        GeneralizedSummary
+            It prints as R's does, and has the table in ``.coefficients``.
+
+        See Also
+        --------
+        tidy : Gives odds or rate ratios.
+        average_effects : Gives effects on the response's scale.
+        """
+        return GeneralizedSummary(covariance_of(self._fit, vcov))
+
+    def check(self) -> Check:
+        """Look for six common problems. In R: ``performance::check_model``.
+
+        They are separation, overdispersion, non-linearity, a wrong link, influential rows and
+        collinearity.
+
+        Returns
+        -------
+        Check
+            For each problem that is found: its evidence, its place, and a call to paste.
+
+        See Also
+        --------
+        plot : The same, for the eye.
+        """
+        return Check(self._fit.spec.terms.typed, check(self._fit))
+
+    def update(
+        self,
+        formula: Formula = ". ~ .",
+        *,
+        data: Data | None = None,
+        family: FamilyName | None = None,
+        link: LinkName | None = None,
+        start: ArrayLike | None = None,
+        max_iter: int | None = None,
+        tol: float | None = None,
+        weights: Weights | None = None,
+        subset: Subset | None = None,
+        vcov: CovarianceKind = None,
+        na_action: NaAction | None = None,
+        contrasts: Contrasts | None = None,
+        hierarchy: Hierarchy | None = None,
+        method: Method | None = None,
+        env: Env | None = None,
+    ) -> Self:
+        """Refit with a changed formula, data or options. In R: ``update(fit, . ~ . + x)``.
+
+        Parameters
+        ----------
+        formula
+            A ``.`` stands for the same part of the old formula.
+        family, link, start, max_iter, tol
+            As in `glm`. A new family keeps a link that was not the old one's default, if it can.
+        data, weights, subset, vcov, na_action, contrasts, hierarchy, method, env
+            As in `lm`. What is not given stays as it was.
+
+        Returns
+        -------
+        GeneralizedModel
+            A new model.
+
+        See Also
+        --------
+        without, regress.anova
+        """
+        old = self._fit.estimator
+        assert isinstance(old, Generalized)
+        name = self.family if family is None else family
+        chosen = self.link != old.family.links[0] and self.link in family_named(name, None).links
+        estimator = _estimator(
+            name,
+            self.link if link is None and chosen else link,
+            start,
+            old.control.max_iter if max_iter is None else max_iter,
+            old.control.tol if tol is None else tol,
+        )
+        change = (
+            formula,
+            data,
+            Options(weights, subset, na_action, contrasts, hierarchy, method),
+            vcov,
+        )
+        kept = self._env if env is None else env
+        return self._like(
+            updated(self._fit, estimator, change, scope_of(kept), env is not None), kept
+        )
+
+    def _sections(self) -> Sequence[Section]:
+        fit = self._fit
+        return [
+            "",
+            f"Call:  {call_text(fit)}",
+            "",
+            *coefficient_sections(fit),
+            *text.success(fit),
+            "",
+            *text.brief_lines(fit),
+        ]
+
+    def _anova(self, kind: int) -> Anova:
+        fit, response = self._fit, f"Response: {wrapped(response_name(self._fit))}"
+        notes = ["Theta is held at its estimate in the whole model."] * (self.theta is not None)
+        if kind > 1:
+            title = f"Analysis of Deviance Table (Type {ROMAN[kind]} tests)"
+            return Anova(deviance.marginal_deviances(fit, kind), f"{title}\n\n{response}", notes)
+        heading = (
+            f"Analysis of Deviance Table\n\nModel: {fit.distribution.title}, link: {self.link}\n\n"
+            f"{response}\n\nTerms added sequentially (first to last)\n\n"
+        )
+        return Anova(deviance.sequential_deviances(fit), heading, notes)
+
+    @staticmethod
+    def _anova_between(fits: Sequence[Fit]) -> Anova:
+        if thetas := [
+            fit.distribution.theta
+            for fit in fits
+            if isinstance(fit, GeneralizedFit) and fit.distribution.theta
+        ]:
+            title = "Likelihood ratio tests of Negative Binomial Models"
+            return Anova(
+                deviance.nested_likelihoods(fits, thetas), f"{title}\n\n{model_list(fits)}"
+            )
+        return Anova(
+            deviance.nested_deviances(fits), f"Analysis of Deviance Table\n\n{model_list(fits)}"
+        )
+
+
+def glm(
+    formula: Formula,
+    data: Data,
+    *,
+    family: FamilyName,
+    link: LinkName | None = None,
+    start: ArrayLike | None = None,
+    max_iter: int = 100,
+    tol: float = 1e-8,
+    weights: Weights | None = None,
+    subset: Subset | None = None,
+    vcov: CovarianceKind = None,
+    na_action: NaAction = "omit",
+    contrasts: Contrasts | None = None,
+    hierarchy: Hierarchy = "error",
+    method: Method = "auto",
+    env: Env | None = None,
+) -> GeneralizedModel:
+    """Fit a generalized linear model. In R: ``glm(formula, family, data)`` and ``MASS::glm.nb``.
+
+    An estimate that does not exist, because some rows are separated, is infinite, with a warning.
+    A fit that does not converge is an error.
+
+    Parameters
+    ----------
+    formula
+        As in `lm`. A binomial response is 0 and 1, logical, two labels (the second is the
+        success), a proportion with its trials as `weights`, or ``cbind(successes, failures)``.
+    family
+        The distribution of the response. A quasi family estimates its dispersion, and
+        ``"negative.binomial"`` its theta.
+    link
+        By default R's: logit for the binomial, log for counts, and else the canonical one.
+    start
+        A number for each coefficient, from which to iterate.
+    max_iter
+        The most iterations.
+    tol
+        The iteration stops when the deviance changes by less than this share of itself plus 0.1.
+    data, weights, subset, vcov, na_action, contrasts, hierarchy, method, env
+        As in `lm`.
+
+    Returns
+    -------
+    GeneralizedModel
+        The fitted model.
+
+    See Also
+    --------
+    lm, lasso
+
+    Examples
+    --------
+    >>> fit = rg.glm("default ~ balance", rg.datasets.load("Default"), family="binomial")
+    >>> fit.predict({"balance": [1000, 2000]}).round(3).tolist()
+    [0.006, 0.586]
+    """
+    estimator = _estimator(family, link, start, max_iter, tol)
+    options = Options(weights, subset, na_action, contrasts, hierarchy, method)
+    request, snapshot = read_call(estimator, formula, data, options)
+    return GeneralizedModel(fit_request(estimator, request, snapshot, scope_of(env), vcov), env)
+
+
+def _estimator(
+    family: str, link: str | None, start: object, max_iter: int, tol: float
+) -> Generalized:
+    control = Control(whole_number("max_iter", max_iter, 1), probability("tol", tol))
+    return Generalized(
+        family_named(family, link),
+        control,
+        None if start is None else finite_numbers("start", start),
+    )

@@ -1,0 +1,86 @@
+"""Look for what goes wrong in a generalized linear model, and say what to do about each."""
+
+import math
+
+import numpy as np
+from scipy import special
+
+from regress.diagnostics import auxiliary
+from regress.diagnostics.curvature import Curvature
+from regress.diagnostics.diagnoses import ALLOWED, ALPHA, Diagnosis, collinearity, on_rows, p_text
+from regress.diagnostics.influence import Influence
+from regress.errors import counted
+from regress.estimators.glm.fit import GeneralizedFit
+from regress.tails import Significance, chi_squared_p_value
+
+
+def check(fit: GeneralizedFit) -> dict[str, Diagnosis]:
+    """Return a diagnosis of each problem. The tests of added columns are score tests."""
+    rows, influence = auxiliary.testable_rows(fit, "check()"), Influence(fit)
+    pearson = float(influence.pearson @ influence.pearson) / fit.df_residual
+    # Overdispersion would make any added column look useful.
+    scale = (
+        fit.dispersion if fit.seen.binary or fit.distribution.has_dispersion else max(1, pearson)
+    )
+    curvature = Curvature.of(
+        fit, rows, 1, lambda df, added: Significance.of_wald(added / scale, df, fit.df_tests)
+    )
+    return {
+        "Separation": _separation(fit),
+        "Overdispersion": _overdispersion(fit, influence, pearson),
+        "Non-linearity": curvature.of_squares(ALPHA),
+        "Wrong link": _link(fit, curvature.powers),
+        "Influential rows": _influence(influence),
+        "Collinearity": collinearity(fit),
+    }
+
+
+def _separation(fit: GeneralizedFit) -> Diagnosis:
+    if fit.separation is None:
+        return Diagnosis(False, "every estimate is finite")
+    evidence = f"{counted(fit.separated_rows, 'row')} fitted perfectly; Wald tests do not apply"
+    return Diagnosis(True, evidence, fit.infinite_terms, "fit.drop1()")
+
+
+def _overdispersion(fit: GeneralizedFit, influence: Influence, pearson: float) -> Diagnosis:
+    """Farrington's form of Pearson's statistic, whose variance holds for small counts too."""
+    family, rows = fit.distribution, influence.rows
+    if not fit.has_known_scale:
+        return Diagnosis(False, "the model estimates its dispersion")
+    mu, weights = fit.by_row("fitted"), np.ones(rows.n) if rows.weights is None else rows.weights
+    binomial = fit.family == "binomial"
+    at = (weights > binomial) & np.isfinite(fit.by_row("linear"))
+    if (binomial and fit.seen.binary and rows.trials is None) or not at.any():
+        return Diagnosis(False, "single trials cannot show it")
+    mu, y, slack = mu[at], rows.y[at], 1 - influence.leverage[at]
+    skew = (y - mu) * (1 - 2 * mu * binomial) / np.maximum(family.variance(mu), 1e-300)
+    excess = float(np.nansum(influence.pearson[at] ** 2 - skew) - slack.sum())
+    df = float((slack * (1 - binomial / weights[at])).sum())
+    p_value = float(chi_squared_p_value(max(df + excess, 0), df))
+    evidence = f"Pearson's dispersion {pearson:.3g}, {p_text(p_value)}"
+    if not p_value < ALPHA or fit.meat is not None:
+        return Diagnosis(False, evidence + ALLOWED * (p_value < ALPHA))
+    return Diagnosis(True, evidence, cure=f'fit.update(family="quasi{fit.family}")')
+
+
+def _link(fit: GeneralizedFit, test: Significance | None) -> Diagnosis:
+    """Pregibon's test: with the right link, the square of the linear predictor adds nothing."""
+    if test is None:
+        return Diagnosis(False, "any link gives the same fit")
+    other = next(name for name in fit.distribution.links if name != fit.link.name)
+    cure = f'rg.compare(fit, fit.update(link="{other}"))'
+    flagged = test.p_value < ALPHA
+    return Diagnosis(
+        flagged, f"square of the linear predictor: {p_text(test.p_value)}", cure=cure * flagged
+    )
+
+
+def _influence(influence: Influence) -> Diagnosis:
+    """Flag a row that moves the estimates to the edge of their 50% confidence region."""
+    fit, distances = (
+        influence.fit,
+        np.where(influence.leverage < 1, influence.cooks_distance, math.inf),
+    )
+    bound = float(special.fdtri(max(fit.rank, 1), fit.df_residual, 0.5))
+    evidence = f"largest Cook's distance {np.nanmax(distances, initial=0):.2g}, limit {bound:.2g}"
+    return on_rows(influence, evidence, np.flatnonzero(distances > bound), distances)

@@ -1,0 +1,271 @@
+"""The estimator of ``glm``."""
+
+import json
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from operator import add
+from typing import Any
+
+import numpy as np
+
+from regress.design.build import Design
+from regress.design.layout import Layout
+from regress.design.request import read_request, revise_request
+from regress.design.rows import Rows
+from regress.design.spec import Request
+from regress.errors import DataError, RegressError, counted, listing, warn
+from regress.estimators.estimability import Estimability
+from regress.estimators.fit import Estimator, Fit, Measures
+from regress.estimators.glm.families import Binomial, Family, NegativeBinomial, Seen, family_named
+from regress.estimators.glm.fit import GeneralizedFit, GeneralizedPredictor
+from regress.estimators.glm.iteration import Control, Optimum, is_moving, minimize
+from regress.estimators.glm.objective import Objective
+from regress.estimators.glm.profile import profile_intervals
+from regress.estimators.glm.separation import Separation, find_separation
+from regress.estimators.glm.submodels import RefittedSubmodels
+from regress.estimators.glm.theta import with_theta
+from regress.estimators.submodels import Submodels
+from regress.linalg.arrays import Floats, Ints
+
+_EDGE = 1e-6
+
+
+@dataclass(frozen=True, eq=False)
+class Generalized(Estimator):
+    """Maximum likelihood for a family and a link."""
+
+    family: Family
+    control: Control
+    start: Floats | None = None  # used once: a refit may have other columns
+    is_refit: bool = False  # of nearly the same rows: it gives no warnings, and `start` is a hint
+
+    name = "glm"
+
+    @property
+    def shown_options(self) -> Mapping[str, str]:
+        family = self.family
+        link = {} if family.link.name == family.links[0] else {"link": json.dumps(family.link.name)}
+        return {"family": json.dumps(family.name), **link}
+
+    def read(self, formula: str, columns: Sequence[str]) -> Request:
+        return self.adapted(read_request(formula, columns))
+
+    def revise(self, request: Request, change: str) -> Request:
+        return revise_request(request, change)
+
+    def adapted(self, request: Request) -> Request:
+        binomial = isinstance(self.family, Binomial)
+        return request if request.binomial == binomial else replace(request, binomial=binomial)
+
+    def solve(self, design: Design) -> Fit:
+        spec, sample = design
+        seen = sample.fold(self.family.look, Seen.merge)
+        objective = Objective(spec, spec.layout, sample, self.family.having(seen))
+        optimum, separation = (
+            minimize(objective, seen.total / seen.weight, self.control, self._start(spec.layout)),
+            None,
+        )
+        if is_moving(objective, optimum.reach if optimum else math.inf):
+            objective, optimum, separation = self._in_the_limit(objective, optimum)
+        theta_error = math.nan
+        if optimum and isinstance(self.family, NegativeBinomial):
+            optimum, theta_error = with_theta(objective, optimum, self.control)
+        if optimum is None:
+            raise DataError(
+                f"the fit did not converge in {counted(self.control.max_iter, 'iteration')}. If "
+                "the "
+                f"{self.family.link.name} link cannot reach the responses, use another; else try "
+                "start=, or a larger max_iter."
+            )
+        fit = self._fitted(design, objective, optimum, separation, seen, theta_error)
+        if not self.is_refit:
+            _warn(fit)
+        return fit
+
+    def submodels(self, design: Design, layout: Layout, fit: Fit | None = None) -> Submodels:
+        design.sample.need_passes("refitting a glm without some terms")
+        if isinstance(fit, GeneralizedFit):
+            known = None if fit.separation else np.nan_to_num(fit.coefficients)
+            return RefittedSubmodels(
+                design, layout, fit.distribution, fit.seen, self.control, known
+            )
+        seen = design.sample.fold(self.family.look, Seen.merge)
+        return RefittedSubmodels(design, layout, self.family.having(seen), seen, self.control, None)
+
+    def profile_intervals(self, fit: Fit, at: Ints, level: float) -> Floats:
+        assert isinstance(fit, GeneralizedFit)
+        return profile_intervals(fit, at, level, self.control)
+
+    def starting_from(self, fit: Fit) -> Estimator:
+        return replace(
+            self,
+            start=np.nan_to_num(fit.coefficients) if fit.direction is None else None,
+            is_refit=True,
+        )
+
+    def state(self, fit: GeneralizedFit) -> dict[str, Any]:
+        separation, seen, measures = fit.separation, fit.seen, fit.measures
+        return {
+            "solution": fit.solution,
+            "family": fit.family,
+            "link": fit.link.name,
+            "max_iter": self.control.max_iter,
+            "tol": self.control.tol,
+            "iterations": fit.iterations,
+            "theta": fit.distribution.theta,
+            "theta_error": fit.theta_error,
+            "deviance": fit.deviance,
+            "dispersion": fit.dispersion,
+            "df_residual": fit.df_residual,
+            "null_deviance": measures.null_deviance,
+            "df_null": measures.df_null,
+            "loglik": measures.loglik,
+            "parameters": measures.parameters,
+            "response": {
+                "whole": seen.whole,
+                "binary": seen.binary,
+                "weight": seen.weight,
+                "total": seen.total,
+            },
+            "separation": separation
+            and {
+                "rows": fit.separated_rows,
+                "probes": separation.estimability.probes,
+                "sizes": separation.estimability.sizes,
+                "direction": separation.direction,
+                "aliased": separation.aliased,
+            },
+        }
+
+    @classmethod
+    def restore(cls, design: Design, state: Mapping[str, Any]) -> Fit:
+        family, solution = family_named(state["family"], state["link"]), state["solution"]
+        seen = Seen(*(state["response"][name] for name in ("whole", "binary", "weight", "total")))
+        null, separation = state["null_deviance"], None
+        if saved := state["separation"]:
+            estimability = Estimability(saved["probes"], saved["sizes"])
+            separation = Separation(
+                estimability, solution.shift, saved["direction"], saved["aliased"] > 0
+            )
+        return GeneralizedFit(
+            spec=design.spec,
+            sample=design.sample,
+            estimator=cls(family, Control(state["max_iter"], state["tol"])),
+            solution=solution,
+            deviance=state["deviance"],
+            df_residual=state["df_residual"],
+            dispersion=state["dispersion"],
+            df_tests=state["df_residual"] if family.has_dispersion else math.inf,
+            distribution=replace(family.having(seen), theta=state["theta"]),
+            seen=seen,
+            before=solution.padded(solution.shifted_coefficients, extra=1),
+            iterations=state["iterations"],
+            separation=separation,
+            separated_rows=saved["rows"] if saved else 0,
+            theta_error=state["theta_error"],
+            measured=Measures(
+                null,
+                state["df_null"],
+                null - state["deviance"],
+                state["loglik"],
+                state["parameters"],
+                design.sample.tally.rows,
+            ),
+        )
+
+    def _start(self, layout: Layout) -> Floats | None:
+        if self.start is None or len(self.start) == len(layout.names):
+            return self.start
+        if self.is_refit:
+            return None
+        raise RegressError(f"start must have a number for each of {listing(layout.names)}.")
+
+    def _in_the_limit(
+        self, objective: Objective, guide: Optimum | None
+    ) -> tuple[Objective, Optimum | None, Separation | None]:
+        """Fit the rows that are not separated, which is where the likelihood tends."""
+        control = self.control._replace(tol=self.control.tol / 1e3, until_still=True)
+        for each in (guide, None) if guide else (None,):
+            separation, rest = find_separation(objective, each), objective.sample
+            if separation is not None:
+                rest = rest.through(partial(separation.others, objective.layout))
+            remaining, seen = objective.on(rest), rest.fold(objective.family.look, Seen.merge)
+            if optimum := minimize(remaining, seen.total / (seen.weight or 1), control):
+                return remaining, optimum, separation
+        return objective, None, None
+
+    def _fitted(
+        self,
+        design: Design,
+        objective: Objective,
+        optimum: Optimum,
+        separation: Separation | None,
+        seen: Seen,
+        theta_error: float,
+    ) -> GeneralizedFit:
+        solution, family = objective.solution(optimum.solved, optimum.before), objective.family
+        n = design.sample.tally.weighted_rows
+        df = n - (int((~separation.aliased).sum()) if separation else solution.rank)
+        return GeneralizedFit(
+            spec=design.spec,
+            sample=design.sample,
+            estimator=self
+            if self.start is None and not self.is_refit
+            else Generalized(self.family, self.control),
+            solution=solution,
+            deviance=max(optimum.deviance, 0.0),
+            df_residual=df,
+            dispersion=(optimum.pearson / df if df else math.nan) if family.has_dispersion else 1.0,
+            df_tests=df if family.has_dispersion else math.inf,
+            distribution=family,
+            seen=seen,
+            before=optimum.before,
+            iterations=optimum.iterations,
+            separation=separation and separation.about(solution.shift),
+            separated_rows=n - objective.sample.fold(_weighted_rows, add) if separation else 0,
+            theta_error=theta_error,
+        )
+
+
+def separation_note(fit: GeneralizedFit) -> str:
+    """Say what is infinite in a separated fit."""
+    return (
+        f"the data are separated: {counted(fit.separated_rows, 'row')} can be fitted perfectly, "
+        f"so some estimates of {listing(fit.infinite_terms)} are infinite"
+    )
+
+
+def _warn(fit: GeneralizedFit) -> None:
+    if fit.separation:
+        warn(f"{separation_note(fit)}. For tests and intervals, use drop1() and confint().")
+    if (
+        fit.distribution.has_edge
+        and fit.sample.fold(partial(_least_variance, fit.predictor), min) < _EDGE
+    ):
+        warn(
+            f"the {fit.link.name} link puts some fitted values on the edge of their range, where "
+            f'the standard errors do not apply. Try link="{fit.distribution.links[0]}".'
+        )
+    if not fit.seen.whole and not fit.distribution.is_quasi:
+        cure = 'Pass the numbers of trials as weights=, or use family="quasibinomial".'
+        cure = (
+            cure
+            if fit.family == "binomial"
+            else 'For a rate, add offset(log(exposure)); or use family="quasipoisson".'
+        )
+        warn(f"some counts are not whole numbers, so the {fit.family} errors may not apply. {cure}")
+
+
+def _least_variance(predictor: GeneralizedPredictor, rows: Rows) -> float:
+    """Return the least variance of a row that is not separated, over the largest."""
+    linear = predictor.linear(rows)
+    variances = np.nan_to_num(
+        predictor.family.variance(predictor.family.link.mean(linear[np.isfinite(linear)]))
+    )
+    return float(variances.min(initial=1) / variances.max(initial=1e-300))
+
+
+def _weighted_rows(rows: Rows) -> int:
+    return rows.n if rows.weights is None else int(np.count_nonzero(rows.weights))

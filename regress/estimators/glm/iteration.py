@@ -1,0 +1,184 @@
+"""Fisher scoring: R's iteration wherever that works, and a cautious one where it does not."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from regress.design.sample import HeldSample
+from regress.estimators.glm.objective import Objective, Step
+from regress.estimators.glm.passes import Evaluation
+from regress.linalg.arrays import Floats
+from regress.linalg.crossproducts import CrossProducts
+from regress.progress import progress
+
+LARGE = 100_000  # rows, from which a fit starts at that of a sample
+_SHARE = 16  # one row in so many is in that sample
+_ROWS_PER_COLUMN = 100
+_MOST_HALVINGS = 40
+_MOST_RISES = 2
+_MOST_CHORDS = 4
+
+
+class Control(NamedTuple):
+    """When to stop."""
+
+    max_iter: int = 100
+    tol: float = 1e-8
+    cautious: bool = False  # halve any step that raises the deviance
+    until_still: bool = False  # go on while any linear predictor still moves
+    by_prediction: bool = False  # trust the last step's decrement, and save the pass after it
+
+
+class Optimum(NamedTuple):
+    """Where an iteration stopped."""
+
+    point: Floats
+    deviance: float
+    before: Floats  # the point of the last solve
+    solved: Evaluation  # the pass there
+    step: Step
+    iterations: int
+    reach: float = 0.0  # of the last step, if it was measured
+    pearson: float = math.nan
+
+
+def minimize(
+    objective: Objective, mean: float, control: Control, start: Floats | None = None
+) -> Optimum | None:
+    """Find the least deviance, given the response's `mean` and any coefficients to `start` from."""
+    if start is None and (optimum := _from_a_sample(objective, control)):
+        return optimum
+    point = None if start is None else objective.shifted(start)
+    optimum = descend(objective, point, objective.at(point), control)
+    if optimum is None:
+        with np.errstate(all="ignore"):
+            point = objective.origin(mean)
+        optimum = descend(objective, point, objective.at(point), control._replace(cautious=True))
+    return optimum
+
+
+def descend(
+    objective: Objective,
+    point: Floats | None,
+    here: Evaluation,
+    control: Control,
+    held: Floats | None = None,
+) -> Optimum | None:
+    """Iterate from a point, leaving a combination `held` as it is; None if that fails."""
+    rises, first = 0, here.deviance
+    with progress("iterations", 8) as advance:
+        for count in range(1, control.max_iter + 1):
+            if (
+                not math.isfinite(here.deviance)
+                or (step := objective.step(here, point, held)) is None
+            ):
+                return None
+            bar = control.tol * (abs(here.deviance) + 0.1)
+            if point is not None and control.by_prediction and step.decrement < bar:
+                return Optimum(
+                    point + step.change, here.deviance - step.decrement, point, here, step, count
+                )
+            if (taken := _take(objective, point, here, step, bar, control.cautious)) is None:
+                return None
+            target, there = taken
+            if point is not None:
+                first = max(first, here.deviance)
+                if _has_converged(objective, here.deviance, there, first, control):
+                    return Optimum(
+                        target, there.deviance, point, here, step, count, there.reach, there.pearson
+                    )
+                if (rises := rises + (there.deviance > here.deviance + bar)) > _MOST_RISES:
+                    return None
+            point, here = target, objective.at(target) if there.equations is None else there
+            advance(1)
+    return None
+
+
+def _take(
+    objective: Objective,
+    point: Floats | None,
+    here: Evaluation,
+    step: Step,
+    bar: float,
+    cautious: bool,
+) -> tuple[Floats, Evaluation] | None:
+    """Take a step, halved until its means are in range. Near the end, measure its reach too."""
+    if point is None:
+        return step.change, objective.at(step.change)
+    before = point if step.decrement < 100 * bar else None
+    last = objective.is_held and step.decrement < bar
+    for halvings in range(_MOST_HALVINGS):
+        target = point + step.change / 2**halvings
+        there = objective.at(target, before, "nothing" if last else None)
+        if there.deviance < (here.deviance + bar / 100 if cautious else math.inf):
+            return target, there._replace(reach=there.reach * 2**halvings)
+    return None
+
+
+def _has_converged(
+    objective: Objective, old: float, new: Evaluation, first: float, control: Control
+) -> bool:
+    change, family = abs(new.deviance - old), objective.family
+    if not (new.reach < math.inf and change < control.tol * (abs(new.deviance) + 0.1)):
+        return False
+    if is_moving(objective, new.reach):
+        return not control.until_still
+    # R's rule stops too soon when the units of the response, or of the weights, make the deviance
+    # tiny.
+    return (
+        not family.has_dispersion
+        or change <= 1e3 * control.tol * new.deviance + 1e-22 * first
+        or new.reach == 0
+    )
+
+
+def is_moving(objective: Objective, reach: float) -> bool:
+    """Say whether a last step was too long to prove that the estimates are finite.
+
+    After a solve, the weighted residuals are orthogonal to the columns. If no row at a limit has
+    seen its residual change sign, then no direction can move all those rows towards their limits.
+    """
+    link = objective.family.link
+    return link.limits[0] == 0 and (objective.lost_rank or not reach < link.still)
+
+
+def _from_a_sample(objective: Objective, control: Control) -> Optimum | None:
+    """Start a large fit from that of a sample, whose cross-products also serve for the first steps.
+
+    If the sample has full rank and finite estimates, then so has the whole.
+    """
+    rows, width = objective.sample.held, len(objective.layout.names)
+    if (
+        rows is None
+        or rows.n < LARGE
+        or 4 * (size := max(rows.n // _SHARE, _ROWS_PER_COLUMN * width)) > rows.n
+    ):
+        return None
+    at = (np.arange(size) + np.random.default_rng(0).random(size)) * (rows.n / size)
+    small = objective.on(HeldSample(rows.take(at.astype(np.intp))))
+    found = descend(small, None, small.at(None), control._replace(max_iter=12, tol=1e-5))
+    if found is None or is_moving(small, found.reach) or small.free is not None:
+        return None
+    objective.shift, point = small.shift, found.point
+    if isinstance(products := found.solved.equations, CrossProducts):
+        point = _chords(objective, point, products.gram * (rows.n / size), control)
+    quick = control._replace(cautious=True, by_prediction=not objective.family.has_dispersion)
+    return descend(objective, point, objective.at(point), quick)
+
+
+def _chords(objective: Objective, point: Floats, gram: Floats, control: Control) -> Floats:
+    """Step with fixed cross-products, for as long as that gains much on each cheap pass."""
+    last, best = math.inf, point
+    for _ in range(_MOST_CHORDS):
+        here = objective.at(point, gather="gradient")
+        gram[:, -1] = here.equations
+        step = objective.step(here._replace(equations=CrossProducts(gram, gram[0])), point)
+        if step is None or not (math.isfinite(here.deviance) and step.decrement < last):
+            return best
+        # The next decrement shrinks about as much again.
+        done = last < math.inf and step.decrement**2 / last < control.tol * here.deviance / 4
+        if done or step.decrement > last / 20:
+            return point + step.change
+        last, best, point = step.decrement, point, point + step.change
+    return point

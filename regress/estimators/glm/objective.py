@@ -1,0 +1,213 @@
+"""The deviance of a model matrix as a function of its coefficients, and Fisher's step down it."""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from regress.design.layout import Layout
+from regress.design.matrix import has_slots
+from regress.design.rows import Rows
+from regress.design.sample import HeldSample, Sample
+from regress.design.solving import least_squares
+from regress.design.spec import Spec
+from regress.errors import DataError
+from regress.estimators.glm.families import Family
+from regress.estimators.glm.passes import Evaluation, Gather, Part, Pass
+from regress.linalg.arrays import Floats, Ints, triangle_of
+from regress.linalg.blocks import central_shift, times
+from regress.linalg.cholesky import factor_of, solve_positive
+from regress.linalg.crossproducts import CrossProducts
+from regress.linalg.solution import Solution, from_triangle, rounding_noise
+from regress.linalg.solve import MOST_INFLATION, MOST_INFLATION_WIDE
+
+
+class Step(NamedTuple):
+    """Fisher's scoring step, which solves the weighted least squares of the working residuals."""
+
+    change: Floats
+    decrement: float  # by how much it should lower the deviance
+    along: Floats | None = None  # the least costly way to raise a held combination by one
+    pull: float = 0.0  # half the slope of the deviance along that
+
+
+class Objective:
+    """The passes and solves of one fit. A point is the shifted columns' coefficients, then zero."""
+
+    def __init__(self, spec: Spec, layout: Layout, sample: Sample, family: Family) -> None:
+        self.spec, self.layout, self.family = spec, layout, family
+        # In memory, a pass costs only its arithmetic; elsewhere, reading the rows costs more.
+        self.is_held = (rows := sample.held) is not None
+        self.sample = HeldSample(_no_response(rows)) if rows else sample.through(_no_response)
+        self.shift = None if layout.intercept else np.zeros(len(layout.names) + 1)
+        self.free: Ints | None = None  # the columns that are not aliased; None for all
+        self.lost_rank = False  # whether the last solve's weights had all but vanished somewhere
+        self._judged = False  # whether that is known yet
+        self._gather: Gather = "factor" if spec.request.method == "qr" else "products"
+
+    def on(self, sample: Sample) -> "Objective":
+        """Return the same model of other rows."""
+        return Objective(self.spec, self.layout, sample, self.family)
+
+    def resume(self, solution: Solution) -> None:
+        """Take the shift and the aliased columns from an earlier solution."""
+        self.shift, self._judged = solution.shift, True
+        self.free = solution.kept if solution.rank < solution.width else None
+
+    def at(
+        self, point: Floats | None, before: Floats | None = None, gather: Gather | None = None
+    ) -> Evaluation:
+        """Make a pass. By default it gathers what `step` needs."""
+        task = Pass(self.layout, self.family, gather or self._gather, self.shift, point, before)
+        found = self.sample.fold(task.run, Evaluation.merge)
+        if self.shift is None:
+            self.shift = found.equations.shift
+        if (
+            isinstance(products := found.equations, CrossProducts)
+            and products.shift is not self.shift
+        ):
+            return found._replace(equations=CrossProducts(products.about(self.shift), self.shift))
+        return found
+
+    def origin(self, mean: float) -> Floats:
+        """Return the point whose predictor is nearest to a constant that gives a `mean`."""
+        point, target = (
+            np.zeros(len(self.layout.names) + 1),
+            self.family.link.of(np.array([mean]))[0],
+        )
+        if self.layout.intercept or not (len(point) > 1 and np.isfinite(target)):
+            point[: self.layout.intercept] = target
+            return point
+        level = self.sample.through(partial(_constant_response, target))
+        solution = least_squares(self.spec, self.layout, level, rough=True)
+        return solution.padded(solution.coefficients, extra=1)
+
+    def shifted(self, coefficients: Floats) -> Floats:
+        """Return the point of some coefficients of the columns as they stand."""
+        if self.shift is None:
+            self.shift = self.sample.fold(
+                partial(_own_shift, self.layout), lambda a, b: a if a[0] >= b[0] else b
+            )[1]
+        point = np.append(coefficients, 0.0)
+        point[: self.layout.intercept] += self.shift @ point
+        return point
+
+    def step(
+        self, here: Evaluation, point: Floats | None, held: Floats | None = None
+    ) -> Step | None:
+        """Return the step from a point, which leaves a combination `held`; None on overflow."""
+        found = self._solve(here, held)
+        if found is None and not self._judged:
+            self._find_aliased()
+            found = self._solve(here, held)
+        self._judged = True
+        if found is None and isinstance(here.equations, CrossProducts):
+            self._gather = "factor"  # the columns are too nearly dependent for their squares
+            found = self._solve(self.at(point), held)
+        if found is None or held is None:
+            return found and Step(*found[:2])
+        change, decrement, reply = found
+        variance, moved = float(held @ reply), float(held @ change)
+        if not variance > 0:
+            return None
+        return Step(
+            change - reply * (moved / variance),
+            decrement - moved**2 / variance,
+            reply / variance,
+            -moved / variance,
+        )
+
+    def solution(self, here: Evaluation, point: Floats | None) -> Solution:
+        """Return the least-squares solution for the working response at a point."""
+        assert self.shift is not None
+        squared = isinstance(here.equations, CrossProducts)
+        triangle = factor_of(here.equations.gram) if squared else here.equations.triangle.copy()
+        if triangle is not None:
+            if point is not None:
+                triangle[:, -1] += triangle @ point
+            noise = rounding_noise(triangle, self.shift, self.spec.rounding(self.layout))
+            solution = from_triangle(triangle, self.shift, noise, self.layout.intercept)
+            most = (
+                MOST_INFLATION_WIDE if has_slots(self.layout, self.sample.size) else MOST_INFLATION
+            )
+            if not squared or (
+                solution.inflation.max(initial=1) <= most and solution.rank == self.rank
+            ):
+                return solution
+        if self.spec.request.method == "cholesky":
+            raise DataError(
+                'the columns are too nearly dependent for method="cholesky". Use "auto".'
+            )
+        return self.solution(self.at(point, gather="factor"), point)
+
+    @property
+    def rank(self) -> int:
+        """The number of columns that are not aliased."""
+        return len(self.layout.names if self.free is None else self.free)
+
+    def linear(self, point: Floats, rows: Rows) -> Floats:
+        """Return the linear predictor of some rows, without their offset."""
+        assert self.shift is not None
+        return times(rows.matrix(self.layout), self.shift, point)
+
+    def _solve(self, here: Evaluation, held: Floats | None) -> tuple[Floats, float, Floats] | None:
+        """Return the step, its decrement, and the unscaled covariance times `held`."""
+        width = len(self.layout.names)
+        free = slice(width) if self.free is None else self.free
+        (change, reply), self.lost_rank = np.zeros((2, width + 1)), False
+        if isinstance(here.equations, CrossProducts):
+            gram = here.equations.gram[free]
+            right = gram[:, -1] if held is None else np.array([gram[:, -1], held[free]]).T
+            if (solved := solve_positive(gram[:, free], right)) is None:
+                return None
+            change[free], reply[free] = (solved, 0) if held is None else solved.T
+            decrement = float(change[free] @ gram[:, -1])
+        elif not self._judged:
+            return None
+        else:
+            at = np.append(np.arange(width)[free], width)
+            if not np.isfinite(triangle := triangle_of(here.equations.triangle[:, at])).all():
+                return None
+            solution = from_triangle(triangle, np.zeros(len(at)), np.zeros(len(at)), False)
+            kept, inverse, self.lost_rank = (
+                at[solution.kept],
+                solution.inverse,
+                solution.rank < self.rank,
+            )
+            change[kept], decrement = (
+                solution.coefficients,
+                float(solution.effects @ solution.effects),
+            )
+            reply[kept] = 0 if held is None else inverse @ (held[kept] @ inverse)
+        return (change, decrement, reply) if np.isfinite(decrement) else None
+
+    def _find_aliased(self) -> None:
+        """Leave that to least squares, which checks on the rows what squares cannot show."""
+        weighted = self.sample.through(partial(_first_weights, self.family))
+        kept = least_squares(self.spec, self.layout, weighted, rough=True).kept
+        self.free, self._judged = kept if len(kept) < len(self.layout.names) else None, True
+
+    def __getstate__(self) -> dict[str, object]:
+        """A worker needs only `linear`."""
+        return {"layout": self.layout, "shift": self.shift, "family": self.family}
+
+
+def _own_shift(layout: Layout, rows: Rows) -> tuple[int, Floats]:
+    return rows.n, central_shift(rows.matrix(layout))
+
+
+def _no_response(rows: Rows) -> Rows:
+    return rows if rows.response is None else rows.regressing(None, rows.weights)
+
+
+def _constant_response(value: float, rows: Rows) -> Rows:
+    return rows.regressing(
+        np.full(rows.n, value) - (0 if rows.offset is None else rows.offset), rows.weights
+    )
+
+
+def _first_weights(family: Family, rows: Rows) -> Rows:
+    part = Part(rows, slice(None))
+    with np.errstate(all="ignore"):
+        weights = part.weighted(part.working(family, None).root ** 2)
+    return rows.regressing(None, weights if np.isfinite(weights).all() else rows.weights)

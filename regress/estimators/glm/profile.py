@@ -1,0 +1,154 @@
+"""Profile intervals: where the least deviance, with one coefficient held, has risen enough."""
+
+import math
+from functools import partial
+
+import numpy as np
+
+from regress.errors import listing, warn
+from regress.estimators.glm.fit import GeneralizedFit
+from regress.estimators.glm.iteration import Control, Optimum, descend
+from regress.estimators.glm.objective import Objective
+from regress.linalg.arrays import Floats, Ints
+from regress.progress import progress
+from regress.tails import t_multiplier
+
+_CLOSE = 1e-3  # on the scale of z; one more step of Newton's then leaves about its square
+_MOST_TRIALS = 60
+_FARTHEST = 200  # in typical changes of the linear predictor; an end beyond it is infinite
+
+
+def profile_intervals(fit: GeneralizedFit, at: Ints, level: float, control: Control) -> Floats:
+    """Return the two ends for each coefficient. As in R, the cut-off is the normal's."""
+    fit.sample.need_passes('a profile interval, unlike method="wald",')
+    ends, coefficients = np.full((len(at), 2), np.nan), fit.coefficients
+    cutoff = t_multiplier(level, math.inf) * math.sqrt(fit.dispersion)
+    if not cutoff > 0 or fit.is_perfect:
+        return ends
+    control = control._replace(
+        cautious=True,
+        by_prediction=True,
+        tol=min(control.tol, 1e-6 * cutoff**2 / (fit.deviance + 0.1)),
+    )
+    with progress("profile intervals", len(at)) as advance, fit.sample.steady():
+        finite, infinite = _Profiler.of_finite(fit, control), None
+        for row, j in enumerate(at.tolist()):
+            if math.isfinite(coefficients[j]):
+                ends[row] = [finite.around_estimate(fit, j, side * cutoff) for side in (-1, 1)]
+            elif not fit.aliased[j]:
+                infinite = infinite or _Profiler.of_all(fit, control)
+                ends[row] = sorted(
+                    [coefficients[j], infinite.from_infinity(fit, j, cutoff)],
+                    key=lambda x: (x != x, x),
+                )
+            advance(1)
+    if len(lost := at[np.isnan(ends).any(axis=1) & ~fit.aliased[at]]):
+        names = listing([fit.layout.names[j] for j in lost])
+        warn(
+            f"the likelihood cannot be followed to an end of the interval of {names}, which is NaN."
+        )
+    return ends
+
+
+class _Profiler:
+    def __init__(self, objective: Objective, least: float, control: Control) -> None:
+        self.objective, self.least, self.control = objective, least, control
+
+    @classmethod
+    def of_finite(cls, fit: GeneralizedFit, control: Control) -> "_Profiler":
+        """A finite coefficient's profile is that of the rows which are not separated."""
+        sample = fit.sample
+        if fit.separation is not None:
+            sample = sample.through(partial(fit.separation.others, fit.layout))
+        objective = Objective(fit.spec, fit.layout, sample, fit.distribution)
+        objective.resume(fit.solution)
+        return cls(objective, fit.deviance, control)
+
+    @classmethod
+    def of_all(cls, fit: GeneralizedFit, control: Control) -> "_Profiler":
+        return cls(
+            Objective(fit.spec, fit.layout, fit.sample, fit.distribution), fit.deviance, control
+        )
+
+    def around_estimate(self, fit: GeneralizedFit, j: int, target: float) -> float:
+        """Return the value at which the signed root of the rise in deviance is `target`."""
+        solution, side = fit.solution, math.copysign(1, target)
+        i = int(np.searchsorted(solution.kept, j))
+        error = solution.unscaled_errors[i]
+        along = solution.padded(solution.inverse @ (solution.root[i] / error) / error, extra=1)
+        point = solution.padded(solution.shifted_coefficients, extra=1)
+        return self._search(j, point, along, side, abs(target) * error, abs(target), math.inf)
+
+    def from_infinity(self, fit: GeneralizedFit, j: int, cutoff: float) -> float:
+        """Return an infinite coefficient's finite end, or the other infinity if it has none."""
+        objective, side = self.objective, -math.copysign(1, fit.coefficients[j])
+        base = objective.solution(objective.at(None), None)
+        objective.resume(base)
+        i = int(np.searchsorted(base.kept, j))
+        error = base.unscaled_errors[i]
+        along = base.padded(base.inverse @ (base.root[i] / error) / error, extra=1)
+        point, unit = (
+            base.padded(base.shifted_coefficients, extra=1),
+            error * math.sqrt(fit.nobs) / 4,
+        )
+        for doublings in range(
+            30
+        ):  # first go far enough towards infinity to be inside the interval
+            if (found := self._held(j, point)) is None:
+                return math.nan
+            point, along = found.point, along if found.step.along is None else found.step.along
+            if found.deviance - self.least < cutoff**2:
+                return self._search(j, point, along, side, unit, cutoff, _FARTHEST * unit)
+            point = point - side * unit * 2**doublings * along
+        return math.nan
+
+    def _search(
+        self,
+        j: int,
+        inside: Floats,
+        along: Floats,
+        side: float,
+        distance: float,
+        cutoff: float,
+        farthest: float,
+    ) -> float:
+        """Go outwards from a point inside the interval, by Newton's method within a bracket."""
+        origin, low, high = float(self._weights(j) @ inside), 0.0, math.inf
+        for _ in range(_MOST_TRIALS):
+            guess = math.nan
+            if (found := self._held(j, inside + side * (distance - low) * along)) is None:
+                high = distance
+            else:
+                root = math.sqrt(max(found.deviance - self.least, 0))
+                if (slope := side * found.step.pull) > 0 and root > 0:
+                    guess = distance + (cutoff - root) * root / slope
+                    if abs(cutoff - root) < _CLOSE * cutoff:
+                        return origin + side * guess
+                if root > cutoff:
+                    high = distance
+                elif distance > farthest:
+                    return side * math.inf
+                else:
+                    low, inside, along = (
+                        distance,
+                        found.point,
+                        along if found.step.along is None else found.step.along,
+                    )
+            if high - low < 1e-9 * high < math.inf:
+                break
+            if not low < guess < min(high, 3 * distance):
+                guess = (low + high) / 2 if high < math.inf else 2 * distance
+            distance = guess
+        return math.nan
+
+    def _held(self, j: int, point: Floats) -> Optimum | None:
+        return descend(
+            self.objective, point, self.objective.at(point), self.control, self._weights(j)
+        )
+
+    def _weights(self, j: int) -> Floats:
+        """Return the combination of a point that is one coefficient."""
+        assert self.objective.shift is not None
+        weights = -self.objective.shift * (j == 0)
+        weights[j] = 1
+        return weights

@@ -1,0 +1,173 @@
+"""The submodels of a generalized linear model, by refits that start from a neighbour."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property, partial
+from operator import add
+from typing import NamedTuple
+
+import numpy as np
+
+from regress.design.build import Design
+from regress.design.layout import INTERCEPT, Layout
+from regress.design.rows import Rows
+from regress.errors import DataError, shorten, warn
+from regress.estimators.glm.families import Family, NegativeBinomial, Seen
+from regress.estimators.glm.fit import log_likelihood
+from regress.estimators.glm.iteration import Control, Optimum, descend, is_moving, minimize
+from regress.estimators.glm.objective import Objective
+from regress.estimators.glm.theta import with_theta
+from regress.estimators.least_squares import deviance_f_tests
+from regress.estimators.submodels import Submodel, Submodels
+from regress.linalg.arrays import Floats, Ints, quotient
+from regress.linalg.sums import as_columns
+from regress.progress import progress
+from regress.tails import chi_squared_p_value
+
+
+class _Refit(NamedTuple):
+    objective: Objective
+    optimum: Optimum
+
+
+class RefittedSubmodels(Submodels):
+    """Only deviances are needed, and those have limits even where the estimates have none.
+
+    As in R, a model's neighbours share its theta.
+    """
+
+    def __init__(
+        self,
+        design: Design,
+        layout: Layout,
+        family: Family,
+        seen: Seen,
+        control: Control,
+        known: Floats | None,
+    ) -> None:
+        """`known` are the coefficients of all the columns, if they are known and finite."""
+        self._design, self._layout, self._family = design, layout, family
+        self._seen, self._control, self._known = seen, control, known
+        tests = ("F value", "Pr(>F)") if family.has_dispersion else ("LRT", "Pr(>Chi)")
+        self.headings = ("Df", "Deviance", *["AIC"] * (not family.is_quasi), *tests)
+
+    @cached_property
+    def whole(self) -> Submodel:
+        return self._submodel(np.arange(len(self._layout.names)), self._family, self._known)
+
+    def solve(self, columns: Ints, near: Submodel | None = None) -> Submodel:
+        family = near.details.objective.family if near else self._family
+        return self._submodel(columns, family, near and self._start(near, columns))
+
+    def losses(self, model: Submodel, groups: Sequence[Ints]) -> tuple[Floats, Floats]:
+        df, changes = self._neighbours(model, [np.delete(model.columns, group) for group in groups])
+        return -df, changes
+
+    def gains(self, model: Submodel, groups: Sequence[Ints]) -> tuple[Floats, Floats]:
+        df, changes = self._neighbours(
+            model, [np.union1d(model.columns, group) for group in groups]
+        )
+        return df, -changes
+
+    def criteria(self, model: Submodel, df: Floats, deviances: Floats, penalty: float) -> Floats:
+        objective, optimum = model.details
+        family, n = objective.family, self._design.sample.tally.weighted_rows
+        scale = family.scale(model.deviance, self._seen.weight, n)
+        loglik = objective.sample.fold(partial(_loglik, objective, optimum.point, scale), add)
+        dispersion = quotient(optimum.pearson, model.df_residual) if family.has_dispersion else 1.0
+        with np.errstate(all="ignore"):
+            scaled = family.scaled_deviances(np.append(model.deviance, deviances), dispersion, n)
+        own = -2 * loglik + 2 * family.has_dispersion + penalty * model.rank
+        return own + scaled[1:] - scaled[0] + penalty * df
+
+    def p_values(self, model: Submodel, df: Floats, deviances: Floats) -> tuple[Floats, Floats]:
+        if self._family.has_dispersion:
+            return deviance_f_tests(model, df, deviances)
+        statistics = np.abs(deviances - model.deviance)
+        return statistics, np.where(df != 0, chi_squared_p_value(statistics, np.abs(df)), np.nan)
+
+    def is_perfect(self, model: Submodel) -> bool:
+        return self._family.has_dispersion and super().is_perfect(model)
+
+    def _neighbours(self, model: Submodel, choices: Sequence[Ints]) -> tuple[Floats, Floats]:
+        """Return the change in rank and in deviance, for each choice of columns."""
+        family, found = model.details.objective.family, {model.columns.tobytes(): (0, 0.0)}
+        with progress("refits", len(choices)) as advance, self._design.sample.steady():
+            for columns in choices:
+                if columns.tobytes() not in found:
+                    objective, optimum = self._refit(
+                        columns, family, self._start(model, columns), True
+                    )
+                    if optimum is None and len(columns):
+                        warn(f"{_failure(objective)}, so its test is NaN.")
+                    df = objective.rank - model.rank
+                    change = optimum.deviance - model.deviance if optimum else math.nan
+                    found[columns.tobytes()] = df, 0.0 if change * df >= 0 else change
+                advance(1)
+        return as_columns([found[columns.tobytes()] for columns in choices])
+
+    def _submodel(self, columns: Ints, family: Family, start: Floats | None) -> Submodel:
+        objective, optimum = self._refit(columns, family, start, False)
+        if optimum and isinstance(family, NegativeBinomial):
+            optimum = with_theta(objective, optimum, self._control)[0]
+        if optimum is None:
+            raise DataError(f"{_failure(objective)}. Try another link, or a larger max_iter.")
+        moving = is_moving(objective, optimum.reach)  # its last solve may have lost columns
+        solved = (objective.at(None), None) if moving else (optimum.solved, optimum.before)
+        df = self._design.sample.tally.weighted_rows - objective.rank
+        return Submodel(
+            columns, objective.solution(*solved), optimum.deviance, df, _Refit(objective, optimum)
+        )
+
+    def _start(self, near: Submodel, columns: Ints) -> Floats | None:
+        """Return a neighbour's coefficients, moved by one step for any columns that go."""
+        objective, optimum = near.details
+        if is_moving(objective, optimum.reach) or not objective.family.has_one_optimum:
+            return None
+        shared = np.flatnonzero(np.isin(near.columns, columns))
+        solution = (
+            near.solution
+            if len(shared) == len(near.columns)
+            else near.solution.regress(shared)
+            if len(shared)
+            else None
+        )
+        start = np.zeros(len(columns))
+        if solution is not None:
+            start[np.searchsorted(columns, near.columns[shared])] = solution.padded(
+                solution.coefficients
+            )
+        return start
+
+    def _refit(
+        self, columns: Ints, family: Family, start: Floats | None, quick: bool
+    ) -> tuple[Objective, Optimum | None]:
+        spec, sample = self._design
+        intercept, starts = bool(self._layout.intercept and 0 in columns[:1]), set(columns.tolist())
+        terms = [term for term in self._layout.terms if term.start in starts]
+        objective = Objective(
+            spec, Layout(intercept, (), (INTERCEPT,) * intercept).followed_by(terms), sample, family
+        )
+        optimum = None
+        if start is not None:
+            point = objective.shifted(start)
+            control = self._control._replace(
+                cautious=True, by_prediction=quick and not family.has_dispersion
+            )
+            optimum = descend(objective, point, objective.at(point), control)
+        optimum = optimum or minimize(
+            objective, self._seen.total / self._seen.weight, self._control
+        )
+        return objective, optimum
+
+
+def _failure(objective: Objective) -> str:
+    terms = " + ".join(term.label for term in objective.layout.terms) or "no terms"
+    return f"the model with {shorten(terms, 200)} does not converge"
+
+
+def _loglik(objective: Objective, point: Floats, scale: float, rows: Rows) -> float:
+    linear = objective.linear(point, rows)
+    return log_likelihood(
+        objective.family, rows, linear if rows.offset is None else linear + rows.offset, scale
+    )

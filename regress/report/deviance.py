@@ -1,0 +1,73 @@
+"""The lines that R prints of a generalized linear model."""
+
+import math
+
+from regress.estimators.fit import Fit
+from regress.numerals import format_number, format_numbers
+from regress.report.sections import Aside, Section
+from regress.report.summary import missing_lines, significant
+
+
+def brief_lines(fit: Fit) -> list[str]:
+    """Return the last lines of the short printout."""
+    measures = fit.measures
+    null, own, aic = (
+        significant(measures.null_deviance, 4),
+        significant(fit.deviance, 4),
+        significant(measures.aic, 4, "NA"),
+    )
+    return [
+        f"Degrees of Freedom: {measures.df_null} Total (i.e. Null);  {fit.df_residual} Residual",
+        *missing_lines(fit),
+        f"Null Deviance:\t    {null} ",
+        f"Residual Deviance: {own} \tAIC: {aic}",
+    ]
+
+
+def summary_lines(fit: Fit, title: str, iterations: int) -> list[str]:
+    """Return the lines of a summary that follow its coefficients."""
+    measures = fit.measures
+    deviances = _padded(format_numbers([measures.null_deviance, fit.deviance], 5, "NaN"))
+    df = _padded([str(measures.df_null), str(fit.df_residual)])
+    return [
+        f"(Dispersion parameter for {title} family taken to be "
+        f"{format_number(fit.dispersion, 7, 'NaN')})",
+        "",
+        f"    Null deviance: {deviances[0]}  on {df[0]}  degrees of freedom",
+        f"Residual deviance: {deviances[1]}  on {df[1]}  degrees of freedom",
+        *missing_lines(fit),
+        f"AIC: {format_number(measures.aic, 5)}",
+        "",
+        f"Number of Fisher Scoring iterations: {iterations}",
+        "",
+    ]
+
+
+def theta_lines(theta: float, error: float, loglik: float) -> list[str]:
+    """Return what MASS adds for a negative binomial, to the decimals that its error warrants."""
+    decimals = max(2 - math.floor(math.log10(error)), 0) if error > 0 else 3
+
+    def written(value: float, places: int) -> str:
+        return f"{value:.{places}f}" if math.isfinite(value) else format_number(value)
+
+    return [
+        "",
+        f"              Theta:  {written(theta, decimals)} ",
+        f"          Std. Err.:  {written(error, decimals)} ",
+        "",
+        f" 2 x log-likelihood:  {written(2 * loglik, max(decimals, 3))} ",
+    ]
+
+
+def success(fit: Fit) -> list[Section]:
+    """Say which of two labels is the success."""
+    outcomes = fit.spec.outcomes
+    return (
+        [Aside(f"The model is of the chance of {outcomes[1]}, against {outcomes[0]}.")]
+        if outcomes
+        else []
+    )
+
+
+def _padded(cells: list[str]) -> list[str]:
+    return [cell.rjust(max(map(len, cells))) for cell in cells]
