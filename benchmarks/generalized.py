@@ -25,7 +25,11 @@ def with_glum(formula, family, data):
     model = glum.GeneralizedLinearRegressor(family=family, formula=formula, drop_first=True).fit(
         data
     )
-    return model.coef_table(data, data.y, robust=False, dispersion=1.0).iloc[:, :2]
+    table = model.coef_table(data, data.y, robust=False, dispersion=1.0).iloc[:, :2]
+    return table * [
+        1,
+        (1 - len(table) / len(data)) ** 0.5,
+    ]  # glum corrects for the degrees of freedom
 
 
 def with_statsmodels(formula, family, data):

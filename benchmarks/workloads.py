@@ -85,7 +85,7 @@ def generalized(family: str, rows: int, numeric: int, levels: tuple[int, ...] = 
 
 
 def panel(rows: int, hard: bool = False, counts: bool = False) -> pd.DataFrame:
-    """Ten years of workers, some 23 to a firm. If `hard`, a tenth move each year, to a firm nearby."""
+    """Ten years of workers, some 23 to a firm. If `hard`, a tenth move each year, not far."""
     random = np.random.default_rng(0)
     worker, year = np.divmod(np.arange(rows), 10)
     firms = rows // 230

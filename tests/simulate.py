@@ -18,9 +18,15 @@ def mixed(rows=300, seed=0):
             "w": random.integers(1, 4, rows),
         }
     )
-    return data.assign(
-        y=data.x + 0.3 * data.z * (data.h == "hi") + (data.g == "b") + random.normal(size=rows)
-    )
+    signal = data.x + 0.3 * data.z * (data.h == "hi") + (data.g == "b")
+    return data.assign(y=signal + random.normal(size=rows))
+
+
+def outcomes(rows=300, seed=0):
+    """The same, with a yes-or-no response and a count."""
+    data, random = mixed(rows, seed), np.random.default_rng(seed + 1)
+    won = random.random(rows) < 1 / (1 + np.exp(3 - data.y / 2))
+    return data.assign(won=won * 1, count=random.poisson(np.exp(data.y / 5)))
 
 
 def assert_same_fit(first, second, rtol=1e-8):

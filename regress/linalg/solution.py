@@ -216,7 +216,7 @@ def from_triangle(triangle: Floats, shift: Floats, noise: Floats, intercept: boo
 def _without_aliased(triangle: Floats, least: Floats) -> tuple[Floats, Ints]:
     """Rotate the factor so that only columns longer than `least` take a row, earliest first."""
     diagonal = triangle.diagonal()[: len(least)]
-    small = np.abs(diagonal) <= least[: len(diagonal)]
+    small = ~(np.abs(diagonal) > least[: len(diagonal)])  # NaN too, or the caller would not stop
     if not small.any():  # any columns beyond the last row are aliased
         return triangle, np.arange(len(diagonal))
     if len(triangle) > len(least) and not triangle[:-1][small].any():

@@ -222,3 +222,70 @@ CASES += [
     ),
     instrumented("mpg ~ 0 + horsepower + year | 0 + weight + displacement + year"),
 ]
+
+
+def generalized(data, formula, family, questions, link=None):
+    in_r = (
+        "MASS::glm.nb({}, data)"
+        if "negative" in family
+        else f"glm({{}}, {family}({repr(link) if link else ''}), data)"
+    )
+    setup = f"fit = rg.glm({formula!r}, data, family={family!r}, link={link!r}, method=method)"
+    return Case(data, (setup, f"fit <- {in_r.format(formula)}"), questions)
+
+
+def after_glm(test):
+    return {
+        "fit": "shown(fit)",
+        "fit.summary()": "shown(summary(fit))",
+        "fit.anova()": "shown(anova(fit))",
+        "fit.anova(type=2)": "shown(Anova(fit))",
+        "fit.anova(type=3)": "shown(Anova(update(fit, contrasts = lapply(fit$contrasts, function(x) 'contr.sum')), type = 3))",
+        "fit.drop1()": f"shown(drop1(fit, test = '{test}'))",
+        "fit.add1('Income + Urban')": f"shown(add1(fit, ~ . + Income + Urban, test = '{test}'))",
+        "rg.anova(fit.update('. ~ . - Age'), fit)": "shown(anova(update(fit, . ~ . - Age), fit))",
+        "fit.glance().to_numpy()": "glance(fit)",
+        "fit.working_residuals.head(3)": "head(residuals(fit, 'working'), 3)",
+        "fit.predict(type='terms').head(2)": "head(predict(fit, type = 'terms'), 2)",
+        "np.diag(fit.vcov(rg.cluster('Education')))": "diag(vcovCL(fit, ~ Education))",
+        "np.diag(fit.vcov('HC3'))": "diag(vcovHC(fit))",
+        "fit.test('Price = Age').statistic": "linearHypothesis(fit, 'Price = Age')$Chisq[2]",
+        "fit.tidy(exponentiate=True).iloc[:, 1:].to_numpy()": "tidy(fit, exponentiate = TRUE)[-1]",
+        **{
+            question: answer
+            for question, answer in INFERENCE.items()
+            if question.endswith("().head(3)")
+        },
+    }
+
+
+RIGHT = "Price * ShelveLoc + Age"
+CASES += [
+    generalized("Carseats", f"US ~ {RIGHT}", "binomial", after_glm("LRT")),
+    generalized(
+        "Carseats",
+        f"cbind(Advertising, Education) ~ {RIGHT}",
+        "binomial",
+        after_glm("LRT"),
+        "cloglog",
+    ),
+    generalized(
+        "Carseats", f"Advertising ~ {RIGHT} + offset(log(Population))", "poisson", after_glm("LRT")
+    ),
+    generalized("Carseats", f"Advertising ~ {RIGHT}", "quasipoisson", after_glm("F")),
+    generalized("Carseats", f"CompPrice ~ {RIGHT}", "Gamma", after_glm("F")),
+    generalized("Carseats", f"CompPrice ~ {RIGHT}", "inverse.gaussian", after_glm("F"), "log"),
+    generalized("Carseats", f"Sales ~ {RIGHT}", "gaussian", after_glm("F")),
+    generalized(
+        "Carseats",
+        "Population ~ Advertising + US",
+        "negative.binomial",
+        {
+            "fit": "shown(fit)",
+            "str(fit.summary()).split('Theta:')[1].split()": "scan(text = sub('.*Theta:', '', paste(shown(summary(fit)), collapse = ' ')), what = '')",
+            "fit.drop1()": "shown(drop1(fit, test = 'LRT'))",
+            "rg.anova(fit.update('. ~ US'), fit).table['LR stat.'].iloc[1]": "anova(update(fit, . ~ US), fit)[2, 'LR stat.']",
+            "fit.rstudent().head(3).round(4)": "round(head(rstudent(fit), 3), 4)",
+        },
+    ),
+]

@@ -130,7 +130,7 @@ class Family(ABC):
         if not self.allows(low, high):
             wrong = np.flatnonzero(np.logical_not(self.allows(y, y)))
             raise DataError(
-                f"a {self.name} response must be {self.rule}, but it is "
+                f"for the {self.name} family, the response must be {self.rule}, but it is "
                 f"{format_number(y[wrong[0]], 7)}{', and so on,' * (len(wrong) > 1)} in "
                 f"{rows.named(wrong)}."
             )

@@ -18,6 +18,7 @@ _ROWS_PER_COLUMN = 100
 _MOST_HALVINGS = 40
 _MOST_RISES = 2
 _MOST_CHORDS = 4
+_LEAST_TOL = 1e-13  # a deviance has no more digits
 
 
 class Control(NamedTuple):
@@ -67,6 +68,8 @@ def descend(
 ) -> Optimum | None:
     """Iterate from a point, leaving a combination `held` as it is; None if that fails."""
     rises, first = 0, here.deviance
+    if control.tol < _LEAST_TOL:
+        control = control._replace(tol=_LEAST_TOL)
     with progress("iterations", 8) as advance:
         for count in range(1, control.max_iter + 1):
             if (

@@ -165,8 +165,10 @@ class Objective:
         elif not self._judged:
             return None
         else:
-            at = np.append(np.arange(width)[free], width)
-            if not np.isfinite(triangle := triangle_of(here.equations.triangle[:, at])).all():
+            at, rows = np.append(np.arange(width)[free], width), here.equations.triangle
+            if held is not None:  # a penalty on what is held changes no step, but lends it rank
+                rows = np.vstack([rows, held * np.linalg.norm(rows[:, held.argmax()]) / held.max()])
+            if not np.isfinite(triangle := triangle_of(rows[:, at])).all():
                 return None
             solution = from_triangle(triangle, np.zeros(len(at)), np.zeros(len(at)), False)
             kept, inverse, self.lost_rank = (
@@ -181,10 +183,14 @@ class Objective:
             reply[kept] = 0 if held is None else inverse @ (held[kept] @ inverse)
         return (change, decrement, reply) if np.isfinite(decrement) else None
 
+    def first_solution(self) -> Solution:
+        """Return a least-squares solution with the first working weights, if those are finite."""
+        weighted = self.sample.through(partial(_first_weights, self.family))
+        return least_squares(self.spec, self.layout, weighted, rough=True)
+
     def _find_aliased(self) -> None:
         """Leave that to least squares, which checks on the rows what squares cannot show."""
-        weighted = self.sample.through(partial(_first_weights, self.family))
-        kept = least_squares(self.spec, self.layout, weighted, rough=True).kept
+        kept = self.first_solution().kept
         self.free, self._judged = kept if len(kept) < len(self.layout.names) else None, True
 
     def __getstate__(self) -> dict[str, object]:

@@ -59,7 +59,7 @@ def find_separation(objective: Objective, guide: Optimum | None) -> Separation |
     A `guide` confines the search to the rows that its last step moved, or had all but fitted.
     """
     sides: Sides = partial(_sides, objective, guide and (guide.point, guide.before))
-    base = objective.solution(objective.at(None), None)
+    base = objective.first_solution()
     basis, pool = _moving_no_others(objective, base, sides), np.empty((0, base.rank))
     # In these coordinates, whatever the units, a typical row has about this length.
     still = (
