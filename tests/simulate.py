@@ -36,3 +36,23 @@ def assert_same_fit(first, second, rtol=1e-8):
     assert_allclose((a["Estimate"] - b["Estimate"]) / b["Std. Error"], 0, atol=100 * rtol)
     assert_allclose(a["Std. Error"], b["Std. Error"], rtol=rtol)
     assert_allclose(first.anova().table["Sum Sq"], second.anova().table["Sum Sq"], rtol=100 * rtol)
+
+
+def panel(kind, units=40, seed=0):
+    """Units seen in some of 8 years, at firms that are connected in the way named."""
+    random = np.random.default_rng(seed)
+    unit, year = np.divmod(np.arange(units * 8), 8)
+    firms, n = units // 4, len(unit)
+    firm = {
+        "unbalanced": random.integers(firms, size=n),
+        "nested": unit // 4,
+        "disconnected": random.integers(2, size=n) + unit % (firms // 2) * 2,
+        "chain": unit // 4 + (unit % 4 == 3) * (year > 3),
+        "cohorts": year + unit % 5,  # age, period and cohort: no two are disconnected, yet all are
+    }[kind]
+    data = mixed(n, seed).assign(unit=unit, year=year + 2000, firm=firm, state=unit // 8)
+    effects = random.normal(size=units)[unit] + random.normal(size=n)[firm] + year / 4
+    data = data.assign(x=data.x + effects, y=data.y + 2 * effects)
+    data["count"] = random.poisson(np.exp(data.y / 8))
+    data["won"] = 1 * (random.logistic(size=n) < data.y / 3 - 2.5)
+    return data[random.random(n) < (0.7 if kind == "unbalanced" else 2)]

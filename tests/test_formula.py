@@ -63,7 +63,7 @@ def test_operators_expand_in_the_order_of_r(right, labels, intercept):
         ("y ~ x z", "backticks"),
         ("y = x", "Write ~"),
         ("y ~ x ~ z", "only one"),
-        ("y ~ x | z", "ivreg"),
+        ("y ~ x | z | w", "ivreg"),
         ("~ x", "needs a response"),
         ("y ~ lg(x)", "Did you mean 'log'"),
         ("y ~ poly(x, 2, rw = TRUE)", "'rw' is not an argument"),

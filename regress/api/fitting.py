@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from regress.design.build import Data, as_data
-from regress.design.request import Options, with_options
+from regress.design.request import Options, besides, read_absorbed, with_options
 from regress.design.spec import Request
 from regress.errors import DataError, RegressError
 from regress.estimators.fit import Estimator, Fit
@@ -41,7 +41,11 @@ def read_call(
 ) -> tuple[Request, Data]:
     """Return the request that a call makes, and a snapshot of its data."""
     text, snapshot = formula_text(formula), as_data(data, lasting=True)
-    return with_options(estimator.read(text, snapshot.names), snapshot, options), snapshot
+    absorbed = None if options.absorb is None else read_absorbed(options.absorb)
+    request = estimator.read(text, besides(absorbed, snapshot.names))
+    if absorbed and request.absorbed:
+        raise RegressError("give the absorbed factors after the bar or in absorb=, not in both.")
+    return with_options(request, snapshot, options), snapshot
 
 
 def keeping_clusters(request: Request, vcov: CovarianceKind) -> Request:

@@ -14,6 +14,7 @@ from regress.api.arguments import (
     Hierarchy,
     Method,
     NaAction,
+    Names,
     Subset,
     Weights,
 )
@@ -190,6 +191,7 @@ class GeneralizedModel(Inference, Margins, Reporting, Diagnostics, Selection, Re
         start: ArrayLike | None = None,
         max_iter: int | None = None,
         tol: float | None = None,
+        absorb: Names | None = None,
         weights: Weights | None = None,
         subset: Subset | None = None,
         vcov: CovarianceKind = None,
@@ -207,7 +209,7 @@ class GeneralizedModel(Inference, Margins, Reporting, Diagnostics, Selection, Re
             A ``.`` stands for the same part of the old formula.
         family, link, start, max_iter, tol
             As in `glm`. A new family keeps a link that was not the old one's default, if it can.
-        data, weights, subset, vcov, na_action, contrasts, hierarchy, method, env
+        data, absorb, weights, subset, vcov, na_action, contrasts, hierarchy, method, env
             As in `lm`. What is not given stays as it was.
 
         Returns
@@ -233,7 +235,7 @@ class GeneralizedModel(Inference, Margins, Reporting, Diagnostics, Selection, Re
         change = (
             formula,
             data,
-            Options(weights, subset, na_action, contrasts, hierarchy, method),
+            Options(weights, subset, na_action, contrasts, hierarchy, method, absorb),
             vcov,
         )
         kept = self._env if env is None else env
@@ -290,6 +292,7 @@ def glm(
     start: ArrayLike | None = None,
     max_iter: int = 100,
     tol: float = 1e-8,
+    absorb: Names | None = None,
     weights: Weights | None = None,
     subset: Subset | None = None,
     vcov: CovarianceKind = None,
@@ -320,7 +323,7 @@ def glm(
         The most iterations.
     tol
         The iteration stops when the deviance changes by less than this share of itself plus 0.1.
-    data, weights, subset, vcov, na_action, contrasts, hierarchy, method, env
+    data, absorb, weights, subset, vcov, na_action, contrasts, hierarchy, method, env
         As in `lm`.
 
     Returns
@@ -339,7 +342,7 @@ def glm(
     [0.006, 0.586]
     """
     estimator = _estimator(family, link, start, max_iter, tol)
-    options = Options(weights, subset, na_action, contrasts, hierarchy, method)
+    options = Options(weights, subset, na_action, contrasts, hierarchy, method, absorb)
     request, snapshot = read_call(estimator, formula, data, options)
     return GeneralizedModel(fit_request(estimator, request, snapshot, scope_of(env), vcov), env)
 

@@ -13,6 +13,7 @@ from regress.api.arguments import (
     Hierarchy,
     Method,
     NaAction,
+    Names,
     Subset,
     Weights,
 )
@@ -141,6 +142,7 @@ def ivreg(
     formula: Formula,
     data: Data,
     *,
+    absorb: Names | None = None,
     weights: Weights | None = None,
     subset: Subset | None = None,
     vcov: CovarianceKind = None,
@@ -158,7 +160,7 @@ def ivreg(
         ``y ~ regressors | instruments``, with the exogenous regressors on both sides; or
         ``y ~ exogenous | endogenous | instruments``. Among the instruments, ``.`` stands for the
         regressors. Too few instruments is an error.
-    data, weights, subset, vcov, na_action, contrasts, hierarchy, method, env
+    data, absorb, weights, subset, vcov, na_action, contrasts, hierarchy, method, env
         As in `lm`. The instruments are never checked for their margins, nor added to.
 
     Returns
@@ -181,7 +183,7 @@ def ivreg(
     """
     estimator, options = (
         TwoStages(),
-        Options(weights, subset, na_action, contrasts, hierarchy, method),
+        Options(weights, subset, na_action, contrasts, hierarchy, method, absorb),
     )
     request, snapshot = read_call(estimator, formula, data, options)
     return InstrumentedModel(fit_request(estimator, request, snapshot, scope_of(env), vcov), env)

@@ -10,6 +10,7 @@ from regress.api.arguments import (
     Hierarchy,
     Method,
     NaAction,
+    Names,
     Subset,
     Weights,
 )
@@ -108,6 +109,7 @@ def lm(
     formula: Formula,
     data: Data,
     *,
+    absorb: Names | None = None,
     weights: Weights | None = None,
     subset: Subset | None = None,
     vcov: CovarianceKind = None,
@@ -125,6 +127,9 @@ def lm(
         An R formula such as ``"y ~ x * g + log(z)"``, or a ``formulaic.Formula``.
     data
         A pandas, polars, pyarrow or Dask frame, or a dict of columns.
+    absorb
+        Factors whose effects are fitted but not shown, such as ``"firm + year"``, with any number
+        of levels. ``"y ~ x | firm + year"`` says the same. ``a:b`` absorbs the cells of two.
     weights
         An expression such as ``"1/x^2"``, a Series (aligned by index) or an array (by position).
     subset
@@ -171,7 +176,7 @@ def lm(
     """
     estimator, options = (
         LeastSquares(),
-        Options(weights, subset, na_action, contrasts, hierarchy, method),
+        Options(weights, subset, na_action, contrasts, hierarchy, method, absorb),
     )
     request, snapshot = read_call(estimator, formula, data, options)
     return LinearModel(fit_request(estimator, request, snapshot, scope_of(env), vcov), env)

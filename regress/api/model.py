@@ -66,6 +66,15 @@ class Model(Printout):
         return self._fit.series(self._fit.usual_residuals, "residuals")
 
     @property
+    def absorbed(self) -> dict[str, pd.Series]:
+        """The effects of each absorbed factor's levels. In R: ``fixest::fixef(fit)``.
+
+        The first factor's include the constant, and each later one's start from zero.
+        """
+        absorbed = self._fit.absorbed
+        return absorbed.by_label(self._fit.spec.absorption, self._fit.solution) if absorbed else {}
+
+    @property
     def nobs(self) -> int:
         """The number of rows used, not counting those of weight zero."""
         return self._fit.nobs

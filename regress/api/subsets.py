@@ -219,5 +219,7 @@ def subsets(
         raise RegressError('vcov must suit every model of the search, as "HC1" and cluster() do.')
     estimator, options = LeastSquares(), Options(weights, subset, na_action, contrasts, hierarchy)
     request, snapshot = read_call(estimator, formula, data, options)
+    if request.absorbed is not None:
+        raise RegressError("subsets() does not absorb effects. Fit the model, and use step().")
     design = estimator.design(keeping_clusters(request, vcov), snapshot, scope_of(env))
     return Subsets(Path(Candidates(estimator, design), method, max_size), vcov, env)

@@ -121,6 +121,9 @@ def _are_measures(labels: Sequence[str]) -> bool:
 
 def lookalikes(labels: Sequence[str]) -> list[str]:
     """Return the first group of labels that differ only by spaces or case."""
+    together = folded("\0".join(labels)).replace(" \0", "\0").replace("\0 ", "\0").split("\0")
+    if len(set(together)) == len(together):  # far quicker than label by label
+        return []
     groups: dict[str, list[str]] = {}
     for label in labels:
         groups.setdefault(folded(label), []).append(label)

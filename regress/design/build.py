@@ -9,9 +9,11 @@ from regress.data.dataset import Dataset
 from regress.data.partitioned_dataset import PartitionedDataset, is_partitioned
 from regress.data.readers import read_frame
 from regress.design.frame import model_frame
+from regress.design.groups import groups_in, with_codes
 from regress.design.hierarchy import enforce_hierarchy
 from regress.design.learning import describe, learn_spec, refuse_no_rows
 from regress.design.partitioned_sample import PartitionedSample, learn_from_partitions
+from regress.design.pruning import pruned
 from regress.design.rows import bind
 from regress.design.sample import HeldSample, Sample, replay
 from regress.design.spec import Request, Spec
@@ -72,9 +74,17 @@ def build(request: Request, data: Data, scope: Scope) -> Design:
     evaluator = Evaluator(data, bindings, "whole")
     frame = model_frame(request, evaluator)
     refuse_no_rows(frame.tally)
-    seen = describe(request, frame, evaluator)
-    spec = learn_spec(request, bindings.adding(state=evaluator.learned), seen)
+    bindings, groups = bindings.adding(state=evaluator.learned), groups_in(request, frame)
+    spec = learn_spec(request, bindings, describe(request, frame, evaluator, groups))
+    frame = frame._replace(groups=[each.codes for each in groups]) if groups else frame
     sample = HeldSample(bind(spec, request, frame, training=True))
+    if groups and (left := pruned(spec, sample)):  # other factors may lose levels with those rows
+        absorption, places = left
+        frame = with_codes(
+            frame, [new.take(old) for new, old in zip(places, frame.groups, strict=True)]
+        )
+        spec = learn_spec(request, bindings, describe(request, frame, evaluator), absorption)
+        sample = HeldSample(bind(spec, request, frame, training=True))
     if len(request.framed) > len(request.needed):
         data.used = _columns_that_matter(spec, sample)
     return Design(enforce_hierarchy(spec, sample), sample)
@@ -89,6 +99,7 @@ def new_sample(
         both = new.adding(**old._asdict())
         spec = replace(spec, bindings=both)
     if isinstance(data, PartitionedDataset):
+        spec.bindings.refuse_lags(request.expressions, "a pass over partitions")
         return PartitionedSample(spec, request, data, "new")
     return HeldSample(replay(spec, request, Evaluator(data, spec.bindings, role)))
 

@@ -42,6 +42,13 @@ def all_dummies(levels: Sequence[str]) -> Coding:
     return _dummies(levels, len(levels), list(range(len(levels))))
 
 
+def dummies_but(omitted: Sequence[str], levels: Sequence[str], names: Sequence[str]) -> Coding:
+    """Return a column for every level that is not `omitted`."""
+    if absent := [level for level in omitted if level not in levels]:
+        raise DataError(f"no row has the reference {listing(absent)}, only {listing(levels, 12)}.")
+    return _dummies(names, len(levels), [i for i, each in enumerate(levels) if each not in omitted])
+
+
 def contrast_coding(contrast: Contrast, levels: Sequence[str]) -> Coding:
     """Return the columns that `contrast` gives to a factor."""
     size = len(levels)

@@ -50,6 +50,19 @@ class Frame(NamedTuple):
     tally: Tally
     weights: Floats | None  # the user's, times any trials
     trials: Floats | None  # successes plus failures
+    groups: Sequence[Ints] = ()  # codes into the levels of each absorbed factor
+
+    def take(self, at: Ints) -> "Frame":
+        """Return some of the rows, as if the others had been incomplete."""
+        complete = np.zeros(self.tally.rows if self.complete is None else len(self.complete), bool)
+        complete[at if self.complete is None else np.flatnonzero(self.complete)[at]] = True
+        weights, trials = (
+            None if each is None else each[at] for each in (self.weights, self.trials)
+        )
+        tally = Tally(len(at), *count_weights(weights, len(at)), *self.tally[3:])
+        columns = {key: column.take(at) for key, column in self.columns.items()}
+        kept = at if self.kept is None else self.kept[at]
+        return Frame(self.data, columns, self.selected, complete, kept, tally, weights, trials)
 
 
 def model_frame(
@@ -108,7 +121,7 @@ def count_weights(weights: Floats | None, rows: int) -> tuple[int, float]:
 
 def is_expected_gap(node: Node) -> bool:
     """Say whether an expression is written to be missing in some rows."""
-    return any(part.key == "NA" or "exclude" in part.tags for part in node.walk())
+    return any(part.key == "NA" or {"exclude", "time"} & {*part.tags} for part in node.walk())
 
 
 def one_numeric(node: Node, columns: dict[str, Column], role: str) -> Floats:

@@ -17,7 +17,7 @@ from regress.limits import MAX_COLUMNS
 def enforce_hierarchy(spec: Spec, sample: Sample) -> Spec:
     """Return a spec as it is, or with margins added, or refuse it, as its request says."""
     terms, mode = spec.terms, spec.request.hierarchy
-    if mode == "off" or not (missing := missing_margins(terms, spec.factors)):
+    if mode == "off" or not (missing := missing_margins(terms, spec.full_factors)):
         return spec
     spanned = spanning_terms(spec, sample)
     lacking = [(term, m) for term, margins in missing.items() for m in margins if m not in spanned]
@@ -47,11 +47,11 @@ def spanning_terms(spec: Spec, sample: Sample) -> dict[Term, list[Term]]:
 
     In ``treat:post + C(unit)``, the dummies of the units add up to ``treat``.
     """
-    missing = missing_margins(spec.terms, spec.factors).values()
+    missing = missing_margins(spec.terms, spec.full_factors).values()
     margins, own = dict.fromkeys(margin for each in missing for margin in each), spec.layout
     if not 0 < len(margins) <= MAX_COLUMNS - len(own.names):
         return {}
-    layout = with_terms(own, spec.terms, spec.variables, ((m, spec.factors) for m in margins))
+    layout = with_terms(own, spec.terms, spec.variables, ((m, spec.full_factors) for m in margins))
     solution = least_squares(spec, layout, sample, rough=True)
     shares, aliased = solution.padded(solution.shares), np.flatnonzero(solution.aliased)
     spanning = {}

@@ -2,23 +2,25 @@
 
 import math
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache, reduce
-from itertools import product
+from itertools import accumulate, pairwise, product
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from regress.data.contrasts import Contrast
-from regress.design.coding import Coding, all_dummies, contrast_coding
+from regress.data.contrasts import OMITTING, Contrast
+from regress.design.coding import Coding, all_dummies, contrast_coding, dummies_but
 from regress.errors import DataError, FormulaError
-from regress.formula.terms import Term, Terms
+from regress.formula.terms import Term, Terms, indicator_arguments, multiplier_of
 from regress.limits import MAX_COLUMNS
-from regress.linalg.arrays import Ints
+from regress.linalg.arrays import Floats, Ints
 from regress.linalg.blocks import Split
+from regress.linalg.sweep import Sweep
 
 INTERCEPT = "(Intercept)"
+TO_ABSORB = 'To adjust for a factor of any size, absorb it after a bar, as in "y ~ x | firm".'
 WIDE_COLUMNS = 6  # the fewest dummies of a wide term
 
 
@@ -28,6 +30,11 @@ class Variable(NamedTuple):
     names: tuple[str, ...]  # what each numeric column, or each level, adds to the label
     levels: tuple[str, ...] = ()  # the labels by which new rows are matched
     contrast: Contrast | None = None  # None for numbers
+
+    @property
+    def spans_constant(self) -> bool:
+        """Whether it is a factor that takes all its dummies wherever a margin is absent."""
+        return self.contrast is not None and self.contrast.name != OMITTING
 
 
 class Part(NamedTuple):
@@ -54,6 +61,11 @@ class TermColumns(NamedTuple):
         return np.arange(self.start, self.stop)
 
     @property
+    def keys(self) -> list[str]:
+        """The variables that are multiplied."""
+        return [part.key for part in self.parts]
+
+    @property
     def names(self) -> Sequence[str]:
         """The names of the columns."""
         if len(self.parts) == 1:
@@ -69,6 +81,32 @@ class Layout:
     intercept: bool
     terms: tuple[TermColumns, ...]
     names: tuple[str, ...]
+    absorbs: tuple[int, ...] = ()  # the numbers of levels of any absorbed factors
+    sweep: Sweep | None = None  # their effects on each column, if its matrix is to be without them
+
+    @property
+    def has_constant(self) -> bool:
+        """Whether an intercept, or else absorbed effects, can fit any constant."""
+        return self.intercept or bool(self.absorbs)
+
+    @cached_property
+    def with_intercept(self) -> "Layout":
+        """The same terms after an intercept, and nothing absorbed."""
+        return Layout(True, (), (INTERCEPT,)).followed_by(self.terms)
+
+    def emptied(self, intercept: bool) -> "Layout":
+        """Return a layout without terms. If it absorbs any effects, it needs no `intercept`."""
+        intercept = intercept and not self.absorbs
+        return Layout(intercept, (), (INTERCEPT,) * intercept, self.absorbs)
+
+    def swept(self, sweep: Sweep | None) -> "Layout":
+        """Return the layout of the same columns, less what absorbed factors explain."""
+        return self if sweep is None else replace(self, sweep=sweep)
+
+    def by_factor(self, effects: Floats) -> list[Floats]:
+        """Cut the effects of all the absorbed levels into those of each factor."""
+        ends = list(accumulate(self.absorbs, initial=0))
+        return [effects[start:stop] for start, stop in pairwise(ends)]
 
     def columns_of(self, terms: Collection[Term]) -> Ints:
         """Return the positions of the intercept and of some terms' columns, in order."""
@@ -81,7 +119,7 @@ class Layout:
         for term in terms:
             placed.append(term._replace(start=len(names), stop=len(names) + term.stop - term.start))
             names += term.names
-        return Layout(self.intercept, tuple(placed), tuple(names))
+        return Layout(self.intercept, tuple(placed), tuple(names), self.absorbs)
 
     @cached_property
     def wide(self) -> tuple[TermColumns, ...]:
@@ -117,21 +155,21 @@ class Layout:
         return Split(np.concatenate([*dense, [len(self.names)]]), by_slot)
 
 
-def lay_out(terms: Terms, variables: Mapping[str, Variable]) -> Layout:
+def lay_out(
+    terms: Terms, variables: Mapping[str, Variable], absorbs: tuple[int, ...] = ()
+) -> Layout:
     """Give each term its columns, refusing too many before any is made."""
-    return _lay_out(terms, tuple(variables.items()))
+    return _lay_out(terms, tuple(variables.items()), absorbs)
 
 
 @lru_cache(maxsize=16)  # fitting one formula to many groups expands it once
-def _lay_out(terms: Terms, described: tuple[tuple[str, Variable], ...]) -> Layout:
+def _lay_out(
+    terms: Terms, described: tuple[tuple[str, Variable], ...], absorbs: tuple[int, ...]
+) -> Layout:
     variables = dict(described)
-    factors = {key for key in terms.variables if variables[key].contrast}
-    return with_terms(
-        Layout(terms.intercept, (), (INTERCEPT,) * terms.intercept),
-        terms,
-        variables,
-        _dummy_codings(terms, factors),
-    )
+    factors = {key for key in terms.variables if variables[key].spans_constant}
+    start = Layout(False, (), (), absorbs).emptied(terms.intercept)
+    return with_terms(start, terms, variables, _dummy_codings(terms, factors, start.has_constant))
 
 
 def with_terms(
@@ -143,12 +181,19 @@ def with_terms(
     """Add terms to a layout, each given with the factors that take all their dummies in it."""
     placed, total = [], len(layout.names)
     for term, in_full in more:
-        parts = tuple([_part(terms, key, variables[key], key in in_full) for key in term])
+        parts = tuple(
+            [
+                part
+                for key in term
+                for part in _parts(terms, key, variables[key], key in in_full, layout)
+            ]
+        )
         width = math.prod([len(part.names) for part in parts])
         if (total := total + width) > MAX_COLUMNS:
+            hint = f" {TO_ABSORB}" * any(part.coding for part in parts)
             raise terms.variables[term[0]].error(
                 f"the term {terms.label(term)} brings the model to {total:,} columns, "
-                f"and the limit is {MAX_COLUMNS:,}.",
+                f"and the limit is {MAX_COLUMNS:,}.{hint}",
                 FormulaError,
             )
         placed.append(TermColumns(term, terms.label(term), parts, 0, width))
@@ -164,14 +209,16 @@ def _positions_by_number(term: TermColumns) -> list[Ints]:
     return [places[choice].ravel() for choice in product(*choices)]
 
 
-def _dummy_codings(terms: Terms, factors: set[str]) -> Iterator[tuple[Term, set[str]]]:
+def _dummy_codings(
+    terms: Terms, factors: set[str], has_constant: bool
+) -> Iterator[tuple[Term, set[str]]]:
     """Yield each term with the factors that take all their dummies in it.
 
     A factor takes contrasts when the term without it is empty or lies within an earlier term.
     So in ``g + g:x``, g has contrasts alone, and all its dummies beside x.
     """
     holding: dict[str, set[int]] = {}  # the earlier terms that hold each variable
-    constant_absent = not terms.intercept
+    constant_absent = not has_constant
     for position, term in enumerate(terms.terms):
         in_full = set()
         for key in term:
@@ -185,16 +232,20 @@ def _dummy_codings(terms: Terms, factors: set[str]) -> Iterator[tuple[Term, set[
         yield term, in_full
 
 
-def _part(terms: Terms, key: str, variable: Variable, in_full: bool) -> Part:
-    node = terms.variables[key]
-    if variable.contrast is None:
-        return Part(key, node.label, tuple([node.label + name for name in variable.names]), None)
+def _parts(terms: Terms, key: str, variable: Variable, in_full: bool, layout: Layout) -> list[Part]:
+    node, (names, levels, contrast) = terms.variables[key], variable
+    if contrast is None:
+        return [Part(key, node.label, tuple([node.label + name for name in names]), None)]
+    label, more = node.label, []
     try:
-        coding = (
-            all_dummies(variable.names)
-            if in_full
-            else contrast_coding(variable.contrast, variable.names)
-        )
+        if variable.spans_constant:
+            coding = all_dummies(names) if in_full else contrast_coding(contrast, names)
+        else:
+            label = (indicator_arguments(node)[0] or node).label
+            if number := multiplier_of(node):
+                more = [Part(number.key, number.label, (number.label,), None)]
+            omitted = contrast.row_names or levels[: layout.has_constant and not more]
+            coding = dummies_but(omitted, levels, [f"::{name}" for name in names])
     except DataError as error:
         raise node.error(f"in {node.label}, {error}", DataError) from None
-    return Part(key, node.label, tuple([node.label + name for name in coding.names]), coding)
+    return [Part(key, label, tuple([label + name for name in coding.names]), coding), *more]

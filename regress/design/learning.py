@@ -1,17 +1,19 @@
 """Learn a spec from the description of a model frame, or from those of several, merged."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from regress.data.column import Column, names_of
 from regress.data.contrasts import POLY, TREATMENT
 from regress.data.levels import Levels, levels_of, lookalikes, refuse_ambiguous_text
 from regress.design.frame import Frame, Tally
-from regress.design.layout import Variable
-from regress.design.spec import Request, Spec
+from regress.design.groups import Groups, absorption_of
+from regress.design.layout import TO_ABSORB, Variable
+from regress.design.spec import Absorption, Request, Spec
 from regress.errors import DataError, counted, listing, shorten, warn
 from regress.formula.syntax import Node
 from regress.frozen import FrozenDict
@@ -36,6 +38,8 @@ class Description(NamedTuple):
     levels: Mapping[str, Levels]
     witnesses: Mapping[str, Witness]
     tally: Tally
+    groups: Sequence[pd.Index]  # the levels of each absorbed factor
+    texts: frozenset[str]  # the absorbed variables that are plain text
 
     def merge(self, other: "Description") -> "Description":
         """Return the description of two sets of rows together."""
@@ -45,10 +49,14 @@ class Description(NamedTuple):
         if differing := [name for name, held in self.types.items() if other.types[name] != held]:
             raise DataError(f"the partitions hold different types in {listing(differing)}.")
         levels = {key: seen.merge(other.levels[key]) for key, seen in self.levels.items()}
-        return self._replace(rounded=self.rounded | other.rounded, levels=levels, tally=tally)
+        groups = [a.append(b).unique() for a, b in zip(self.groups, other.groups, strict=True)]
+        rounded = self.rounded | other.rounded
+        return self._replace(rounded=rounded, levels=levels, tally=tally, groups=groups)
 
 
-def describe(request: Request, frame: Frame, evaluator: Evaluator) -> Description:
+def describe(
+    request: Request, frame: Frame, evaluator: Evaluator, groups: Sequence[Groups] = ()
+) -> Description:
     """Describe the variables of a frame."""
     types, rounded, variables, levels = {}, [], {}, {}
     for name in evaluator.bindings.columns:
@@ -64,12 +72,17 @@ def describe(request: Request, frame: Frame, evaluator: Evaluator) -> Descriptio
                 levels[key] = levels_of(column)
     if request.binomial and (column := frame.columns[request.responses[0].key]).is_coded:
         levels[_RESPONSE] = levels_of(column)
+    absorbed = request.absorbed.variables if request.absorbed else ()
     return Description(
-        types, frozenset(rounded), variables, levels, evaluator.witnesses, frame.tally
-    )
+        types, frozenset(rounded), variables, levels, evaluator.witnesses, frame.tally,
+        [each.levels for each in groups],
+        frozenset([key for key in absorbed if frame.columns[key].kind == "text"]),
+    )  # fmt: skip
 
 
-def learn_spec(request: Request, bindings: Bindings, seen: Description) -> Spec:
+def learn_spec(
+    request: Request, bindings: Bindings, seen: Description, absorption: Absorption | None = None
+) -> Spec:
     """Fix the kinds of the columns, and the levels and contrasts of the factors."""
     bindings = bindings.adding(columns=seen.types, witnesses=seen.witnesses)
     variables = {}
@@ -91,7 +104,8 @@ def learn_spec(request: Request, bindings: Bindings, seen: Description) -> Spec:
         warn("the response was on the right-hand side too, and was dropped there.")
     rounded = _rounded(request, bindings, variables, seen.rounded) if seen.rounded else frozenset()
     outcomes = _outcomes(request, seen.levels[_RESPONSE]) if _RESPONSE in seen.levels else ()
-    return Spec(request, bindings, FrozenDict(variables), rounded, outcomes)
+    absorption = absorption or absorption_of(request, seen.groups, seen.texts)
+    return Spec(request, bindings, FrozenDict(variables), rounded, outcomes, absorption)
 
 
 def refuse_no_rows(tally: Tally) -> None:
@@ -173,7 +187,7 @@ def _used_levels(node: Node, column: Column, seen: Description) -> tuple[str, ..
     if len(levels.used) > MAX_COLUMNS:
         raise node.error(
             f"the factor {node.label} has {len(levels.used):,} levels, and a model can have at "
-            f"most {MAX_COLUMNS:,} columns. If it identifies rows, leave it out."
+            f"most {MAX_COLUMNS:,} columns. If it identifies rows, leave it out. {TO_ABSORB}"
         )
     return tuple(levels.in_order())
 

@@ -1,6 +1,6 @@
 """The model matrix of some rows, made a block at a time."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from copy import copy
 from typing import Any
 
@@ -24,9 +24,10 @@ class ModelMatrix:
         n: int,
         response: Floats | None = None,
         weights: Floats | None = None,
+        groups: Sequence[Ints] = (),
     ) -> None:
         self.layout, self.values, self.n = layout, values, n
-        self.response, self.weights = response, weights
+        self.response, self.weights, self.groups = response, weights, groups
         self.width, self.intercept = len(layout.names) + 1, layout.intercept
         self.split = layout.split if has_slots(layout, n) else None
         self.kept: dict[bytes, Block] = {}
@@ -47,7 +48,8 @@ class ModelMatrix:
 
     def fill(self, out: Floats, rows: slice, shift: Floats | None, dense_only: bool) -> None:
         """Write some rows less `shift` into `out`: all columns, or the dense ones of `split`."""
-        at = int(self.intercept)
+        at, sweep = int(self.intercept), self.layout.sweep
+        shift = shift if sweep is None else sweep.shift  # without an intercept there is no other
         out[:at] = 1
         for term in self.layout.narrow if dense_only and self.split else self.layout.terms:
             columns = self._part(term.parts[0], rows)
@@ -60,6 +62,9 @@ class ModelMatrix:
             out[at] = 0
         else:
             _write(out, slice(at, None), self.response[rows], shift)
+        if sweep is not None:
+            swept = out[:-1] if self.response is None else out
+            sweep.subtract(swept, [codes[rows] for codes in self.groups])
 
     def slots(self, rows: slice) -> tuple[Ints, Floats]:
         """Return the slot and the value of each wide term, both of shape (terms, rows)."""
@@ -85,7 +90,7 @@ class ModelMatrix:
 
 def has_slots(layout: Layout, n: float) -> bool:
     """Say whether a matrix of n rows holds its wide terms as slots."""
-    return n * len(layout.names) >= WIDE_CELLS and bool(layout.wide)
+    return n * len(layout.names) >= WIDE_CELLS and bool(layout.wide) and not layout.absorbs
 
 
 def _write(out: Floats, at: slice, columns: NDArray[Any], shift: Floats | None) -> None:

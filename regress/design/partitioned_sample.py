@@ -8,10 +8,12 @@ from regress.data.checksums import Checksums, changed, checksums
 from regress.data.dataset import Dataset
 from regress.data.partitioned_dataset import PartitionedDataset
 from regress.design.frame import Tally, is_expected_gap, model_frame
+from regress.design.groups import coded, groups_in
 from regress.design.learning import Description, describe, learn_spec, refuse_no_rows
+from regress.design.pruning import pruned
 from regress.design.rows import Rows
 from regress.design.sample import AbsentSample, Sample, replay
-from regress.design.spec import Request, Spec
+from regress.design.spec import Absorption, Request, Spec
 from regress.errors import RegressError, counted, warn
 from regress.transforms.bindings import Bindings, columns_read
 from regress.transforms.evaluate import Evaluator, Role, Unlearned
@@ -135,9 +137,9 @@ def learn_from_partitions(
 ) -> tuple[Spec, PartitionedSample]:
     """Learn a spec in a pass for each layer of transforms, and one for the levels of factors."""
     names, tally = list(bindings.columns), None
-    empty = None if bindings.functions else data.empty(names)
+    empty = None if bindings.functions or request.absorbed else data.empty(names)
     while True:
-        task = partial(_describe, request, bindings)
+        task = partial(_describe, request, bindings, None)
         if empty and isinstance(seen := task(empty), Description) and not seen.levels:
             break  # the types alone say all that is left
         if isinstance(seen := data.fold(names, task, _merge_descriptions), Description):
@@ -146,16 +148,26 @@ def learn_from_partitions(
         state = {key: statistic.finish(summary) for key, (statistic, summary) in seen.items()}
         bindings = bindings.adding(state=state)
     spec = learn_spec(request, bindings, seen)
-    return spec, PartitionedSample(spec, spec.request, data, tally=tally)
+    sample = PartitionedSample(spec, request, data, tally=tally)
+    if request.absorbed is None or (left := pruned(spec, sample)) is None:
+        return spec, sample
+    seen = data.fold(names, partial(_describe, request, bindings, left[0]), _merge_descriptions)
+    spec = learn_spec(request, bindings, seen, left[0])
+    return spec, PartitionedSample(spec, request, data, tally=seen.tally)
 
 
-def _describe(request: Request, bindings: Bindings, part: Dataset) -> Any:
+def _describe(
+    request: Request, bindings: Bindings, absorption: Absorption | None, part: Dataset
+) -> Any:
     """Return the description of a partition, or else the summaries that must be merged first."""
     evaluator = Evaluator(part, bindings, "partition")
     try:
-        return describe(request, model_frame(request, evaluator, quiet=True), evaluator)
+        frame = model_frame(request, evaluator, quiet=True)
     except Unlearned:
         return evaluator.pending
+    if absorption is None:
+        return describe(request, frame, evaluator, groups_in(request, frame))
+    return describe(request, coded(request, absorption, frame, "partition", True), evaluator)
 
 
 def _merge_descriptions(first: Any, second: Any) -> Any:

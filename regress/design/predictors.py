@@ -14,24 +14,16 @@ from regress.design.rows import Rows
 from regress.design.sample import Sample
 from regress.design.spec import Spec
 from regress.formula.syntax import Node
+from regress.formula.terms import indicator_arguments
 from regress.frozen import FrozenDict
 from regress.limits import MAX_COLUMNS
 from regress.transforms.bindings import columns_in, columns_read
 
 # These make a level of each distinct value, so that a number inside them is really a label.
-_LABELLERS = frozenset(
-    [
-        "C",
-        "as.character",
-        "as.factor",
-        "factor",
-        "interaction",
-        "ordered",
-        "paste",
-        "paste0",
-        "relevel",
-    ]
-)
+_LABELLERS = frozenset({
+    "C", "as.character", "as.factor", "factor", "interaction", "ordered", "paste", "paste0",
+    "relevel",
+})  # fmt: skip
 _SAMPLE = 1024
 
 
@@ -107,6 +99,8 @@ def typical_values(spec: Spec, sample: Sample) -> TypicalValues:
 def _labelled(node: Node, spec: Spec) -> list[str]:
     if node.kind == "name":
         return columns_in(node, spec.bindings)
+    if node.function == "i":
+        return _labelled(indicator_arguments(node)[0] or node.args[0], spec)
     if node.function in _LABELLERS or node.function == "I" or node.kind == "group":
         return [name for arg in node.args for name in _labelled(arg, spec)]
     return []

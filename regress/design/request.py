@@ -16,7 +16,7 @@ from regress.errors import DataError, FormulaError, RegressError, listing, sugge
 from regress.formula.hierarchy import MODES
 from regress.formula.parser import parse
 from regress.formula.syntax import Node
-from regress.formula.terms import expand_over, sides, update_terms
+from regress.formula.terms import Terms, expand, expand_over, sides, substitute_dot, update_terms
 from regress.frozen import FrozenDict
 from regress.linalg.arrays import Ints
 from regress.linalg.solve import METHODS
@@ -34,6 +34,7 @@ class Options(NamedTuple):
     contrasts: Mapping[str, Any] | None = None
     hierarchy: str | None = None
     method: str | None = None
+    absorb: str | Sequence[str] | None = None
 
 
 def read_request(formula: str, columns: Sequence[str]) -> Request:
@@ -43,12 +44,53 @@ def read_request(formula: str, columns: Sequence[str]) -> Request:
 
 @lru_cache(maxsize=128)  # fitting one formula to many groups reads it once
 def _read_request(formula: str, columns: tuple[str, ...]) -> Request:
-    return Request(expand_over(*sides(parse(formula)), columns))
+    response, right = sides(parse(formula))
+    right, absorbed = _around_bar(right, None)
+    return Request(expand_over(response, right, besides(absorbed, columns)), absorbed=absorbed)
 
 
 def revise_request(request: Request, change: str) -> Request:
-    """Apply a formula such as ``. ~ . - x``."""
-    return replace(request, terms=update_terms(request.terms, *sides(parse(change))))
+    """Apply a formula such as ``. ~ . - x``, or ``. ~ . | . + year``."""
+    left, right = sides(parse(change))
+    right, absorbed = _around_bar(right, request.absorbed)
+    return replace(request, terms=update_terms(request.terms, left, right), absorbed=absorbed)
+
+
+def read_absorbed(absorb: object, old: Terms | None = None) -> Terms | None:
+    """Read an ``absorb=`` option, in which "." stands for the `old` factors."""
+    if isinstance(absorb, list | tuple) and all(isinstance(each, str) for each in absorb):
+        absorb = " + ".join(absorb)
+    text = instance("absorb", absorb, str, 'factors such as "firm + year"')
+    return _absorbed(sides(parse(text or "0"))[1], old)
+
+
+def besides(absorbed: Terms | None, columns: Sequence[str]) -> Sequence[str]:
+    """Return the columns that "." stands for, which are not those that are absorbed."""
+    if absorbed is None:
+        return columns
+    taken = {part.text for node in absorbed.variables.values() for part in node.walk()}
+    return [name for name in columns if name not in taken]
+
+
+def _around_bar(right: Node, old: Terms | None) -> tuple[Node, Terms | None]:
+    if not right.is_chain("|"):
+        return right, old
+    if len(right.args) > 2:
+        raise right.error(
+            "there can be one bar, before the absorbed factors. For instruments, use "
+            'rg.ivreg("y ~ x + w | z + w", data, absorb="firm").'
+        )
+    return right.args[0], _absorbed(right.args[1], old)
+
+
+def _absorbed(part: Node, old: Terms | None) -> Terms | None:
+    for node in part.walk():
+        if node.is_chain("^") and node.args[1].kind == "name":
+            raise node.error(f"for the cells of factors, write {node.label.replace('^', ':')}.")
+    terms = expand(None, substitute_dot(part, old.as_sum if old else Node("number", "1")))
+    if terms.offsets:
+        raise terms.offsets[0].error("an offset goes before the bar.")
+    return terms.rewritten([*map(terms.node, terms.written)]) if terms.written else None
 
 
 def with_options(request: Request, data: Data, options: Options) -> Request:
@@ -58,6 +100,8 @@ def with_options(request: Request, data: Data, options: Options) -> Request:
         value = getattr(options, name)
         if value is not None and not (isinstance(value, str) and value == getattr(request, name)):
             changes[name] = one_of(name, value, choices)
+    if options.absorb is not None:
+        changes["absorbed"] = read_absorbed(options.absorb, request.absorbed)
     if options.contrasts is not None:
         changes["contrasts"] = _contrasts(request, options.contrasts)
     if options.weights is not None:

@@ -38,6 +38,7 @@ class Rows:
     weights: Floats | None = None
     counted: Bools | None = None  # the rows whose own weight is positive; None if all
     trials: Floats | None = None  # of which `observed` is the share that succeeded
+    groups: Sequence[Ints] = ()  # codes into the levels of each absorbed factor
     selected: Ints | None = None  # the subset, with its incomplete rows
     places: Ints | None = None  # where the rows stand in it, if results are padded with NaN
     _matrices: dict[Layout, ModelMatrix] = field(default_factory=dict, init=False)
@@ -63,9 +64,17 @@ class Rows:
         """Return the weighted matrix [X, y]. Every block of a model matrix is made by this."""
         if (matrix := self._matrices.get(layout)) is None:
             self._matrices.clear()
-            matrix = ModelMatrix(layout, self.values, self.n, self.response, self.weights)
+            matrix = ModelMatrix(
+                layout, self.values, self.n, self.response, self.weights, self.groups
+            )
             self._matrices[layout] = matrix
         return matrix
+
+    def add_effects(self, values: Floats, effects: Sequence[Floats]) -> Floats:
+        """Add to each row's values, in place, any effects of its absorbed levels."""
+        for effect, codes in zip(effects, self.groups, strict=False):
+            values += effect.take(codes, axis=-1).T
+        return values
 
     def column(self, name: str) -> Column:
         """Return any column of the data on these rows."""
@@ -91,6 +100,7 @@ class Rows:
         values = {key: each[..., at] for key, each in self.values.items()}
         vectors = self.observed, self.response, self.offset, self.weights, self.counted, self.trials
         taken: list[Any] = [None if each is None else each[at] for each in vectors]
+        taken.append([codes[at] for codes in self.groups])
         return Rows(self.data, within, n, self.width, self.tally, values, *taken)
 
     def regressing(self, response: Floats | None, weights: Floats | None) -> "Rows":
@@ -160,7 +170,7 @@ def bind(spec: Spec, request: Request, frame: Frame, training: bool) -> Rows:
     if frame.weights is not None:
         rows.weights = frame.weights
         rows.counted = None if frame.tally.weighted_rows == n else rows.weights > 0
-    rows.selected = frame.selected
+    rows.selected, rows.groups = frame.selected, frame.groups
     if request.na_action == "exclude" and frame.complete is not None:
         rows.places = np.flatnonzero(frame.complete)
     elif request.na_action == "exclude" and rows.counted is not None:

@@ -7,6 +7,7 @@ from functools import cached_property, partial, reduce
 from typing import Any, NamedTuple, TypeVar
 
 from regress.design.frame import Tally, model_frame
+from regress.design.groups import coded
 from regress.design.layout import Layout
 from regress.design.rows import Rows, bind
 from regress.design.spec import Request, Spec
@@ -221,6 +222,8 @@ def replay(spec: Spec, request: Request, evaluator: Evaluator, quiet: bool = Fal
             key: spec.variables[key].levels for key in request.variables if key in spec.factors
         }
     frame = model_frame(request, evaluator, quiet or bool(known), known)
+    if request.absorbed is not None:
+        frame = coded(request, spec.absorption, frame, evaluator.role, quiet or known is not None)
     return bind(spec, request, frame, evaluator.role != "new")
 
 

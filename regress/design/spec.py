@@ -3,8 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from regress.data.contrasts import Contrast
 from regress.design.layout import Layout, Variable, lay_out
@@ -27,6 +29,7 @@ class Request:
 
     terms: Terms
     instruments: Terms | None = None
+    absorbed: Terms | None = None  # each term is a factor, or the cells of several
     weights: Node | None = None
     subset: Node | None = None
     positions: Ints | None = None  # a subset given as row numbers
@@ -38,6 +41,7 @@ class Request:
     method: str = "auto"
     unseen: str = "error"  # or "nan", for a new level in new rows
     binomial: bool = False  # whether the response may be two labels, or cbind(successes, failures)
+    limits: tuple[float, ...] = ()  # the responses that only an infinite effect fits
 
     @property
     def responses(self) -> tuple[Node, ...]:
@@ -62,12 +66,14 @@ class Request:
     @property
     def after_bar(self) -> str:
         """The part of the formula that follows the terms."""
-        return f" | {self.instruments.right}" if self.instruments else ""
+        part = self.instruments or self.absorbed
+        return f" | {part.right}" if part else ""
 
     @cached_property
     def needed(self) -> tuple[Node, ...]:
         """The expressions whose values the fit uses."""
         nodes = (*self.responses, *self.variables.values(), *self.terms.offsets, self.weights)
+        nodes += (*self.absorbed.variables.values(),) if self.absorbed else ()
         return tuple({node.key: node for node in nodes if node}.values())
 
     @cached_property
@@ -86,11 +92,32 @@ class Request:
     def for_prediction(self, weights: Node | None = None, unseen: str = "error") -> "Request":
         """Return the request for new rows, which need no response and are all kept."""
         terms = replace(self.terms, response=None, unused=())
-        return Request(terms, weights=weights, na_action="exclude", unseen=unseen)
+        return Request(terms, None, self.absorbed, weights, na_action="exclude", unseen=unseen)
 
     def for_scoring(self) -> "Request":
         """Return the request for new rows with their response, but without weights."""
-        return Request(replace(self.terms, unused=()), binomial=self.binomial)
+        return Request(replace(self.terms, unused=()), None, self.absorbed, binomial=self.binomial)
+
+
+class Grouping(NamedTuple):
+    """An absorbed factor."""
+
+    label: str
+    levels: pd.Index  # those that have an effect, and then those whose rows were dropped
+    size: int  # the number of the first
+
+
+class Absorption(NamedTuple):
+    """The absorbed factors, and how many rows they left with nothing to tell."""
+
+    groupings: tuple[Grouping, ...] = ()
+    singletons: int = 0
+    perfect: int = 0  # in levels whose responses are all at one limit
+
+    @property
+    def sizes(self) -> tuple[int, ...]:
+        """The number of effects of each factor."""
+        return tuple([each.size for each in self.groupings])
 
 
 @dataclass(frozen=True)
@@ -102,6 +129,7 @@ class Spec:
     variables: Mapping[str, Variable]
     rounded: frozenset[str] = frozenset()  # the variables with the rounding error of float32
     outcomes: tuple[str, ...] = ()  # the failure and the success, of a response of two labels
+    absorption: Absorption = field(default_factory=Absorption)
 
     @property
     def terms(self) -> Terms:
@@ -111,7 +139,11 @@ class Spec:
     @cached_property
     def layout(self) -> Layout:
         """The columns of the model matrix."""
-        return lay_out(self.terms, self.variables)
+        return self.layout_of(self.terms)
+
+    def layout_of(self, terms: Terms) -> Layout:
+        """Return the columns of any terms of the same variables."""
+        return lay_out(terms, self.variables, self.absorption.sizes)
 
     @cached_property
     def prediction_request(self) -> Request:
@@ -122,6 +154,11 @@ class Spec:
     def factors(self) -> frozenset[str]:
         """The keys of the variables that are factors."""
         return frozenset([key for key, variable in self.variables.items() if variable.contrast])
+
+    @cached_property
+    def full_factors(self) -> frozenset[str]:
+        """The keys of the factors whose dummies add up to their margins."""
+        return frozenset([key for key, each in self.variables.items() if each.spans_constant])
 
     def rounding(self, layout: Layout) -> Floats | float:
         """Return the relative rounding error of each column of [X, y]."""

@@ -43,17 +43,20 @@ def same_rows(first: Fit, second: Fit) -> bool:
 
 
 def adds_columns(small: Fit, large: Fit) -> bool:
-    """Say whether one fit plainly has every column of another, and the same offset."""
+    """Say whether one fit plainly has every column of another, and the same offset and effects."""
     variables = large.spec.variables
     if not set(small.layout.names) <= set(large.layout.names) or any(
         variables.get(key) != variable for key, variable in small.spec.variables.items()
     ):
         return False
+    absorbed = [[each[::2] for each in fit.spec.absorption.groupings] for fit in (small, large)]
+    if absorbed[0] != absorbed[1]:
+        return False
     a, b = small.sample.held, large.sample.held
     if a and b:
-        return _same(a.offset, b.offset) and all(
-            _same(v, b.values[key]) for key, v in a.values.items()
-        )
+        pairs = [(values, b.values[key]) for key, values in a.values.items()]
+        pairs += zip(a.groups, b.groups, strict=True)
+        return _same(a.offset, b.offset) and all(_same(*pair) for pair in pairs)
     offsets = [{node.key for node in fit.spec.terms.offsets} for fit in (small, large)]
     ours, theirs = (fit.typical.numbers if fit.typical else {} for fit in (small, large))
     return offsets[0] == offsets[1] and all(

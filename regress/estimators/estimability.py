@@ -1,12 +1,16 @@
 """Which combinations of the coefficients the data determine."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from regress.design.frame import Tally
+from regress.design.layout import Layout
+from regress.design.rows import Rows
 from regress.linalg.arrays import Floats, column_norms
+from regress.linalg.blocks import times
 from regress.linalg.solution import Solution
 
 _BEYOND_ROUNDING = 2  # the largest weight in a probe's mixture
@@ -21,6 +25,14 @@ class Estimability(NamedTuple):
 
     probes: Floats
     sizes: Floats  # the root mean square of each column, which sets the scale of a typical row
+    by_level: Sequence[Floats] = ()  # what the levels of each absorbed factor add to the products
+
+    def of_rows(
+        self, layout: Layout, shift: Floats, rows: Rows, conventional: bool = False
+    ) -> Floats:
+        """Return the `verdicts` on some rows."""
+        probed = times(rows.matrix(layout), shift, self.probes)
+        return self.verdicts(rows.add_effects(probed, self.by_level), conventional)
 
     def verdicts(self, probed: Floats, conventional: bool = False) -> Floats:
         """Return what to add to each estimate: zero, NaN if it is unknown, or an infinity.

@@ -13,10 +13,12 @@ import numpy as np
 from regress.design.build import Data, Design, build
 from regress.design.layout import Layout
 from regress.design.predictors import TypicalValues, typical_values
+from regress.design.request import read_request, revise_request
 from regress.design.rows import Rows
 from regress.design.sample import HeldSample, Sample
 from regress.design.spec import Request, Spec
 from regress.errors import DataError, FormulaError, RegressError
+from regress.estimators.absorbed import Absorbed
 from regress.estimators.estimability import Estimability, estimability_of
 from regress.estimators.links import IDENTITY, Link
 from regress.estimators.predictor import Basis, Predictor, RowResult
@@ -27,6 +29,7 @@ from regress.frozen import FrozenDict
 from regress.linalg.arrays import Bools, Floats, Ints, quotient
 from regress.linalg.blocks import column_sums
 from regress.linalg.solution import Solution
+from regress.linalg.sweep import Sweep
 from regress.progress import progress
 from regress.transforms.bindings import Scope
 
@@ -38,6 +41,17 @@ Ability = Literal[
 ]
 
 
+_DUMMIES = "Write the factors before the bar, as in C(firm), if they have few enough levels."
+_WITH_ABSORBED: Mapping[Ability, str] = {
+    "hat matrix": f"leverages are not computed with absorbed effects. {_DUMMIES}",
+    "leverage": f"leverages are not computed with absorbed effects. {_DUMMIES}",
+    "mean": "it depends on the absorbed effects, which have no standard errors. Use differences, "
+    f"such as pairwise() or estimate(). Or: {_DUMMIES}",
+    "resampling": "rows drawn at random do not cover the absorbed levels. For standard errors, "
+    f"use vcov=rg.cluster(...). Or: {_DUMMIES}",
+}
+
+
 class Measures(NamedTuple):
     """How well a model fits, beside its own deviance."""
 
@@ -47,6 +61,7 @@ class Measures(NamedTuple):
     loglik: float
     parameters: int  # those that AIC counts
     rows: int  # those that BIC counts
+    within_r_squared: float = math.nan  # of what any absorbed effects leave
 
     @property
     def aic(self) -> float:
@@ -91,13 +106,13 @@ class Estimator(ABC):
         """The options to print in the call."""
         return {}
 
-    @abstractmethod
     def read(self, formula: str, columns: Sequence[str]) -> Request:
         """Return what a formula asks for, where "." stands for `columns`."""
+        return self.adapted(read_request(formula, columns))
 
-    @abstractmethod
     def revise(self, request: Request, change: str) -> Request:
         """Apply a formula such as ``. ~ . - x``."""
+        return revise_request(request, change)
 
     def adapted(self, request: Request) -> Request:
         """Return a request that another estimator read, as this one would have read it."""
@@ -163,7 +178,7 @@ class Estimator(ABC):
 
     @classmethod
     @abstractmethod
-    def restore(cls, design: Design, state: Mapping[str, Any]) -> "Fit":
+    def restore(cls, design: Design, state: Mapping[str, Any], absorbed: Absorbed | None) -> "Fit":
         """Return a fit from its `state`."""
 
     def design(self, request: Request, data: Data, scope: Scope) -> Design:
@@ -190,13 +205,14 @@ class Fit(ABC):
     df_residual: int
     dispersion: float
     df_tests: float  # infinite for z tests
+    absorbed: Absorbed | None = None
+    sweep: Sweep | None = None  # of the last solve; a file does not hold it
     meat: Meat | None = None  # the model's own covariance; None for the classical one
     recorded: Mapping[str, Any] = field(
         default_factory=FrozenDict
     )  # facts about rows that are not at hand
 
     figures: ClassVar[Sequence[str]]  # the statistics that describe such a fit, by broom's names
-    scales_clusters: ClassVar[bool] = True  # by (n - 1) / (n - k), as HC1 does
     usual_residuals: ClassVar[RowResult] = "residuals"  # those that R's residuals() gives
 
     _by_row: dict[str, Floats] = field(default_factory=dict, init=False, repr=False)
@@ -240,7 +256,17 @@ class Fit(ABC):
     @property
     def has_constant(self) -> bool:
         """Whether the model can fit any constant, and so measures variation about the mean."""
-        return self.layout.intercept
+        return self.layout.has_constant
+
+    @property
+    def scales_clusters(self) -> bool:
+        """Whether a clustered covariance is multiplied by (n - 1) / (n - k), as HC1 is."""
+        return True
+
+    @property
+    def absorbed_rank(self) -> int:
+        """The degrees of freedom that absorbed effects take."""
+        return self.absorbed.connections.rank if self.absorbed else 0
 
     @property
     def weighted(self) -> bool:
@@ -275,7 +301,12 @@ class Fit(ABC):
     @cached_property
     def estimability(self) -> Estimability | None:
         """What judges whether a combination of the coefficients is known; None if all are."""
-        if self.solution.rank == self.solution.width:
+        absorbed, solution = self.absorbed, self.solution
+        if absorbed and (
+            absorbed.probes or absorbed.connections.sets or absorbed.connections.hidden
+        ):
+            return absorbed.estimability(solution, self.sample.tally)
+        if solution.rank == solution.width:
             return None
         return estimability_of(self.solution, self.sample.tally)
 
@@ -300,7 +331,7 @@ class Fit(ABC):
     @property
     def lacks(self) -> Mapping[Ability, str]:
         """For each ability that the fit lacks, why, and what to use instead."""
-        return {}
+        return _WITH_ABSORBED if self.absorbed else {}
 
     def need(self, ability: Ability, purpose: str) -> None:
         """Refuse a call that this kind of fit cannot answer."""
@@ -310,7 +341,9 @@ class Fit(ABC):
     @cached_property
     def predictor(self) -> Predictor:
         """What is needed to compute results for each row."""
-        return Predictor(self.layout, self.solution, not self.df_residual)
+        return Predictor(
+            self.layout, self.solution, not self.df_residual, self.absorbed, self.sweep
+        )
 
     @property
     def working(self) -> Sample:
@@ -343,9 +376,9 @@ class Fit(ABC):
     def centres(self) -> Floats | None:
         """The unweighted column means, on which R centres terms; None if they were not saved."""
         solution = self.solution
-        if not self.layout.intercept:
+        if not self.has_constant:
             return np.zeros(solution.width)
-        if not self.weighted and self.working is self.sample:
+        if self.layout.intercept and not self.weighted and self.working is self.sample:
             return solution.shift[:-1] + solution.triangle[0] / solution.triangle[0, 0]
         if self.recorded:
             return self.recorded["centres"]

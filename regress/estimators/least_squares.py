@@ -11,9 +11,8 @@ import numpy as np
 from regress.design.build import Design
 from regress.design.frame import Tally
 from regress.design.layout import Layout
-from regress.design.request import read_request, revise_request
-from regress.design.solving import least_squares
-from regress.design.spec import Request
+from regress.design.solving import swept_least_squares
+from regress.estimators.absorbed import Absorbed
 from regress.estimators.fit import Estimator, Fit, Measures
 from regress.estimators.submodels import Submodel, Submodels
 from regress.linalg.arrays import Floats, Ints, quotient
@@ -34,7 +33,7 @@ class LeastSquaresFit(Fit):
 
     @cached_property
     def measures(self) -> Measures:
-        return gaussian_measures(self.solution, self.deviance, self.sample.tally)
+        return gaussian_measures(self.solution, self.deviance, self.sample.tally, self.absorbed)
 
 
 class LeastSquares(Estimator):
@@ -42,21 +41,22 @@ class LeastSquares(Estimator):
 
     name = "lm"
 
-    def read(self, formula: str, columns: Sequence[str]) -> Request:
-        return read_request(formula, columns)
-
-    def revise(self, request: Request, change: str) -> Request:
-        return revise_request(request, change)
-
     def solve(self, design: Design) -> Fit:
         spec, sample = design
-        return self._fitted(design, least_squares(spec, spec.layout, sample))
+        solution, sweep = swept_least_squares(spec, spec.layout, sample)
+        absorbed = sweep and Absorbed.of(sweep, solution, sample.tally)
+        inference = gaussian_inference(design, solution, absorbed)
+        return LeastSquaresFit(estimator=self, sweep=sweep, **inference)
 
     def submodels(self, design: Design, layout: Layout, fit: Fit | None = None) -> Submodels:
-        solution = fit.solution if fit else least_squares(design.spec, layout, design.sample)
+        if fit is not None:
+            return FactorSubmodels(fit.solution, design.sample.tally, fit.absorbed_rank)
+        solution, sweep = swept_least_squares(design.spec, layout, design.sample)
         if layout.intercept and not design.spec.terms.intercept:  # it comes and goes with a factor
             solution = solution.regress(np.arange(solution.width), intercept=False)
-        return FactorSubmodels(solution, design.sample.tally)
+        return FactorSubmodels(
+            solution, design.sample.tally, sweep.connections.rank if sweep else 0
+        )
 
     def resampled(self, fit: Fit, counts: Ints) -> Floats:
         solution = fit.solution
@@ -69,21 +69,23 @@ class LeastSquares(Estimator):
         return observed - fit.by_row("residuals") / (1 - fit.by_row("leverage"))
 
     @classmethod
-    def restore(cls, design: Design, state: Mapping[str, Any]) -> Fit:
-        return cls()._fitted(design, state["solution"])
-
-    def _fitted(self, design: Design, solution: Solution) -> Fit:
-        return LeastSquaresFit(estimator=self, **gaussian_inference(design, solution))
+    def restore(cls, design: Design, state: Mapping[str, Any], absorbed: Absorbed | None) -> Fit:
+        inference = gaussian_inference(design, state["solution"], absorbed)
+        return LeastSquaresFit(estimator=cls(), **inference)
 
 
-def gaussian_inference(design: Design, solution: Solution) -> dict[str, Any]:
+def gaussian_inference(
+    design: Design, solution: Solution, absorbed: Absorbed | None
+) -> dict[str, Any]:
     """Return the fields of a fit whose error variance is estimated from a solution's residuals."""
-    df = design.sample.tally.weighted_rows - solution.rank
+    spent = solution.rank + (absorbed.connections.rank if absorbed else 0)
+    df = max(design.sample.tally.weighted_rows - spent, 0)
     rss = solution.rss if df else 0.0
     return {
         "spec": design.spec,
         "sample": design.sample,
         "solution": solution,
+        "absorbed": absorbed,
         "deviance": rss,
         "df_residual": df,
         "dispersion": rss / df if df else math.nan,
@@ -91,15 +93,23 @@ def gaussian_inference(design: Design, solution: Solution) -> dict[str, Any]:
     }
 
 
-def gaussian_measures(solution: Solution, rss: float, tally: Tally) -> Measures:
-    """Return the measures of a least-squares solution. The variance counts as a parameter."""
+def gaussian_measures(
+    solution: Solution,
+    rss: float,
+    tally: Tally,
+    absorbed: Absorbed | None = None,
+    explained: float | None = None,
+) -> Measures:
+    """Return the measures of a solution. Its terms have `explained` their effects, by default."""
     effects, n = solution.effects[solution.intercept :], tally.weighted_rows
-    explained = float(effects @ effects)
+    explained = float(effects @ effects) if explained is None else explained
     spread = math.log(2 * math.pi / n) + math.log(rss) if rss else -math.inf
-    loglik = (tally.log_weights - n * (spread + 1)) / 2
-    return Measures(
-        explained + rss, n - solution.intercept, explained, loglik, solution.rank + 1, n
-    )
+    loglik, parameters = (tally.log_weights - n * (spread + 1)) / 2, solution.rank + 1  # a variance
+    if absorbed is None:
+        return Measures(explained + rss, n - solution.intercept, explained, loglik, parameters, n)
+    within, explained = quotient(explained, explained + rss), explained + absorbed.between
+    parameters += absorbed.connections.rank
+    return Measures(explained + rss, n - 1, explained, loglik, parameters, n, within)
 
 
 class FactorSubmodels(Submodels):
@@ -107,8 +117,8 @@ class FactorSubmodels(Submodels):
 
     headings = "Df", "Sum of Sq", "RSS", "AIC", "F value", "Pr(>F)"
 
-    def __init__(self, solution: Solution, tally: Tally) -> None:
-        self._solution, self._tally = solution, tally
+    def __init__(self, solution: Solution, tally: Tally, absorbed_rank: int) -> None:
+        self._solution, self._tally, self._absorbed_rank = solution, tally, absorbed_rank
 
     @property
     def whole(self) -> Submodel:
@@ -125,14 +135,15 @@ class FactorSubmodels(Submodels):
 
     def criteria(self, model: Submodel, df: Floats, deviances: Floats, penalty: float) -> Floats:
         n = self._tally.rows  # R's extractAIC counts the rows of weight zero, and no constants
+        rank = model.rank + self._absorbed_rank
         with np.errstate(divide="ignore"):
-            return n * np.log(np.maximum(deviances, 0) / n) + penalty * (model.rank + df)
+            return n * np.log(np.maximum(deviances, 0) / n) + penalty * (rank + df)
 
     def p_values(self, model: Submodel, df: Floats, deviances: Floats) -> tuple[Floats, Floats]:
         return deviance_f_tests(model, df, deviances)
 
     def _submodel(self, columns: Ints, solution: Solution) -> Submodel:
-        df = self._tally.weighted_rows - solution.rank
+        df = self._tally.weighted_rows - self._absorbed_rank - solution.rank
         return Submodel(columns, solution, solution.rss if df else 0.0, df)
 
 

@@ -9,9 +9,12 @@ import numpy as np
 
 from regress.design.layout import Layout
 from regress.design.rows import Rows
+from regress.estimators.absorbed import Absorbed
+from regress.estimators.estimability import Estimability
 from regress.linalg.arrays import Floats
 from regress.linalg.blocks import products, times
 from regress.linalg.solution import Solution
+from regress.linalg.sweep import Sweep
 
 # The methods of a predictor that give a number for each row.
 RowResult = Literal[
@@ -39,6 +42,8 @@ class Predictor:
     layout: Layout
     solution: Solution
     saturated: bool = False  # with no residual degrees of freedom, the residuals are exactly zero
+    absorbed: Absorbed | None = None
+    sweep: Sweep | None = None  # of the `working` rows
 
     synonyms: ClassVar[Mapping[RowResult, RowResult]] = {
         "linear": "fitted", "working_residuals": "residuals",
@@ -49,7 +54,17 @@ class Predictor:
     def basis(self) -> Basis:
         """The coordinates of the `working` rows, in which leverages and sandwiches are computed."""
         solution = self.solution
-        return Basis(self.layout, solution.shift, solution.padded(solution.inverse, extra=1))
+        layout = self.layout.swept(self.sweep)
+        return Basis(layout, solution.shift, solution.padded(solution.inverse, extra=1))
+
+    @property
+    def shift(self) -> Floats:
+        """What is taken from the columns as they stand, before they are multiplied."""
+        return (self.absorbed or self.solution).shift
+
+    def verdicts(self, estimability: Estimability, rows: Rows) -> Floats:
+        """Return zero for each row whose mean the fit determines, and else NaN or an infinity."""
+        return estimability.of_rows(self.layout, self.shift, rows)
 
     def working(self, rows: Rows) -> Rows:
         """Return the rows as the last least-squares solve saw them."""
@@ -59,9 +74,9 @@ class Predictor:
         """Return the linear predictor, offset included."""
         solution = self.solution
         vector = solution.padded(solution.shifted_coefficients, extra=1)
-        linear = times(rows.matrix(self.layout), solution.shift, vector)
-        linear += solution.shift[-1] if rows.offset is None else solution.shift[-1] + rows.offset
-        return linear
+        linear = times(rows.matrix(self.layout), self.shift, vector)
+        linear += self.shift[-1] if rows.offset is None else self.shift[-1] + rows.offset
+        return linear if self.absorbed is None else rows.add_effects(linear, self.absorbed.effects)
 
     def fitted(self, rows: Rows) -> Floats:
         """Return the mean response."""
@@ -69,9 +84,10 @@ class Predictor:
 
     def working_residuals(self, rows: Rows) -> Floats:
         """Return the residuals of the last least-squares solve, without its weights."""
-        solution = self.solution
         matrix = self.working(rows).matrix(self.layout)
-        residuals = times(matrix, solution.shift, solution.residual_vector())
+        residuals = times(matrix, self.shift, self.solution.residual_vector())
+        if self.absorbed is not None:
+            rows.add_effects(residuals, [-each for each in self.absorbed.effects])
         if self.saturated:
             residuals[slice(None) if rows.counted is None else rows.counted] = 0
         return residuals

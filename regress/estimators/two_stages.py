@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 
 from regress.design.build import Data, Design
-from regress.design.layout import INTERCEPT, Layout, lay_out
+from regress.design.layout import Layout
 from regress.design.request import row_option
-from regress.design.solving import least_squares
+from regress.design.solving import swept_least_squares
 from regress.design.spec import Request, Spec
 from regress.errors import DataError, FormulaError, counted, listing
+from regress.estimators.absorbed import Absorbed
 from regress.estimators.fit import Ability, Estimator, Fit, Measures
 from regress.estimators.least_squares import LeastSquaresFit, gaussian_inference, gaussian_measures
 from regress.estimators.predictor import Basis
@@ -29,6 +30,7 @@ from regress.formula.terms import (
 from regress.linalg.arrays import Floats, Ints, column_norms
 from regress.linalg.blocks import times
 from regress.linalg.solution import Solution
+from regress.linalg.sweep import Sweep
 
 NOT_LEAST_SQUARES = (
     "two stages do not minimize the residuals. Use test(), or the models of first_stage()."
@@ -47,7 +49,7 @@ class Stages:
     @cached_property
     def centred(self) -> bool:
         """Whether both stages have the intercept, and so can work with shifted columns."""
-        return 0 in self.instrument_at and 0 in self.regressor_at
+        return self.layout.intercept and 0 in self.instrument_at and 0 in self.regressor_at
 
     @cached_property
     def factor(self) -> Floats:
@@ -80,8 +82,9 @@ class Stages:
         orthonormal = instruments[:, first.kept] @ first.inverse
         basis = np.linalg.qr(self.factor @ orthonormal)
         coordinates = np.linalg.solve(basis.R, basis.Q.T @ self.factor[:, self.regressor_at])
+        swept_away = column_norms(self.factor) <= self.joint.noise
         return np.where(
-            np.isin(self.regressor_at, self.instrument_at),
+            swept_away[self.regressor_at] | np.isin(self.regressor_at, self.instrument_at),
             self.pick(self.regressor_at),
             orthonormal @ coordinates,
         )
@@ -114,18 +117,14 @@ class TwoStageFit(Fit):
     def measures(self) -> Measures:
         first = int(self.layout.intercept)
         response = self.stages.joint.augmented(shifted=bool(first))[first:, -1]
-        total = float(response @ response)
-        plain = gaussian_measures(self.solution, self.deviance, self.sample.tally)
-        return plain._replace(
-            null_deviance=total,
-            df_null=self.nobs - first,
-            explained=total - self.deviance,
-            loglik=np.nan,
-        )
+        explained = float(response @ response) - self.deviance
+        given = self.solution, self.deviance, self.sample.tally, self.absorbed, explained
+        return gaussian_measures(*given)._replace(loglik=np.nan)
 
     @property
     def lacks(self) -> Mapping[Ability, str]:
-        return dict.fromkeys(("leverage", "least squares", "submodels"), NOT_LEAST_SQUARES)
+        own: tuple[Ability, ...] = "leverage", "least squares", "submodels"
+        return {**super().lacks, **dict.fromkeys(own, NOT_LEAST_SQUARES)}
 
     def first_stage(self, column: int) -> tuple[Request, Data]:
         """Return the request that regresses one column on the instruments, and its data."""
@@ -174,7 +173,7 @@ class TwoStages(Estimator):
         if response is None or not right.is_chain("|") or len(right.args) > 3:
             raise tree.error(
                 "ivreg needs y ~ regressors | instruments, with the exogenous regressors on both "
-                'sides, as in "y ~ x + w | z + w".',
+                'sides, as in "y ~ x + w | z + w". For fixed effects, pass absorb="firm + year".',
                 FormulaError,
             )
         regressors, instruments = _two_parts(right)
@@ -206,19 +205,21 @@ class TwoStages(Estimator):
 
     def solve(self, design: Design) -> Fit:
         spec, sample = design
-        return self._fitted(design, least_squares(spec, _joint_layout(spec)[0], sample))
+        return self._fitted(design, *swept_least_squares(spec, _joint_layout(spec)[0], sample))
 
     def state(self, fit: TwoStageFit) -> dict[str, Any]:
         return {"solution": fit.stages.joint}
 
     @classmethod
-    def restore(cls, design: Design, state: Mapping[str, Any]) -> Fit:
-        return cls()._fitted(design, state["solution"])
+    def restore(cls, design: Design, state: Mapping[str, Any], absorbed: Absorbed | None) -> Fit:
+        return cls()._fitted(design, state["solution"], None, absorbed)
 
-    def _fitted(self, design: Design, joint: Solution) -> Fit:
+    def _fitted(
+        self, design: Design, joint: Solution, sweep: Sweep | None, absorbed: Absorbed | None = None
+    ) -> Fit:
         """Regress on the projected regressors, but take the residuals from the real ones."""
         layout, instrument_at, regressor_at = _joint_layout(design.spec)
-        stages = Stages(layout, joint, instrument_at, regressor_at)
+        stages = Stages(layout.swept(sweep), joint, instrument_at, regressor_at)
         solution = stages.regress(stages.projected, like=regressor_at)
         if lacking := stages.regress(stages.pick(regressor_at)).rank - solution.rank:
             names = [design.spec.layout.names[i] for i in stages.endogenous]
@@ -230,7 +231,11 @@ class TwoStages(Estimator):
             )
         residuals = stages.factor @ stages.residual(solution)
         solution = replace(solution, rss=float(residuals @ residuals))
-        return TwoStageFit(estimator=self, stages=stages, **gaussian_inference(design, solution))
+        if sweep is not None:
+            sweep = sweep.take(np.append(regressor_at, -1))
+            absorbed = Absorbed.of(sweep, solution, design.sample.tally)
+        inference = gaussian_inference(design, solution, absorbed)
+        return TwoStageFit(estimator=self, stages=stages, sweep=sweep, **inference)
 
 
 def _two_parts(right: Node) -> tuple[Node, Node]:
@@ -241,7 +246,7 @@ def _two_parts(right: Node) -> tuple[Node, Node]:
 def _joint_layout(spec: Spec) -> tuple[Layout, Ints, Ints]:
     """Return the columns of both stages, and where the instruments and the regressors stand."""
     assert spec.request.instruments is not None
-    stages = lay_out(spec.request.instruments, spec.variables), spec.layout
+    stages = spec.layout_of(spec.request.instruments), spec.layout
     identities = [
         [tuple((part.key, len(part.names)) for part in term.parts) for term in stage.terms]
         for stage in stages
@@ -249,7 +254,7 @@ def _joint_layout(spec: Spec) -> tuple[Layout, Ints, Ints]:
     terms: dict[object, Any] = {}
     for stage, own in zip(stages, identities, strict=True):
         terms |= {key: term for key, term in zip(own, stage.terms, strict=True) if key not in terms}
-    layout = Layout(True, (), (INTERCEPT,)).followed_by(terms.values())
+    layout = spec.layout.emptied(intercept=True).followed_by(terms.values())
     places = {key: term.columns for key, term in zip(terms, layout.terms, strict=True)}
     instrument_at, regressor_at = (
         np.concatenate([np.arange(int(stage.intercept)), *map(places.__getitem__, own)])

@@ -115,17 +115,37 @@ def expand(response: Node | None, right: Node) -> Terms:
             raise nodes[min(inside)].error("an offset cannot be part of an interaction.")
     used = {i for term in written for i in term}
     keys = [node.key for node in nodes]
+    variables = {keys[i]: nodes[i] for i in sorted(used - offsets)}
+    variables |= {each.key: each for node in variables.values() if (each := multiplier_of(node))}
     return Terms(
         response=response,
         right=right.label,
         typed=_join(response, right.label),
-        variables=FrozenDict({keys[i]: nodes[i] for i in sorted(used - offsets)}),
+        variables=FrozenDict(variables),
         written=tuple(tuple(keys[i] for i in term) for term in written if term[0] not in offsets),
         intercept=expansion.intercept,
         offsets=tuple(nodes[i] for i in sorted(used & offsets)),
         unused=tuple(node for i, node in enumerate(nodes) if i not in used),
         subtracted=tuple(tuple(keys[i] for i in bits(term)) for term in expansion.subtracted),
     )
+
+
+def indicator_arguments(call: Node) -> tuple[Node | None, Node | None]:
+    """Return the factor and the number of ``i(f, x)``."""
+    given = list(zip(call.tags, call.args, strict=True))
+    unnamed = (arg for tag, arg in given if not tag)
+    factor, number = (
+        next((arg for tag, arg in given if tag and name.startswith(tag)), None)
+        or next(unnamed, None)
+        for name in ("f", "var")
+    )
+    return factor, number
+
+
+def multiplier_of(variable: Node) -> Node | None:
+    """Return the x of ``i(f, x)``: a variable of its own, and a number even if it is logical."""
+    number = indicator_arguments(variable)[1] if variable.function == "i" else None
+    return number and Node("prefix", "+", (enclosed(number),)).relabelled(number.label)
 
 
 def update_terms(old: Terms, left: Node | None, right: Node) -> Terms:

@@ -17,6 +17,7 @@ from regress.design.rows import Rows
 from regress.errors import DataError, listing
 from regress.estimators.fit import Meat
 from regress.estimators.predictor import Basis
+from regress.inference.membership import cluster_codes, nested_rank
 from regress.inference.sandwich import Regression, Sandwich, squared_scores
 from regress.linalg.arrays import Floats, Ints, gram_of
 from regress.linalg.blocks import BLOCK_CELLS, Multiplier, blocks
@@ -55,12 +56,15 @@ class Cluster(Sandwich):
             raise DataError("all rows are in one cluster. Clustered errors need at least two.")
         for sums in found[: len(self.groups)]:
             _refuse_lookalikes(sums)
+        # With absorbed effects the conventions are fixest's, and else sandwich's.
+        sizes = [min(counts)] * len(counts) if fit.absorbed else counts
         meat: Any = sum(
             -((-1) ** len(sums.labels)) * count / (count - 1) * sums.squares(scoring, fit.inflation)
-            for sums, count in zip(found, counts, strict=True)
+            for sums, count in zip(found, sizes, strict=True)
         )
         if fit.scales_clusters:
-            meat *= (fit.nobs - 1) / (regression.df_residual or math.nan)
+            left = regression.df_residual + nested_rank(fit, self.groups)  # as fixest counts
+            meat *= (fit.nobs - 1) / (left or math.nan)
         shown = [f"{_name(g)} ({n:,} clusters)" for g, n in zip(self.groups, counts, strict=False)]
         return Meat(
             _without_negative_part(meat, regression) if self.fix else meat,
@@ -113,7 +117,7 @@ def _cluster_sums(
 ) -> list[_Sums]:
     """Sum within the clusters of each grouping, and of each intersection of them."""
     whole, rows = rows.n == total_rows, rows.without_zero_weights()
-    groupings, found = [_group_codes(group, rows) for group in groups], []
+    groupings, found = [cluster_codes(group, rows) for group in groups], []
     for chosen in (each for k in range(len(groups)) for each in combinations(groupings, k + 1)):
         codes, count = cells_of([codes for codes, _, _ in chosen])
         own, singles = rows, tuple[Any, ...]()
@@ -152,18 +156,6 @@ def _sums_within(
             members = sparse.csc_array((scale, own, np.arange(len(own) + 1)), (count, len(own)))
             by_slot += members.tocsr() @ block.indicator(by_slot.shape[1])
     return dense, by_slot
-
-
-def _group_codes(group: Any, rows: Rows) -> tuple[Ints, Any, bool]:
-    """Return each row's code, the label of each code, and whether the labels are plain text."""
-    named = isinstance(group, str)
-    column = rows.column(group) if named else rows.data.align(group, "the cluster")[0].take(rows.at)
-    if not column.is_clean() and (missing := column.missing()).any():
-        raise DataError(
-            f"the cluster is missing in {rows.named(missing)}. "
-            "Fill it in, or leave those rows out of the fit."
-        )
-    return *column.distinct(), column.kind == "text"
 
 
 def _refuse_lookalikes(sums: _Sums) -> None:

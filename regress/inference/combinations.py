@@ -63,8 +63,8 @@ def warn_of_unknown(verdicts: Floats, noun: str) -> None:
     """Warn of the estimates that a fit cannot make."""
     if count := int(np.isnan(verdicts).sum()):
         warn(
-            f"the fit has aliased coefficients and cannot estimate {counted(count, noun)}, "
-            "given as NaN."
+            f"the fit has aliased coefficients or effects, and cannot estimate "
+            f"{counted(count, noun)}, given as NaN."
         )
 
 

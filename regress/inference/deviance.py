@@ -20,10 +20,11 @@ from regress.tails import chi_squared_p_value, f_tests
 def sequential_deviances(fit: Fit) -> pd.DataFrame:
     """Return R's table, in which each term is added to those before it."""
     terms, width = fit.layout.terms, len(fit.layout.names)
-    later = [np.arange(term.start, width) for term in terms[1:]]
+    null = [] if fit.absorbed else [fit.measures]  # else the first model has the effects alone
+    later = [np.arange(term.start, width) for term in terms[len(null) :]]
     lost, rises = fit.submodels.losses(fit.submodels.whole, later)
-    df = [fit.measures.df_null, *fit.df_residual + lost, fit.df_residual]
-    deviances = [fit.measures.null_deviance, *fit.deviance + rises, fit.deviance]
+    df = [*(each.df_null for each in null), *fit.df_residual + lost, fit.df_residual]
+    deviances = [*(each.null_deviance for each in null), *fit.deviance + rises, fit.deviance]
     columns = _sequence(fit, *np.array([df, deviances])[:, : len(terms) + 1])
     order = ["Df", "Deviance", "Resid. Df", "Resid. Dev", *list(columns)[4:]]
     values = np.array([columns[name] for name in order]).T

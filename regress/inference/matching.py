@@ -104,12 +104,15 @@ def _left_out(fits: Sequence[Fit], shown: Sequence[Coefficient]) -> dict[str, se
     labels: dict[frozenset[str], str] = {}
     factors: dict[str, set[int]] = {}
     for model, fit in enumerate(fits):
-        variables = fit.spec.terms.variables
-        for term in fit.layout.terms:
-            hidden = places.isdisjoint((model, at) for at in range(term.start, term.stop))
-            if hidden and fit.spec.factors & set(term.term):
-                keys = [plainly(variables[key]) for key in term.term]
-                factors.setdefault(labels.setdefault(frozenset(keys), ":".join(keys)), set()).add(
-                    model
-                )
+        hidden = [
+            (fit.spec.terms, term.term)
+            for term in fit.layout.terms
+            if places.isdisjoint((model, at) for at in range(term.start, term.stop))
+            and fit.spec.factors & set(term.term)
+        ]
+        if absorbed := fit.spec.request.absorbed:
+            hidden += [(absorbed, term) for term in absorbed.written]
+        for terms, term in hidden:
+            keys = [plainly(terms.variables[key]) for key in term]
+            factors.setdefault(labels.setdefault(frozenset(keys), ":".join(keys)), set()).add(model)
     return factors

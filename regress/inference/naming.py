@@ -92,7 +92,8 @@ def _spellings(layout: Layout, text: str) -> Iterator[tuple[str, range, bool]]:
                 at = at * len(part.names) + i
             for name in _orders([name for _, name in choice], text):
                 yield name, range(term.start + at, term.start + at + 1), False
-        for name in _orders([part.label for part in term.parts], text):
+        labels = [part.label for part in term.parts]
+        for name in _orders(labels if ":".join(labels) == term.label else [term.label], text):
             yield name, range(term.start, term.stop), True
 
 

@@ -107,10 +107,11 @@ def refuse_unlike(fits: Sequence[Fit]) -> list[tuple[Fit, Fit, str]]:
 def _spans(small: Fit, large: Fit, which: str) -> bool:
     """Say whether the larger model can fit exactly a random prediction of the smaller."""
     a, b = (fit.sample.rows(f"checking that {which} are nested") for fit in (small, large))
-    solution = small.solution
-    direction = solution.inverse @ np.random.default_rng(0).uniform(1, 2, solution.rank)
+    solution, random = small.solution, np.random.default_rng(0)
+    direction = solution.inverse @ random.uniform(1, 2, solution.rank)
     parts: list[Any] = [
-        times(a.matrix(small.layout), solution.shift, solution.padded(direction, extra=1))
+        times(a.matrix(small.layout), small.predictor.shift, solution.padded(direction, extra=1)),
+        a.add_effects(np.zeros(a.n), [random.normal(size=size) for size in small.layout.absorbs]),
     ]
     if a.offset is not None or b.offset is not None:
         parts.append((0 if a.offset is None else a.offset) - (0 if b.offset is None else b.offset))

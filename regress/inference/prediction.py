@@ -21,7 +21,7 @@ from regress.estimators.predictor import Predictor
 from regress.inference.combinations import warn_of_unknown
 from regress.inference.covariance import Covariance, errors_of
 from regress.linalg.arrays import Floats, quotient
-from regress.linalg.blocks import products, times
+from regress.linalg.blocks import products
 from regress.tails import t_multiplier
 from regress.transforms.bindings import Scope, columns_in
 
@@ -86,18 +86,12 @@ def sample_for(fit: Fit, newdata: object, unseen: str = "error") -> Sample:
     return new_sample(spec, request, as_data(newdata), {})
 
 
-def verdicts_on(predictor: Predictor, estimability: Estimability, rows: Rows) -> Floats:
-    """Return zero for each row whose mean a fit determines, and else NaN or an infinity."""
-    probed = times(rows.matrix(predictor.layout), predictor.solution.shift, estimability.probes)
-    return estimability.verdicts(probed)
-
-
 def limiting_linear(predictor: Predictor, estimability: Estimability | None, rows: Rows) -> Floats:
     """Return the linear predictor: infinite in the limit, and NaN if it is not known."""
     linear = predictor.linear(rows)
     if estimability is None:
         return linear
-    verdicts = verdicts_on(predictor, estimability, rows)
+    verdicts = predictor.verdicts(estimability, rows)
     return np.where(verdicts == 0, linear, verdicts)
 
 

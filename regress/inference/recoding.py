@@ -46,6 +46,8 @@ def change_of_coding(old: Spec, new: Spec) -> Floats | None:
     """
     values, n = _spanning_rows(old.layout, old.variables)
     before, after = (ModelMatrix(spec.layout, values, n).whole() for spec in (old, new))
+    if old.layout.absorbs:  # the effects stand in for an intercept
+        before, after = before - before.mean(axis=0), after - after.mean(axis=0)
     change = linalg.lstsq(before, after, cond=1e-11, lapack_driver="gelsy")[0]
     if np.abs(before @ change - after).max() > 1e-8:
         return None
@@ -58,7 +60,7 @@ def change_of_coding(old: Spec, new: Spec) -> Floats | None:
 def _has_all_contrasts(variable: Variable) -> bool:
     """A factor with fewer contrasts than levels less one is really some numeric scores."""
     contrast = variable.contrast
-    if contrast is None:
+    if contrast is None or not variable.spans_constant:
         return False
     count = contrast.count or (len(contrast.matrix[0]) if contrast.matrix else len(variable.levels))
     return count >= len(variable.levels) - 1
@@ -72,8 +74,8 @@ def _spanning_rows(layout: Layout, variables: Mapping[str, Variable]) -> tuple[d
     """
     choices: list[dict[str, int]] = [{}]
     for term in layout.terms:
-        ranges = [range(len(variables[key].names)) for key in term.term]
-        choices += [dict(zip(term.term, choice, strict=True)) for choice in product(*ranges)]
+        ranges = [range(len(variables[key].names)) for key in term.keys]
+        choices += [dict(zip(term.keys, choice, strict=True)) for choice in product(*ranges)]
     values = {}
     for key, variable in variables.items():
         chosen = np.array([choice.get(key, -1) for choice in choices])

@@ -14,7 +14,7 @@ from regress.estimators.fit import Meat, labelled_map
 from regress.estimators.predictor import Predictor
 from regress.inference.combinations import warn_of_unknown
 from regress.inference.covariance import Covariance, errors_of
-from regress.inference.prediction import Wanted, sample_for, verdicts_on
+from regress.inference.prediction import Wanted, sample_for
 from regress.linalg.arrays import Floats, orthonormal
 from regress.linalg.blocks import products
 from regress.tails import t_multiplier
@@ -95,7 +95,7 @@ def _share_rows(
         if wanted.se_fit:
             results[-1, i] = errors
     if estimability is not None:
-        verdicts = verdicts_on(predictor, estimability, rows)
+        verdicts = predictor.verdicts(estimability, rows)
         warn_of_unknown(verdicts, "prediction")
         results[..., np.isnan(verdicts)] = np.nan
     return results.reshape(len(wanted.names) * len(shares), rows.n).T

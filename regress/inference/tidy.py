@@ -48,7 +48,9 @@ def fit_statistics(covariance: Covariance) -> dict[str, float]:
         "df_residual": fit.df_residual,
         "nobs": fit.nobs,
     }
-    return {name: figures[name] for name in fit.figures}
+    within = {"within_r_squared": measures.within_r_squared}
+    own = {name: figures[name] for name in fit.figures}
+    return own | within if fit.absorbed and "r_squared" in own else own
 
 
 def glance_table(covariance: Covariance) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """Cholesky of the scaled cross-products: quick, and used only where it is accurate."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -10,36 +11,30 @@ from scipy.linalg import lapack
 from regress.linalg.arrays import EPSILON, Floats, column_norms, solve_triangle
 from regress.linalg.blocks import Source, weighted_length
 from regress.linalg.crossproducts import CrossProducts, cross_products
-from regress.linalg.solution import TOLERANCE, Solution, from_triangle, rounding_noise
+from regress.linalg.solution import TOLERANCE, Solution, from_triangle
 
 _LEAST_PIVOT = 1e-11  # below this, cross-products cannot tell "nearly" from "exactly" dependent
 _PANEL = 64
 
 
 def solve_by_cholesky(
-    source: Source, rounding: Floats | float, intercept: bool, most_inflation: float
+    source: Source,
+    noise: Callable[[Floats, Floats], Floats],
+    intercept: bool,
+    most_inflation: float,
 ) -> Solution | None:
     """Return the solution, or None if the design is too ill-conditioned to trust it."""
-    solution = from_cross_products(
-        source.fold(cross_products, CrossProducts.merge), rounding, intercept
-    )
-    if solution is None or solution.inflation.max(initial=1) > most_inflation:
+    gram, shift = source.fold(cross_products, CrossProducts.merge)
+    if (triangle := factor_of(gram)) is None:
+        return None
+    solution = from_triangle(triangle, shift, noise(triangle, shift), intercept)
+    if solution.inflation.max(initial=1) > most_inflation:
         return None
     if solution.rank < solution.width and not _confirm_aliased(source, solution):
         return None
     if EPSILON * solution.magnitude**2 > 1e-11 * solution.rss:
         return replace(solution, rss=_length(source, solution, solution.residual_vector()) ** 2)
     return solution
-
-
-def from_cross_products(
-    products: CrossProducts, rounding: Floats | float, intercept: bool
-) -> Solution | None:
-    """Return the solution, unchecked; or None if the squares overflowed or underflowed."""
-    gram, shift = products
-    if (triangle := factor_of(gram)) is None:
-        return None
-    return from_triangle(triangle, shift, rounding_noise(triangle, shift, rounding), intercept)
 
 
 def factor_of(gram: Floats) -> Floats | None:

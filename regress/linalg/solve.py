@@ -30,6 +30,11 @@ class Problem(NamedTuple):
     intercept: bool
     wide: bool  # whether some terms are held as slots
     rounding: Floats | float  # the relative rounding error of each column of [X, y]
+    error: Floats | float = 0.0  # the length of any other error in each
+
+    def noise(self, triangle: Floats, shift: Floats) -> Floats:
+        """Return the length of each column's error."""
+        return rounding_noise(triangle, shift, self.rounding) + self.error
 
 
 def solve(source: Source, problem: Problem, method: str, rough: bool = False) -> Solution:
@@ -39,7 +44,7 @@ def solve(source: Source, problem: Problem, method: str, rough: bool = False) ->
     if method == "cholesky" or (method == "auto" and not small and problem.n >= problem.width):
         most = MOST_INFLATION_WIDE if problem.wide else MOST_INFLATION
         most = _MOST_INFLATION_FORCED if method == "cholesky" else most
-        solution = solve_by_cholesky(source, problem.rounding, problem.intercept, most)
+        solution = solve_by_cholesky(source, problem.noise, problem.intercept, most)
     squared = solution is not None
     if solution is None:
         if method == "cholesky":
@@ -50,8 +55,7 @@ def solve(source: Source, problem: Problem, method: str, rough: bool = False) ->
         triangle, shift = source.fold(factorize, Factor.merge)
         if not np.isfinite(triangle).all():
             raise DataError("a column of the model is too large for a double. Rescale the data.")
-        noise = rounding_noise(triangle, shift, problem.rounding)
-        solution = from_triangle(triangle, shift, noise, problem.intercept)
+        solution = from_triangle(triangle, shift, problem.noise(triangle, shift), problem.intercept)
     if (
         rough
         or (squared and problem.wide)

@@ -181,7 +181,7 @@ class Grid:
         spec, own = self.fit.spec, own_factors(self.fit.spec)
         set_columns = {axis.name for axis in self.shown if axis.column} | chosen.keys()
         evaluated, labels = [], label_columns(spec)
-        for key in dict.fromkeys(key for term in self.terms for key in term.term):
+        for key in dict.fromkeys(key for term in self.terms for key in term.keys):
             node, variable = spec.terms.variables[key], spec.variables[key]
             if any(axis.key == key for axis in self.shown):
                 continue
@@ -191,6 +191,7 @@ class Grid:
                 self.averaged.append(Axis(factor_name(self.fit, key), variable.names, key=key))
             else:
                 evaluated.append(node)
+        spec.bindings.refuse_lags([*evaluated, *self._offsets], "a grid of typical values")
         for name in columns_read([*evaluated, *self._offsets], spec.bindings):
             if all(axis.name != name or not axis.column for axis in self.shown):
                 default = _label_axis if name in labels else mean_axis

@@ -23,7 +23,9 @@ from regress.transforms.evaluate import Evaluator
 def readers_of(spec: Spec, name: str) -> list[Node]:
     """Return the variables and offsets that read a column."""
     nodes = [*spec.terms.variables.values(), *spec.terms.offsets]
-    return [node for node in nodes if name in columns_in(node, spec.bindings)]
+    readers = [node for node in nodes if name in columns_in(node, spec.bindings)]
+    spec.bindings.refuse_lags(readers, f"a change of {name}")
+    return readers
 
 
 def refuse_no_slope(spec: Spec, name: str) -> None:
@@ -50,7 +52,7 @@ def tangents(
 
 def terms_with(layout: Layout, key: str) -> tuple[Layout, Ints]:
     """Return the layout of the terms that hold a variable, and the places of their columns."""
-    terms = [term for term in layout.terms if key in term.term]
+    terms = [term for term in layout.terms if key in term.keys]
     return Layout(False, (), ()).followed_by(terms), np.concatenate(
         [term.columns for term in terms]
     )

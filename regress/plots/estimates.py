@@ -2,12 +2,15 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
+from regress.design.layout import TermColumns
 from regress.errors import RegressError
+from regress.estimators.fit import Fit
 from regress.inference.coefficients import chosen_coefficients, intervals
 from regress.inference.covariance import CovarianceKind, covariance_of
 from regress.margins.grid import cell_names
@@ -36,6 +39,7 @@ def coefficients(
     parm: str | Sequence[str] | None = None,
     *,
     level: float = 0.95,
+    method: Literal["profile", "wald"] | None = None,
     vcov: CovarianceKind = None,
     ax: "Axes | None" = None,
 ) -> Axes:
@@ -46,9 +50,11 @@ def coefficients(
     fit
         The model.
     parm
-        Names of coefficients or of terms. By default, all but the intercept.
-    level
-        The coverage of each interval.
+        Names of coefficients or of terms. By default, all but the intercept. A term such as
+        ``"i(...)"`` is drawn as an event study, as by ``fixest::iplot``: its levels go across,
+        with the reference at zero.
+    level, method
+        As in ``confint``.
     vcov
         The covariance to use. By default, the model's own.
     ax
@@ -67,8 +73,16 @@ def coefficients(
     names = record.layout.names
     skipped = int(record.layout.intercept and len(names) > 1)
     at, chosen = chosen_coefficients(record, range(skipped, len(names)) if parm is None else parm)
-    ends, values = intervals(covariance_of(record, vcov), at, level), record.coefficients[at]
+    ends, values = (
+        intervals(covariance_of(record, vcov), at, level, method),
+        record.coefficients[at],
+    )
     (axes,) = panels(ax, 1)
+    heading = f"Estimate and {100 * level:g}% interval"
+    if parm is not None and (term := _event_term(record, at)):
+        _event_study(axes, record, term, values, _within_reach(ends, values))
+        describe(axes, term.parts[0].label, heading)
+        return axes
     places, every = np.arange(len(values), dtype=float), len(values) // _MOST_NAMES + 1
     axes.plot(values, places, "o", color="C0", markersize=5 if every == 1 else 1.5)
     axes.axvline(0, **GUIDE)
@@ -77,8 +91,42 @@ def coefficients(
     shown = [literal(name) for name in chosen[::every]]
     axes.set_yticks(places[::every], shown, fontsize=10 if len(places) < 20 else 6)
     axes.set_ylim(max(len(values), 1) - 0.5, -0.5)
-    describe(axes, f"Estimate and {100 * level:g}% interval", "")
+    describe(axes, heading, "")
     return axes
+
+
+def _event_term(fit: Fit, at: object) -> TermColumns | None:
+    """Return the ``i()`` term whose coefficients are these, if there is one."""
+    for term in fit.layout.terms:
+        variable = fit.spec.variables[term.term[0]]
+        is_event = len(term.term) == 1 and variable.contrast and not variable.spans_constant
+        if is_event and term.columns.tolist() == at:
+            return term
+    return None
+
+
+def _event_study(axes: Axes, fit: Fit, term: TermColumns, values: Any, ends: Any) -> None:
+    variable, coding = fit.spec.variables[term.term[0]], term.parts[0].coding
+    assert coding is not None
+    times = np.asarray(pd.to_numeric(list(variable.levels), errors="coerce"), float)
+    is_time = np.isfinite(times).all()
+    places = times if is_time else np.arange(len(times), dtype=float)
+    shown, omitted = places[coding.picked], np.delete(places, np.asarray(coding.picked))
+    # A code far outside the periods, such as -1000, stands for units that are never treated.
+    reach = max(np.ptp(shown), 1) if len(shown) > 1 else np.inf
+    omitted = omitted[np.abs(omitted[:, None] - shown).min(axis=1, initial=np.inf) <= reach]
+    axes.axhline(0, **GUIDE)
+    axes.vlines(shown, *ends.T, color="C0")
+    axes.plot(shown, values, "o", color="C0", markersize=5)
+    axes.plot(omitted, 0 * omitted, "o", color="C0", markerfacecolor="white", markersize=5)
+    for place in omitted:
+        axes.axvline(place, **GUIDE)
+    mark_infinite(axes, shown, values, "C0")
+    if is_time:
+        axes.locator_params("x", integer=True, nbins=min(len(places) + 1, 12))
+        axes.ticklabel_format(axis="x", useOffset=False)
+    else:
+        name_ticks(axes, variable.names)
 
 
 def means(

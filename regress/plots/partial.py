@@ -88,7 +88,7 @@ def added_variable(
     )
     for i, j, each in zip(at, kept, axes, strict=True):
         direction = solution.root[j] / solution.unscaled_errors[j] ** 2
-        x = times(rows.matrix(record.layout), basis.shift, basis.matrix @ direction, weighted=True)
+        x = times(rows.matrix(basis.layout), basis.shift, basis.matrix @ direction, weighted=True)
         y = residuals + solution.coefficients[j] * x
         points(each, x, y)
         each.axline((0, 0), slope=solution.coefficients[j], color=ACCENT)

@@ -1,5 +1,6 @@
 """The words that describe a model: its call, its formula and what it left out."""
 
+import json
 import re
 from collections.abc import Sequence
 
@@ -16,6 +17,8 @@ def call_text(fit: Fit) -> str:
     """Return the call, with the formula that was fitted."""
     request = fit.spec.request
     options = {"formula": request.terms.typed + request.after_bar, **fit.estimator.shown_options}
+    if request.instruments and request.absorbed:
+        options["absorb"] = json.dumps(request.absorbed.right, ensure_ascii=False)
     for name, node in {"subset": request.subset, "weights": request.weights}.items():
         if name == "subset" and request.positions is not None:
             options[name] = "<vector>"
@@ -32,9 +35,20 @@ def call_sections(fit: Fit) -> list[Section]:
 def coefficient_sections(fit: Fit, heading: str = "Coefficients:") -> list[Section]:
     """Return the coefficients as the short printout of a model has them."""
     if not fit.layout.names:
-        return ["No coefficients"]
+        return ["No coefficients", *absorbed_lines(fit)]
     vector = Vector(fit.layout.names, format_numbers(fit.coefficients.tolist(), 4), gap=2)
-    return [heading, vector, *baselines(fit), *dropped_rows(fit)]
+    return [heading, vector, *absorbed_lines(fit), *baselines(fit), *dropped_rows(fit)]
+
+
+def absorbed_lines(fit: Fit) -> list[str]:
+    """Name any absorbed factors, and count the rows that they made useless."""
+    groupings, singletons, perfect = fit.spec.absorption
+    factors = ", ".join(f"{each.label} ({counted(each.size, 'level')})" for each in groupings)
+    causes = {"alone in a level": singletons, "in levels that are fitted perfectly": perfect}
+    return [
+        *["", f"Absorbed: {factors}, on {fit.absorbed_rank:,} DF"] * bool(groupings),
+        *(f"  ({counted(n, 'observation')} dropped: {why})" for why, n in causes.items() if n),
+    ]
 
 
 def wrapped(code: str, cutoff: int = 60) -> str:
@@ -93,6 +107,8 @@ def _baseline(variable: Variable) -> str:
     assert contrast is not None
     if contrast.name == "contr.treatment":
         return variable.names[contrast.base]
+    if not variable.spans_constant:
+        return ", ".join(contrast.row_names or variable.names[:1])
     if contrast.name == "contr.SAS":
         return variable.names[-1]
     return (

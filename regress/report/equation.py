@@ -98,7 +98,7 @@ def _as_text(fit: Fit, line: _Line, digits: int) -> str:
         (value, " * ".join([format_number(abs(value), digits), *names]))
         for names, value in sums.items()
     ]
-    pieces += [(1, node.label) for node in fit.spec.terms.offsets]
+    pieces += [(1, label) for label in _unscaled(fit)]
     return (
         f"{group}: " * bool(group) + f"{_linked(fit, response_name(fit), str)} = {_signed(pieces)}"
     )
@@ -114,11 +114,16 @@ def _as_latex(fit: Fit, line: _Line, digits: int) -> str:
         pieces.append(
             (value, r" \cdot ".join([number.replace("Inf", r"\infty"), *map(_upright, names)]))
         )
-    pieces += [(1, _upright(node.label)) for node in fit.spec.terms.offsets]
+    pieces += [(1, _upright(label)) for label in _unscaled(fit)]
     heading = f"{_upright(group + ':')} \\quad " * bool(group)
     equals = "&=" if group else "="
     left = _linked(fit, f"\\widehat{{{_upright(response_name(fit))}}}", _upright)
     return f"{heading}{left} {equals} {_signed(pieces)}"
+
+
+def _unscaled(fit: Fit) -> list[str]:
+    effects = [f"effect[{each.label}]" for each in fit.spec.absorption.groupings]
+    return [*(node.label for node in fit.spec.terms.offsets), *effects]
 
 
 def _linked(fit: Fit, mean: str, write: Callable[[str], str]) -> str:

@@ -18,6 +18,8 @@ from regress.tails import Significance
 
 DIGITS = 4
 
+_MANY_DUMMIES = 60
+
 
 def residual_sections(fit: Fit, residuals: ResidualSummary, rounded: bool) -> list[Section]:
     """Return the residuals' quartiles. `rounded` takes one that is tiny as zero."""
@@ -65,6 +67,23 @@ def book_sheet(names: Sequence[str], letter: str, columns: list[list[float]]) ->
 def errors_line(meat: Meat) -> str:
     """Name a covariance that is not the classical one."""
     return f"Standard errors: {meat.title}" + f"; tests on {meat.df:.0f} DF" * (meat.df < math.inf)
+
+
+def dummies_hint(fit: Fit) -> list[str]:
+    """Point to the bar, if a factor fills pages."""
+    long = [
+        term.label
+        for term in fit.layout.terms
+        if len(term.columns) > _MANY_DUMMIES and all(part.coding for part in term.parts)
+    ]
+    how = 'pass absorb="{}"' if fit.spec.request.instruments else "write it after a bar: y ~ x | {}"
+    return [f"To adjust for {label} without its dummies, {how.format(label)}" for label in long[:1]]
+
+
+def within_lines(fit: Fit) -> list[str]:
+    """Give the share explained of what any absorbed effects leave."""
+    share = format_general(fit.measures.within_r_squared, DIGITS)
+    return [f"Within R-squared: {share}"] * bool(fit.absorbed and fit.rank)
 
 
 def missing_lines(fit: Fit) -> list[str]:

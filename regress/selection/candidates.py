@@ -8,7 +8,7 @@ import numpy as np
 
 from regress.design.build import Design
 from regress.design.hierarchy import spanning_terms
-from regress.design.layout import lay_out
+from regress.design.request import besides
 from regress.design.spec import Request
 from regress.errors import FormulaError, RegressError, counted, warn
 from regress.estimators.fit import Estimator, Fit
@@ -32,22 +32,22 @@ class Candidates:
     def __init__(self, estimator: Estimator, design: Design, fitted: Fit | None = None) -> None:
         spec, self.sample = self.design = design
         self.estimator, self.spec, self.terms = estimator, spec, spec.terms.terms
-        spans = [_covered(term, spec.factors) for term in self.terms]
+        spans = [_covered(term, spec.full_factors) for term in self.terms]
         margins = dict.fromkeys(margin for span in spans for margin in span)
-        intercept = spec.terms.intercept or () in margins
+        intercept = spec.layout.emptied(spec.terms.intercept or () in margins).intercept
         margins.pop((), None)
-        if intercept == spec.terms.intercept and len(margins) == len(self.terms):
+        if intercept == spec.layout.intercept and len(margins) == len(self.terms):
             self.layout = spec.layout
         else:
             fitted = None
-            self.layout = lay_out(
-                replace(spec.terms, written=tuple(margins), intercept=intercept), spec.variables
+            self.layout = spec.layout_of(
+                replace(spec.terms, written=tuple(margins), intercept=intercept)
             )
         self.submodels = fitted.submodels if fitted else estimator.submodels(design, self.layout)
         places = {(): np.arange(int(intercept))} | {
             term.term: term.columns for term in self.layout.terms
         }
-        self.base = np.arange(len(self.layout.names)) < spec.terms.intercept
+        self.base = np.arange(len(self.layout.names)) < spec.layout.intercept
         self.spans = np.zeros((len(spans), len(self.base)), dtype=bool)
         for row, span in zip(self.spans, spans, strict=True):
             row[np.concatenate([places[margin] for margin in span])] = True
@@ -65,7 +65,7 @@ class Candidates:
     @cached_property
     def needs(self) -> Bools:
         """Entry (i, j) says that term i may be in a model only with term j."""
-        sets, factors = [frozenset(term) for term in self.terms], self.spec.factors
+        sets, factors = [frozenset(term) for term in self.terms], self.spec.full_factors
         needs = np.zeros((len(sets),) * 2, dtype=bool)
         for i, term in enumerate(sets):
             if len(term) > 1:
@@ -170,7 +170,8 @@ def read_scope(fit: Fit, scope: object) -> Terms:
         raise left.error(f"the model's response is {own.response.label}.", FormulaError)
     if own.terms:
         return expand(own.response, substitute_dot(right, own.as_sum))
-    return expand_over(own.response, right, fit.sample.data.names)
+    others = besides(fit.spec.request.absorbed, fit.sample.data.names)
+    return expand_over(own.response, right, others)
 
 
 def _on_same_rows(design: Design, terms: Terms) -> Request:

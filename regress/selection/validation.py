@@ -33,6 +33,7 @@ class HeldOut(NamedTuple):
 
 def cross_validate(fit: Fit, folds: object, seed: object) -> HeldOut:
     """Leave out each row in turn, or each of `folds`."""
+    fit.need("resampling", "cross-validation")
     if folds is None:
         return _leave_one_out(fit)
     estimator, scope = fit.estimator.starting_from(fit), fit.spec.bindings.scope()
@@ -54,6 +55,7 @@ def cross_validate(fit: Fit, folds: object, seed: object) -> HeldOut:
 def in_folds(design: Design, folds: object, seed: object, trial: Trial) -> tuple[Folds, Floats]:
     """Run `trial` on each fold. Transforms are learned afresh from each training set."""
     rows = design.sample.rows("cross-validation")
+    design.spec.bindings.refuse_lags(design.spec.request.framed, "cross-validation in folds")
     assigned, names = assign_folds(rows, folds, seed), list(rows.data.used)
     request = replace(design.request_again(), subset=None, positions=None)
     parts, places = [], []

@@ -8,6 +8,7 @@ from regress.design.build import Design
 from regress.design.frame import Tally
 from regress.design.predictors import Typical, TypicalValues
 from regress.design.sample import AbsentSample
+from regress.estimators.absorbed import Absorbed
 from regress.estimators.fit import Fit, Meat
 from regress.estimators.named import ESTIMATORS
 from regress.estimators.residuals import ResidualSummary
@@ -34,6 +35,7 @@ def encode(fit: Fit, steps: pd.DataFrame | None) -> Plain:
                 "missing": [{"name": name, "rows": count} for name, count in tally.missing.items()],
             },
             "estimates": fit.estimator.state(fit),
+            "absorbed": fit.absorbed and fit.absorbed.state(),
             "covariance": fit.meat and _encode_meat(fit.meat),
             "typical": facts["typical"] and _encode_typical(fit, facts["typical"]),
             "centres": facts["centres"],
@@ -53,8 +55,11 @@ def decode(model: Plain, env: Scope) -> tuple[Fit, pd.DataFrame | None]:
         raise ValueError("the terms do not give the columns that were saved")
     missing = {each["name"]: each["rows"] for each in rows["missing"]}
     tally = Tally(rows["used"], rows["weighted"], rows["log_weights"], rows["dropped"], missing)
+    absorbed = saved["absorbed"] and Absorbed.restore(saved["absorbed"])
+    if (absorbed.connections.sizes if absorbed else ()) != spec.absorption.sizes:
+        raise ValueError("the effects are not those of the absorbed levels")
     fit = ESTIMATORS[saved["estimator"]].restore(
-        Design(spec, AbsentSample(tally)), saved["estimates"]
+        Design(spec, AbsentSample(tally)), saved["estimates"], absorbed
     )
     if fit.coefficients.shape != (len(saved["names"]),):
         raise ValueError("the estimates are not those of the columns")

@@ -6,10 +6,11 @@ from datetime import timedelta, timezone, tzinfo
 from zoneinfo import ZoneInfo
 
 import numpy as np
+import pandas as pd
 
 from regress.data.contrasts import Contrast
 from regress.design.layout import Variable
-from regress.design.spec import Request, Spec
+from regress.design.spec import Absorption, Grouping, Request, Spec
 from regress.errors import DataError
 from regress.formula.parser import parse
 from regress.formula.syntax import Node
@@ -25,6 +26,7 @@ def encode_spec(spec: Spec) -> Plain:
     return {
         "terms": encode_terms(request.terms),
         "instruments": request.instruments and encode_terms(request.instruments),
+        "absorbed": request.absorbed and _encode_absorbed(request.absorbed, spec.absorption),
         "weights": encode_node(request.weights),
         "subset": encode_node(request.subset),
         "by_position": request.positions is not None,
@@ -61,6 +63,7 @@ def decode_spec(saved: Plain, env: Scope) -> Spec:
     request = Request(
         terms=_decode_terms(saved["terms"]),
         instruments=saved["instruments"] and _decode_terms(saved["instruments"]),
+        absorbed=saved["absorbed"] and _decode_terms(saved["absorbed"]["terms"]),
         weights=saved["weights"] and _decode_node(saved["weights"]),
         subset=saved["subset"] and _decode_node(saved["subset"]),
         positions=np.empty(0, dtype=np.intp) if saved["by_position"] else None,
@@ -89,7 +92,10 @@ def decode_spec(saved: Plain, env: Scope) -> Spec:
         )
         for each in saved["variables"]
     }
-    return Spec(request, bindings, FrozenDict(variables), outcomes=saved["outcomes"])
+    absorption = _decode_absorbed(saved["absorbed"]) if saved["absorbed"] else Absorption()
+    return Spec(
+        request, bindings, FrozenDict(variables), frozenset(), saved["outcomes"], absorption
+    )
 
 
 def encode_node(node: Node | None) -> Plain | None:
@@ -124,7 +130,7 @@ def _decode_terms(saved: Plain) -> Terms:
     )
     keys = [node.key for node in (*variables, *offsets, *unused)]
     return Terms(
-        response=_decode_node(saved["response"]),
+        response=saved["response"] and _decode_node(saved["response"]),
         right=saved["right"],
         typed=saved["typed"],
         intercept=bool(saved["intercept"]),
@@ -134,6 +140,43 @@ def _decode_terms(saved: Plain) -> Terms:
         written=tuple(tuple(keys[i] for i in term) for term in saved["terms"]),
         subtracted=tuple(tuple(keys[i] for i in term) for term in saved["subtracted"]),
     )
+
+
+def _encode_absorbed(terms: Terms, absorption: Absorption) -> Plain:
+    return {
+        "terms": encode_terms(terms),
+        "singletons": absorption.singletons,
+        "perfect": absorption.perfect,
+        "factors": [
+            {
+                "label": label,
+                "size": size,
+                "levels": [
+                    _encode_levels(levels.get_level_values(i)) for i in range(levels.nlevels)
+                ],
+            }
+            for label, levels, size in absorption.groupings
+        ],
+    }
+
+
+def _decode_absorbed(saved: Plain) -> Absorption:
+    groupings = []
+    for each in saved["factors"]:
+        parts = [
+            pd.Index(np.array(part["values"], part["type"]), part["type"])
+            for part in each["levels"]
+        ]
+        levels = parts[0] if len(parts) == 1 else pd.MultiIndex.from_arrays(parts)
+        groupings.append(Grouping(each["label"], levels, each["size"]))
+    return Absorption(tuple(groupings), saved["singletons"], saved["perfect"])
+
+
+def _encode_levels(levels: pd.Index) -> Plain:
+    """Times are whole numbers in the unit of their type."""
+    values = levels.to_numpy()
+    plain = values.view(np.int64) if values.dtype.kind == "M" else values
+    return {"type": str(values.dtype), "values": plain.tolist()}
 
 
 def _decode_node(saved: Plain) -> Node:

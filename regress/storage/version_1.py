@@ -41,6 +41,7 @@ def migrate(old: Plain) -> Plain:
             "missing": [{"name": name, "rows": count} for name, count in tally["missing"].items()],
         },
         "estimates": {"solution": {"$solution": solution | arrays | {"intercept": intercept}}},
+        "absorbed": None,
         "covariance": None,
         "typical": None,
         "centres": None,
@@ -89,6 +90,7 @@ def _spec(old: Plain) -> Plain:
             {"name": name, "value": _retagged(value)} for name, value in old["constants"].items()
         ],
         "functions": old["functions"],
+        "absorbed": None,
         "binomial": False,
         "outcomes": [],
         "learned": [

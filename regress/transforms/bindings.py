@@ -13,6 +13,7 @@ from regress.formula.syntax import Node
 from regress.frozen import FrozenDict
 from regress.transforms.functions import CONSTANTS, FUNCTIONS, unknown_function
 from regress.transforms.functions.custom import Witness, as_constant
+from regress.transforms.functions.panels import TIME_STEP
 
 Scope = Mapping[str, Any]
 
@@ -52,6 +53,15 @@ class Bindings(NamedTuple):
         for name, more in items.items():
             fields[name] = FrozenDict({**fields[name], **more}) if more else fields[name]
         return Bindings(**fields)
+
+    def refuse_lags(self, expressions: Iterable[Node], purpose: str) -> None:
+        """Refuse a `purpose` that takes rows out of their panel, if some expressions need it."""
+        for node in (node for each in expressions if each.kind != "name" for node in each.walk()):
+            if (TIME_STEP.name, node.key) in self.state:
+                raise RegressError(
+                    f"{purpose} cannot follow {node.label}, which depends on other rows. Add it "
+                    "to the data as a column."
+                )
 
     def only(self, expressions: Iterable[Node]) -> "Bindings":
         """Return what some expressions need, and nothing else."""

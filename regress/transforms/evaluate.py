@@ -110,10 +110,7 @@ class Evaluator:
             return self.bindings.state[key]
         if self.role == "partition":
             if statistic.merge is None:
-                raise DataError(
-                    "exact quantiles cannot be found in a pass over partitions. Write the "
-                    "numbers instead, as in knots = c(25, 40) or breaks = c(0, 10, 50)."
-                )
+                raise DataError(statistic.refusal)
             self.pending[key] = statistic, statistic.of(*args)
             raise Unlearned
         if key not in self.learned:

@@ -20,6 +20,7 @@ class Statistic(NamedTuple):
     of: Callable[..., Any]
     merge: Callable[[Any, Any], Any] | None  # None if no single pass can be exact
     finish: Callable[[Any], Any] = frozen
+    refusal: str = ""  # for partitions, if it has no merge
 
 
 class Learn(Protocol):
@@ -130,7 +131,13 @@ def _categories(column: Column, array: Any) -> tuple[Levels, dict[str, Any]]:
 
 
 MOMENTS = Statistic("moments", _moments, _merge_moments)
-QUANTILES = Statistic("quantiles", _quantiles, None)
+QUANTILES = Statistic(
+    "quantiles",
+    _quantiles,
+    None,
+    refusal="exact quantiles cannot be found in a pass over partitions. Write the "
+    "numbers instead, as in knots = c(25, 40) or breaks = c(0, 10, 50).",
+)
 RECURRENCE = Statistic("recurrence", _recurrence, _merge_recurrences)
 LEVELS = Statistic("levels", levels_of, Levels.merge, _all_levels)
 USED_LEVELS = Statistic("used levels", levels_of, Levels.merge, lambda seen: tuple(seen.in_order()))

@@ -11,6 +11,7 @@ from regress.api.arguments import (
     Hierarchy,
     Method,
     NaAction,
+    Names,
     Subset,
     Weights,
 )
@@ -36,6 +37,7 @@ class Refitting:
         formula: Formula = ". ~ .",
         *,
         data: Data | None = None,
+        absorb: Names | None = None,
         weights: Weights | None = None,
         subset: Subset | None = None,
         vcov: CovarianceKind = None,
@@ -51,7 +53,7 @@ class Refitting:
         ----------
         formula
             A ``.`` stands for the same part of the old formula.
-        data, weights, subset, vcov, na_action, contrasts, hierarchy, method, env
+        data, absorb, weights, subset, vcov, na_action, contrasts, hierarchy, method, env
             As in `lm`. What is not given stays as it was.
 
         Returns
@@ -72,7 +74,7 @@ class Refitting:
         change = (
             formula,
             data,
-            Options(weights, subset, na_action, contrasts, hierarchy, method),
+            Options(weights, subset, na_action, contrasts, hierarchy, method, absorb),
             vcov,
         )
         kept = self._env if env is None else env

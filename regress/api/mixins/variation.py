@@ -29,3 +29,8 @@ class Variation:
     def adj_r_squared(self) -> float:
         """R squared, adjusted for the number of coefficients."""
         return self._fit.measures.adj_r_squared(self._fit.df_residual)
+
+    @property
+    def within_r_squared(self) -> float:
+        """The share explained of what the absorbed effects leave; NaN if there are none."""
+        return self._fit.measures.within_r_squared

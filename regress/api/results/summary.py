@@ -12,7 +12,7 @@ from regress.inference.combinations import test_headings, warn_if_perfect
 from regress.inference.covariance import Covariance
 from regress.options import one_of
 from regress.report import summary as text
-from regress.report.describe import baselines, call_sections, dropped_rows
+from regress.report.describe import absorbed_lines, baselines, call_sections, dropped_rows
 from regress.report.markup import export
 from regress.report.printout import Printout
 from regress.report.sections import Section, Sheet
@@ -107,12 +107,15 @@ class Summary(Printout):
     def _tables(self) -> list[Section]:
         fit, errors = self._fit, self._errors()
         if not fit.layout.names:
-            return ["No Coefficients"]
+            return ["No Coefficients", *absorbed_lines(fit)]
+        # With absorbed effects, readers expect clustered errors unless they are told otherwise.
+        errors = errors or ["Standard errors: classical"] * bool(fit.absorbed)
         return [
             text.coefficient_heading(fit),
             *self._tests(),
             *baselines(fit),
-            *[""] * bool(errors),
+            *text.dummies_hint(fit),
+            *(absorbed_lines(fit) or [""] * bool(errors)),
             *errors,
         ]
 
@@ -157,6 +160,7 @@ class LinearSummary(Summary):
                 if test
                 else ()
             ),
+            *text.within_lines(fit),
             *dropped_rows(fit),
             "",
         ]

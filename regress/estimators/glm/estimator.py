@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from operator import add
@@ -12,12 +12,14 @@ import numpy as np
 
 from regress.design.build import Design
 from regress.design.layout import Layout
-from regress.design.request import read_request, revise_request
 from regress.design.rows import Rows
 from regress.design.spec import Request
 from regress.errors import DataError, RegressError, counted, listing, warn
+from regress.estimators.absorbed import Absorbed
 from regress.estimators.estimability import Estimability
 from regress.estimators.fit import Estimator, Fit, Measures
+from regress.estimators.glm.absorbing import objective_of
+from regress.estimators.glm.drift import find_drift
 from regress.estimators.glm.families import Binomial, Family, NegativeBinomial, Seen, family_named
 from regress.estimators.glm.fit import GeneralizedFit, GeneralizedPredictor
 from regress.estimators.glm.iteration import Control, Optimum, is_moving, minimize
@@ -49,20 +51,17 @@ class Generalized(Estimator):
         link = {} if family.link.name == family.links[0] else {"link": json.dumps(family.link.name)}
         return {"family": json.dumps(family.name), **link}
 
-    def read(self, formula: str, columns: Sequence[str]) -> Request:
-        return self.adapted(read_request(formula, columns))
-
-    def revise(self, request: Request, change: str) -> Request:
-        return revise_request(request, change)
-
     def adapted(self, request: Request) -> Request:
-        binomial = isinstance(self.family, Binomial)
-        return request if request.binomial == binomial else replace(request, binomial=binomial)
+        binomial, (low, high) = isinstance(self.family, Binomial), self.family.link.limits
+        limits = (low, high)[: 1 + (high == 1)] if low == 0 and self.family.of_counts else ()
+        if (request.binomial, request.limits) == (binomial, limits):
+            return request
+        return replace(request, binomial=binomial, limits=limits)
 
     def solve(self, design: Design) -> Fit:
         spec, sample = design
         seen = sample.fold(self.family.look, Seen.merge)
-        objective = Objective(spec, spec.layout, sample, self.family.having(seen))
+        objective = objective_of(spec, spec.layout, sample, self.family.having(seen))
         optimum, separation = (
             minimize(objective, seen.total / seen.weight, self.control, self._start(spec.layout)),
             None,
@@ -134,26 +133,28 @@ class Generalized(Estimator):
                 "rows": fit.separated_rows,
                 "probes": separation.estimability.probes,
                 "sizes": separation.estimability.sizes,
+                "by_level": separation.estimability.by_level,
                 "direction": separation.direction,
                 "aliased": separation.aliased,
             },
         }
 
     @classmethod
-    def restore(cls, design: Design, state: Mapping[str, Any]) -> Fit:
+    def restore(cls, design: Design, state: Mapping[str, Any], absorbed: Absorbed | None) -> Fit:
         family, solution = family_named(state["family"], state["link"]), state["solution"]
         seen = Seen(*(state["response"][name] for name in ("whole", "binary", "weight", "total")))
         null, separation = state["null_deviance"], None
         if saved := state["separation"]:
-            estimability = Estimability(saved["probes"], saved["sizes"])
+            estimability = Estimability(saved["probes"], saved["sizes"], saved["by_level"])
             separation = Separation(
-                estimability, solution.shift, saved["direction"], saved["aliased"] > 0
+                estimability, (absorbed or solution).shift, saved["direction"], saved["aliased"] > 0
             )
         return GeneralizedFit(
             spec=design.spec,
             sample=design.sample,
             estimator=cls(family, Control(state["max_iter"], state["tol"])),
             solution=solution,
+            absorbed=absorbed,
             deviance=state["deviance"],
             df_residual=state["df_residual"],
             dispersion=state["dispersion"],
@@ -188,7 +189,16 @@ class Generalized(Estimator):
         """Fit the rows that are not separated, which is where the likelihood tends."""
         control = self.control._replace(tol=self.control.tol / 1e3, until_still=True)
         for each in (guide, None) if guide else (None,):
-            separation, rest = find_separation(objective, each), objective.sample
+            if not objective.layout.absorbs:
+                separation = find_separation(objective, each)
+            elif each is None:
+                break
+            else:
+                optimum, separation = find_drift(objective, each, self.control)
+                if separation is None:
+                    return objective, optimum, None
+                control = control._replace(until_still=False)  # some effects may drift on
+            rest = objective.sample
             if separation is not None:
                 rest = rest.through(partial(separation.others, objective.layout))
             remaining, seen = objective.on(rest), rest.fold(objective.family.look, Seen.merge)
@@ -205,9 +215,10 @@ class Generalized(Estimator):
         seen: Seen,
         theta_error: float,
     ) -> GeneralizedFit:
-        solution, family = objective.solution(optimum.solved, optimum.before), objective.family
-        n = design.sample.tally.weighted_rows
-        df = n - (int((~separation.aliased).sum()) if separation else solution.rank)
+        solution, sweep = objective.solution(optimum.solved, optimum.before)
+        family, n = objective.family, design.sample.tally.weighted_rows
+        rank = int((~separation.aliased).sum()) if separation else solution.rank
+        df = max(n - rank - objective.absorbed_rank, 0)
         return GeneralizedFit(
             spec=design.spec,
             sample=design.sample,
@@ -215,6 +226,8 @@ class Generalized(Estimator):
             if self.start is None and not self.is_refit
             else Generalized(self.family, self.control),
             solution=solution,
+            absorbed=sweep and Absorbed.of(sweep, solution, design.sample.tally),
+            sweep=sweep,
             deviance=max(optimum.deviance, 0.0),
             df_residual=df,
             dispersion=(optimum.pearson / df if df else math.nan) if family.has_dispersion else 1.0,
@@ -223,7 +236,7 @@ class Generalized(Estimator):
             seen=seen,
             before=optimum.before,
             iterations=optimum.iterations,
-            separation=separation and separation.about(solution.shift),
+            separation=separation and separation.about((sweep or solution).shift),
             separated_rows=n - objective.sample.fold(_weighted_rows, add) if separation else 0,
             theta_error=theta_error,
         )

@@ -26,6 +26,13 @@ class Working(NamedTuple):
     pearson: Floats  # its Pearson residual; over `root`, its working residual
     deviance: Floats  # NaN if its mean is out of range
 
+    @property
+    def residuals(self) -> Floats:
+        """The working residuals; zero for a row that has no weight."""
+        return self.pearson / (
+            self.root if self.root.all() else np.where(self.root, self.root, np.inf)
+        )
+
 
 class Seen(NamedTuple):
     """What some rows show of the response."""

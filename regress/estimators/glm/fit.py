@@ -16,13 +16,12 @@ from regress.estimators.estimability import Estimability
 from regress.estimators.fit import Ability, Fit, Measures
 from regress.estimators.glm.families import Binomial, Family, Seen, Working
 from regress.estimators.glm.iteration import Control, minimize
-from regress.estimators.glm.objective import Objective
+from regress.estimators.glm.objective import Objective, linear_at
 from regress.estimators.glm.passes import Part
 from regress.estimators.glm.separation import Separation
 from regress.estimators.links import Link
 from regress.estimators.predictor import Predictor, RowResult
 from regress.linalg.arrays import Bools, Floats
-from regress.linalg.blocks import times
 
 NOT_LEAST_SQUARES = "a glm does not minimize squared residuals. Use check(), plot() or deviance."
 
@@ -42,8 +41,7 @@ class GeneralizedPredictor(Predictor):
         if self.separation is None:
             return linear
         estimability = self.separation.estimability
-        probed = times(rows.matrix(self.layout), self.solution.shift, estimability.probes)
-        return linear + estimability.verdicts(probed, conventional=True)
+        return linear + estimability.of_rows(self.layout, self.shift, rows, conventional=True)
 
     def fitted(self, rows: Rows) -> Floats:
         return self.family.link.mean(self.linear(rows))
@@ -52,7 +50,7 @@ class GeneralizedPredictor(Predictor):
         return rows.y - self.fitted(rows)
 
     def working_residuals(self, rows: Rows) -> Floats:
-        return _ratio(self._linearized(rows, self.linear(rows)))
+        return self._linearized(rows, self.linear(rows)).residuals
 
     def pearson_residuals(self, rows: Rows) -> Floats:
         pearson = self._linearized(rows, self.linear(rows)).pearson
@@ -65,10 +63,9 @@ class GeneralizedPredictor(Predictor):
 
     def working(self, rows: Rows) -> Rows:
         part, linear = Part(rows, slice(None)), self.linear(rows)
-        before = times(rows.matrix(self.layout), self.solution.shift, self.before)
-        response = (
-            linear + self.working_residuals(rows) - (0 if rows.offset is None else rows.offset)
-        )
+        before = linear_at(self.layout, self.shift, self.before, rows)
+        response = linear + self._linearized(rows, linear).residuals
+        response -= 0 if rows.offset is None else rows.offset
         with np.errstate(all="ignore"):
             weights = part.weighted(part.working(self.family, before).root ** 2)
         if self.separation is not None:
@@ -97,7 +94,6 @@ class GeneralizedFit(Fit):
     measured: Measures | None = None  # if the rows are not at hand
 
     figures = "null_deviance", "df_null", "log_lik", "aic", "bic", "deviance", "df_residual", "nobs"
-    scales_clusters = False
     usual_residuals = "deviance_residuals"
 
     @property
@@ -111,6 +107,10 @@ class GeneralizedFit(Fit):
     @property
     def has_known_scale(self) -> bool:
         return not self.distribution.has_dispersion and self.distribution.theta is None
+
+    @property
+    def scales_clusters(self) -> bool:
+        return self.absorbed is not None  # fixest does, and sandwich does not
 
     @property
     def is_discrete(self) -> bool:
@@ -168,7 +168,7 @@ class GeneralizedFit(Fit):
         if self.measured is not None:
             return self.measured
         family, offset = self.distribution, bool(self.spec.terms.offsets)
-        mean = self.seen.total / self.seen.weight if self.layout.intercept else None
+        mean = self.seen.total / self.seen.weight if self.has_constant else None
         scale = family.scale(self.deviance, self.seen.weight, self.nobs)
         null, loglik = self.sample.fold(
             partial(_measure, self.predictor, mean, scale), add
@@ -178,12 +178,13 @@ class GeneralizedFit(Fit):
             found = minimize(alone, mean, Control())
             null = found.deviance if found else math.nan
         extra = family.has_dispersion or family.theta is not None
-        df, rows = self.nobs - self.layout.intercept, self.sample.tally.rows  # R's BIC counts all
-        return Measures(null, df, null - self.deviance, loglik, self.rank + extra, rows)
+        df, rows = self.nobs - self.has_constant, self.sample.tally.rows  # R's BIC counts all
+        parameters = self.rank + self.absorbed_rank + extra
+        return Measures(null, df, null - self.deviance, loglik, parameters, rows)
 
     @property
     def lacks(self) -> Mapping[Ability, str]:
-        lacks: dict[Ability, str] = {"least squares": NOT_LEAST_SQUARES}
+        lacks: dict[Ability, str] = {**super().lacks, "least squares": NOT_LEAST_SQUARES}
         if (self.family, self.link.name) != ("gaussian", "identity"):
             lacks["noise"] = 'a new response is not normal about a line. Use interval="confidence".'
         return lacks
@@ -191,7 +192,7 @@ class GeneralizedFit(Fit):
     @cached_property
     def predictor(self) -> GeneralizedPredictor:
         return GeneralizedPredictor(
-            self.layout, self.solution, not self.df_residual,
+            self.layout, self.solution, not self.df_residual, self.absorbed, self.sweep,
             family=self.distribution, before=self.before, separation=self.separation,
         )  # fmt: skip
 
@@ -228,7 +229,3 @@ def _measure(
     with np.errstate(all="ignore"):
         null = part.total(np.where(rows.y == means, 0, family.deviance(rows.y, means)))
     return np.array([null, log_likelihood(family, rows, predictor.linear(rows), scale)])
-
-
-def _ratio(working: Working) -> Floats:
-    return working.pearson / np.where(working.root == 0, np.inf, working.root)

@@ -155,6 +155,7 @@ def _from_a_sample(objective: Objective, control: Control) -> Optimum | None:
     if (
         rows is None
         or rows.n < LARGE
+        or objective.layout.absorbs
         or 4 * (size := max(rows.n // _SHARE, _ROWS_PER_COLUMN * width)) > rows.n
     ):
         return None

@@ -20,6 +20,7 @@ from regress.linalg.cholesky import factor_of, solve_positive
 from regress.linalg.crossproducts import CrossProducts
 from regress.linalg.solution import Solution, from_triangle, rounding_noise
 from regress.linalg.solve import MOST_INFLATION, MOST_INFLATION_WIDE
+from regress.linalg.sweep import Sweep
 
 
 class Step(NamedTuple):
@@ -49,7 +50,7 @@ class Objective:
         """Return the same model of other rows."""
         return Objective(self.spec, self.layout, sample, self.family)
 
-    def resume(self, solution: Solution) -> None:
+    def resume(self, solution: Solution, sweep: Sweep | None) -> None:
         """Take the shift and the aliased columns from an earlier solution."""
         self.shift, self._judged = solution.shift, True
         self.free = solution.kept if solution.rank < solution.width else None
@@ -92,6 +93,13 @@ class Objective:
         point[: self.layout.intercept] += self.shift @ point
         return point
 
+    def lifted(self, vector: Floats, whole: bool = False) -> Floats:
+        """Return the move that goes with a change of the resumed solution's coefficients.
+
+        With `whole`, they are the coefficients themselves, and it is their point.
+        """
+        return vector
+
     def step(
         self, here: Evaluation, point: Floats | None, held: Floats | None = None
     ) -> Step | None:
@@ -117,7 +125,7 @@ class Objective:
             -moved / variance,
         )
 
-    def solution(self, here: Evaluation, point: Floats | None) -> Solution:
+    def solution(self, here: Evaluation, point: Floats | None) -> tuple[Solution, Sweep | None]:
         """Return the least-squares solution for the working response at a point."""
         assert self.shift is not None
         squared = isinstance(here.equations, CrossProducts)
@@ -133,7 +141,7 @@ class Objective:
             if not squared or (
                 solution.inflation.max(initial=1) <= most and solution.rank == self.rank
             ):
-                return solution
+                return solution, None
         if self.spec.request.method == "cholesky":
             raise DataError(
                 'the columns are too nearly dependent for method="cholesky". Use "auto".'
@@ -145,10 +153,15 @@ class Objective:
         """The number of columns that are not aliased."""
         return len(self.layout.names if self.free is None else self.free)
 
+    @property
+    def absorbed_rank(self) -> int:
+        """The degrees of freedom that absorbed effects take."""
+        return 0
+
     def linear(self, point: Floats, rows: Rows) -> Floats:
         """Return the linear predictor of some rows, without their offset."""
         assert self.shift is not None
-        return times(rows.matrix(self.layout), self.shift, point)
+        return linear_at(self.layout, self.shift, point, rows)
 
     def _solve(self, here: Evaluation, held: Floats | None) -> tuple[Floats, float, Floats] | None:
         """Return the step, its decrement, and the unscaled covariance times `held`."""
@@ -196,6 +209,12 @@ class Objective:
     def __getstate__(self) -> dict[str, object]:
         """A worker needs only `linear`."""
         return {"layout": self.layout, "shift": self.shift, "family": self.family}
+
+
+def linear_at(layout: Layout, shift: Floats, point: Floats, rows: Rows) -> Floats:
+    """Return the linear predictor of some rows at a point, without their offset."""
+    linear = times(rows.matrix(layout), shift, point[: len(shift)])
+    return rows.add_effects(linear, layout.by_factor(point[len(shift) :]))
 
 
 def _own_shift(layout: Layout, rows: Rows) -> tuple[int, Floats]:

@@ -10,7 +10,7 @@ from regress.design.rows import Rows
 from regress.estimators.glm.families import Family, Working
 from regress.linalg.arrays import Floats, triangle_of
 from regress.linalg.blocks import Multiplier, blocks, central_shift, transposed_product
-from regress.linalg.crossproducts import CrossProducts, GramSum
+from regress.linalg.crossproducts import GramSum
 from regress.linalg.qr import Factor
 
 # What to gather of the weighted [X, working residuals].
@@ -28,9 +28,7 @@ class Evaluation(NamedTuple):
     def merge(self, other: "Evaluation") -> "Evaluation":
         """Return what two sets of rows give together."""
         a, b = self.equations, other.equations
-        equations = (
-            a.merge(b) if isinstance(a, CrossProducts | Factor) else None if a is None else a + b
-        )
+        equations = a + b if isinstance(a, np.ndarray) else a and a.merge(b)
         return Evaluation(
             self.deviance + other.deviance,
             equations,

@@ -6,10 +6,12 @@ from functools import partial
 import numpy as np
 
 from regress.errors import listing, warn
+from regress.estimators.glm.absorbing import objective_of
 from regress.estimators.glm.fit import GeneralizedFit
 from regress.estimators.glm.iteration import Control, Optimum, descend
 from regress.estimators.glm.objective import Objective
 from regress.linalg.arrays import Floats, Ints
+from regress.linalg.solution import Solution
 from regress.progress import progress
 from regress.tails import t_multiplier
 
@@ -60,40 +62,29 @@ class _Profiler:
         sample = fit.sample
         if fit.separation is not None:
             sample = sample.through(partial(fit.separation.others, fit.layout))
-        objective = Objective(fit.spec, fit.layout, sample, fit.distribution)
-        objective.resume(fit.solution)
+        objective = objective_of(fit.spec, fit.layout, sample, fit.distribution)
+        objective.resume(fit.solution, fit.sweep)
         return cls(objective, fit.deviance, control)
 
     @classmethod
     def of_all(cls, fit: GeneralizedFit, control: Control) -> "_Profiler":
         return cls(
-            Objective(fit.spec, fit.layout, fit.sample, fit.distribution), fit.deviance, control
+            objective_of(fit.spec, fit.layout, fit.sample, fit.distribution), fit.deviance, control
         )
 
     def around_estimate(self, fit: GeneralizedFit, j: int, target: float) -> float:
         """Return the value at which the signed root of the rise in deviance is `target`."""
-        solution, side = fit.solution, math.copysign(1, target)
-        i = int(np.searchsorted(solution.kept, j))
-        error = solution.unscaled_errors[i]
-        along = solution.padded(solution.inverse @ (solution.root[i] / error) / error, extra=1)
-        point = solution.padded(solution.shifted_coefficients, extra=1)
+        (point, along, error), side = self._start(fit.solution, j), math.copysign(1, target)
         return self._search(j, point, along, side, abs(target) * error, abs(target), math.inf)
 
     def from_infinity(self, fit: GeneralizedFit, j: int, cutoff: float) -> float:
         """Return an infinite coefficient's finite end, or the other infinity if it has none."""
         objective, side = self.objective, -math.copysign(1, fit.coefficients[j])
-        base = objective.solution(objective.at(None), None)
-        objective.resume(base)
-        i = int(np.searchsorted(base.kept, j))
-        error = base.unscaled_errors[i]
-        along = base.padded(base.inverse @ (base.root[i] / error) / error, extra=1)
-        point, unit = (
-            base.padded(base.shifted_coefficients, extra=1),
-            error * math.sqrt(fit.nobs) / 4,
-        )
-        for doublings in range(
-            30
-        ):  # first go far enough towards infinity to be inside the interval
+        base, sweep = objective.solution(objective.at(None), None)
+        objective.resume(base, sweep)
+        point, along, error = self._start(base, j)
+        unit = error * math.sqrt(fit.nobs) / 4
+        for doublings in range(30):  # first go far enough towards infinity to be inside
             if (found := self._held(j, point)) is None:
                 return math.nan
             point, along = found.point, along if found.step.along is None else found.step.along
@@ -101,6 +92,14 @@ class _Profiler:
                 return self._search(j, point, along, side, unit, cutoff, _FARTHEST * unit)
             point = point - side * unit * 2**doublings * along
         return math.nan
+
+    def _start(self, solution: Solution, j: int) -> tuple[Floats, Floats, float]:
+        """Return a solution's point, the best way to raise a coefficient by one, and its error."""
+        i = int(np.searchsorted(solution.kept, j))
+        error, lifted = solution.unscaled_errors[i], self.objective.lifted
+        along = solution.padded(solution.inverse @ (solution.root[i] / error) / error, extra=1)
+        point = solution.padded(solution.shifted_coefficients, extra=1)
+        return lifted(point, whole=True), lifted(along), error
 
     def _search(
         self,
@@ -148,7 +147,8 @@ class _Profiler:
 
     def _weights(self, j: int) -> Floats:
         """Return the combination of a point that is one coefficient."""
-        assert self.objective.shift is not None
-        weights = -self.objective.shift * (j == 0)
+        layout, shift = self.objective.layout, self.objective.shift
+        assert shift is not None
+        weights = np.append(-shift * (j == 0 and layout.intercept), np.zeros(sum(layout.absorbs)))
         weights[j] = 1
         return weights

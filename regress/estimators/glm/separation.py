@@ -19,7 +19,7 @@ from regress.estimators.estimability import Estimability, estimability_of
 from regress.estimators.glm.iteration import Optimum
 from regress.estimators.glm.objective import Objective
 from regress.linalg.arrays import Bools, Floats, column_norms, orthonormal
-from regress.linalg.blocks import products, times
+from regress.linalg.blocks import products
 from regress.linalg.solution import Solution
 
 _ROUNDING = 1e-7  # a row that moves by less, for its length, is still
@@ -45,8 +45,7 @@ class Separation(NamedTuple):
 
     def is_separated(self, layout: Layout, rows: Rows) -> Bools:
         """Say which rows have an infinite linear predictor."""
-        probed = times(rows.matrix(layout), self.shift, self.estimability.probes)
-        return self.estimability.verdicts(probed, conventional=True) != 0
+        return self.estimability.of_rows(layout, self.shift, rows, conventional=True) != 0
 
     def others(self, layout: Layout, rows: Rows) -> Rows:
         """Return the rows that are not separated."""
@@ -58,7 +57,7 @@ def find_separation(objective: Objective, guide: Optimum | None) -> Separation |
 
     A `guide` confines the search to the rows that its last step moved, or had all but fitted.
     """
-    sides: Sides = partial(_sides, objective, guide and (guide.point, guide.before))
+    sides: Sides = partial(drifting_sides, objective, guide and (guide.point, guide.before), 1e-6)
     base = objective.first_solution()
     basis, pool = _moving_no_others(objective, base, sides), np.empty((0, base.rank))
     # In these coordinates, whatever the units, a typical row has about this length.
@@ -89,8 +88,13 @@ def _unit(objective: Objective, base: Solution) -> float:
     return float(weight**-0.5)
 
 
-def _sides(objective: Objective, points: tuple[Floats, Floats] | None, rows: Rows) -> Floats:
-    """Return the way in which each row may move; zero if it may not, or has no weight."""
+def drifting_sides(
+    objective: Objective, points: tuple[Floats, Floats] | None, near: float, rows: Rows
+) -> Floats:
+    """Return the way in which each row may move; zero if it may not, or has no weight.
+
+    With two `points`, only a row may that moved between them, or is `near` its limit.
+    """
     family = objective.family
     sides = (
         family.sides(rows.y) if rows.weights is None else family.sides(rows.y) * (rows.weights > 0)
@@ -100,7 +104,7 @@ def _sides(objective: Objective, points: tuple[Floats, Floats] | None, rows: Row
     eta, before = (objective.linear(point, rows) for point in points)
     mean = family.link.mean(eta if rows.offset is None else eta + rows.offset)
     return sides * (
-        (sides * (eta - before) > family.link.still / 10) | (np.abs(rows.y - mean) < 1e-6)
+        (sides * (eta - before) > family.link.still / 10) | (np.abs(rows.y - mean) < near)
     )
 
 

@@ -9,9 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from regress.design.build import Design
-from regress.design.layout import INTERCEPT, Layout
+from regress.design.layout import Layout
 from regress.design.rows import Rows
 from regress.errors import DataError, shorten, warn
+from regress.estimators.glm.absorbing import objective_of
 from regress.estimators.glm.families import Family, NegativeBinomial, Seen
 from regress.estimators.glm.fit import log_likelihood
 from regress.estimators.glm.iteration import Control, Optimum, descend, is_moving, minimize
@@ -77,7 +78,11 @@ class RefittedSubmodels(Submodels):
         dispersion = quotient(optimum.pearson, model.df_residual) if family.has_dispersion else 1.0
         with np.errstate(all="ignore"):
             scaled = family.scaled_deviances(np.append(model.deviance, deviances), dispersion, n)
-        own = -2 * loglik + 2 * family.has_dispersion + penalty * model.rank
+        own = (
+            -2 * loglik
+            + 2 * family.has_dispersion
+            + penalty * (model.rank + objective.absorbed_rank)
+        )
         return own + scaled[1:] - scaled[0] + penalty * df
 
     def p_values(self, model: Submodel, df: Floats, deviances: Floats) -> tuple[Floats, Floats]:
@@ -114,9 +119,13 @@ class RefittedSubmodels(Submodels):
             raise DataError(f"{_failure(objective)}. Try another link, or a larger max_iter.")
         moving = is_moving(objective, optimum.reach)  # its last solve may have lost columns
         solved = (objective.at(None), None) if moving else (optimum.solved, optimum.before)
-        df = self._design.sample.tally.weighted_rows - objective.rank
+        df = self._design.sample.tally.weighted_rows - objective.rank - objective.absorbed_rank
         return Submodel(
-            columns, objective.solution(*solved), optimum.deviance, df, _Refit(objective, optimum)
+            columns,
+            objective.solution(*solved)[0],
+            optimum.deviance,
+            df,
+            _Refit(objective, optimum),
         )
 
     def _start(self, near: Submodel, columns: Ints) -> Floats | None:
@@ -145,11 +154,9 @@ class RefittedSubmodels(Submodels):
         spec, sample = self._design
         intercept, starts = bool(self._layout.intercept and 0 in columns[:1]), set(columns.tolist())
         terms = [term for term in self._layout.terms if term.start in starts]
-        objective = Objective(
-            spec, Layout(intercept, (), (INTERCEPT,) * intercept).followed_by(terms), sample, family
-        )
-        optimum = None
-        if start is not None:
+        layout = self._layout.emptied(intercept).followed_by(terms)
+        objective, optimum = objective_of(spec, layout, sample, family), None
+        if start is not None and not layout.absorbs:  # it says nothing of their effects
             point = objective.shifted(start)
             control = self._control._replace(
                 cautious=True, by_prediction=quick and not family.has_dispersion

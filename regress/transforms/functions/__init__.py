@@ -15,6 +15,7 @@ from regress.transforms.functions import (
     conversions,
     factors,
     numpy_like,
+    panels,
     summaries,
 )
 from regress.transforms.functions.arithmetic import of_one
@@ -77,6 +78,10 @@ _PACKAGES: dict[str, dict[str, Function]] = {
 
 FUNCTIONS: dict[str, Function] = {
     "offset": arithmetic.identity,
+    "diff": panels.diff,
+    "i": panels.indicators,
+    "lag": panels.lag,
+    "lead": panels.lead,
     **{
         prefix + name: function
         for package, functions in _PACKAGES.items()
@@ -99,6 +104,10 @@ CONSTANTS: dict[str, Value] = {
 _ELSEWHERE = {
     "Q": "Put the column's name in backticks instead.",
     "Treatment": 'Choose a baseline with relevel(g, ref = "a").',
+    "l": "Write lag(x, 1, by = firm, time = year).",
+    "f": "If this is fixest's lead, write lead(x, 1, by = firm, time = year); if it is your own "
+    "function, define it or pass it with env=.",
+    "d": "Write diff(x, by = firm, time = year).",
     "center": "Write scale(x, scale = FALSE).",
     "standardize": "Write scale(x).",
     "cr": "For a natural spline, write ns(x, df = 4).",

@@ -1,0 +1,108 @@
+"""The levels of absorbed factors. There may be millions, so they stay arrays, never labels."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from regress.data.column import Column, label_of
+from regress.data.levels import lookalikes
+from regress.design.frame import Frame
+from regress.design.spec import Absorption, Grouping, Request
+from regress.errors import DataError, counted, listing, warn
+from regress.formula.syntax import Node
+from regress.linalg.arrays import Ints
+from regress.transforms.evaluate import Role
+
+
+class Groups(NamedTuple):
+    """The levels that an absorbed factor has in some rows, and each row's."""
+
+    codes: Ints
+    levels: pd.Index
+
+
+def groups_in(request: Request, frame: Frame) -> list[Groups]:
+    """Return the levels of each absorbed factor, in no particular order."""
+    if (terms := request.absorbed) is None:
+        return []
+    own = {key: _groups(node, frame.columns[key]) for key, node in terms.variables.items()}
+    return [_cells([own[key] for key in term]) for term in terms.written]
+
+
+def absorption_of(
+    request: Request, levels: Sequence[pd.Index], texts: Collection[str]
+) -> Absorption:
+    """Return factors with all their levels, unless two labels of some `texts` may be one."""
+    if (terms := request.absorbed) is None:
+        return Absorption()
+    for term, index in zip(terms.written, levels, strict=True):
+        for key, own in zip(term, getattr(index, "levels", [index]), strict=True):
+            if key in texts and (twins := lookalikes(own.tolist())):
+                node = terms.variables[key]
+                raise node.error(
+                    f"{node.label} has labels that differ only by spaces or case: "
+                    f"{listing(twins)}. Clean them with .str.strip().str.lower(), or absorb "
+                    f"C({node.label}) to make each distinct value a level.",
+                    DataError,
+                )
+    labels = map(terms.label, terms.written)
+    return Absorption(tuple(map(Grouping, labels, levels, map(len, levels))))
+
+
+def coded(request: Request, absorption: Absorption, frame: Frame, role: Role, quiet: bool) -> Frame:
+    """Return a frame with codes into a spec's levels, and without the rows that have none."""
+    codes = []
+    for grouping, (own, levels) in zip(
+        absorption.groupings, groups_in(request, frame), strict=True
+    ):
+        places = grouping.levels.get_indexer(levels)
+        if role == "new" and request.unseen == "error" and places.min(initial=0) < 0:
+            new = [":".join(map(label_of, np.ravel(each))) for each in levels[places < 0][:9]]
+            raise DataError(
+                f"the absorbed {grouping.label} has the new level {listing(new)}. Refit with "
+                'those rows, or pass unseen="nan" to predict them as NaN.'
+            )
+        codes.append(np.where(places < grouping.size, places, -1).take(own))
+    kept = with_codes(frame, codes)
+    if role == "new" and not quiet and (lost := frame.tally.rows - kept.tally.rows):
+        warn(f"the fit dropped the levels of {counted(lost, 'row')}, predicted as NaN.")
+    return kept
+
+
+def with_codes(frame: Frame, codes: Sequence[Ints]) -> Frame:
+    """Give a frame its codes, and drop the rows in which any is negative."""
+    if any(each.min(initial=0) < 0 for each in codes):
+        at = np.flatnonzero(np.logical_and.reduce([each >= 0 for each in codes]))
+        frame, codes = frame.take(at), [each.take(at) for each in codes]
+    return frame._replace(groups=tuple(codes))
+
+
+def _groups(node: Node, column: Column) -> Groups:
+    try:
+        if column.kind == "logical" or len(column.suffixes) > 1:
+            column = column.as_factor()
+        if not column.is_coded:
+            codes, distinct = column.distinct()
+            return Groups(codes.astype(np.intp, copy=False), pd.Index(distinct, copy=False))
+    except DataError as error:
+        raise node.error(f"in {node.label}, {error}", DataError) from None
+    codes, used = _distinct(column.values)
+    return Groups(codes, pd.Index(np.array(column.levels, dtype=object)[used], dtype=object))
+
+
+def _cells(factors: Sequence[Groups]) -> Groups:
+    if len(factors) == 1:
+        return factors[0]
+    codes, places = factors[0].codes, [np.arange(len(factors[0].levels))]
+    for factor in factors[1:]:
+        codes, cells = _distinct(codes * len(factor.levels) + factor.codes)
+        earlier, own = np.divmod(cells, max(len(factor.levels), 1))
+        places = [*(each[earlier] for each in places), own]
+    return Groups(codes, pd.MultiIndex([each.levels for each in factors], places))
+
+
+def _distinct(integers: Ints) -> tuple[Ints, Ints]:
+    codes, distinct = Column("number", integers.astype(np.intp, copy=False)).distinct()
+    return codes, distinct

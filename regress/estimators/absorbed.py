@@ -1,0 +1,89 @@
+"""The effects of a fit's absorbed factors."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from regress.design.frame import Tally
+from regress.design.spec import Absorption
+from regress.estimators.estimability import Estimability, estimability_of
+from regress.frozen import FrozenDict
+from regress.linalg.arrays import Floats, Ints
+from regress.linalg.connections import Connections
+from regress.linalg.solution import Solution
+from regress.linalg.sweep import Sweep
+
+
+class Absorbed(NamedTuple):
+    """A row's linear predictor is ``(X - shift) b``, the last shift, and its levels' effects."""
+
+    shift: Floats
+    effects: Sequence[Floats]  # for each factor
+    between: float  # the squares of the response, about its mean, that the factors explain
+    connections: Connections
+    probes: Sequence[Floats] = ()  # the levels' part of the dependence among aliased columns
+
+    @classmethod
+    def of(cls, sweep: Sweep, solution: Solution, tally: Tally) -> "Absorbed":
+        """Return the effects that go with a solution for the swept columns."""
+        residual, probes = solution.residual_vector(), []
+        if solution.rank < solution.width:
+            probe = estimability_of(solution, tally).probes[:, 0]
+            probes = [-np.dot(probe, each) for each in sweep.effects]
+        effects = [np.dot(residual, each) for each in sweep.effects]
+        return cls(sweep.shift, effects, sweep.between, sweep.connections, probes)
+
+    def estimability(self, solution: Solution, tally: Tally) -> Estimability:
+        """Return what judges a row by its columns, and by whether any rows connect its levels."""
+        none = [np.zeros(size) for size in self.connections.sizes]
+        parts = zip(self.probes or none, self.connections.probe() or none, strict=True)
+        return estimability_of(solution, tally)._replace(by_level=[(a + b)[None] for a, b in parts])
+
+    def by_label(self, absorption: Absorption, solution: Solution) -> dict[str, pd.Series]:
+        """Return the effects to add to X b, on their levels in order."""
+        levels = [each.levels[: each.size] for each in absorption.groupings]
+        orders = [_in_order(each) for each in levels]
+        first, *others = self.effects
+        constant = self.shift @ solution.residual_vector()
+        effects = self.connections.anchored([first + constant, *others], orders)
+        return {
+            each.label: pd.Series(values[order], index[order], name=each.label)
+            for each, values, index, order in zip(
+                absorption.groupings, effects, levels, orders, strict=True
+            )
+        }
+
+    def state(self) -> dict[str, Any]:
+        """Return the same under a file's keys."""
+        connections = self.connections
+        return {
+            "shift": self.shift,
+            "effects": self.effects,
+            "between": self.between,
+            "probes": self.probes,
+            "rank": connections.rank,
+            "sets": [{"factors": pair, "labels": each} for pair, each in connections.sets.items()],
+            "hidden": connections.hidden,
+        }
+
+    @classmethod
+    def restore(cls, state: Mapping[str, Any]) -> "Absorbed":
+        """Undo `state`."""
+        sets: Any = {
+            each["factors"]: tuple(labels.astype(np.intp) for labels in each["labels"])
+            for each in state["sets"]
+        }
+        sizes = tuple(map(len, state["effects"]))
+        connections = Connections(sizes, state["rank"], FrozenDict(sets), state["hidden"])
+        return cls(state["shift"], state["effects"], state["between"], connections, state["probes"])
+
+
+def _in_order(levels: pd.Index) -> Ints:
+    """Labels that are all numbers are sorted as numbers."""
+    keys = []
+    for own in map(levels.get_level_values, range(levels.nlevels)):
+        numbers = pd.to_numeric(own, errors="coerce") if own.dtype == object else own
+        keys.append(pd.factorize(own if numbers.hasnans else numbers, sort=True)[0])
+    return np.lexsort(keys[::-1])

@@ -1,0 +1,166 @@
+"""Fisher scoring with absorbed effects: each step sweeps them out of its least squares."""
+
+import math
+from functools import cached_property, partial
+
+import numpy as np
+
+from regress.design.layout import Layout
+from regress.design.rows import Rows
+from regress.design.sample import Sample
+from regress.design.solving import products_by_group, solution_within
+from regress.design.spec import Spec
+from regress.estimators.glm.families import Family, Working
+from regress.estimators.glm.objective import Objective
+from regress.estimators.glm.passes import Evaluation, Gather, Part
+from regress.linalg.arrays import Floats
+from regress.linalg.connections import Connections
+from regress.linalg.solution import Solution, from_triangle
+from regress.linalg.sweep import GroupProducts, Sweep, sweep_of
+
+_MOST_LOSS = 1e7  # a step need not be exact, since the next one mends it
+
+
+class _Equations:
+    """The sums of one pass, and the point at which it was made."""
+
+    def __init__(
+        self, objective: "AbsorbingObjective", products: GroupProducts, point: Floats | None
+    ) -> None:
+        self._objective, self._products, self._point = objective, products, point
+
+    @cached_property
+    def sweep(self) -> Sweep:
+        """The effects on the columns and the working residuals, about the objective's shift."""
+        objective = self._objective
+        sweep = sweep_of(self._products, objective.connections)
+        objective.connections = sweep.connections
+        if objective.shift is None:
+            objective.shift = np.append(sweep.shift[:-1], 0)
+        return sweep.about(objective.shift)
+
+    def solution(self, rough: bool) -> Solution:
+        """Return the regression of the working residuals."""
+        objective, sweep = self._objective, self.sweep
+        working = objective.sample.through(partial(_working_rows, objective, self._point))
+        options = (_MOST_LOSS,) * rough
+        return solution_within(objective.spec, objective.layout, working, sweep, *options)
+
+
+class AbsorbingObjective(Objective):
+    """A point goes on, after its zero, with the effects of each factor's levels."""
+
+    def __init__(self, spec: Spec, layout: Layout, sample: Sample, family: Family) -> None:
+        super().__init__(spec, layout, sample, family)
+        self.shift, self._judged = None, True
+        self._sweep: Sweep | None = None
+        self.connections: Connections | None = None  # as the first weights show them
+        self._rank: int | None = None
+
+    def on(self, sample: Sample) -> Objective:
+        other = AbsorbingObjective(self.spec, self.layout, sample, self.family)
+        other.shift, other.connections = self.shift, self.connections
+        return other
+
+    def resume(self, solution: Solution, sweep: Sweep | None) -> None:
+        assert sweep is not None
+        self.shift, self.connections = sweep.shift, sweep.connections
+        self._sweep, self._rank = sweep, solution.rank
+
+    @property
+    def rank(self) -> int:
+        return len(self.layout.names) if self._rank is None else self._rank
+
+    @property
+    def absorbed_rank(self) -> int:
+        return self.connections.rank if self.connections else 0
+
+    def at(
+        self, point: Floats | None, before: Floats | None = None, gather: Gather | None = None
+    ) -> Evaluation:
+        task = partial(_evaluate, self, point, before, gather != "nothing")
+        found = self.sample.fold(task, Evaluation.merge)
+        if found.equations is None or not math.isfinite(found.deviance):
+            return found
+        return found._replace(equations=_Equations(self, found.equations, point))
+
+    def origin(self, mean: float) -> Floats:
+        point = self.shifted(np.zeros(len(self.layout.names)))
+        width = len(self.layout.names) + 1
+        point[width : width + self.layout.absorbs[0]] = self.family.link.of(np.array([mean]))[0]
+        return point
+
+    def shifted(self, coefficients: Floats) -> Floats:
+        if self.shift is None:
+            plain = self.sample.fold(partial(products_by_group, self.layout), GroupProducts.merge)
+            self.shift = plain.dense.shift[1:]
+        return np.concatenate([coefficients, np.zeros(1 + sum(self.layout.absorbs))])
+
+    def lifted(self, vector: Floats, whole: bool = False) -> Floats:
+        assert self._sweep is not None
+        return _lifted(self._sweep, vector, whole)
+
+    def solution(self, here: Evaluation, point: Floats | None) -> tuple[Solution, Sweep | None]:
+        equations: _Equations = here.equations
+        solution, sweep = equations.solution(rough=False), equations.sweep
+        if point is None:
+            return solution, sweep
+        # The working response is the residuals plus the point's predictor.
+        coefficients, triangle = point[: solution.width], solution.augmented()
+        triangle[:, -1] += triangle[:, :-1] @ coefficients
+        own = self.layout.by_factor(point[solution.width + 1 :])
+        effects = [
+            np.vstack([each[:-1], each[-1] + coefficients @ each[:-1] + more])
+            for each, more in zip(sweep.effects, own, strict=True)
+        ]
+        solved = from_triangle(triangle, solution.shift, solution.noise, False)
+        return solved, sweep._replace(effects=effects)
+
+    def _solve(self, here: Evaluation, held: Floats | None) -> tuple[Floats, float, Floats] | None:
+        equations: _Equations = here.equations
+        solution, sweep = equations.solution(rough=True), equations.sweep
+        self._rank = solution.rank if self._rank is None else self._rank
+        self.lost_rank = solution.rank < self._rank
+        change = _lifted(sweep, solution.padded(solution.coefficients, extra=1), True)
+        decrement = solution.effects @ solution.effects + sweep.between
+        reply = change
+        if held is not None:
+            along = solution.inverse @ (held[solution.kept] @ solution.inverse)
+            reply = _lifted(sweep, solution.padded(along, extra=1), False)
+        return change, float(decrement + sweep.weight * sweep.mean**2), reply
+
+
+def objective_of(spec: Spec, layout: Layout, sample: Sample, family: Family) -> Objective:
+    """Return the objective of a layout, with any effects that it absorbs."""
+    return (AbsorbingObjective if layout.absorbs else Objective)(spec, layout, sample, family)
+
+
+def _lifted(sweep: Sweep, vector: Floats, whole: bool) -> Floats:
+    weights = np.append(-vector[:-1], whole)
+    return np.concatenate([vector, *(np.dot(weights, each) for each in sweep.effects)])
+
+
+def _evaluate(
+    objective: Objective, point: Floats | None, before: Floats | None, gathers: bool, rows: Rows
+) -> Evaluation:
+    part, family = Part(rows, slice(None)), objective.family
+    with np.errstate(all="ignore"):
+        eta = None if point is None else objective.linear(point, rows)
+        working = part.working(family, eta)
+        deviance, moved = part.total(working.deviance), tuple[float, ...]()
+        if before is not None and eta is not None:
+            moved = part.since(family, eta, objective.linear(before, rows), working)
+        products = (
+            products_by_group(objective.layout, _regressing(rows, working)) if gathers else None
+        )
+    return Evaluation(deviance, products, *moved)
+
+
+def _working_rows(objective: Objective, point: Floats | None, rows: Rows) -> Rows:
+    with np.errstate(all="ignore"):
+        eta = None if point is None else objective.linear(point, rows)
+        return _regressing(rows, Part(rows, slice(None)).working(objective.family, eta))
+
+
+def _regressing(rows: Rows, working: Working) -> Rows:
+    return rows.regressing(working.residuals, Part(rows, slice(None)).weighted(working.root**2))

@@ -1,0 +1,133 @@
+"""Take the effects of some factors out of the columns of [X, y], from sums over the rows."""
+
+from collections.abc import Sequence
+from itertools import combinations
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from regress.errors import DataError
+from regress.linalg.arrays import Floats, Ints
+from regress.linalg.blocks import Matrix, blocks, central_shift
+from regress.linalg.connections import Connections, connections_of
+from regress.linalg.crossproducts import CrossProducts
+from regress.linalg.dummies import Dummies, Tables, largest_first
+from regress.linalg.groups import group_sums
+
+# A column is aliased when absorbing leaves less than this share of its spread.
+TOLERANCE = 1e-8
+
+_CELLS_PER_ROW = 3  # a table with more is sparse
+_FEW_CELLS = 50_000
+
+
+class GroupProducts(NamedTuple):
+    """The weighted cross-products of [1, X, y] - shift, and of the dummies of some factors."""
+
+    dense: CrossProducts
+    sums: Sequence[Floats]  # for each factor, columns by levels
+    tables: Tables
+
+    def merge(self, other: "GroupProducts") -> "GroupProducts":
+        """Return those of two sets of rows together."""
+        dense = self.dense.merge(other.dense)
+        kept, moved = (self, other) if dense.shift is self.dense.shift else (other, self)
+        move = (moved.dense.shift - dense.shift)[:, None]
+        sums = [a + b + move * b[0] for a, b in zip(kept.sums, moved.sums, strict=True)]
+        tables = {pair: table + other.tables[pair] for pair, table in self.tables.items()}
+        return GroupProducts(dense, sums, tables)
+
+
+class Sweep(NamedTuple):
+    """What the factors explain of each column of [X, y]: a shift, and an effect of each level."""
+
+    shift: Floats
+    effects: Sequence[Floats]  # for each factor, columns by levels
+    before: Floats  # the cross-products of the columns less the shift
+    within: Floats  # of what is left, as far as a difference can show
+    weight: float  # of all the rows
+    mean: float  # of the response
+    between: float  # its squares, about that, which the factors explain
+    connections: Connections
+
+    def about(self, shift: Floats) -> "Sweep":
+        """Return the same with another shift, for which the first factor makes up."""
+        first, *others = self.effects
+        return self._replace(shift=shift, effects=[first + (self.shift - shift)[:, None], *others])
+
+    def noise(self, rounding: Floats | float) -> Floats:
+        """Return the length of each swept column's error, given the relative one of its values."""
+        lengths = np.hypot(np.sqrt(self.before.diagonal()), np.sqrt(self.weight) * self.shift)
+        explained = np.abs(self.before.diagonal() - self.within.diagonal())
+        return rounding * lengths + TOLERANCE * np.sqrt(explained)
+
+    def subtract(self, block: Floats, codes: Sequence[Ints]) -> None:
+        """Take the effects of each row's levels from a block, which may lack the response."""
+        taken = np.empty(block.shape[1])
+        for effects, own in zip(self.effects, codes, strict=True):
+            for column, effect in zip(block, effects, strict=False):
+                column -= effect.take(own, out=taken, mode="wrap")  # which does not buffer
+
+    def take(self, at: Ints) -> "Sweep":
+        """Return the sweep of some columns, the response last."""
+        grid = np.ix_(at, at)
+        return self._replace(
+            shift=self.shift[at],
+            effects=[each[at] for each in self.effects],
+            before=self.before[grid],
+            within=self.within[grid],
+        )
+
+
+def group_products(matrix: Matrix, codes: Sequence[Ints], sizes: Sequence[int]) -> GroupProducts:
+    """Return the products of one process's rows, whose matrix has an intercept."""
+    shift, weights = central_shift(matrix), matrix.weights
+    gram = np.zeros((matrix.width,) * 2)
+    sums = [np.zeros((matrix.width, size)) for size in sizes]
+    with np.errstate(over="ignore", invalid="ignore"):
+        for block in blocks(matrix, shift, dense=True, fewest_rows=max(sizes)):
+            weighted = block.dense if weights is None else block.dense * weights[block.rows]
+            gram += np.dot(weighted, block.dense.T)
+            for total, own in zip(sums, codes, strict=True):
+                total += group_sums(weighted, own[block.rows], total.shape[1])
+    tables = {
+        (f, g): _table(codes[f], codes[g], (sizes[f], sizes[g]), weights)
+        for f, g in combinations(largest_first(sizes), 2)
+    }
+    return GroupProducts(CrossProducts(gram, shift), sums, tables)
+
+
+def sweep_of(products: GroupProducts, connections: Connections | None = None) -> Sweep:
+    """Solve for the effects on every column. Any `connections` of the same levels are kept."""
+    (gram, shift), sums, tables = products
+    before = (gram[1:, 1:] + gram[1:, 1:].T) / 2
+    lengths = np.sqrt(before.diagonal())[:, None]
+    if not (lengths < 1e150).all() or sums[0][1:][lengths[:, 0] < 1e-140].any():
+        raise DataError("a column is too large or too small to absorb effects from. Rescale it.")
+    lengths[lengths == 0] = 1
+    dummies, width = Dummies([each[0] for each in sums], tables), len(lengths)
+    found = dummies.solve([each[1:] / lengths for each in sums], probe=connections is None)
+    effects = [np.multiply(each[:width], lengths, out=each[:width]) for each in found]
+    explained: Any = sum(np.dot(a, b[1:].T) for a, b in zip(effects, sums, strict=True))
+    mean = float(gram[0, -1] / (gram[0, 0] or 1))
+    return Sweep(
+        shift[1:],
+        effects,
+        before,
+        before - (explained + explained.T) / 2,
+        float(gram[0, 0]),
+        mean + float(shift[-1]),
+        max(float(explained[-1, -1] - mean * gram[0, -1]), 0.0),
+        connections or connections_of(dummies, tables, [each[-1] for each in found]),
+    )
+
+
+def _table(rows: Ints, columns: Ints, shape: tuple[int, int], weights: Floats | None) -> Any:
+    weights, cells = np.ones(len(rows)) if weights is None else weights, shape[0] * shape[1]
+    if cells > max(_CELLS_PER_ROW * len(rows), _FEW_CELLS):
+        at = rows.astype(np.int32), columns.astype(np.int32)
+        return sparse.csr_array((weights, at), shape)
+    cell = np.multiply(rows, shape[1], dtype=np.int32)
+    cell += columns
+    return group_sums(weights[None], cell, cells).reshape(shape)
