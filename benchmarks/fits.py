@@ -6,13 +6,12 @@ Run ``python benchmarks/fits.py [CASE ...]`` with R on PATH.
 import statistics
 import subprocess
 import sys
-import tracemalloc
 
 import numpy as np
 import pandas as pd
 import polars as pl
 from peers import PEERS, fit_ours, race
-from timing import R, chosen, compared, record
+from timing import R, chosen, compared, peak_megabytes, record
 from workloads import WORKLOADS, Workload
 
 import regress as rg
@@ -71,11 +70,8 @@ def peak_memory(name, rows):
     workload = WORKLOADS[name]._replace(rows=rows)
     data = workload.data()
     seconds = fit_ours(workload.formula, data).seconds
-    tracemalloc.start()
-    rg.lm(workload.formula, data).summary().coefficients  # noqa: B018
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    sizes = {"data MB": data.memory_usage().sum() / 1e6, "peak MB above it": peak / 1e6}
+    peak = peak_megabytes(lambda: rg.lm(workload.formula, data).summary().coefficients)
+    sizes = {"data MB": data.memory_usage().sum() / 1e6, "peak MB above it": peak}
     return {"case": f"{name}, {rows:,} rows", "ms": 1000 * seconds, **sizes}
 
 

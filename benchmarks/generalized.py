@@ -8,7 +8,7 @@ import warnings
 import glum
 import statsmodels.api as sm
 import statsmodels.formula.api as smf
-from timing import R, check_agreement, chosen, compared, record, timed
+from timing import R, check_agreement, chosen, compared, peak_megabytes, record, timed
 from workloads import generalized
 
 import regress as rg
@@ -26,10 +26,8 @@ def with_glum(formula, family, data):
         data
     )
     table = model.coef_table(data, data.y, robust=False, dispersion=1.0).iloc[:, :2]
-    return table * [
-        1,
-        (1 - len(table) / len(data)) ** 0.5,
-    ]  # glum corrects for the degrees of freedom
+    correction = (1 - len(table) / len(data)) ** 0.5  # glum's, for the degrees of freedom
+    return table * [1, correction]
 
 
 def with_statsmodels(formula, family, data):
@@ -52,7 +50,8 @@ def race(r, case, family, *shape):
     }
     for name, timing in peers.items():
         check_agreement(f"{case}: {name}", ours.value.iloc[:, :2], timing.value, 1e-3, 1e-4)
-    return compared(case, ours, peers)
+    peak = peak_megabytes(lambda: rg.glm(formula, data, family=family).summary().coefficients)
+    return compared(case, ours, peers) | {"peak / data": peak * 1e6 / data.memory_usage().sum()}
 
 
 if __name__ == "__main__":

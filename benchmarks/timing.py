@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import tracemalloc
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -39,6 +40,15 @@ def timed(call: Callable[[Any], Any], prepare: Callable[[], Any] = lambda: None)
         value = call(prepared)
         times.append(time.perf_counter() - start)
     return Timing(statistics.median(times[1:] or times), value)
+
+
+def peak_megabytes(call: Callable[[], Any]) -> float:
+    """Return the most memory that a call holds at once, beyond what was held before."""
+    tracemalloc.start()
+    call()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak / 1e6
 
 
 class R:

@@ -207,14 +207,17 @@ class TestDroppedRows:
 
     def test_a_level_of_another_factor_goes_with_them(self):
         data = DATA.assign(
-            g=DATA.g.mask(DATA.index == DATA.index[0], "_"), unit=DATA.unit.mask(DATA.index == DATA.index[0], -1)
+            g=DATA.g.mask(DATA.index == DATA.index[0], "_"),
+            unit=DATA.unit.mask(DATA.index == DATA.index[0], -1),
         )
         fit = rg.lm("y ~ g | unit", data, na_action="exclude")
         assert fit.coef.index.tolist() == ["gb", "gc"]
         assert fit.residuals.isna().iloc[0]
 
     def test_their_levels_are_predicted_as_nan_and_new_ones_are_refused(self):
-        fit = rg.lm("y ~ x | unit", DATA.assign(unit=DATA.unit.mask(DATA.index == DATA.index[0], -1)))
+        fit = rg.lm(
+            "y ~ x | unit", DATA.assign(unit=DATA.unit.mask(DATA.index == DATA.index[0], -1))
+        )
         with pytest.warns(rg.RegressWarning, match="dropped the levels of 1 row"):
             assert fit.predict({"x": [1, 1], "unit": [-1, 5]}).isna().tolist() == [True, False]
         with pytest.raises(rg.DataError, match="unit has the new level '77'"):

@@ -21,6 +21,8 @@ from regress.labels import index_of
 from regress.linalg.arrays import Bools, Floats, Ints
 from regress.linalg.threads import over_rows
 
+_LEVELS_PER_COLUMN = 50  # each thread keeps sums for all the absorbed levels
+
 
 @dataclass(slots=True)
 class Rows:
@@ -148,6 +150,7 @@ class Rows:
 def bind(spec: Spec, request: Request, frame: Frame, training: bool) -> Rows:
     """Match a frame's factors to the spec's levels, and gather the response and the weights."""
     width = len(spec.layout.names)  # too many are refused here, before any is made
+    width += sum(spec.layout.absorbs) // _LEVELS_PER_COLUMN
     values = {
         key: _values(node, frame.columns[key], spec.variables[key], training)
         for key, node in request.variables.items()

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from regress.linalg.arrays import Floats, solve_triangle
+from regress.linalg.arrays import Floats, invert_triangle
 
 MOST_DENSE = 3000  # unknowns
 
@@ -68,8 +68,10 @@ def factored(matrix: Any) -> Operator | None:
         if size > MOST_DENSE:
             return None
         matrix = matrix.toarray()
-    triangle = np.linalg.cholesky(matrix + _RIDGE * np.eye(size)).T
-    return lambda right: solve_triangle(triangle, solve_triangle(triangle, right, transposed=True))
+    inverse = invert_triangle(
+        np.asarray(np.linalg.cholesky(matrix + _RIDGE * np.eye(size)).T, float)
+    )
+    return lambda right: inverse @ (inverse.T @ right)
 
 
 def _banding(matrix: sparse.csr_array) -> Any:

@@ -16,7 +16,8 @@ def group_sums(columns: Floats, codes: Ints, count: int, scale: Floats | None = 
             total[:] = np.bincount(codes, column, count)
         return sums
     # A sparse column adds up its repeated entries, faster than bincount and off the GIL.
-    entries = columns[0], codes.astype(np.int32, copy=False), np.array([0, len(codes)], np.int32)
+    codes = codes.astype(np.result_type(codes, np.int32), copy=False)
+    entries = columns[0], codes, np.array([0, len(codes)], codes.dtype)
     adder, one = sparse.csc_array(entries, shape=(count, 1)), np.ones(1)
     product = np.empty(len(codes))
     for total, column in zip(sums, columns, strict=True):

@@ -126,8 +126,12 @@ def sweep_of(products: GroupProducts, connections: Connections | None = None) ->
 def _table(rows: Ints, columns: Ints, shape: tuple[int, int], weights: Floats | None) -> Any:
     weights, cells = np.ones(len(rows)) if weights is None else weights, shape[0] * shape[1]
     if cells > max(_CELLS_PER_ROW * len(rows), _FEW_CELLS):
-        at = rows.astype(np.int32), columns.astype(np.int32)
-        return sparse.csr_array((weights, at), shape)
+        entries = sparse.coo_array((weights, (rows.astype(np.int32), columns.astype(np.int32))), shape)
+        entries.has_canonical_format = True  # adding up repeats takes a sort, so see if it pays
+        table = entries.tocsr()
+        if np.count_nonzero(table.indices[1:] == table.indices[:-1]) > table.nnz / 20:
+            table.sum_duplicates()
+        return table
     cell = np.multiply(rows, shape[1], dtype=np.int32)
     cell += columns
     return group_sums(weights[None], cell, cells).reshape(shape)
