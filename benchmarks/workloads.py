@@ -105,11 +105,14 @@ def panel(rows: int, hard: bool = False, counts: bool = False) -> pd.DataFrame:
 
 
 def sparse_signal(family: str, rows: int, numeric: int) -> pd.DataFrame:
-    """A Gaussian or binomial response to a fifth of some correlated numbers, and at most to 20."""
+    """A response, in the last column, to a fifth of some correlated numbers, and at most to 20."""
     random = np.random.default_rng(0)
     data, count = chained(random, rows, numeric, 0.5), min(numeric // 5, 20)
     linear = data.sample(count, axis=1, random_state=0).to_numpy() @ random.normal(
         0, count**-0.5, count
     )
-    y = random.normal(linear) if family == "gaussian" else random.binomial(1, expit(2 * linear))
+    if family == "binomial":
+        y = random.binomial(1, expit(2 * linear))
+    else:
+        y = random.normal(linear) if family == "gaussian" else random.poisson(np.exp(linear / 2))
     return data.assign(y=y.astype(float))

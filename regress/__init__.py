@@ -10,6 +10,8 @@ from regress.api.lm import LinearModel, lm
 from regress.api.load import load
 from regress.api.model import Model
 from regress.api.model_matrix import model_matrix
+from regress.api.paths import PathValidation, PenalizedModel, PenalizedPath
+from regress.api.penalized import elastic_net, lasso, ridge
 from regress.api.results.boxcox import BoxCox
 from regress.api.results.check import Check
 from regress.api.results.hypotheses import DurbinWatson, HypothesisTest, LinearHypothesis
@@ -57,6 +59,9 @@ __all__ = [
     "LinearSummary",
     "Model",
     "NeweyWest",
+    "PathValidation",
+    "PenalizedModel",
+    "PenalizedPath",
     "RegressError",
     "RegressWarning",
     "Significance",
@@ -67,13 +72,16 @@ __all__ = [
     "cluster",
     "compare",
     "datasets",
+    "elastic_net",
     "glm",
     "ivreg",
+    "lasso",
     "lm",
     "load",
     "model_matrix",
     "newey_west",
     "plots",
+    "ridge",
     "step",
     "subsets",
 ]

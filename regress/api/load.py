@@ -9,15 +9,17 @@ from regress.api.fitting import scope_of
 from regress.api.glm import GeneralizedModel
 from regress.api.ivreg import InstrumentedModel
 from regress.api.lm import LinearModel
+from regress.api.paths import PenalizedModel
 from regress.storage import file
 from regress.storage.fits import decode
 
-AnyModel: TypeAlias = LinearModel | InstrumentedModel | GeneralizedModel
+AnyModel: TypeAlias = LinearModel | InstrumentedModel | GeneralizedModel | PenalizedModel
 
 _MODELS: dict[str, type[AnyModel]] = {
     "lm": LinearModel,
     "ivreg": InstrumentedModel,
     "glm": GeneralizedModel,
+    "elastic_net": PenalizedModel,
 }
 
 

@@ -40,7 +40,7 @@ class Model(Printout):
         def __getattr__(self, name: str) -> NoReturn:
             if name.startswith("_"):
                 raise AttributeError(name)
-            raise not_offered(name, self._fit.estimator.name, dir(self), self._reasons)
+            raise not_offered(name, self._fit.estimator.function, dir(self), self._reasons)
 
     def _sections(self) -> Sequence[Section]:
         return [*call_sections(self._fit), *coefficient_sections(self._fit), ""]

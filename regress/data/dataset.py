@@ -16,6 +16,7 @@ from regress.linalg.arrays import Bools, Ints
 from regress.linalg.threads import over_columns
 
 MOST_COPIED_CELLS = 500_000  # more than this are sealed instead
+_SHORT = 1000
 
 
 class Dataset:
@@ -74,11 +75,12 @@ class Dataset:
 
     def protect(self, names: Collection[str]) -> None:
         """Read the columns of a fit, so that no later edit can change any column unnoticed."""
-        self.used = names
+        self.used = dict.fromkeys(names)
         if self._exposed is None:
             return
         self.verify(names)
-        small, fresh = self.n * len(names) <= MOST_COPIED_CELLS, {}
+        short = self.n <= _SHORT  # then a seal is as large as a copy
+        small, fresh = short or self.n * len(names) <= MOST_COPIED_CELLS, {}
         for name in names:
             if name not in self._columns and name in self.known:
                 fresh[name] = self._columns[name] = self._read(name, copy=small)
@@ -86,7 +88,7 @@ class Dataset:
             seals = over_columns(self.n, Seal.of, [column.values for column in fresh.values()])
             for (name, column), seal in zip(fresh.items(), seals, strict=True):
                 self._seals[name], column.clean = seal, seal.finite
-        small = self.n * len(self._exposed) <= MOST_COPIED_CELLS
+        small = short or self.n * len(self._exposed) <= MOST_COPIED_CELLS
         for name in set(self._exposed) - self._plain:
             array = self._fetch(self.known[name])
             storage = None if small else storage_of(array)

@@ -86,7 +86,7 @@ def build(request: Request, data: Data, scope: Scope) -> Design:
         spec = learn_spec(request, bindings, describe(request, frame, evaluator), absorption)
         sample = HeldSample(bind(spec, request, frame, training=True))
     if len(request.framed) > len(request.needed):
-        data.used = _columns_that_matter(spec, sample)
+        data.used = dict.fromkeys(_columns_that_matter(spec, sample))
     return Design(enforce_hierarchy(spec, sample), sample)
 
 

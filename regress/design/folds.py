@@ -1,7 +1,9 @@
 """Divide rows into the folds of a cross-validation."""
 
 import math
-from collections.abc import Sequence, Sized
+import zlib
+from collections.abc import Callable, Hashable, Sequence, Sized
+from functools import partial
 from numbers import Number
 from typing import NamedTuple
 
@@ -9,9 +11,12 @@ import numpy as np
 
 from regress.data.dataset import Dataset
 from regress.design.rows import Rows
+from regress.design.sample import Sample
 from regress.errors import DataError
 from regress.linalg.arrays import Floats, Ints
 from regress.options import generator, whole_number
+
+_MOST_RANDOM = 1000  # folds of a Dask frame
 
 
 class Folds(NamedTuple):
@@ -19,7 +24,7 @@ class Folds(NamedTuple):
 
     rows: Rows
     codes: Ints  # from 0
-    labels: Sequence[object]
+    labels: Sequence[Hashable]
 
     def mean(self, losses: Floats) -> Floats:
         """Return the mean of each row's loss, or losses, weighted if the rows are."""
@@ -57,3 +62,40 @@ def assign_folds(rows: Rows, folds: object, seed: object) -> Folds:
     if present[0] < 0 or len(present) < 2:
         raise DataError("folds must give each row a fold, and there must be at least two.")
     return Folds(rows, codes, [factor.levels[code] for code in present])
+
+
+class Splitter(NamedTuple):
+    """What tells the folds of rows, wherever they are."""
+
+    split: Callable[[Rows], tuple[Ints, Sequence[Hashable]]]  # each row's code, and their labels
+    columns: Sequence[str] = ()  # that it reads
+
+
+def splitter_of(sample: Sample, folds: object, seed: object) -> Splitter:
+    """Read a ``folds=`` option. For rows in memory, the splitter must be given them all at once."""
+    if sample.held is not None:
+        return Splitter(partial(_as_assigned, assign_folds(sample.rows("this"), folds, seed)))
+    sample.need_passes("cross-validation")
+    if isinstance(folds, str):
+        return Splitter(partial(_by_column, folds), [folds])
+    if not isinstance(folds, Number):
+        raise DataError("with Dask, folds must be a number, or the name of a column.")
+    count = whole_number("folds", folds, 2, _MOST_RANDOM)
+    return Splitter(partial(_at_random, count, int(generator(seed).integers(2**62))))
+
+
+def _as_assigned(folds: Folds, rows: Rows) -> tuple[Ints, Sequence[Hashable]]:
+    return folds.codes, folds.labels
+
+
+def _by_column(name: str, rows: Rows) -> tuple[Ints, Sequence[Hashable]]:
+    factor = rows.column(name).as_factor()
+    if not factor.is_clean():
+        raise DataError(f"folds must give each row a fold, but {name} has missing values.")
+    return factor.values, list(factor.levels)
+
+
+def _at_random(count: int, seed: int, rows: Rows) -> tuple[Ints, Sequence[Hashable]]:
+    """A partition's folds depend on its own responses, so that they are the same in each pass."""
+    random = np.random.default_rng([seed, zlib.crc32(rows.y.tobytes())])
+    return (random.permutation(rows.n) + random.integers(count)) % count, range(count)

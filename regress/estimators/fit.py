@@ -99,7 +99,12 @@ class Meat(NamedTuple):
 class Estimator(ABC):
     """A way to fit a design, with its options. Every refit goes through it."""
 
-    name: ClassVar[str]  # of the function, in a call and in a file
+    name: ClassVar[str]  # in a file
+
+    @property
+    def function(self) -> str:
+        """The name of the function that a user calls."""
+        return self.name
 
     @property
     def shown_options(self) -> Mapping[str, str]:

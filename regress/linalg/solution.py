@@ -45,6 +45,16 @@ class Solution:
     shifted_coefficients: Floats  # of the kept columns of Z
     coefficients: Floats  # of the kept columns of X
 
+    @classmethod
+    def without_factor(cls, shifted: Floats, shift: Floats, intercept: bool) -> "Solution":
+        """Return coefficients that least squares did not find, which serve only to predict."""
+        coefficients, none = shifted.copy(), np.empty((0, len(shifted)))
+        coefficients[:intercept] += shift[-1] - shift[:-1] @ shifted
+        kept, unknown = np.arange(len(shifted)), np.full(len(shift), np.nan)
+        return cls(
+            none, none[:, 0], math.nan, kept, shift, unknown, intercept, none, shifted, coefficients
+        )
+
     @property
     def rank(self) -> int:
         """The number of columns that are not aliased."""

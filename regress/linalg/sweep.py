@@ -126,7 +126,9 @@ def sweep_of(products: GroupProducts, connections: Connections | None = None) ->
 def _table(rows: Ints, columns: Ints, shape: tuple[int, int], weights: Floats | None) -> Any:
     weights, cells = np.ones(len(rows)) if weights is None else weights, shape[0] * shape[1]
     if cells > max(_CELLS_PER_ROW * len(rows), _FEW_CELLS):
-        entries = sparse.coo_array((weights, (rows.astype(np.int32), columns.astype(np.int32))), shape)
+        entries = sparse.coo_array(
+            (weights, (rows.astype(np.int32), columns.astype(np.int32))), shape
+        )
         entries.has_canonical_format = True  # adding up repeats takes a sort, so see if it pays
         table = entries.tocsr()
         if np.count_nonzero(table.indices[1:] == table.indices[:-1]) > table.nnz / 20:

@@ -5,8 +5,9 @@ import re
 from collections.abc import Sequence
 
 from regress.design.layout import Variable
+from regress.design.spec import Request
 from regress.errors import counted
-from regress.estimators.fit import Fit
+from regress.estimators.fit import Estimator, Fit
 from regress.numerals import format_numbers
 from regress.report.sections import Aside, Section, Vector
 
@@ -15,8 +16,12 @@ _BREAKS = re.compile(r"""(`(?:[^`\\]|\\.)*`|"(?:[^"\\]|\\.)*")|( (?:[-+*&|<>]|[<
 
 def call_text(fit: Fit) -> str:
     """Return the call, with the formula that was fitted."""
-    request = fit.spec.request
-    options = {"formula": request.terms.typed + request.after_bar, **fit.estimator.shown_options}
+    return call_of(fit.spec.request, fit.estimator)
+
+
+def call_of(request: Request, estimator: Estimator) -> str:
+    """Return the call that makes a request of an estimator."""
+    options = {"formula": request.terms.typed + request.after_bar, **estimator.shown_options}
     if request.instruments and request.absorbed:
         options["absorb"] = json.dumps(request.absorbed.right, ensure_ascii=False)
     for name, node in {"subset": request.subset, "weights": request.weights}.items():
@@ -24,7 +29,7 @@ def call_text(fit: Fit) -> str:
             options[name] = "<vector>"
         elif node is not None:
             options[name] = "<vector>" if node.text == f"({name})" else node.label
-    return wrapped(f"{fit.estimator.name}({', '.join(map(' = '.join, options.items()))})")
+    return wrapped(f"{estimator.function}({', '.join(map(' = '.join, options.items()))})")
 
 
 def call_sections(fit: Fit) -> list[Section]:

@@ -1,0 +1,376 @@
+"""What ``ridge``, ``lasso`` and ``elastic_net`` return."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from regress.api.arguments import Folds, NewData, Seed, Unseen
+from regress.api.mixins.inference import Inference
+from regress.api.mixins.margins import Margins
+from regress.api.model import Model
+from regress.api.pointers import calls_of
+from regress.design.folds import splitter_of
+from regress.errors import RegressError, counted
+from regress.estimators.penalized.fit import NO_ERRORS, Penalized, PenalizedFit
+from regress.estimators.penalized.path import Path
+from regress.inference.covariance import Covariance
+from regress.inference.prediction import Wanted, predict
+from regress.labels import index_of
+from regress.linalg.arrays import Floats
+from regress.numerals import format_number, format_numbers
+from regress.options import finite_numbers, flag, one_of
+from regress.plots.canvas import Axes
+from regress.plots.paths import coefficient_paths, loss_curve
+from regress.report.describe import call_of, call_sections, dropped_rows
+from regress.report.deviance import success
+from regress.report.printout import Tabular
+from regress.report.sections import Section, Sheet, Vector
+from regress.report.sheets import plain_sheet
+from regress.transforms.bindings import Scope
+
+MOST_LAMBDAS = 1000
+
+_SHOWN = 12  # lambdas in a printout
+
+
+class PenalizedModel(Model):
+    """A penalized model at one lambda. Made by a path's ``model`` and ``best``."""
+
+    _fit: PenalizedFit
+    _reasons = dict.fromkeys(["summary", "tidy", *calls_of(Inference, Margins)], NO_ERRORS)
+
+    @property
+    def lam(self) -> float:
+        """The weight of the penalty."""
+        assert isinstance(self._fit.estimator, Penalized)
+        return self._fit.estimator.lam
+
+    @property
+    def family(self) -> str:
+        """The distribution of the response."""
+        return self._fit.family
+
+    @property
+    def deviance(self) -> float:
+        """The deviance, without the penalty. For a Gaussian response, the residual squares."""
+        return self._fit.deviance
+
+    def predict(
+        self,
+        newdata: NewData | None = None,
+        *,
+        type: Literal["response", "link"] = "response",
+        unseen: Unseen = "error",
+        interval: None = None,
+        se_fit: bool = False,
+    ) -> pd.Series:
+        """Predict the response from raw data. In R: ``predict(fit, newx, s, exact = TRUE)``.
+
+        Parameters
+        ----------
+        newdata, type, unseen
+            As for a model from `lm` or `glm`.
+        interval, se_fit
+            Refused, with the reason.
+
+        Returns
+        -------
+        Series
+            A prediction for each row.
+
+        See Also
+        --------
+        PenalizedPath.cross_validate : Says how good the predictions are.
+        """
+        if flag("se_fit", se_fit) or interval not in (None, "none"):
+            self._fit.need("mean", "the error of a prediction")
+        scale = one_of("type", type, ("response", "link"))
+        wanted = Wanted(scale=scale, unseen=one_of("unseen", unseen, ("error", "nan")))
+        return predict(Covariance(self._fit), newdata, wanted, None, {})
+
+    def _sections(self) -> Sequence[Section]:
+        fit = self._fit
+        used = np.flatnonzero(fit.coefficients)
+        names, zeros = [fit.layout.names[i] for i in used], len(fit.coefficients) - len(used)
+        return [
+            *call_sections(fit),
+            "Coefficients at lambda = "
+            f"{format_number(self.lam, 4)}{f' ({zeros:,} others are zero)' * bool(zeros)}:",
+            *(
+                [Vector(names, format_numbers(fit.coefficients[used].tolist(), 4), 2)]
+                if names
+                else []
+            ),
+            *success(fit),
+            *dropped_rows(fit),
+            "",
+        ]
+
+
+class PathValidation(Tabular):
+    """How well each model of a path predicts rows that it has not seen."""
+
+    def __init__(self, path: "PenalizedPath", losses: Floats, weights: Floats) -> None:
+        self._path, self._folds, shares = path, len(weights), weights / weights.sum()
+        self._losses = shares @ losses
+        self._errors = np.sqrt(shares @ (losses - self._losses) ** 2 / (len(weights) - 1))
+        self._least = int(self._losses.argmin())
+        self._within = int(np.argmax(self._losses <= (self._losses + self._errors)[self._least]))
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """For each lambda, the mean ``loss`` and its standard error ``se``.
+
+        The loss is the squared error, or else the deviance.
+        """
+        values = np.column_stack([self._losses, self._errors])
+        return pd.DataFrame(values, self._path._index, index_of(("loss", "se")), copy=False)
+
+    @property
+    def lambda_min(self) -> float:
+        """The lambda with the least loss."""
+        return float(self._path.lambdas[self._least])
+
+    @property
+    def lambda_1se(self) -> float:
+        """The largest lambda whose loss is within one standard error of the least."""
+        return float(self._path.lambdas[self._within])
+
+    def plot(self, *, ax: "Axes | None" = None) -> Axes:
+        """Draw the loss against lambda. In R: ``plot(cv.glmnet(x, y))``.
+
+        Parameters
+        ----------
+        ax
+            Axes to draw on. By default, a new figure.
+
+        Returns
+        -------
+        Axes
+            The matplotlib axes.
+
+        See Also
+        --------
+        table
+        """
+        marks = self.lambda_min, self.lambda_1se
+        return loss_curve(self.table, self._path._used, marks, self._loss, ax)
+
+    @property
+    def _loss(self) -> str:
+        return "deviance" if self._path._path.family.of_counts else "mean squared error"
+
+    def _sheet(self) -> Sheet:
+        return plain_sheet(self.table, 4)
+
+    def _sections(self) -> Sequence[Section]:
+        at = [self._least, self._within]
+        columns = {
+            "lambda": self._path.lambdas,
+            "loss": self._losses,
+            "se": self._errors,
+            "nonzero": self._path._used,
+        }
+        chosen = pd.DataFrame({name: each[at] for name, each in columns.items()}, ["min", "1se"])
+        edge = "The loss is least at the smallest lambda; a smaller one may be as good."
+        return [
+            *self._path._call,
+            f"{self._folds}-fold cross-validation of the {self._loss}:",
+            plain_sheet(chosen, 4),
+            *[edge] * (0 < self._least == len(self._losses) - 1 and self.lambda_min > 0),
+            "",
+        ]
+
+
+class PenalizedPath(Tabular):
+    """A penalized model's fits for many lambdas. Made by `ridge`, `lasso` and `elastic_net`."""
+
+    def __init__(self, estimator: Penalized, path: Path, env: Scope | None) -> None:
+        self._estimator, self._path, self._env = estimator, path, env
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        self._path.solved  # noqa: B018  # a pickle of a Dask frame's path has no rows to solve from
+        return PenalizedPath, (self._estimator, self._path, None if self._env is None else {})
+
+    @property
+    def lambdas(self) -> Floats:
+        """The weights of the penalty, from the largest down."""
+        return self._path.solved.lambdas.copy()
+
+    @property
+    def coef(self) -> pd.DataFrame:
+        """The coefficients, in the columns' own units, with a row for each lambda."""
+        layout, shift, values = (
+            self._path.design.spec.layout,
+            self._path.shift,
+            self._path.solved.points.copy(),
+        )
+        values[:, 0] += shift[-1] - values @ shift[:-1]
+        return pd.DataFrame(
+            values[:, int(not layout.intercept) :], self._index, index_of(layout.names)
+        )
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """For each lambda: the number of ``nonzero`` coefficients, and the ``deviance``.
+
+        ``explained`` is the share of the null deviance: for a Gaussian response, R squared.
+        """
+        solved = self._path.solved
+        explained = np.maximum(1 - solved.deviances / (solved.null_deviance or np.nan), 0)
+        columns = {"nonzero": self._used, "deviance": solved.deviances, "explained": explained}
+        return pd.DataFrame(columns, self._index)
+
+    def model(self, lam: float) -> PenalizedModel:
+        """Return the exact fit at any lambda. In R: ``coef(fit, s = lam, exact = TRUE)``.
+
+        Parameters
+        ----------
+        lam
+            The weight of the penalty, on the path or not. Zero is no penalty.
+
+        Returns
+        -------
+        PenalizedModel
+            It predicts and saves, but has no standard errors.
+
+        See Also
+        --------
+        best
+        """
+        if len(given := read_lambdas("lam", lam)) != 1:
+            raise RegressError("lam must be one number.")
+        estimator = replace(self._estimator, lam=float(given[0]))
+        return PenalizedModel(estimator.on_path(self._path), self._env)
+
+    def best(
+        self, rule: Literal["min", "1se"] = "min", *, folds: Folds = 10, seed: Seed = None
+    ) -> PenalizedModel:
+        """Return the fit that cross-validation chooses. In R: ``coef(cv, s = "lambda.min")``.
+
+        Parameters
+        ----------
+        rule
+            ``"min"`` for the least loss, or ``"1se"`` for the simplest model within one standard
+            error of that.
+        folds, seed
+            As in `cross_validate`.
+
+        Returns
+        -------
+        PenalizedModel
+            Fitted on all the rows.
+
+        See Also
+        --------
+        model, cross_validate
+        """
+        one_of("rule", rule, ("min", "1se"))
+        found = self.cross_validate(folds=folds, seed=seed)
+        return self.model(found.lambda_min if rule == "min" else found.lambda_1se)
+
+    def cross_validate(self, *, folds: Folds = 10, seed: Seed = None) -> PathValidation:
+        """Judge each lambda on rows that were held out. In R: ``glmnet::cv.glmnet``.
+
+        Each fold is standardized on its own training rows.
+
+        Parameters
+        ----------
+        folds
+            A number of random folds, or each row's: a column's name, a Series or an array.
+        seed
+            Makes random folds repeatable.
+
+        Returns
+        -------
+        PathValidation
+            With ``.table``, ``.lambda_min``, ``.lambda_1se`` and ``.plot()``.
+
+        See Also
+        --------
+        best
+        """
+        splitter = splitter_of(self._path.design.sample, folds, seed)
+        return PathValidation(self, *self._path.held_out(splitter))
+
+    def plot(
+        self,
+        along: Literal["lambda", "norm", "explained"] = "lambda",
+        *,
+        standardized: bool = True,
+        ax: "Axes | None" = None,
+    ) -> Axes:
+        """Draw the coefficients, and name the largest. In R: ``plot(fit, xvar = "lambda")``.
+
+        Parameters
+        ----------
+        along
+            What goes across: ``"lambda"``; the ``"norm"`` of the standardized coefficients, as a
+            share of its largest; or the share of the deviance that is ``"explained"``.
+        standardized
+            Whether each coefficient is for one standard deviation of its column, so that they
+            can be compared.
+        ax
+            Axes to draw on. By default, a new figure.
+
+        Returns
+        -------
+        Axes
+            The matplotlib axes.
+
+        See Also
+        --------
+        coef
+        """
+        slopes, names = (
+            self._path.solved.points[:, 1:],
+            self._path.design.spec.layout.with_intercept.names,
+        )
+        scaled, power = slopes * self._path.deviations, 1 if self._estimator.alpha else 2
+        norms = np.linalg.norm(scaled, power, axis=1)
+        choices = {
+            "lambda": ("λ", self.lambdas),
+            "norm": (f"L{power} norm, as a share of its largest", norms / (norms.max() or 1)),
+            "explained": ("Share of the deviance explained", self.table["explained"].to_numpy()),
+        }
+        across, x = choices[one_of("along", along, choices)]
+        if flag("standardized", standardized):
+            return coefficient_paths(x, scaled, names[1:], (across, "Standardized coefficient"), ax)
+        return coefficient_paths(x, slopes, names[1:], (across, "Coefficient"), ax)
+
+    @property
+    def _index(self) -> pd.Index:
+        return pd.Index(self.lambdas, name="lambda", copy=False)
+
+    @property
+    def _used(self) -> Any:
+        return np.count_nonzero(self._path.solved.points[:, 1:], axis=1)
+
+    @property
+    def _call(self) -> list[Section]:
+        return ["", "Call:", call_of(self._path.design.spec.request, self._estimator), ""]
+
+    def _sheet(self) -> Sheet:
+        return plain_sheet(self.table, 4)
+
+    def _sections(self) -> Sequence[Section]:
+        table = self.table.reset_index()
+        at = np.unique(np.linspace(0, len(table) - 1, _SHOWN).round().astype(int))
+        rows, columns = self._path.design.sample.tally.weighted_rows, len(self._path.deviations)
+        shown = f", of which these are {len(at)}" * (len(at) < len(table))
+        heading = (
+            f"{rows:,} rows, {counted(columns, 'column')} and "
+            f"{counted(len(table), 'lambda')}{shown}:"
+        )
+        return [*self._call, heading, plain_sheet(table.iloc[at], 4), ""]
+
+
+def read_lambdas(name: str, given: object) -> Floats:
+    """Return some weights of a penalty, from the largest down."""
+    lambdas = np.unique(finite_numbers(name, given))[::-1]
+    if not 0 < len(lambdas) <= MOST_LAMBDAS or lambdas[-1] < 0:
+        raise RegressError(f"{name} must be from 1 to {MOST_LAMBDAS:,} numbers, and none negative.")
+    return lambdas

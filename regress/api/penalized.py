@@ -1,0 +1,207 @@
+"""``ridge``, ``lasso`` and ``elastic_net``."""
+
+from dataclasses import replace
+from numbers import Real
+from typing import Any, Literal, NamedTuple, TypeAlias, get_args
+
+from numpy.typing import ArrayLike
+
+from regress.api.arguments import (
+    Contrasts,
+    Data,
+    Env,
+    Formula,
+    Hierarchy,
+    NaAction,
+    Names,
+    Subset,
+    Weights,
+)
+from regress.api.fitting import read_call, scope_of
+from regress.api.paths import PenalizedPath, read_lambdas
+from regress.design.layout import Layout
+from regress.design.request import Options
+from regress.errors import RegressError
+from regress.estimators.glm.families import family_named
+from regress.estimators.penalized.fit import Penalized
+from regress.formula.parser import parse
+from regress.inference.naming import positions_of
+from regress.options import flag, one_of
+from regress.transforms.bindings import Scope
+
+PenalizedFamily: TypeAlias = Literal["gaussian", "binomial", "poisson"]
+
+
+def lasso(
+    formula: Formula,
+    data: Data,
+    *,
+    family: PenalizedFamily = "gaussian",
+    lambdas: ArrayLike | None = None,
+    standardize: bool = True,
+    unpenalized: Names | None = None,
+    weights: Weights | None = None,
+    subset: Subset | None = None,
+    na_action: NaAction = "omit",
+    contrasts: Contrasts | None = None,
+    hierarchy: Hierarchy = "error",
+    env: Env | None = None,
+) -> PenalizedPath:
+    """Shrink the coefficients, some of them to zero. In R: ``glmnet::glmnet(x, y)``.
+
+    Parameters
+    ----------
+    formula, data
+        As in `lm`. The penalty acts on each column by itself, whatever its term.
+    family
+        ``"gaussian"``, ``"binomial"`` or ``"poisson"``, with its usual link.
+    lambdas
+        The weights of the penalty. By default up to 100, as glmnet chooses them.
+    standardize
+        Whether to penalize each coefficient as if its column had a standard deviation of one.
+        They are reported in their own units either way.
+    unpenalized
+        Names of terms or coefficients that have no penalty. The intercept never has one.
+    weights, subset, na_action, contrasts, hierarchy, env
+        As in `lm`.
+
+    Returns
+    -------
+    PenalizedPath
+        The fits for all the lambdas, from which ``.best()`` or ``.model(lam)`` takes one.
+
+    See Also
+    --------
+    ridge, elastic_net, subsets
+
+    Examples
+    --------
+    >>> path = rg.lasso("Salary ~ .", rg.datasets.load("Hitters"))
+    >>> coef = path.model(100).coef
+    >>> coef[coef != 0].round(2).to_dict()
+    """
+    options = Options(weights, subset, na_action, contrasts, hierarchy)
+    penalty = _Choices(1, family, lambdas, standardize, unpenalized)
+    return _path(formula, data, penalty, options, scope_of(env), env)
+
+
+def ridge(
+    formula: Formula,
+    data: Data,
+    *,
+    family: PenalizedFamily = "gaussian",
+    lambdas: ArrayLike | None = None,
+    standardize: bool = True,
+    unpenalized: Names | None = None,
+    weights: Weights | None = None,
+    subset: Subset | None = None,
+    na_action: NaAction = "omit",
+    contrasts: Contrasts | None = None,
+    hierarchy: Hierarchy = "error",
+    env: Env | None = None,
+) -> PenalizedPath:
+    """Shrink all the coefficients smoothly. In R: ``glmnet::glmnet(x, y, alpha = 0)``.
+
+    Parameters
+    ----------
+    formula, data, family, lambdas, standardize, unpenalized
+        As in `lasso`.
+    weights, subset, na_action, contrasts, hierarchy, env
+        As in `lm`.
+
+    Returns
+    -------
+    PenalizedPath
+        The fits for all the lambdas, from which ``.best()`` or ``.model(lam)`` takes one.
+
+    See Also
+    --------
+    lasso, elastic_net
+    """
+    options = Options(weights, subset, na_action, contrasts, hierarchy)
+    penalty = _Choices(0, family, lambdas, standardize, unpenalized)
+    return _path(formula, data, penalty, options, scope_of(env), env)
+
+
+def elastic_net(
+    formula: Formula,
+    data: Data,
+    *,
+    alpha: float = 0.5,
+    family: PenalizedFamily = "gaussian",
+    lambdas: ArrayLike | None = None,
+    standardize: bool = True,
+    unpenalized: Names | None = None,
+    weights: Weights | None = None,
+    subset: Subset | None = None,
+    na_action: NaAction = "omit",
+    contrasts: Contrasts | None = None,
+    hierarchy: Hierarchy = "error",
+    env: Env | None = None,
+) -> PenalizedPath:
+    """Mix the penalties of the lasso and ridge. In R: ``glmnet::glmnet(x, y, alpha = 0.5)``.
+
+    Parameters
+    ----------
+    formula, data, family, lambdas, standardize, unpenalized
+        As in `lasso`.
+    alpha
+        The lasso's share of the penalty, from 0 to 1. scikit-learn calls it ``l1_ratio``.
+    weights, subset, na_action, contrasts, hierarchy, env
+        As in `lm`.
+
+    Returns
+    -------
+    PenalizedPath
+        The fits for all the lambdas, from which ``.best()`` or ``.model(lam)`` takes one.
+
+    See Also
+    --------
+    lasso, ridge
+    """
+    options = Options(weights, subset, na_action, contrasts, hierarchy)
+    penalty = _Choices(alpha, family, lambdas, standardize, unpenalized)
+    return _path(formula, data, penalty, options, scope_of(env), env)
+
+
+class _Choices(NamedTuple):
+    alpha: Any
+    family: str
+    lambdas: object
+    standardize: bool
+    unpenalized: Any
+
+
+def _path(
+    formula: object,
+    data: object,
+    choices: _Choices,
+    options: Options,
+    scope: Scope,
+    env: Scope | None,
+) -> PenalizedPath:
+    alpha, family, lambdas, standardize, unpenalized = choices
+    if not (isinstance(alpha, Real) and 0 <= float(alpha) <= 1):
+        raise RegressError(
+            f"alpha is the lasso's share of the penalty, from 0 to 1, not {alpha!r}. For its "
+            "weight, which scikit-learn calls alpha, pass lambdas=."
+        )
+    distribution = family_named(one_of("family", family, get_args(PenalizedFamily)), None)
+    estimator = Penalized(distribution, float(alpha), flag("standardize", standardize))
+    given = None if lambdas is None else read_lambdas("lambdas", lambdas)
+    request, snapshot = read_call(estimator, formula, data, options)
+    with snapshot.unchecked():
+        design = estimator.design(request, snapshot, scope)
+        estimator = replace(estimator, unpenalized=_columns(design.spec.layout, unpenalized))
+        path = estimator.path(design, given)
+        if design.sample.held:
+            path.solved  # noqa: B018  # now, while the data are as they were given
+    return PenalizedPath(estimator, path, env)
+
+
+def _columns(layout: Layout, names: Any) -> tuple[int, ...]:
+    """Read names of terms or of coefficients: in a list, or joined by "+"."""
+    if isinstance(names, str) and names not in layout.names:
+        tree = parse(names.strip().removeprefix("~"))
+        names = [each.label for each in tree.args] if set(tree.tags) == {"+"} else tree.label
+    return () if names is None else tuple(positions_of(layout, names))

@@ -1,0 +1,211 @@
+"""A penalized likelihood, by Newton's method, for many lambdas in each pass over the rows.
+
+A gradient is cheap and a Hessian is not, so neighbouring lambdas share one, and keep it for as long
+as their steps shrink quickly. The solution is exact all the same, since the gradients are.
+"""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from regress.errors import DataError
+from regress.estimators.links import Link
+from regress.estimators.penalized.penalty import Scaled, by_halves, first_guesses
+from regress.linalg.active_set import minimize
+from regress.linalg.arrays import Bools, Floats, Ints, gram_of
+from regress.linalg.quadratics import Grams, Quadratics, Weighted
+from regress.progress import progress
+
+_MOST_PASSES = 200
+_SLOW = 0.15  # a step that is longer, for the one before, calls for a new Hessian
+_SAFE = 1e-6  # a shorter step is within rounding of no gain
+_SHARED = 8  # by so many lambdas, at first
+_CHEAP = 2e6  # the multiplications of a Hessian that is not worth sharing
+_CELLS = 60_000
+_MOST_CELLS = 30_000_000  # of the Hessians that are held together
+
+
+class Piece(NamedTuple):
+    """Some rows, with their columns [1, X] - shift transposed."""
+
+    columns: Floats
+    y: Floats
+    offset: Floats | None
+    weights: Floats
+
+    def take(self, at: Any) -> "Piece":
+        """Return some of the rows."""
+        offset = None if self.offset is None else self.offset[at]
+        return Piece(self.columns[:, at], self.y[at], offset, self.weights[at])
+
+    def parts(self, points: int) -> Iterator[tuple[slice, "Piece"]]:
+        """Yield the rows in parts whose predictors, at so many points, stay in the cache."""
+        step = max(_CELLS // points, 256)
+        for start in range(0, len(self.y), step):
+            yield slice(start, start + step), self.take(slice(start, start + step))
+
+    def linear(self, points: Floats) -> Floats:
+        """Return the linear predictor at each point, with shape (points, rows)."""
+        used = points.any(axis=0)
+        linear = (
+            points @ self.columns if used.mean() > 0.5 else points[:, used] @ self.columns[used]
+        )
+        if self.offset is not None:
+            linear += self.offset
+        return linear
+
+
+class Passes(Protocol):
+    """Add up a task's results over the pieces of some rows."""
+
+    def __call__(self, task: Callable[[Piece], Floats], /) -> Floats: ...
+
+
+class Training(NamedTuple):
+    """The rows to fit."""
+
+    total: Passes
+    rows: float
+    weight: float
+    mean: float  # of the response
+    wide: Piece | None = None  # all the rows, if their cross-products are not to be formed
+
+
+class Curvatures(NamedTuple):
+    """Some Hessians, or for wide data their weights; and the one that each lambda uses."""
+
+    pool: Floats
+    which: Ints
+
+
+class Likelihood(NamedTuple):
+    """The penalized likelihood of some rows."""
+
+    training: Training
+    link: Link
+    scaled: Scaled
+    tolerance: float  # for the error of a scaled coefficient
+
+    def solve(
+        self, lambdas: Floats, start: Floats, curvatures: Curvatures | None
+    ) -> tuple[Floats, Curvatures | None]:
+        """Return the coefficients for each lambda, from one `start` for all or one for each."""
+        starts = np.broadcast_to(start, (len(lambdas), start.shape[-1]))
+        if self.training.wide is not None:
+            return by_halves(lambda at, own: _Newton(self, lambdas[at]).run(own), starts), None
+        if starts.size * start.shape[-1] > _MOST_CELLS and len(lambdas) > 1:
+            half = len(lambdas) // 2
+            first = self.solve(lambdas[:half], starts[:half] if start.ndim > 1 else start, None)[0]
+            rest = self.solve(lambdas[half:], starts[half:] if start.ndim > 1 else first[-1], None)[
+                0
+            ]
+            return np.vstack([first, rest]), None
+        newton = _Newton(self, lambdas, curvatures)
+        return newton.run(starts), newton.curvatures
+
+
+class _Newton:
+    """The iteration, on scaled columns. Each lambda has a point, and a trial beyond it."""
+
+    def __init__(
+        self, problem: Likelihood, lambdas: Floats, curvatures: Curvatures | None = None
+    ) -> None:
+        training, link, scaled, self._tolerance = problem
+        self._training, self._link, self._scaled = training, link, scaled
+        self._scales, count = scaled.scales[0], len(lambdas)
+        # Dividing the objective by this brings a Hessian's diagonal near one.
+        self._variance = float(link.slopes(link.of(np.array([training.mean])))[0])
+        self._lambdas, width = lambdas / self._variance, len(self._scales)
+        self._points, self._trials, self._pulls = np.zeros((3, count, width))
+        self._sizes, self._stale = np.full(count, np.inf), np.full(count, curvatures is None)
+        shape = (count, len(training.wide.y)) if training.wide else (count, width, width)
+        pool, which = curvatures or (np.zeros(shape), np.arange(count))
+        self.curvatures = Curvatures(pool.copy(), which[:count].copy())
+
+    def run(self, starts: Floats) -> Floats:
+        """Return the coefficients for each lambda."""
+        self._trials[:] = starts / np.where(self._scales > 0, self._scales, np.inf)
+        training, todo = self._training, np.arange(len(self._lambdas))
+        cheap = training.wide is not None or training.rows * len(self._scales) ** 2 < _CHEAP
+        with (
+            progress("lambdas", len(todo)) as advance,
+            np.errstate(over="ignore", invalid="ignore"),
+        ):
+            for passes in range(_MOST_PASSES):
+                cold = passes == 0 and bool(self._stale.all() and (starts == starts[0]).all())
+                shared = 1 if cheap else max(_SHARED >> max(passes // 3 - 1, 0), 1)
+                if len(moving := self._try(todo, len(todo) if cold else shared, cold)):
+                    errors = self._step(moving, cold)
+                    self._stale[moving] |= cheap
+                    advance(len(done := moving[errors <= self._tolerance]))
+                    if not len(todo := np.setdiff1d(todo, done, assume_unique=True)):
+                        return self._trials * self._scales
+        lam = self._lambdas[todo[0]] * self._variance
+        raise DataError(f"the fit does not converge at lambda = {lam:.4g}. Use larger lambdas.")
+
+    def _try(self, todo: Ints, shared: int, cold: bool) -> Ints:
+        """Make a pass. Move to the trials that gain, and return those; halve the other steps."""
+        training, (pool, which), renewed = self._training, self.curvatures, todo[self._stale[todo]]
+        _, first, counts = np.unique(renewed // shared, return_index=True, return_counts=True)
+        owners = renewed[first + (0 if cold else counts // 2)]
+        trials, places = self._trials[todo[:1] if cold else todo], np.searchsorted(todo, owners)
+        task = partial(_derivatives, self._link, trials * self._scales, places, bool(training.wide))
+        found = training.total(task) / (training.weight * self._variance)
+        pulls = np.zeros((len(todo), 1)) + found[: trials.size].reshape(trials.shape) * self._scales
+        gains = self._gains(todo, pulls)
+        sound = gains[places]
+        pool[owners[sound]] = found[trials.size :].reshape(len(owners), *pool.shape[1:])[sound]
+        which[renewed[sound.repeat(counts)]] = owners[sound].repeat(counts[sound])
+        back, moving = todo[~gains], todo[gains]
+        self._trials[back], self._stale[back] = (self._points[back] + self._trials[back]) / 2, True
+        self._points[moving], self._pulls[moving] = self._trials[moving], pulls[gains]
+        return moving
+
+    def _gains(self, at: Ints, pulls: Floats) -> Bools:
+        """Judge each step by the slopes at its ends, which keep more digits than a likelihood."""
+        points, trials, scaled = self._points[at], self._trials[at], self._scaled
+        step, sizes = trials - points, self._sizes[at]
+        costs = (np.abs(trials) - np.abs(points)) @ scaled.lasso[0]
+        costs += (step * (trials + points)) @ scaled.ridge[0] / 2
+        first, last = (
+            np.einsum("ij,ij->i", each, step) - self._lambdas[at] * costs
+            for each in (self._pulls[at], pulls)
+        )
+        return (last >= -first / 2) | (sizes < _SAFE) | (sizes == np.inf)
+
+    def _step(self, at: Ints, cold: bool) -> Floats:
+        """Find the next trials, and return roughly how far they still are from the solutions."""
+        (pool, which), wide, scales = self.curvatures, self._training.wide, self._scales
+        used, own = np.unique(which[at], return_inverse=True)
+        matrices: Quadratics = (
+            Grams(pool[used] * scales * scales[:, None])
+            if wide is None
+            else Weighted(
+                wide.columns, pool[used], np.broadcast_to(scales, (len(used), len(scales)))
+            )
+        )
+        points, lambdas = self._points[at], self._lambdas[at]
+        right = self._pulls[at] + matrices.times(own, points)
+        guesses = first_guesses(matrices, right[:1], self._scaled, lambdas)[0] if cold else points
+        problems = self._scaled.problems(0 * own, right, lambdas)._replace(which=own)
+        self._trials[at] = minimize(matrices, problems, guesses)
+        sizes = np.linalg.norm(self._trials[at] - points, axis=1)
+        ratios = np.where(self._sizes[at] < np.inf, sizes / self._sizes[at], np.nan)
+        self._sizes[at], self._stale[at] = sizes, (ratios > _SLOW) | cold
+        return sizes * np.nan_to_num(2 * ratios, nan=1).clip(0.01, 1)
+
+
+def _derivatives(link: Link, points: Floats, wanted: Ints, is_wide: bool, piece: Piece) -> Floats:
+    """Return the gradients and then the Hessians that are wanted, in one vector to be added up."""
+    gradients, weights = np.zeros_like(points), np.empty((len(wanted), len(piece.y)))
+    for at, part in piece.parts(len(points)):
+        linear = part.linear(points)
+        means = link.inverse(np.minimum(linear, 300, out=linear))
+        weights[:, at] = link.slope(linear[wanted], means[wanted]) * part.weights
+        residuals = np.subtract(part.y, means, out=means)
+        residuals *= part.weights
+        gradients += residuals @ part.columns.T
+    hessians = weights if is_wide else [gram_of(piece.columns * each) for each in np.sqrt(weights)]
+    return np.concatenate([gradients.ravel(), np.ravel(hessians)])

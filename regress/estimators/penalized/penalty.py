@@ -1,0 +1,142 @@
+"""glmnet's penalty, on columns that are scaled for the solvers.
+
+The columns are always [1, X] less a shift. Without an intercept, the first has a scale of zero.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from regress.errors import DataError
+from regress.linalg.active_set import Problems, minimize, ridge_path
+from regress.linalg.arrays import Bools, Floats, Ints
+from regress.linalg.homotopy import lasso_path
+from regress.linalg.quadratics import Grams, Quadratics
+from regress.linalg.solution import DOUBLE_ROUNDING
+
+_CELLS = 200_000
+_FIRST_STRIDE = 32
+
+
+class Moments(NamedTuple):
+    """The weighted means of [1, X, y] - shift, and of its squares: a row for each set of rows."""
+
+    means: Floats
+    squares: Floats
+    shift: Floats
+
+    @classmethod
+    def of(cls, columns: Floats, weights: Floats, shift: Floats) -> "Moments":
+        """Return those of some shifted columns, transposed, for each row of `weights`."""
+        shares = weights / weights.sum(axis=1, keepdims=True)
+        with np.errstate(over="ignore", invalid="ignore"):
+            return cls(shares @ columns.T, shares @ (columns**2).T, shift)
+
+    @property
+    def variances(self) -> Floats:
+        """The variances, over the total weight; zero for a column that is constant."""
+        if not (self.squares < 1e280).all() or ((self.squares < 1e-280) & (self.means != 0)).any():
+            raise DataError("a column is too large or too small to be squared. Rescale it.")
+        variances = self.squares - self.means**2
+        noise = 1e-12 * self.squares + (DOUBLE_ROUNDING * (self.means + self.shift)) ** 2
+        return np.where(variances > noise, variances, 0)
+
+
+class Scaled(NamedTuple):
+    """The penalty for a lambda of one, on columns times their `scales`: a row for each problem."""
+
+    scales: Floats  # zero for a column that cannot be used
+    lasso: Floats
+    ridge: Floats
+
+    def take(self, at: int) -> "Scaled":
+        """Return the penalty of one problem."""
+        return Scaled(*(each[at : at + 1] for each in self))
+
+    def problems(self, which: Ints, right: Floats, lambdas: Floats) -> Problems:
+        """Return some problems, each at its own lambda."""
+        each = lambdas[:, None]
+        return Problems(which, right, each * self.lasso[which], each * self.ridge[which])
+
+    def only(self, columns: Bools) -> "Scaled":
+        """Return no penalty on some columns, and no use of the others."""
+        return Scaled(self.scales * columns, 0 * self.lasso + ~columns, 0 * self.ridge)
+
+
+class Penalty(NamedTuple):
+    """The options of a penalized fit."""
+
+    alpha: float
+    standardize: bool
+    intercept: bool
+    free: Bools  # the columns without a penalty
+
+    def shift(self, moments: Moments) -> Floats:
+        """Return what is taken from the columns that are fitted."""
+        return moments.shift * self.intercept
+
+    def scaled(self, moments: Moments, is_gaussian: bool) -> Scaled:
+        """Return the penalty of each set of rows, which is standardized by its own moments."""
+        variances = moments.variances
+        sizes = np.sqrt(variances + (moments.means + moments.shift - self.shift(moments)) ** 2)
+        usable = variances[:, :-1] > 0
+        usable[:, 0] = self.intercept
+        scales = np.divide(1, sizes[:, :-1], out=np.zeros(usable.shape), where=usable)
+        weights = np.where(
+            usable, scales * (np.sqrt(variances[:, :-1]) if self.standardize else 1), 1
+        )
+        # glmnet makes the columns' shares of the penalty add up to their number.
+        shares = ~self.free * ((len(self.free) - 1) / np.count_nonzero(~self.free))
+        ridge = (1 - self.alpha) * shares * weights**2
+        if is_gaussian:
+            spread = np.sqrt(variances[:, -1:]) if self.intercept else sizes[:, -1:]
+            ridge /= np.where(spread > 0, spread, 1)
+        return Scaled(scales, self.alpha * shares * weights, ridge)
+
+
+def first_guesses(matrices: Quadratics, right: Floats, scaled: Scaled, lambdas: Floats) -> Floats:
+    """Return solutions with shape (problems, lambdas, columns); for an elastic net, the lasso's."""
+    if scaled.lasso.any():
+        return lasso_path(matrices, right, scaled.lasso, lambdas)
+    if not isinstance(matrices, Grams):
+        return np.zeros((len(right), len(lambdas), right.shape[1]))
+    each = zip(matrices.stack, right, scaled.ridge, strict=True)
+    return np.array([ridge_path(*own, lambdas) for own in each])
+
+
+def solve_path(matrices: Quadratics, right: Floats, scaled: Scaled, lambdas: Floats) -> Floats:
+    """Return the exact coefficients of the unscaled columns, for each problem and each lambda."""
+    solutions = first_guesses(matrices, right, scaled, lambdas)
+
+    def solve(at: Ints, starts: Floats) -> Floats:
+        flat, step = starts.reshape(-1, right.shape[1]), _CELLS // right.shape[1]
+        for first in range(0, len(flat), step):
+            own = slice(first, min(first + step, len(flat)))
+            which, place = np.divmod(np.r_[own], len(at))
+            problems = scaled.problems(which, right[which], lambdas[at[place]])
+            flat[own] = minimize(matrices, problems, flat[own])
+        return flat.reshape(starts.shape)
+
+    if isinstance(matrices, Grams) or not scaled.ridge.any():
+        solutions = solve(np.arange(len(lambdas)), solutions)
+    else:
+        solutions = by_halves(solve, solutions)
+    solutions *= scaled.scales[:, None]
+    return solutions
+
+
+def by_halves(solve: Callable[[Ints, Floats], Floats], starts: Floats) -> Floats:
+    """Solve for a few lambdas, and then for each between two solved ones, starting between those.
+
+    That saves most of the work where each change of the active columns is costly.
+    """
+    count, solutions = starts.shape[-2], np.empty_like(starts)
+    done = np.unique([*range(0, count, _FIRST_STRIDE), count - 1])
+    solutions[..., done, :] = solve(done, starts[..., done, :])
+    while len(gaps := np.flatnonzero(np.diff(done) > 1)):
+        before, after = done[gaps], done[gaps + 1]
+        middle = (solutions[..., before, :] + solutions[..., after, :]) / 2
+        solutions[..., (before + after) // 2, :] = solve((before + after) // 2, middle)
+        done = np.union1d(done, (before + after) // 2)
+    return solutions

@@ -1,0 +1,119 @@
+"""Follow the lasso's solution from knot to knot, for several problems in step.
+
+While the same columns are active, with the same signs, the solution is linear in the penalty t:
+b = fit - t * slope. So is each column's correlation with the residuals: left + t * pull. The next
+knot is the largest t at which a correlation reaches its bound, or a coefficient reaches zero.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from regress.linalg.arrays import Bools, Floats, Ints
+from regress.linalg.quadratics import Quadratics
+
+_LEAST_PIVOT = 1e-10  # a column with less that is its own depends on the active ones
+_STEPS_PER_COLUMN = 10
+
+
+class _Active:
+    """The active columns of each problem, in slots, and the inverse of their products."""
+
+    def __init__(self, matrices: Quadratics, count: int, width: int) -> None:
+        size = matrices.most_rank + 1
+        self._matrices, self.all, self.top = matrices, np.arange(count), 1
+        self._inverse = np.zeros((count, size, size))
+        self._starts, self._shape = self.all[:, None] * width, (count, width)
+        self.slots, self._empty = np.zeros((count, size), np.intp), np.ones((count, size), bool)
+
+    def change(
+        self, column: Ints, adding: Bools, slot: Ints, dropping: Bools
+    ) -> tuple[Ints, Bools]:
+        """Add a `column` or drop a `slot`. Return the slots changed, and who could add."""
+        every, slot = self.all, np.where(dropping, slot, self._empty.argmax(axis=1))
+        self.top = top = max(self.top, int(slot.max()) + 1)
+        inverse, slots = self._inverse[:, :top, :top], self.slots[:, :top]
+        slots[every, slot] = column
+        products = self._matrices.entries(every, slots, column[:, None])
+        update = (inverse @ products)[..., 0]
+        pivot = products[every, slot, 0] - np.einsum("ij,ij->i", update, products[..., 0])
+        update[every, slot] = -1
+        adding = adding & (pivot > _LEAST_PIVOT)
+        share = adding / np.maximum(pivot, _LEAST_PIVOT)
+        if len(at := np.flatnonzero(dropping)):
+            update[at] = inverse[at, slot[at]]
+            share[at] = -1 / update[at, slot[at]]
+        inverse += update[:, :, None] * (update * share[:, None])[:, None]
+        if len(at):
+            inverse[at, slot[at]] = inverse[at, :, slot[at]] = 0
+        self._empty[every, slot] = ~adding
+        return slot, adding
+
+    def solve(self, right: Floats) -> tuple[Floats, Floats]:
+        """Return the solution for a right side in the slots, and the whole matrix times that."""
+        top = self.top
+        solution = (self._inverse[:, :top, :top] @ right[:, :top, None])[..., 0]
+        places = (self._starts + self.slots[:, :top]).ravel()
+        spread: Any = np.bincount(places, solution.ravel(), self._shape[0] * self._shape[1])
+        return solution, self._matrices.times(self.all, spread.reshape(self._shape))
+
+
+def lasso_path(matrices: Quadratics, right: Floats, bounds: Floats, penalties: Floats) -> Floats:
+    """Minimize b'Hb / 2 - right'b + t bounds'|b| for each t of some falling `penalties`.
+
+    The result has shape (problems, penalties, columns). Ties and rounding can lead the path astray,
+    so it is only a start for `minimize`, which checks it.
+    """
+    (count, width), active = right.shape, _Active(matrices, *right.shape)
+    every, none = active.all, np.zeros(count, bool)
+    for column in np.flatnonzero((bounds == 0).all(axis=0)):
+        active.change(np.full(count, column), ~none, every, none)
+    fit, slope, signed = np.zeros((3, *active.slots.shape))
+    fit[:, : active.top], explained = active.solve(np.take_along_axis(right, active.slots, 1))
+    left, pull, least = right - explained, np.zeros_like(right), np.maximum(1e-9 * bounds, 1e-300)
+    outside, level = bounds > 0, np.full(count, np.inf)
+    waiting, knots = outside.copy(), []  # those that depend on others do not wait
+    for _ in range(_STEPS_PER_COLUMN * active.slots.shape[1]):
+        top = active.top
+        knots.append(
+            (level, active.slots[:, :top].copy(), fit[:, :top].copy(), slope[:, :top].copy())
+        )
+        room = bounds - np.sign(left) * pull
+        enters = np.abs(left) * waiting / np.maximum(room, least, out=room)
+        leaves = np.divide(fit, slope, out=np.zeros_like(fit), where=signed * slope < 0)
+        column, slot = enters.argmax(axis=1), leaves.argmax(axis=1)
+        entering, leaving = enters[every, column], leaves[every, slot]
+        level = np.minimum(level, np.maximum(entering, leaving))
+        if not (going := level > penalties[-1]).any():
+            break
+        dropping = going & (leaving > entering)
+        column = np.where(dropping, active.slots[every, slot], column)
+        slot, adding = active.change(column, going & ~dropping, slot, dropping)
+        signed[every, slot] = np.copysign(bounds[every, column], left[every, column]) * adding
+        outside[every, column] ^= adding | dropping
+        waiting[every, column] = False
+        if dropping.any():
+            waiting[dropping] = outside[dropping]
+        turned, pulled = active.solve(signed)
+        top = active.top  # at the knot, neither b nor the correlations jump
+        fit[:, :top] += level[:, None] * (turned - slope[:, :top])
+        left += level[:, None] * (pull - pulled)
+        slope[:, :top], pull = turned, pulled
+        fit[every, slot] *= adding
+    return _between_knots(knots, penalties, width)
+
+
+def _between_knots(knots: Sequence[tuple[Any, ...]], penalties: Floats, width: int) -> Floats:
+    count, top = knots[-1][1].shape
+    levels, table = np.array([knot[0] for knot in knots]), np.zeros((3, len(knots), count, top))
+    for step, (_, *own) in enumerate(knots):
+        table[:, step, :, : own[0].shape[1]] = own
+    steps = (levels[1:, :, None] > penalties).sum(axis=0)
+    slots, fits, slopes = table[:, steps, np.arange(count)[:, None]]
+    starts = np.arange(steps.size).reshape(*steps.shape, 1) * width
+    values = (fits - penalties[:, None] * slopes).ravel()
+    solutions: Any = np.bincount(
+        (starts + slots.astype(np.intp)).ravel(), values, steps.size * width
+    )
+    return solutions.reshape(*steps.shape, width)

@@ -1,0 +1,235 @@
+"""Penalized paths, by their optimality conditions. glmnet's answers are in the reference cases."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from scipy import special
+
+import regress as rg
+from tests.simulate import outcomes
+
+DATA = outcomes()
+RESPONSES = {"gaussian": "y", "binomial": "won", "poisson": "count"}
+MEANS = {"gaussian": lambda eta: eta, "binomial": special.expit, "poisson": np.exp}
+
+
+def awkward(rows, columns, seed):
+    """Correlated columns in all units, with a constant, a copy, a sum and a rare dummy."""
+    random = np.random.default_rng(seed)
+    x = random.normal(size=(rows, columns)) + random.normal(size=(rows, 1)) * (seed % 3)
+    x = np.round(x) if seed % 2 else x  # ties
+    signal = x[:, :3].sum(axis=1) / x[:, :3].sum(axis=1).std()
+    x = x * 10.0 ** random.integers(-2, 3, columns)
+    return (
+        pd.DataFrame(x)
+        .add_prefix("x")
+        .assign(
+            one=0.1,
+            copy=x[:, 0],
+            total=x[:, 1] + x[:, 2],
+            rare=1 * (np.arange(rows) == 3),
+            y=signal + random.normal(size=rows),
+            won=1 * (signal > random.logistic(size=rows)),
+            count=random.poisson(np.exp(signal / 2)),
+            w=random.integers(0, 4, rows),
+            u=random.random(rows),
+        )
+    )
+
+
+def worst_fault(path, data, family, alpha, standardize=True, free=(), offset=0):
+    """Return by how much the optimality conditions fail, relative to the response's spread."""
+    matrix, coef = path.model(path.lambdas[0]).model_matrix(), path.coef.to_numpy()
+    x, y, w = (
+        matrix.to_numpy(),
+        data[RESPONSES[family]].to_numpy(),
+        (data.w / data.w.sum()).to_numpy(),
+    )
+    sd = np.sqrt(w @ (x - w @ x) ** 2)
+    intercept, offset = matrix.columns == "(Intercept)", np.asarray(offset)
+    penalized, usable = ~intercept & ~matrix.columns.isin(free), (sd > 1e-12) | intercept
+    share = penalized * (~intercept).sum() / penalized.sum()
+    spread = (
+        np.sqrt(w @ (y - offset - intercept.any() * w @ (y - offset)) ** 2)
+        if family == "gaussian"
+        else 1
+    )
+    unit, lam = sd if standardize else 1, path.lambdas[:, None]
+    pulls = (y - MEANS[family](coef @ x.T + offset)) * w @ x
+    pulls -= lam * (1 - alpha) * share * unit**2 * coef / spread
+    bound = lam * alpha * share * unit
+    faults = np.where(coef == 0, np.abs(pulls) - bound, np.abs(pulls - bound * np.sign(coef)))
+    assert not coef[:, ~usable].any()
+    return (faults / np.where(sd > 1e-12, sd, 1))[:, usable].max() / y.std()
+
+
+@pytest.mark.parametrize("shape", [(80, 8), (30, 40), (20, 120)])
+@pytest.mark.parametrize("alpha", [0, 0.2, 1])
+@pytest.mark.parametrize("family", RESPONSES)
+@pytest.mark.parametrize("seed", range(6))
+def test_every_solution_is_optimal(family, alpha, shape, seed):
+    data = awkward(*shape, seed)
+    terms = " + ".join(data.columns.drop(["y", "won", "count", "w", "u"]))
+    extra = ["", "+ offset(u)", "- 1", "+ offset(u)", "", "- 1 + offset(u)"][seed]
+    free, standardize = ["x4"] * (seed in (2, 3)), seed != 4
+    path = rg.elastic_net(
+        f"{RESPONSES[family]} ~ {terms} {extra}", data, alpha=alpha, family=family, weights="w",
+        unpenalized=free, standardize=standardize,
+    )  # fmt: skip
+    assert worst_fault(path, data, family, alpha, standardize, free, data.u * ("u" in extra)) < 1e-8
+    if alpha:
+        assert path.table["nonzero"].iloc[0] == len(free) < path.table["nonzero"].iloc[1]
+
+
+@pytest.mark.parametrize("shape", [(90, 8), (36, 130)])
+@pytest.mark.parametrize("alpha", [0, 0.5, 1])
+@pytest.mark.parametrize("family", RESPONSES)
+def test_cross_validation_is_a_refit_without_each_fold(family, alpha, shape):
+    data = awkward(*shape, 0).drop(columns=["copy", "total"]).assign(fold=lambda d: d.index % 3)
+    y = RESPONSES[family]
+    formula = f"{y} ~ . - y - won - count - w - u - fold + offset(u)".replace(f" - {y} ", " ")
+    options = {"alpha": alpha, "family": family, "weights": "w"}
+    lambdas = rg.elastic_net(formula, data, **options).lambdas[[3, 15, 30]]
+    table = (
+        rg.elastic_net(formula, data, lambdas=lambdas, **options).cross_validate(folds="fold").table
+    )
+    losses = np.empty((3, 3))
+    for fold, out in data.groupby("fold"):
+        trained = rg.elastic_net(formula, data.drop(out.index), lambdas=lambdas, **options)
+        for i, lam in enumerate(lambdas):
+            mean = trained.model(lam).predict(out)
+            each = {
+                "gaussian": (out.y - mean) ** 2,
+                "binomial": 2
+                * (special.kl_div(out.won, mean) + special.kl_div(1 - out.won, 1 - mean)),
+                "poisson": 2 * special.kl_div(out["count"], mean),
+            }
+            losses[fold, i] = np.average(each[family], weights=out.w)
+    assert_allclose(table["loss"], np.average(losses, 0, data.groupby("fold").w.sum()), rtol=1e-5)
+
+
+@pytest.mark.parametrize("function", [rg.ridge, rg.lasso, rg.elastic_net])
+@pytest.mark.parametrize("family", RESPONSES)
+class TestChosenModel:
+    def formula(self, family):
+        return f"{RESPONSES[family]} ~ poly(x, 2) + g * z + C(k) + offset(u / 5)"
+
+    def test_no_penalty_is_the_plain_fit(self, function, family):
+        model = function(self.formula(family), DATA, family=family, weights="w").model(0)
+        plain = rg.glm(self.formula(family), DATA, family=family, weights="w", tol=1e-12)
+        assert_allclose(model.coef, plain.coef, rtol=1e-6)
+        assert model.deviance == pytest.approx(plain.deviance)
+        assert_allclose(
+            model.predict(DATA[:9], type="link"), plain.predict(DATA[:9], type="link"), rtol=1e-6
+        )
+
+    def test_a_huge_penalty_leaves_the_unpenalized_terms(self, function, family):
+        path = function(self.formula(family), DATA, family=family, unpenalized="g + z")
+        plain = rg.glm(f"{RESPONSES[family]} ~ g + z + offset(u / 5)", DATA, family=family)
+        assert_allclose(path.model(1e12).fitted, plain.fitted, rtol=1e-6)
+        assert path.table["explained"].iloc[0] == pytest.approx(
+            1 - plain.deviance / plain.null_deviance, abs=0.01
+        )
+
+    def test_it_is_exact_off_the_path_and_survives_saving(self, function, family, tmp_path):
+        model = function(self.formula(family), DATA, family=family).model(0.0123)
+        own = function(self.formula(family), DATA, family=family, lambdas=[0.0123])
+        assert_allclose(model.coef, own.coef.iloc[0], atol=1e-8)
+        model.save(tmp_path / "model.json")
+        for copy in (rg.load(tmp_path / "model.json"), pickle.loads(pickle.dumps(model))):
+            assert (str(copy), copy.lam) == (str(model), 0.0123)
+            assert_allclose(copy.predict(DATA), model.fitted)
+
+    def test_units_origins_and_order_do_not_matter(self, function, family):
+        formula, moved = (
+            f"{RESPONSES[family]} ~ x + z + g",
+            DATA[::-1].eval("x = x * 1e-9").eval("z = z + 1e7"),
+        )
+        first, second = (function(formula, data, family=family) for data in (DATA, moved))
+        assert_allclose(first.lambdas, second.lambdas, rtol=1e-6)
+        assert_allclose(
+            first.coef.iloc[:, 1:], second.coef.iloc[:, 1:] * [1e-9, 1, 1, 1], atol=1e-7
+        )
+
+
+def test_the_best_model_is_the_one_that_cross_validation_marks():
+    path = rg.lasso("y ~ (x + z + u + g + h)^2", DATA)
+    found = path.cross_validate(seed=3)
+    loss, se = found.table.loc[found.lambda_min]
+    assert loss == found.table["loss"].min()
+    assert (
+        found.lambda_1se == found.table.query("loss <= @loss + @se").index.max() > found.lambda_min
+    )
+    assert se > 0
+    assert [path.best(rule, seed=3).lam for rule in ("min", "1se")] == [
+        found.lambda_min,
+        found.lambda_1se,
+    ]
+    assert len(str(path).splitlines()) < 20 > len(str(found).splitlines())
+    assert all("<table" in each._repr_html_() for each in (path, found))
+
+
+def test_leaving_out_each_row_without_a_penalty_is_that_of_lm():
+    found = rg.ridge("y ~ x + g", DATA, lambdas=[0]).cross_validate(folds=300)
+    expected = rg.lm("y ~ x + g", DATA).cross_validate()
+    assert_allclose(found.table.iloc[0], [expected.mse, expected.se])
+
+
+def test_a_wide_factor_on_many_rows():
+    data = outcomes(9000).assign(k=lambda d: d.index % 40)
+    dummies = pd.get_dummies(data[["y", "x", "k"]], columns=["k"], drop_first=True, dtype=float)
+    first, second = rg.lasso("y ~ x + C(k)", data), rg.lasso("y ~ .", dummies)
+    assert_allclose(first.cross_validate(seed=0).table, second.cross_validate(seed=0).table)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        *(
+            (f"rg.lasso('y ~ x', d).model(0.1).{each}", "penalty biases")
+            for each in (
+                "se",
+                "summary()",
+                "confint()",
+                "bse",
+                "predict(se_fit=True)",
+                "predict(interval='confidence')",
+            )
+        ),
+        ("rg.elastic_net('y ~ x', d, alpha=5)", "pass lambdas="),
+        ("rg.lasso('y ~ x', d, lambdas=[-1])", "none negative"),
+        ("rg.lasso('y ~ x', d).model([1, 2])", "one number"),
+        ("rg.lasso('y ~ x', d, family='Gamma')", "must be one of"),
+        ("rg.lasso('y ~ x', d, unpenalized='x')", "no term to penalize"),
+        ("rg.lasso('y ~ x', d, unpenalized='q')", "no coefficient named 'q'"),
+        ("rg.lasso('y ~ x | g', d)", "unpenalized="),
+        ("rg.lasso('I(0 * y + 0.1) ~ x', d)", "constant"),
+        ("rg.lasso('y ~ I(x * 1e200)', d)", "Rescale"),
+        ("rg.lasso('I(0 * y) ~ x', d, family='poisson')", "0 in every row"),
+        ("rg.lasso('y ~ x', d, family='binomial')", "from 0 to 1"),
+        ("rg.lasso('I(x > 5) ~ x', d, family='binomial').model(0)", "separate"),
+        ("rg.lasso('I(x > 5) ~ x + z', d, family='binomial', unpenalized='x')", "separate"),
+        ("rg.lasso('y ~ x', d, weights='won').cross_validate(folds='won')", "two folds"),
+    ],
+)
+def test_refusals(call, message):
+    with pytest.raises(rg.RegressError, match=message):
+        eval(call, {"rg": rg, "d": DATA})
+
+
+def test_the_figures_show_the_path_and_its_losses():
+    pyplot = pytest.importorskip("matplotlib.pyplot")
+    pyplot.switch_backend("agg")
+    path = rg.lasso("y ~ x + z", DATA)
+    found = path.cross_validate(seed=0)
+    assert_allclose(
+        path.plot().lines[0].get_xydata().T, [path.lambdas, path.coef.x * DATA.x.std(ddof=0)]
+    )
+    assert_allclose(
+        path.plot("norm", standardized=False).lines[0].get_xydata()[-1], [1, path.coef.x.iloc[-1]]
+    )
+    assert_allclose(found.plot().lines[0].get_xydata(), found.table.reset_index().iloc[:, :2])
+    pyplot.close("all")
