@@ -68,4 +68,6 @@ def race(r, case, alpha, family, rows, columns):
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     with R() as r:
-        record("penalized", [race(r, case, *shape) for case, shape in CASES.items() if chosen(case)])
+        record(
+            "penalized", [race(r, case, *shape) for case, shape in CASES.items() if chosen(case)]
+        )

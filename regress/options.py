@@ -1,6 +1,6 @@
-"""Checks of option values, made once at the door."""
+"""Checks of option values, made once, by the public call."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from numbers import Integral, Real
 from typing import Any, TypeVar
 
@@ -12,11 +12,15 @@ from regress.errors import RegressError, listing, shorten, suggestion
 T = TypeVar("T")
 
 
-def one_of(name: str, value: T, choices: Collection[object]) -> T:
-    """Return `value` if it is among `choices`."""
+def one_of(
+    name: str, value: T, choices: Collection[object], cures: Mapping[str, str] | None = None
+) -> T:
+    """Return `value` if it is among `choices`. `cures` are for words that other tools use."""
     if (value is None or isinstance(value, str | Integral)) and value in choices:
         return value
     hint = suggestion(value, map(str, choices)) if isinstance(value, str) else ""
+    if cure := next((c for word, c in (cures or {}).items() if word in str(value).lower()), ""):
+        hint = f" {cure}"
     raise RegressError(f"{_must(name, f'one of {listing(list(choices), 20)}', value)}{hint}")
 
 

@@ -1,36 +1,194 @@
-"""A formula model as a scikit-learn estimator. Importing this module needs scikit-learn."""
+"""Formulas for scikit-learn. Importing this module needs scikit-learn.
+
+A frame's columns are found by name, and may be of any type. The columns of an array are called
+``x0``, ``x1`` and so on. Rows are matched by position.
+"""
 
 from collections.abc import Mapping
-from typing import Any
+from dataclasses import replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.utils.validation import check_is_fitted
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, TransformerMixin
+from sklearn.utils import Tags, assert_all_finite
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import (
+    check_consistent_length,
+    check_is_fitted,
+    column_or_1d,
+    validate_data,
+)
 
+from regress.api.arguments import Hierarchy, Method, Unseen
 from regress.api.fitting import read_call
+from regress.api.glm import GeneralizedModel, LinkName
 from regress.api.lm import LinearModel
 from regress.data.dataset import Dataset
 from regress.data.readers import read_frame
-from regress.design.build import new_sample
+from regress.design.build import build, new_sample
+from regress.design.layout import TermColumns
 from regress.design.request import Options
+from regress.design.rows import Rows
 from regress.design.spec import Request
-from regress.errors import DataError
+from regress.errors import DataError, FormulaError, warn
+from regress.estimators.fit import Estimator, Fit
+from regress.estimators.glm.estimator import Generalized
+from regress.estimators.glm.families import family_named
+from regress.estimators.glm.iteration import Control
 from regress.estimators.least_squares import LeastSquares
 from regress.formula.foreign import formula_text
 from regress.formula.parser import parse
 from regress.formula.syntax import Node
 from regress.formula.terms import sides
+from regress.frozen import FrozenDict
+from regress.inference.prediction import sample_for
 from regress.linalg.arrays import Floats
+from regress.options import one_of
 
-__all__ = ["FormulaRegressor"]
+__all__ = ["FormulaClassifier", "FormulaRegressor", "FormulaTransformer"]
 
 
-class FormulaRegressor(RegressorMixin, BaseEstimator):
+class _OnFormula(BaseEstimator):
+    formula: Any
+    contrasts: Mapping[str, Any] | None
+    hierarchy: Hierarchy
+    env: Mapping[str, Any] | None
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = not isinstance(self, ClassifierMixin)  # NaN is not a class
+        return tags
+
+    def _table(self, X: Any, fitting: bool = False) -> Dataset:
+        """Leave an array to scikit-learn's checks. A later frame needs only the columns used."""
+        if hasattr(X, "columns") or type(X) is dict:
+            table = read_frame(X, fitting)
+            if fitting:
+                validate_data(self, pd.DataFrame(columns=table.names), skip_check_array=True)
+                self.n_features_in_ = len(table.names)
+            return table
+        has_text = (
+            isinstance(X, np.ndarray)
+            and X.dtype.kind in "OU"
+            and any(isinstance(x, str) for x in X.flat)
+        )
+        finite = "allow-nan" if self.__sklearn_tags__().input_tags.allow_nan else True
+        array = validate_data(
+            self, X, reset=fitting, dtype=None if has_text else "numeric", ensure_all_finite=finite
+        )
+        return read_frame(pd.DataFrame(array, columns=self._names_in()).infer_objects(), fitting)
+
+    def _names_in(self) -> Any:
+        return getattr(self, "feature_names_in_", [f"x{i}" for i in range(self.n_features_in_)])
+
+    def _fitted(
+        self, estimator: Estimator, table: Dataset, y: Any, sample_weight: Any, method: Method
+    ) -> Fit:
+        """Fit the formula to `y`, or to its left side if the data hold that."""
+        left, right = sides(parse(formula_text(self.formula)))
+        if y is None and left is None:
+            raise DataError(
+                "a formula with no left side requires y to be passed, but the target y is None."
+            )
+        if y is not None:
+            left = left or Node("name", "(y)" if "y" in table.known else "y")
+            if left.kind == "name" and left.text not in table.known:
+                table.attach(left.text, y)
+        weights = None if sample_weight is None else np.asarray(sample_weight)
+        options = Options(weights, None, None, self.contrasts, self.hierarchy, method)
+        formula = f"{left and left.source()} ~ {right.source()}"
+        return estimator.fit(*read_call(estimator, formula, table, options), self.env or {})
+
+    def _response(self, fit: Fit, X: Any) -> Floats:
+        request = replace(fit.spec.request.for_scoring(), na_action="fail")
+        return new_sample(fit.spec, request, self._table(X), {}).rows("this").y
+
+
+class FormulaTransformer(TransformerMixin, _OnFormula):
+    """The columns of an R formula, for any scikit-learn model. In R: ``model.matrix``.
+
+    What the formula learns in `fit`, such as levels, knots and centres, is kept for `transform`.
+    The intercept is left out, though factors are coded as if it were there; ``~ 0 + g`` gives a
+    dummy for every level. A missing value makes NaN of the terms that use it.
+
+    Parameters
+    ----------
+    formula, contrasts, hierarchy
+        As in `lm`. A left side only keeps its columns out of ``.``.
+    unseen
+        What a level that `fit` never saw gives: an ``"error"``, or ``"nan"``.
+    env
+        The constants and functions that the formula may use. By default, none.
+
+    Examples
+    --------
+    >>> from regress.sklearn import FormulaTransformer
+    >>> columns = FormulaTransformer("~ ns(weight, 2) + C(origin)").fit(rg.datasets.load("Auto"))
+    >>> columns.get_feature_names_out().tolist()
+    ['ns(weight, 2)1', 'ns(weight, 2)2', 'C(origin)2', 'C(origin)3']
+    """
+
+    def __init__(
+        self,
+        formula: Any = "~ .",
+        *,
+        contrasts: Mapping[str, Any] | None = None,
+        hierarchy: Hierarchy = "error",
+        unseen: Unseen = "error",
+        env: Mapping[str, Any] | None = None,
+    ) -> None:
+        self.formula = formula
+        self.contrasts = contrasts
+        self.hierarchy = hierarchy
+        self.unseen = unseen
+        self.env = env
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn the columns from the complete rows. No row is kept."""
+        options = Options(contrasts=self.contrasts, hierarchy=self.hierarchy)
+        request, table = read_call(LeastSquares(), self.formula, self._table(X, True), options)
+        if request.absorbed or request.terms.offsets:
+            raise FormulaError("offsets and absorbed effects have no columns. Write them as terms.")
+        request = replace(request, terms=replace(request.terms, response=None, unused=()))
+        self._spec = build(request, table, self.env or {}).spec
+        return self
+
+    def transform(self, X: Any) -> Floats:
+        """Return a row of columns for each row."""
+        check_is_fitted(self, "_spec")
+        table, terms = self._table(X), self._spec.layout.terms
+        out = np.full((table.n, len(self.get_feature_names_out())), np.nan)
+        if (rows := self._rows(table, terms)).n == table.n:
+            return np.ascontiguousarray(self._columns(rows, terms))
+        for term in terms:
+            rows = self._rows(table, [term])
+            at = np.ix_(rows.positions, term.columns - self._spec.layout.intercept)
+            out[at] = self._columns(rows, [term])
+        return out
+
+    def get_feature_names_out(self, input_features: Any = None) -> Any:
+        """Return R's names of the columns."""
+        check_is_fitted(self, "_spec")
+        if input_features is not None and len(input_features) != self.n_features_in_:
+            raise DataError(f"input_features should have length equal to {self.n_features_in_}.")
+        return np.array(self._spec.layout.names[self._spec.layout.intercept :], dtype=object)
+
+    def _rows(self, table: Dataset, terms: Any) -> Rows:
+        own = self._spec.terms
+        variables = FrozenDict({key: own.variables[key] for term in terms for key in term.keys})
+        unseen = one_of("unseen", self.unseen, ("error", "nan"))
+        request = Request(replace(own, variables=variables), unseen=unseen)
+        return new_sample(self._spec, request, table, {}).rows("this")
+
+    def _columns(self, rows: Rows, terms: list[TermColumns] | tuple[TermColumns, ...]) -> Floats:
+        return rows.matrix(self._spec.layout.emptied(False).followed_by(terms)).whole()
+
+
+class FormulaRegressor(RegressorMixin, _OnFormula):
     """Least squares on an R formula, for pipelines, cross-validation and grid searches.
 
-    The response is `y`, with a one-sided formula, or else the formula's left side. The columns
-    of an array are called ``x0``, ``x1`` and so on. Rows are matched by position.
+    The response is `y`, with a one-sided formula, or else the formula's left side.
 
     Parameters
     ----------
@@ -58,8 +216,8 @@ class FormulaRegressor(RegressorMixin, BaseEstimator):
         formula: Any = "~ .",
         *,
         contrasts: Mapping[str, Any] | None = None,
-        hierarchy: str = "error",
-        method: str = "auto",
+        hierarchy: Hierarchy = "error",
+        method: Method = "auto",
         env: Mapping[str, Any] | None = None,
     ) -> None:
         self.formula = formula
@@ -68,61 +226,136 @@ class FormulaRegressor(RegressorMixin, BaseEstimator):
         self.method = method
         self.env = env
 
-    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> "FormulaRegressor":
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Fit the formula. If it has a left side and `y` is given too, the two must agree."""
-        table, (left, right) = _as_table(X, lasting=True), sides(parse(formula_text(self.formula)))
-        self.n_features_in_ = len(table.names)
-        if y is not None:
-            y = np.ravel(y)
-            left = _with_response(table, left, y)
-        weights = None if sample_weight is None else np.asarray(sample_weight)
-        options = Options(weights, None, None, self.contrasts, self.hierarchy, self.method)
-        formula = f"{left.source() if left else ''} ~ {right.source()}"
-        fit = LeastSquares().fit(
-            *read_call(LeastSquares(), formula, table, options), self.env or {}
-        )
-        rows = fit.sample.rows("scikit-learn")
-        if y is not None and not np.allclose(
-            rows.y, y[rows.positions].astype(float), rtol=1e-6, atol=0
-        ):
-            raise DataError(
-                "the formula's left side differs from y, so predictions would be scored on another "
-                "scale. Pass it as y, leave y out, or use TransformedTargetRegressor."
-            )
+        table = self._table(X, fitting=True)
+        y = None if y is None else column_or_1d(y, dtype=float, warn=True)
+        fit = self._fitted(LeastSquares(), table, y, sample_weight, self.method)
+        _refuse_another_response(fit, y)
         self.model_ = LinearModel(fit, self.env or {})
         return self
 
     def predict(self, X: Any) -> Floats:
         """Predict the response. A row with a missing value gets NaN."""
         check_is_fitted(self, "model_")
-        if isinstance(X, np.ndarray | list) and np.shape(X)[1:] != (self.n_features_in_,):
-            raise DataError(
-                f"X has shape {np.shape(X)}, but the fit had {self.n_features_in_} columns."
-            )
-        return self.model_.predict(_as_table(X)).to_numpy(copy=True)
+        return self.model_.predict(self._table(X)).to_numpy(copy=True)
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """Return R squared on `y`, or else on the formula's left side."""
         check_is_fitted(self, "model_")
-        if y is None:
-            fit = self.model_._fit
-            rows = new_sample(
-                fit.spec, Request(fit.spec.terms, na_action="fail"), _as_table(X), {}
-            ).rows("this")
-            y = rows.y
+        y = self._response(self.model_._fit, X) if y is None else y
         return super().score(X, y, sample_weight)
 
 
-def _as_table(X: Any, lasting: bool = False) -> Dataset:
-    return read_frame(
-        pd.DataFrame(X).add_prefix("x") if isinstance(X, np.ndarray | list) else X, lasting
-    )
+class FormulaClassifier(ClassifierMixin, _OnFormula):
+    """Logistic regression on an R formula, for two classes, with no penalty.
+
+    The response is `y`, with a one-sided formula, or else the formula's left side.
+
+    Parameters
+    ----------
+    formula, link, contrasts, hierarchy, method
+        As in `glm`.
+    env
+        The constants and functions that the formula may use. By default, none.
+
+    Attributes
+    ----------
+    model_
+        The fitted `GeneralizedModel`, of the chance of the second class.
+    classes_
+        The two classes.
+
+    Examples
+    --------
+    >>> from regress.sklearn import FormulaClassifier
+    >>> default = rg.datasets.load("Default")
+    >>> classifier = FormulaClassifier("~ balance + student").fit(default, default.default)
+    >>> classifier.predict({"balance": [1000, 2200], "student": ["No", "No"]}).tolist()
+    ['No', 'Yes']
+    """
+
+    def __init__(
+        self,
+        formula: Any = "~ .",
+        *,
+        link: LinkName = "logit",
+        contrasts: Mapping[str, Any] | None = None,
+        hierarchy: Hierarchy = "error",
+        method: Method = "auto",
+        env: Mapping[str, Any] | None = None,
+    ) -> None:
+        self.formula = formula
+        self.link = link
+        self.contrasts = contrasts
+        self.hierarchy = hierarchy
+        self.method = method
+        self.env = env
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Fit the formula. If it has a left side and `y` is given too, the two must agree."""
+        table = self._table(X, fitting=True)
+        classes: Any = None
+        codes: Any = None
+        if y is not None:
+            assert_all_finite(y := column_or_1d(y, warn=True), input_name="y")
+            check_classification_targets(y)
+            classes, codes = np.unique(y, return_inverse=True)
+            if len(classes) != 2:
+                raise DataError(
+                    f"Only binary classification is supported, and y has {len(classes)} class(es)."
+                )
+        estimator = Generalized(family_named("binomial", self.link), Control())
+        fit = self._fitted(estimator, table, codes, sample_weight, self.method)
+        if classes is None:
+            classes = np.array(fit.spec.outcomes or (0, 1))
+        elif fit.spec.outcomes and fit.spec.outcomes == tuple(map(str, classes[::-1])):
+            classes, codes = classes[::-1], 1 - codes  # the left side has its own order
+        _refuse_another_response(fit, codes)
+        self.classes_, self.model_ = classes, GeneralizedModel(fit, self.env or {})
+        return self
+
+    def decision_function(self, X: Any) -> Floats:
+        """Return the linear predictor: with the logit link, the log odds of the second class."""
+        check_is_fitted(self, "model_")
+        fit = self.model_._fit
+        rows = sample_for(fit, self._table(X)).rows("this")
+        if fit.estimability and np.isnan(fit.predictor.verdicts(fit.estimability, rows)).any():
+            warn("some rows' classes depend on aliased coefficients, which are taken as zero.")
+        return rows.labelled(fit.predictor.linear(rows), "link").to_numpy(copy=True)
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Return the chance of each class. A row with a missing value gets NaN."""
+        linear = self.decision_function(X)
+        chances = self.model_._fit.link.mean(linear)
+        return np.column_stack([1 - chances, chances])
+
+    def predict(self, X: Any) -> Any:
+        """Return the likelier class."""
+        if (unknown := np.isnan(chances := self.predict_proba(X)[:, 1])).any():
+            raise DataError(
+                f"the row at position {unknown.argmax()} has a missing value, so it has no class. "
+                "predict_proba() gives it NaN."
+            )
+        return self.classes_[(chances > 0.5).astype(int)]
+
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+        """Return the accuracy on `y`, or else on the formula's left side."""
+        check_is_fitted(self, "model_")
+        y = self.classes_[self._response(self.model_._fit, X).astype(int)] if y is None else y
+        return super().score(X, y, sample_weight)
 
 
-def _with_response(table: Dataset, left: Node | None, y: Any) -> Node:
-    """Attach `y` to the data unless they hold the left side already, and return the left side."""
-    if left is None:
-        left = Node("name", "(y)" if "y" in table.known else "y")
-    if left.kind == "name" and left.text not in table.known:
-        table.attach(left.text, y)
-    return left
+def _refuse_another_response(fit: Fit, y: Any) -> None:
+    rows = fit.sample.rows("scikit-learn")
+    check_consistent_length(y, range(rows.data.n))
+    if y is not None and not np.allclose(rows.y, y[rows.positions], rtol=1e-6, atol=0):
+        raise DataError(
+            "the formula's left side differs from y, so predictions would be scored on another "
+            "scale. Pass it as y, leave y out, or use TransformedTargetRegressor."
+        )

@@ -83,17 +83,59 @@ def test_the_fit_is_the_in_memory_one(cluster, case, cuts):
     )
 
 
-def test_a_worker_may_be_killed_mid_fit(tmp_path):
+OTHERS = {
+    "lm": "rg.lm('y ~ x * z', d)",
+    "logistic": "rg.glm('I(y > 6) ~ x + g', d, family='binomial', weights='w')",
+    "separated": "rg.glm('I(w * (g != \"b\")) ~ x + g', d, family='poisson')",
+    "negative binomial": "rg.glm('I(k * w) ~ x', d, family='negative.binomial')",
+    "absorbed": "rg.lm('y ~ z | round(x, 2) + g:h + k', d, weights='w - 1', vcov=rg.cluster('g'))",
+    "absorbed in text": "rg.lm('y ~ z + g | paste(k, w)', d, vcov=rg.cluster('k', 'u'))",
+    "absorbed ivreg": "rg.ivreg('y ~ x | g', d, absorb='k + round(z, 2)')",
+    "absorbed glm": "rg.glm('I(y > 6) ~ z | round(x, 1) + k', d, family='binomial')",
+}
+
+
+def assert_same_estimates(call, data):
+    fit, expected = (eval(call, {"rg": rg, "d": each}) for each in (data, DATA))
+    assert (fit.nobs, fit.df_residual) == (expected.nobs, expected.df_residual)
+    assert_allclose([fit.coef, fit.se], [expected.coef, expected.se], rtol=1e-6)
+    for name, effects in expected.absorbed.items():
+        assert_allclose(fit.absorbed[name][effects.index], effects, atol=1e-6)
+
+
+@pytest.mark.filterwarnings("ignore:the data are separated")
+@pytest.mark.parametrize("case", OTHERS)
+def test_every_estimator_gives_the_in_memory_fit(case):
+    assert_same_estimates(OTHERS[case], partitioned())
+
+
+@pytest.mark.parametrize("family", ["gaussian", "poisson"])
+def test_a_penalized_path_and_its_folds(cluster, family):
+    right = "~ x * g + C(k) + offset(u / 9)"
+    path, expected = (
+        rg.lasso(f"w {right}", d, family=family, lambdas=[0.02, 0.005])
+        for d in (partitioned(), DATA)
+    )
+    assert_allclose(*(each.cross_validate(folds="h").table for each in (path, expected)), rtol=1e-6)
+    assert_allclose(path.coef, expected.coef, atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("case", "reads"), [("lm", 1), ("logistic", 5), ("absorbed", 5), ("absorbed glm", 8)]
+)
+def test_a_worker_may_be_killed_mid_fit(tmp_path, case, reads):
     def die_once(i):
-        if i == 7 and not (tmp_path / "killed").exists():
+        with (tmp_path / f"reads of {i}").open("a") as file:
+            file.write(".")
+            due = i == 7 and file.tell() == reads
+        if due:
             (tmp_path / "killed").write_text(str(os.getpid()))
             os.kill(os.getpid(), signal.SIGTERM if os.name == "nt" else signal.SIGKILL)
 
     with two_workers(default=True) as client:
         workers = set(client.run(os.getpid).values())
-        fit = rg.lm("y ~ x * z", partitioned(cuts=CUTS["even"], seen=die_once))
+        assert_same_estimates(OTHERS[case], partitioned(cuts=CUTS["even"], seen=die_once))
     assert int((tmp_path / "killed").read_text()) in workers
-    assert_same_fit(fit, rg.lm("y ~ x * z", DATA))
 
 
 def test_inference_and_selection(cluster, tmp_path):
@@ -123,6 +165,8 @@ def test_a_pickle_holds_no_partition():
         rg.lm("y ~ x + g", data),
         rg.lm("y ~ x", data).summary(),
         rg.subsets("y ~ x + z", data),
+        rg.glm("w ~ x | k", data, family="poisson"),
+        rg.lasso("y ~ x + z", data),
     ):
         content = pickle.dumps(result)
         assert b"a secret" not in content
@@ -180,6 +224,37 @@ def test_the_passes_are_few(right, passes):
     reads = []
     rg.lm(f"y ~ {right}", partitioned(seen=lambda i: reads.append(i))).summary().coefficients.sum()
     assert set(Counter(reads).values()) == {passes}
+
+
+def passes_of(call):
+    reads = []
+    result = call(partitioned(seen=lambda i: reads.append(i)))
+    (passes,) = set(Counter(reads).values())
+    return passes, result
+
+
+@pytest.mark.parametrize("tol", [1e-2, 1e-12])
+def test_a_glm_makes_one_pass_for_each_iteration(tol):
+    passes, fit = passes_of(
+        lambda d: rg.glm("k ~ x + z", d, family="Gamma", link="log", tol=tol, subset="k > 0")
+    )
+    assert passes == fit._fit.iterations + 2  # and one to check the response, and one at the start
+
+
+@pytest.mark.parametrize("factors", ["k", "k + w", "round(z, 1) + round(z + u / 99, 1) + k"])
+def test_the_passes_that_absorb_do_not_depend_on_the_solver(factors):
+    assert passes_of(lambda d: rg.lm(f"y ~ x | {factors}", d))[0] == 3
+
+
+def test_a_gaussian_path_with_its_cross_validation_takes_one_pass():
+    passes, model = passes_of(lambda d: rg.lasso("y ~ x * z + u", d).best(seed=0))
+    assert passes == 1
+    assert_allclose(model.coef, rg.lasso("y ~ x * z + u", DATA).model(model.lam).coef, atol=1e-9)
+
+
+def test_lags_are_refused():
+    with pytest.raises(rg.DataError, match="different partitions"):
+        rg.lm("y ~ lag(x, by = g, time = k)", partitioned())
 
 
 def test_only_the_columns_used_are_read():

@@ -1,143 +1,146 @@
-"""Every call on every odd model gives an answer or a RegressError, and no other error."""
+"""Every estimator, by every call, by every place: each cell has its answer or its refusal.
+
+The answer is that of the same model on the same rows in reverse; other tests tie that to R. A new
+estimator adds a line to `ESTIMATORS`, and a new call adds one to `CALLS`.
+"""
 
 import pickle
+import re
+from functools import cache
 
 import numpy as np
+import pandas as pd
 import pytest
+from numpy.testing import assert_allclose
 
 import regress as rg
+from tests.simulate import outcomes
 
-MODELS = [
-    "rg.lm('y ~ 0', d)",
-    "rg.lm('y ~ 1', d)",
-    "rg.lm('y ~ 0 + offset(x)', d)",
-    "rg.lm('y ~ 0 + g', d)",
-    "rg.lm('y ~ 0 + I(0 * x)', d)",
-    "rg.lm('y ~ I(0 * x)', d)",
-    "rg.lm('y ~ x', d[:1])",
-    "rg.lm('y ~ x + z', d[:2])",
-    "rg.lm('y ~ x + z', d[:3])",
-    "rg.lm('y ~ x + z', d[:4])",
-    "rg.lm('y ~ x + z', d[:5])",
-    "rg.lm('I(2 * x) ~ x + g', d)",
-    "rg.lm('I(0 * y) ~ x', d)",
-    "rg.lm('I(0 * y + 1) ~ x + g', d)",
-    "rg.lm('y ~ x + I(2 * x) + g * h', d[2:9])",
-    "rg.lm('y ~ x * g + I(x == 12)', d, weights='w - 1')",
-    "rg.lm('y ~ 0 + x + offset(z)', d)",
-    "rg.lm('y ~ x + g', d.assign(x=d.x.mask(d.w == 2)), subset='z > 2', na_action='exclude')",
-    "rg.lm('I(1e60 * y) ~ I(1e-70 * x) + g', d)",
-    "rg.lm('I(1e-60 * y) ~ x + z', d.eval('x = x * 1e70'))",
-    "rg.lm('y ~ x:z + x:g', d, hierarchy='off')",
-    "rg.lm('I(y > 9) ~ poly(x, 2) + C(g, sum, 1)', d)",
-    "rg.lm('y ~ x + g', d.assign(x=d.x.astype('datetime64[s]')))",
-    "rg.lm('x ~ h', d.eval('x = x % 2'))",
-    "rg.ivreg('y ~ x + g | z + g', d, weights='w - 1')",
-    "rg.ivreg('y ~ x | z', d[:2])",
-    "rg.ivreg('y ~ 1 | z', d)",
-    "rg.ivreg('y ~ 0 | 0', d)",
-    "rg.ivreg('y ~ x | 0 + z + w', d)",
-    "rg.ivreg('y ~ x + I(2 * x) | z + w', d)",
-]
-CALLS = [
-    "fit",
-    "fit.summary()",
-    "fit.summary(vcov='HC1')",
-    "fit.summary(vcov='HC3')",
-    "fit.confint()",
-    "fit.summary(vcov=rg.cluster('g', 'h'))",
-    "fit.summary(vcov=rg.newey_west())",
-    "fit.vcov(fit.vcov())",
-    "fit.summary().to_latex(layout='book')",
-    "fit.predict(d, interval='prediction', se_fit=True)",
-    "fit.predict(d[:0])",
-    "fit.predict(type='terms')",
-    "fit.model_matrix()",
-    "fit.test('x')",
-    "fit.pairwise('g')",
-    "fit.slopes('x')",
-    "fit.tidy(conf_int=True)",
-    "fit.glance()",
-    "fit.augment()",
-    "fit.augment(d)",
-    "fit.equation(latex=True)",
-    "fit.equation(by='g')",
-    "rg.compare(fit, fit)",
-    "fit.save(path) or rg.load(path).summary()",
-    "pickle.loads(pickle.dumps(fit)).fitted",
-]
-LEAST_SQUARES_CALLS = [
-    *(f"fit.anova(type={kind})" for kind in (1, 2, 3)),
-    "rg.anova(fit, fit)",
-    "fit.aic",
-    "rg.anova(fit, fit.update('. ~ . + poly(x, 1)'))",
-    "fit.drop1()",
-    "fit.add1('w + h')",
-    "fit.bootstrap(n=5, seed=0)",
-    "fit.cross_validate()",
-    "fit.cross_validate(folds=2, seed=0)",
-    "fit.rstudent()",
-    "fit.cooks_distance()",
-    "fit.dffits()",
-    "fit.dfbetas()",
-    "fit.covratio()",
-    "fit.vif()",
-    "fit.durbin_watson()",
-    "fit.durbin_watson(exact=False)",
-    "fit.breusch_pagan()",
-    "fit.breusch_godfrey()",
-    "fit.reset_test()",
-    "fit.outlier_test()",
-    "fit.boxcox()",
-    "fit.boxcox().profile",
-    "fit.check()",
-    "rg.step(fit, scope='w + h').steps",
-    "rg.step(fit, criterion='p')",
-    "fit.without([0])",
-    *(f"rg.subsets(fit.formula, d, method='{m}')" for m in ("exhaustive", "forward", "backward")),
-    "rg.subsets(fit.formula, d[:3]).best()",
-    "rg.subsets(fit.formula, d).best('cv', folds=3, seed=0)",
-]
-PLOTS = [
-    "fit.plot(range(1, 10))",
-    "rg.plots.fitted_line(fit, interval='both')",
-    "rg.plots.plane(fit)",
-    "rg.plots.coefficients(fit)",
-    "rg.plots.added_variable(fit, 'x')",
-    "rg.plots.rss_contours(fit)",
-    "rg.plots.sampled_lines(fit)",
-]
+DATA = outcomes(240).eval("y = y + 2").eval("v = x + u").eval("fold = index % 4")
 
-pytestmark = pytest.mark.filterwarnings("ignore::regress.RegressWarning")
+# What a call needs, by the words of the refusal when a kind of model lacks it.
+SQUARES = "minimize"
+LEVERAGE = "leverages are not computed|two stages"
+SUBMODELS = "two stages|must be a result of lm"
+MEAN = "depends on the absorbed effects"
+NOISE = "not normal about a line|depends on the absorbed effects"
+RESAMPLING = "do not cover the absorbed levels"
+ERRORS = "a penalty biases|has no '|must be a result of"
+CURVED_MEAN = "it depends on the absorbed effects"
+
+ABSORBING = {LEVERAGE, MEAN, NOISE, RESAMPLING}
+TWO_STAGES = {SQUARES, LEVERAGE, SUBMODELS}
+ESTIMATORS = {
+    "lm": ("rg.lm('y ~ x + g * z', d, weights='w')", set()),
+    "ivreg": ("rg.ivreg('y ~ x + g * z | v + g * z', d, weights='w')", TWO_STAGES),
+    "logistic": ("rg.glm('won ~ x + g * z', d, family='binomial')", {SQUARES, NOISE}),
+    "Gamma": ("rg.glm('y ~ x + g * z', d, family='Gamma', weights='w')", {SQUARES, NOISE}),
+    "absorbing lm": ("rg.lm('y ~ x + g * z | k + h', d, weights='w')", ABSORBING),
+    "absorbing ivreg": (
+        "rg.ivreg('y ~ x + g * z | v + g * z', d, absorb='k')",
+        ABSORBING | TWO_STAGES,
+    ),
+    "absorbing glm": (
+        "rg.glm('count ~ x + g * z | k + h', d, family='poisson')",
+        {*ABSORBING, SQUARES, CURVED_MEAN},
+    ),
+    "lasso": ("rg.lasso('y ~ x + g * z', d, weights='w').model(0.01)", {ERRORS}),
+    "logistic ridge": ("rg.ridge('won ~ x + g * z', d, family='binomial').model(0.01)", {ERRORS}),
+}
+
+# Where the rows must be: nowhere, somewhere, or in memory. A pickle keeps only the columns used.
+NOWHERE, SOMEWHERE, IN_MEMORY, WHOLE = range(4)
+CALLS = {
+    "fit.coef": (NOWHERE,),
+    "fit.nobs": (NOWHERE,),
+    "fit.predict(d[:5])": (NOWHERE,),
+    "fit.fitted": (SOMEWHERE,),
+    "fit.residuals": (SOMEWHERE,),
+    "fit.model_matrix()": (IN_MEMORY,),
+    "fit.summary().coefficients": (NOWHERE, ERRORS),
+    "fit.vcov()": (NOWHERE, ERRORS),
+    "fit.confint(method='wald')": (NOWHERE, ERRORS),
+    "fit.tidy().iloc[:, 1:]": (NOWHERE, ERRORS),
+    "fit.glance()": (NOWHERE, ERRORS),
+    "fit.test('x = z').p_value": (NOWHERE, ERRORS),
+    "fit.estimate('x / z')": (NOWHERE, ERRORS),
+    "fit.pairwise('g')": (NOWHERE, ERRORS),
+    "fit.equation(by='g')": (NOWHERE, ERRORS),
+    "rg.compare(fit, fit).to_latex()": (NOWHERE, ERRORS),
+    "fit.predict(d[:5], interval='confidence')": (NOWHERE, ERRORS, MEAN),
+    "fit.predict(d[:5], interval='prediction')": (NOWHERE, ERRORS, NOISE),
+    "fit.means('g')": (NOWHERE, ERRORS, MEAN),
+    "fit.slopes('x')": (NOWHERE, ERRORS, CURVED_MEAN),
+    "fit.augment(d[:5])['resid']": (NOWHERE, ERRORS),
+    "fit.average_effects('z')": (SOMEWHERE, ERRORS, CURVED_MEAN),
+    "fit.vcov('HC1')": (SOMEWHERE, ERRORS),
+    "fit.vcov(rg.cluster('g', 'z', fix=True))": (SOMEWHERE, ERRORS),
+    "fit.update(subset='z > 2').coef": (SOMEWHERE, ERRORS),
+    "fit.augment()['resid']": (IN_MEMORY, ERRORS),
+    "fit.vcov(rg.newey_west(lags=2))": (IN_MEMORY, ERRORS),
+    "fit.without([3, 4]).coef": (IN_MEMORY, ERRORS),
+    "fit.vif()": (NOWHERE, ERRORS, SUBMODELS),
+    "fit.anova(type=2, vcov='HC1').table": (SOMEWHERE, ERRORS),
+    "rg.step(fit).coef": (SOMEWHERE, ERRORS, SUBMODELS),
+    "rg.anova(fit.update('. ~ . - x'), fit).table": (SOMEWHERE, ERRORS),
+    "fit.add1('I(x^2)').table": (SOMEWHERE, ERRORS, SUBMODELS),
+    "fit.hatvalues()": (SOMEWHERE, ERRORS, LEVERAGE),
+    "fit.cooks_distance()": (IN_MEMORY, ERRORS, LEVERAGE),
+    "fit.dfbetas()": (IN_MEMORY, ERRORS, LEVERAGE),
+    "fit.check().table.drop('Correlated errors', errors='ignore')['flagged']": (
+        IN_MEMORY,
+        ERRORS,
+        LEVERAGE,
+    ),
+    "fit.breusch_pagan().statistic": (IN_MEMORY, ERRORS, SQUARES, LEVERAGE),
+    "fit.durbin_watson().statistic": (IN_MEMORY, ERRORS, SQUARES, LEVERAGE),
+    "fit.boxcox().power": (IN_MEMORY, ERRORS, SQUARES, LEVERAGE),
+    "fit.bootstrap(n=3, seed=0).replicates.shape": (IN_MEMORY, ERRORS, RESAMPLING),
+    "fit.cross_validate(folds='fold').table": (WHOLE, ERRORS, SUBMODELS, RESAMPLING),
+}
+PLACES = {
+    "memory": (WHOLE, ""),
+    "unpickled": (IN_MEMORY, "no column named 'fold'"),
+    "Dask": (SOMEWHERE, "needs the data in memory"),
+    "loaded": (NOWHERE, "a saved model does not hold"),
+}
 
 
-def escapes(calls, scope):
-    """Return the errors that are not ours."""
-    found = []
-    for call in calls:
-        try:
-            result = eval(call, scope)
-            str(result)
-            getattr(result, "_repr_html_", str)()
-        except rg.RegressError:
-            pass
-        except Exception as error:
-            found.append(f"{call}: {error!r}")
-    return "\n".join(found)
+@cache
+def fitted(estimator, place, folder):
+    data = DATA[::-1] if place == "reversed" else DATA
+    if place == "Dask":
+        data = pytest.importorskip("dask.dataframe").from_pandas(DATA, npartitions=2)
+    fit = eval(ESTIMATORS[estimator][0], {"rg": rg, "d": data})
+    if place == "loaded":
+        fit.save(folder / "model.json")
+        return rg.load(folder / "model.json")
+    return pickle.loads(pickle.dumps(fit)) if place == "unpickled" else fit
 
 
-@pytest.mark.parametrize("model", MODELS)
-def test_calls(small, tmp_path, model):
-    scope = {"rg": rg, "np": np, "pickle": pickle, "d": small, "path": tmp_path / "model.json"}
-    scope["fit"] = eval(model, scope)
-    found = escapes(CALLS + (LEAST_SQUARES_CALLS if "rg.lm" in model else []), scope)
-    assert not found, found
+def answer(call, fit):
+    result = eval(call, {"rg": rg, "fit": fit, "d": DATA})
+    result = result.compute() if hasattr(result, "dask") else result
+    return result.sort_index() if isinstance(result, pd.Series | pd.DataFrame) else result
 
 
-@pytest.mark.parametrize("model", [model for model in MODELS if "rg.lm" in model])
-def test_plots(small, model):
-    pyplot = pytest.importorskip("matplotlib.pyplot")
-    pyplot.switch_backend("agg")
-    found = escapes(PLOTS, {"rg": rg, "fit": eval(model, {"rg": rg, "d": small})})
-    pyplot.close("all")
-    assert not found, found
+@pytest.mark.parametrize("place", PLACES)
+@pytest.mark.parametrize("call", CALLS)
+@pytest.mark.parametrize("estimator", ESTIMATORS)
+def test_cell(estimator, call, place, tmp_path_factory):
+    (rows, *needs), (reach, far), folder = (
+        CALLS[call],
+        PLACES[place],
+        tmp_path_factory.getbasetemp(),
+    )
+    fit = fitted(estimator, place, folder)
+    if refusals := [*ESTIMATORS[estimator][1].intersection(needs), *[far] * (rows > reach)]:
+        with pytest.raises(rg.RegressError, match=re.compile("|".join(refusals))):
+            answer(call, fit)
+        return
+    found, expected = answer(call, fit), answer(call, fitted(estimator, "reversed", folder))
+    if isinstance(expected, str):
+        assert found == expected
+    else:
+        assert np.isfinite(np.asarray(expected, float)).any()
+        assert_allclose(np.asarray(found, float), np.asarray(expected, float), rtol=1e-6, atol=1e-9)

@@ -18,6 +18,10 @@ DRAWINGS = {
         rg.lm("y ~ x + g", data), vcov="HC1", ax=ax
     ),
     "added": lambda data, ax: rg.plots.added_variable(rg.lm("y ~ x + g", data), "x", ax=ax),
+    "means": lambda data, ax: rg.plots.means(rg.lm("y ~ g * h + x", data), "g", by="h", ax=ax),
+    "terms": lambda data, ax: rg.plots.terms(rg.lm("y ~ ns(x, 3)", data), ax=ax).axes[0],
+    "boxcox": lambda data, ax: rg.lm("z ~ x", data).boxcox().plot(ax=ax),
+    "path": lambda data, ax: rg.lasso("y ~ x + z", data).plot(ax=ax),
     "contours": lambda data, ax: rg.plots.rss_contours(rg.lm("y ~ x + z", data), ax=ax),
     "samples": lambda data, ax: rg.plots.sampled_lines(rg.lm("y ~ x", data), seed=0, ax=ax),
     **{
@@ -70,6 +74,50 @@ def test_the_added_variable_slope_is_the_coefficient():
     x, y = rg.plots.added_variable(fit, "z").lines[0].get_data()
     assert x @ y / (x @ x) == pytest.approx(fit.coef["z"])
     assert 1 / (x @ x) == pytest.approx(fit.vcov().loc["z", "z"] / fit.sigma**2)
+
+
+def test_every_added_variable_panel_comes_in_one_call():
+    figure = rg.plots.added_variable(rg.lm("y ~ x + g | k", mixed()))
+    assert [each.get_xlabel() for each in figure.axes] == [
+        "x | others",
+        "gb | others",
+        "gc | others",
+    ]
+
+
+def test_the_means_are_those_of_the_table():
+    fit = rg.glm("w ~ g * h + x", mixed(), family="poisson")
+    axes, table = rg.plots.means(fit, "g", by="h"), fit.means("g", by="h")
+    assert_allclose(np.concatenate([line.get_ydata() for line in axes.lines]), table["Estimate"])
+    ends = [segment[:, 1] for each in axes.collections for segment in each.get_segments()]
+    assert_allclose(ends, table[["lwr", "upr"]])
+
+
+def test_a_terms_panel_has_its_share_and_its_partial_residuals():
+    data = mixed()
+    fit = rg.lm("y ~ ns(z, 3) + g", data)
+    dots, curve = rg.plots.terms(fit, "z").axes[0].lines[:2]
+    shares = fit.predict(type="terms")["ns(z, 3)"]
+    assert_allclose(dots.get_xydata().T, [data.z, shares + fit.residuals])
+    assert_allclose(curve.get_ydata(), shares.set_axis(data.z)[curve.get_xdata()])
+
+
+def test_a_glms_curve_is_on_the_responses_scale():
+    fit = rg.glm("I(y > 6) ~ x", mixed(), family="binomial")
+    (curve,) = [line for line in rg.plots.fitted_line(fit).lines if line.get_linestyle() == "-"]
+    assert_allclose(curve.get_ydata(), fit.predict({"x": curve.get_xdata()}))
+
+
+def test_constant_leverage_gives_way_to_the_cells():
+    (axes,) = rg.lm("y ~ g * h", mixed().groupby(["g", "h"], observed=True).head(9)).plot(5).axes
+    assert axes.get_xticklabels()[0].get_text() == "a:lo"
+
+
+def test_groups_of_any_size_have_points_of_one_size():
+    data = mixed(2000).assign(g=lambda d: np.where(d.index < 30, "few", "many"))
+    lines = rg.plots.fitted_line(rg.lm("y ~ x + g", data)).lines
+    first, second = (line.get_markersize() for line in lines if line.get_marker() == "o")
+    assert first == second
 
 
 def test_the_rss_is_constant_along_a_contour():

@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -9,8 +11,62 @@ pytest.importorskip("sklearn")
 from sklearn.model_selection import GridSearchCV, KFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.tree import DecisionTreeRegressor
+from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from regress.sklearn import FormulaRegressor
+from regress.sklearn import FormulaClassifier, FormulaRegressor, FormulaTransformer
+from tests.simulate import outcomes
+
+DATA = outcomes().assign(said=lambda d: np.where(d.won, "yes", "no"))
+
+
+@pytest.mark.filterwarnings("ignore::regress.RegressWarning")
+@parametrize_with_checks([FormulaRegressor(), FormulaClassifier(), FormulaTransformer()])
+def test_scikit_learns_own_checks(estimator, check):
+    check(estimator)
+
+
+def test_a_transformer_keeps_what_it_learned_and_no_rows():
+    right = "poly(x, 2) + ns(z, 3) + g * scale(u)"
+    transformer = FormulaTransformer(f"y ~ {right}").set_output(transform="pandas").fit(DATA)
+    expected = rg.model_matrix(f"~ {right}", DATA).iloc[[7, 3], 1:]
+    found = pickle.loads(pickle.dumps(transformer)).transform(DATA.drop(columns="y").iloc[[7, 3]])
+    assert (found.index.tolist(), list(found)) == ([7, 3], list(expected))
+    assert_allclose(found, expected)
+    assert len(pickle.dumps(transformer.fit(outcomes(20_000)))) < 20_000
+
+
+def test_a_missing_value_or_a_new_level_spoils_only_its_own_terms():
+    transformer = FormulaTransformer("~ x + g + x:z + z", unseen="nan").fit(DATA)
+    found = transformer.transform({"x": [np.nan, 2, 3], "g": ["b", "q", "c"], "z": [1, 2, 3]})
+    nan = np.nan
+    assert_allclose(found, [[nan, 1, 0, 1, nan], [2, nan, nan, 2, 4], [3, 0, 1, 3, 9]])
+    with pytest.raises(rg.DataError, match="new level 'q'"):
+        transformer.set_params(unseen="error").transform({"x": [1], "g": ["q"], "z": [1]})
+
+
+def test_a_tree_on_a_formula():
+    pipeline = make_pipeline(FormulaTransformer("~ 0 + g"), DecisionTreeRegressor()).fit(
+        DATA, DATA.y
+    )
+    assert_allclose(pipeline.predict(DATA), DATA.groupby("g").y.transform("mean"))
+
+
+@pytest.mark.parametrize(
+    ("left", "y"), [("", "said"), ("said", "said"), ("said", None), ("won", None), ("", "won")]
+)
+def test_a_classifier_is_the_glm(left, y):
+    classifier = FormulaClassifier(f"{left} ~ x + g").fit(DATA, y and DATA[y], sample_weight=DATA.w)
+    chances = rg.glm("won ~ x + g", DATA, family="binomial", weights="w").fitted
+    assert_allclose(classifier.predict_proba(DATA)[:, 1], chances)
+    assert classifier.score(DATA, y and DATA[y]) == ((chances > 0.5) == DATA.won).mean()
+
+
+def test_a_classifier_follows_the_order_of_a_factor_and_refuses_a_missing_value():
+    classifier = FormulaClassifier("h ~ x + y").fit(DATA, DATA.h)
+    assert classifier.classes_.tolist() == ["lo", "hi"]
+    with pytest.raises(rg.DataError, match="position 0 has a missing value"):
+        classifier.predict(DATA.assign(x=np.nan))
 
 
 def test_cross_val_score_agrees_with_cross_validate(auto):

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, NoReturn
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ from regress.api.arguments import Folds, NewData, Seed, Unseen
 from regress.api.mixins.inference import Inference
 from regress.api.mixins.margins import Margins
 from regress.api.model import Model
-from regress.api.pointers import calls_of
+from regress.api.pointers import NotOffered, calls_of
 from regress.design.folds import splitter_of
 from regress.errors import RegressError, counted
 from regress.estimators.penalized.fit import NO_ERRORS, Penalized, PenalizedFit
@@ -195,6 +195,14 @@ class PenalizedPath(Tabular):
         self._path.solved  # noqa: B018  # a pickle of a Dask frame's path has no rows to solve from
         return PenalizedPath, (self._estimator, self._path, None if self._env is None else {})
 
+    if not TYPE_CHECKING:  # a type checker should go on seeing that an attribute is absent
+
+        def __getattr__(self, name: str) -> NoReturn:
+            if name.startswith("_"):
+                raise AttributeError(name)
+            cure = "cross_validate()" if name.startswith("lambda_") else "best() or .model(lam)"
+            raise NotOffered(f"a path holds many models, and has no {name!r}. Start from .{cure}.")
+
     @property
     def lambdas(self) -> Floats:
         """The weights of the penalty, from the largest down."""
@@ -241,8 +249,8 @@ class PenalizedPath(Tabular):
         --------
         best
         """
-        if len(given := read_lambdas("lam", lam)) != 1:
-            raise RegressError("lam must be one number.")
+        if isinstance(lam, str) or len(given := read_lambdas("lam", lam)) != 1:
+            raise RegressError("lam must be one number. To choose it by the data, use best().")
         estimator = replace(self._estimator, lam=float(given[0]))
         return PenalizedModel(estimator.on_path(self._path), self._env)
 

@@ -77,8 +77,8 @@ def lasso(
     Examples
     --------
     >>> path = rg.lasso("Salary ~ .", rg.datasets.load("Hitters"))
-    >>> coef = path.model(100).coef
-    >>> coef[coef != 0].round(2).to_dict()
+    >>> path.model(100).coef.loc[lambda coef: coef != 0].index.tolist()
+    ['(Intercept)', 'Hits', 'Walks', 'CRuns', 'CRBI', 'PutOuts']
     """
     options = Options(weights, subset, na_action, contrasts, hierarchy)
     penalty = _Choices(1, family, lambdas, standardize, unpenalized)
@@ -194,8 +194,7 @@ def _path(
         design = estimator.design(request, snapshot, scope)
         estimator = replace(estimator, unpenalized=_columns(design.spec.layout, unpenalized))
         path = estimator.path(design, given)
-        if design.sample.held:
-            path.solved  # noqa: B018  # now, while the data are as they were given
+        path.secure()
     return PenalizedPath(estimator, path, env)
 
 

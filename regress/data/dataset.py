@@ -247,7 +247,8 @@ def no_such_column(name: str, names: Sequence[str]) -> str:
     for separator in ";\t|,":
         if len(names) <= 2 and any(name in other.split(separator) for other in names):
             return f"{message} Read the file with sep={separator!r}."
-    if len(names) == 1 or any(other.startswith("Unnamed: ") for other in names[1:]):
+    is_title = len(names) == 1 and " " in names[0].strip()
+    if is_title or any(other.startswith("Unnamed: ") for other in names[1:]):
         return f"{message} If the file has a title above its header, read it with skiprows=."
     return message
 

@@ -37,7 +37,7 @@ _MOST_LEFT_OUT_CELLS = 2e10  # some minutes
 
 # What not every kind of fit has. `Fit.need` refuses, and says what to use instead.
 Ability = Literal[
-    "hat matrix", "leverage", "least squares", "mean", "noise", "resampling", "submodels"
+    "errors", "hat matrix", "leverage", "least squares", "mean", "noise", "resampling", "submodels"
 ]
 
 

@@ -73,7 +73,8 @@ def sides(tree: Node) -> tuple[Node | None, Node]:
     """Split a formula at its ``~``. The left side may be absent."""
     if tree.is_chain("~"):
         if len(tree.args) > 2:
-            raise tree.error("a formula can have only one '~'.")
+            cure = ' For instruments, use rg.ivreg("y ~ x + w | z + w", data, absorb="firm").'
+            raise tree.error(f"a formula can have only one '~'.{cure * tree.args[1].is_chain('|')}")
         return tree.args[0], tree.args[1]
     if tree.kind == "prefix" and tree.text == "~":
         return None, tree.args[0]

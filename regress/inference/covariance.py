@@ -124,6 +124,7 @@ class Covariance:
 
 def covariance_of(fit: Fit, kind: CovarianceKind = None) -> Covariance:
     """Return the covariance that a ``vcov=`` option asks for; None is the model's own."""
+    fit.need("errors", "a standard error")
     if kind is None:
         return Covariance(fit, fit.meat)
     sandwich = sandwich_of(kind)
@@ -160,7 +161,12 @@ def sandwich_of(kind: object) -> Sandwich | None:
         return kind if isinstance(kind, Sandwich) else None
     if instead := _ELSEWHERE.get(kind.lower().replace("-", "").replace("_", "")):
         raise RegressError(f"there is no vcov={kind!r}. Write vcov={instead}.")
-    named = one_of("vcov", kind, ("classical", *HC_POWERS))
+    cures = (
+        {}
+        if kind.lower().startswith(("hc", "class"))
+        else {"": 'To cluster, write rg.cluster("column").'}
+    )
+    named = one_of("vcov", kind, ("classical", *HC_POWERS), cures)
     return None if named == "classical" else Heteroscedastic(named)
 
 

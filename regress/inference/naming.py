@@ -34,6 +34,8 @@ def position_of(layout: Layout, name: object) -> int:
 
 def read_expression(layout: Layout, text: str) -> Node:
     """Parse text in which the names of coefficients and terms, which hold anything, stand bare."""
+    if dummy := re.search(r"(\w+\)?)\[T\.([^\]]*)\]", text):
+        raise RegressError(f"R's name for {dummy[0]} has no brackets: {dummy[1]}{dummy[2]}.")
     found = sorted({name for name, _, _ in _spellings(layout, text)}, key=len, reverse=True)
     spelled = "|".join(f"({_pattern(name)})" for name in found) or "(?!)"
     # A name before a bracket is a function's; and "<=" is not an equation's sign.
@@ -51,6 +53,8 @@ def read_expression(layout: Layout, text: str) -> Node:
 def _positions(layout: Layout, name: object) -> list[int]:
     if isinstance(name, Integral):
         return [whole_number("a coefficient's position", name, most=len(layout.names) - 1)]
+    if isinstance(name, float):
+        raise RegressError(f"{name} names no coefficient. For a coverage, write level={name}.")
     if isinstance(name, str) and layout.names.count(name) == 1:
         return [layout.names.index(name)]
     squeezed = _squeeze(name) if isinstance(name, str) else ""

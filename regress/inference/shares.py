@@ -54,13 +54,13 @@ class Share(NamedTuple):
 
     def on(self, rows: Rows) -> tuple[Floats, Floats]:
         """Return the share in each row, and its standard error."""
-        shares, errors = np.empty(rows.n), np.full(rows.n if self.meat else 0, np.nan)
-        right = self.matrix if self.meat or self.matrix[:, 1].any() else self.matrix[:, :1]
+        shares, errors = np.empty(rows.n), np.full(0 if self.meat is None else rows.n, np.nan)
+        right = self.matrix if len(errors) or self.matrix[:, 1].any() else self.matrix[:, :1]
         for at, product in products(rows.matrix(self.layout), self.centre, right):
             shares[at] = product[0]
             if self.matrix[:, 1].any():
                 shares[at] = np.copysign(np.inf, product[1])
-            elif self.meat:
+            elif self.meat is not None:
                 errors[at] = errors_of(product[2:], self.meat)
         return shares, errors
 

@@ -5,7 +5,7 @@ with one contiguous write. The response is the last column.
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 from scipy import sparse
@@ -54,6 +54,11 @@ class Block(NamedTuple):
         return Block(
             self.rows, dense, self.slots, None if self.values is None else self.values * scale
         )
+
+    def take(self, at: Ints) -> "Block":
+        """Return a copy of some of the rows, which no longer knows where they are."""
+        parts: list[Any] = [None if each is None else each.take(at, axis=1) for each in self[1:]]
+        return Block(slice(0), *parts)
 
     def indicator(self, width: int) -> sparse.csr_array:
         """Return the wide terms as a sparse matrix of rows by slots."""

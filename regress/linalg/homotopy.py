@@ -50,13 +50,15 @@ class _Active:
         self._empty[every, slot] = ~adding
         return slot, adding
 
-    def solve(self, right: Floats) -> tuple[Floats, Floats]:
-        """Return the solution for a right side in the slots, and the whole matrix times that."""
-        top = self.top
-        solution = (self._inverse[:, :top, :top] @ right[:, :top, None])[..., 0]
-        places = (self._starts + self.slots[:, :top]).ravel()
+    def solve(self, right: Floats) -> Floats:
+        """Return the solutions for some right sides, all with shape (problems, slots, sides)."""
+        return self._inverse[:, : self.top, : self.top] @ right[:, : self.top]
+
+    def times(self, solution: Floats) -> Floats:
+        """Return the whole matrix times a vector in the slots."""
+        places = (self._starts + self.slots[:, : self.top]).ravel()
         spread: Any = np.bincount(places, solution.ravel(), self._shape[0] * self._shape[1])
-        return solution, self._matrices.times(self.all, spread.reshape(self._shape))
+        return self._matrices.times(self.all, spread.reshape(self._shape))
 
 
 def lasso_path(matrices: Quadratics, right: Floats, bounds: Floats, penalties: Floats) -> Floats:
@@ -69,16 +71,15 @@ def lasso_path(matrices: Quadratics, right: Floats, bounds: Floats, penalties: F
     every, none = active.all, np.zeros(count, bool)
     for column in np.flatnonzero((bounds == 0).all(axis=0)):
         active.change(np.full(count, column), ~none, every, none)
-    fit, slope, signed = np.zeros((3, *active.slots.shape))
-    fit[:, : active.top], explained = active.solve(np.take_along_axis(right, active.slots, 1))
-    left, pull, least = right - explained, np.zeros_like(right), np.maximum(1e-9 * bounds, 1e-300)
-    outside, level = bounds > 0, np.full(count, np.inf)
+    sides = np.zeros((*active.slots.shape, 2))  # of the fit, and of its slope
+    sides[..., 0] = np.take_along_axis(right, active.slots, 1)
+    solved = active.solve(sides)
+    left, pull = right - active.times(solved[..., 0]), np.zeros_like(right)
+    outside, level, least = bounds > 0, np.full(count, np.inf), np.maximum(1e-9 * bounds, 1e-300)
     waiting, knots = outside.copy(), []  # those that depend on others do not wait
     for _ in range(_STEPS_PER_COLUMN * active.slots.shape[1]):
-        top = active.top
-        knots.append(
-            (level, active.slots[:, :top].copy(), fit[:, :top].copy(), slope[:, :top].copy())
-        )
+        fit, slope, signed = solved[..., 0], solved[..., 1], sides[:, : active.top, 1]
+        knots.append((level, active.slots[:, : active.top].copy(), fit, slope))
         room = bounds - np.sign(left) * pull
         enters = np.abs(left) * waiting / np.maximum(room, least, out=room)
         leaves = np.divide(fit, slope, out=np.zeros_like(fit), where=signed * slope < 0)
@@ -90,17 +91,17 @@ def lasso_path(matrices: Quadratics, right: Floats, bounds: Floats, penalties: F
         dropping = going & (leaving > entering)
         column = np.where(dropping, active.slots[every, slot], column)
         slot, adding = active.change(column, going & ~dropping, slot, dropping)
-        signed[every, slot] = np.copysign(bounds[every, column], left[every, column]) * adding
+        sides[every, slot, 0] = right[every, column]
+        sides[every, slot, 1] = np.copysign(bounds[every, column], left[every, column])
         outside[every, column] ^= adding | dropping
         waiting[every, column] = False
         if dropping.any():
             waiting[dropping] = outside[dropping]
-        turned, pulled = active.solve(signed)
-        top = active.top  # at the knot, neither b nor the correlations jump
-        fit[:, :top] += level[:, None] * (turned - slope[:, :top])
-        left += level[:, None] * (pull - pulled)
-        slope[:, :top], pull = turned, pulled
-        fit[every, slot] *= adding
+        solved = active.solve(sides)
+        before, pull = pull, active.times(solved[..., 1])
+        before -= pull  # at the knot, the correlations do not jump
+        before *= level[:, None]
+        left += before
     return _between_knots(knots, penalties, width)
 
 

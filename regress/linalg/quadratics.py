@@ -3,7 +3,7 @@
 `which` says, for each row of another argument, to which matrix it belongs.
 """
 
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -58,6 +58,7 @@ class Weighted(NamedTuple):
     columns: Floats  # X, transposed
     weights: Floats  # the diagonal of each W
     scales: Floats  # and of each S
+    rough: Any = None  # X in single precision, if that will do for `times`
 
     @property
     def most_rank(self) -> int:
@@ -66,9 +67,8 @@ class Weighted(NamedTuple):
     def times(self, which: Ints, vectors: Floats) -> Floats:
         used, scales = np.flatnonzero(vectors.any(axis=0)), self.scales[which]
         fitted = (vectors[:, used] * scales[:, used]) @ self.columns[used]
-        products = (fitted * self.weights[which]) @ self.columns.T
-        products *= scales
-        return products
+        columns = self.columns if self.rough is None else self.rough
+        return (fitted * self.weights[which]).astype(columns.dtype) @ columns.T * scales
 
     def entries(self, which: Ints, rows: Ints, columns: Ints) -> Floats:
         right = self.columns[columns] * self.weights[which, None]

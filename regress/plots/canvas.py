@@ -2,7 +2,7 @@
 
 import textwrap
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, cast
 
 import numpy as np
 
@@ -21,6 +21,7 @@ MOST_POINTS = 5000
 ACCENT = "C3"
 GUIDE: dict[str, Any] = {"color": "0.5", "linewidth": 0.8, "linestyle": ":"}
 
+_OURS = "regress"  # marks a figure whose layout is not the user's
 _BINS = 160
 _MOST_TICKS = 24
 _MOST_PANELS = 36
@@ -68,7 +69,7 @@ def panels(ax: Any, count: int, across: int = 2, **kind: Any) -> list[Any]:
         "bottom": 0.55 / height,
         "top": 1 - 0.35 / height,
     }
-    figure = pyplot.figure(figsize=(width, height))
+    figure = pyplot.figure(figsize=(width, height), gid=_OURS)
     cells = figure.add_gridspec(down, across, wspace=0.28, hspace=0.36, **margins)
     return [figure.add_subplot(cells[i], **kind) for i in range(count)]
 
@@ -83,7 +84,7 @@ def describe(ax: Axes, x: str, y: str, title: str = "") -> None:
     ax.set(xlabel=literal(x), ylabel=literal(y))
     formatter: Any = ax.xaxis.get_major_formatter()
     if hasattr(formatter, "set_powerlimits"):
-        formatter.set_powerlimits((-3, 6))  # leverages of a large fit would overlap
+        formatter.set_powerlimits((-4, 6))  # leverages of a large fit would overlap
     if title:
         ax.set_title(title, y=1)  # a fixed place saves measuring the axes
 
@@ -101,6 +102,8 @@ def name_ticks(ax: Axes, labels: Sequence[object]) -> None:
     slanted = len(shown) * max(map(len, shown)) > 9 * ax.bbox.width / ax.figure.dpi
     style: Any = {"rotation": 30, "ha": "right", "rotation_mode": "anchor", "fontsize": "x-small"}
     ax.set_xticks(range(0, len(labels), every), shown, **(style if slanted else {}))
+    if slanted and (figure := cast(Figure, ax.figure)).get_gid() == _OURS:
+        figure.set_layout_engine("constrained")  # the fixed margins would cut the labels off
     ax.set_xlim(-0.5, len(labels) - 0.5)
 
 
@@ -165,13 +168,12 @@ def name_points(ax: Axes, x: Floats, y: Floats, labels: Sequence[object]) -> Non
             if abs(across - other_across) < 0.25:
                 up = min(up, other_up - 0.05)
         placed.append((across, up))
-        at, side = (across - 0.015, "right") if across > 0.5 else (across + 0.015, "left")
-        ax.text(
-            at,
-            up,
+        ax.annotate(
             literal(labels[i]),
-            transform=ax.transAxes,
-            ha=side,
+            (x[i], bottom + up * (top - bottom)),  # the limits may yet change
+            xytext=(-4 if across > 0.5 else 4, 0),
+            textcoords="offset points",
+            ha="right" if across > 0.5 else "left",
             va="center",
             fontsize="small",
         )

@@ -239,7 +239,8 @@ class _TermPanel(NamedTuple):
             ends = interval_ends(covariance, found.values, found.errors(covariance), level).T
             x, color = self.along[at], f"C{cell}"
             if self.number is None:
-                ax.bar(x, ends[1] - ends[0], 0.7, ends[0], color=color, alpha=0.3, zorder=3)
+                low, high = np.where(np.isfinite(ends), ends, np.nan)
+                ax.bar(x, high - low, 0.7, low, color=color, alpha=0.3, zorder=3)
                 ax.hlines(found.values, x - 0.35, x + 0.35, color=color, linewidth=2, zorder=3)
             else:
                 lines += ax.plot(x, found.values, color=color, linewidth=2)

@@ -38,10 +38,10 @@ def loss_curve(table: pd.DataFrame, used: Ints, marks: Sequence[float], loss: st
     axes.vlines(lambdas, losses - errors, losses + errors, color="0.7", linewidth=1)
     axes.plot(lambdas, losses, "o", color=ACCENT, markersize=3.5)
     for mark in marks:
-        axes.axvline(mark, **GUIDE | {"color": "0.2"})
+        axes.axvline(mark, color="0.1", linewidth=1, linestyle="--")
     describe(
         axes,
-        "λ (dotted: the least loss, and one standard error above it)",
+        "λ (dashed: the least loss, and one standard error above it)",
         f"Cross-validated {loss}",
     )
     _logarithmic(axes, lambdas)

@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 from regress.data.column import Kind, Value
 from regress.data.contrasts import NAMES
-from regress.data.dataset import no_such_column
 from regress.errors import DataError, RegressError
 from regress.formula.syntax import Node
 from regress.frozen import FrozenDict
-from regress.transforms.functions import CONSTANTS, FUNCTIONS, unknown_function
+from regress.transforms.functions import CONSTANTS, FUNCTIONS
 from regress.transforms.functions.custom import Witness, as_constant
 from regress.transforms.functions.panels import TIME_STEP
+from regress.transforms.hints import unknown_column, unknown_function
 
 Scope = Mapping[str, Any]
 
@@ -130,7 +130,7 @@ def bind_names(
         if not uses_column:
             name = next((node for node in variable.walk() if node.kind == "name"), None)
             if name is not None:
-                raise name.error(no_such_column(name.text, list(columns)))
+                raise name.error(unknown_column(name.text, columns))
             raise variable.error("this uses no column of the data.")
     return Bindings(FrozenDict(read), FrozenDict(constants), FrozenDict(functions))
 
@@ -143,7 +143,7 @@ def _constant(node: Node, columns: Collection[str], scope: Scope) -> Value:
             return CONSTANTS[node.text]
     if node.text.startswith("("):
         raise DataError(f"the {node.text[1:-1]} was a vector for the old data. Pass it again.")
-    raise node.error(no_such_column(node.text, list(columns)))
+    raise node.error(unknown_column(node.text, columns))
 
 
 def _own_function(node: Node, scope: Scope) -> Callable[..., Any] | None:

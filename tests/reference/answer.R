@@ -1,7 +1,7 @@
 # Answers the questions in a JSON file, for oracle.py. Usage: Rscript answer.R IN OUT
 suppressMessages({
   library(jsonlite); library(splines); library(car); library(lmtest)
-  library(sandwich); library(ivreg); library(broom); library(emmeans)
+  library(sandwich); library(ivreg); library(broom); library(emmeans); library(fixest); library(glmnet)
 })
 icuSetCollate(locale = "en_US")
 options(width = 80, warn = -1)

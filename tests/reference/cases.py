@@ -289,3 +289,71 @@ CASES += [
         },
     ),
 ]
+
+
+def absorbing(formula, family=None):
+    options = f"family={family!r}, tol=1e-13, " * bool(family)
+    python = f"fit = rg.{'glm' if family else 'lm'}({formula!r}, data, {options}method=method)"
+    in_r = (
+        f"feglm({formula}, data, '{family}', glm.tol = 1e-12,"
+        if family
+        else f"feols({formula}, data,"
+    )
+    questions = {
+        "fit.coef": "coef(fit)",
+        "[fit.nobs, fit.df_residual]": "c(nobs(fit), degrees_freedom(fit, 'resid'))",
+    }
+    for python_by, r_by in [
+        ("'year'", "year"),
+        ("'origin'", "origin"),
+        ("'year', 'name'", "year + name"),
+    ]:
+        questions[f"np.diag(fit.vcov(rg.cluster({python_by}))).round(7)"] = (
+            f"round(diag(vcov(fit, ~ {r_by}, vcov_fix = FALSE)), 7)"
+        )
+    if not family:
+        questions["[fit.adj_r_squared, fit.within_r_squared]"] = "unname(r2(fit, c('ar2', 'wr2')))"
+    return Case("Auto", (python, f"fit <- {in_r} fixef.tol = 1e-10, notes = FALSE)"), questions)
+
+
+def penalized(response, alpha, family, python="", r="", intercept=True):
+    right = "Price + Age + Income + Advertising" + " - 1" * (not intercept)
+    formula = f"{response} ~ {right}" + " + offset(Age / 99)" * ("offset" in r)
+    setup = (
+        f"fit = rg.elastic_net({formula!r}, data, alpha={alpha}, family={family!r}{python})",
+        f"x <- model.matrix(~ 0 + {right}, data); given <- list(x, data${response}, family = "
+        f"'{family}', alpha = {alpha}, intercept = {str(intercept).upper()}{r}, control = "
+        "list(thresh = 1e-26, maxit = 1e8)); fit <- do.call(glmnet, given)",
+    )
+    folds = "foldid = (seq_len(400) - 1) %% 7 + 1, lambda = fit$lambda[2:9]"
+    return Case(
+        "Carseats",
+        setup,
+        {
+            "fit.lambdas[1:9]": "fit$lambda[2:9]",
+            "fit.coef.iloc[[3, 15], -4:].to_numpy()": "unname(t(as.matrix(fit$beta[, c(4, 16)])))",
+            "fit.table['explained'].iloc[[3, 15]]": "fit$dev.ratio[c(4, 16)]",
+            "fit.cross_validate(folds=np.arange(400) % 7).table.iloc[1:9].to_numpy()": (
+                f"with(do.call(cv.glmnet, c(given, list({folds}))), cbind(cvm, cvsd, deparse.level = 0))"
+            ),
+        },
+    )
+
+
+CASES += [
+    absorbing("mpg ~ log(weight) + horsepower | year + origin"),
+    absorbing("mpg ~ log(weight) + i(origin, acceleration, ref = 2) | name"),
+    absorbing("cylinders ~ log(weight) | year + origin", "poisson"),
+    penalized("Sales", 0.4, "gaussian", ", unpenalized='Age'", ", penalty.factor = c(1, 0, 1, 1)"),
+    penalized("Sales", 0.4, "gaussian", ", standardize=False", ", standardize = FALSE"),
+    penalized("Sales", 0.4, "gaussian", intercept=False),
+    penalized(
+        "Sales",
+        0,
+        "gaussian",
+        ", weights='Education'",
+        ", weights = data$Education, offset = data$Age / 99",
+    ),
+    penalized("Urban", 0.5, "binomial", ", unpenalized='Age'", ", penalty.factor = c(1, 0, 1, 1)"),
+    penalized("Population", 1, "poisson", "", ", offset = data$Age / 99"),
+]

@@ -333,11 +333,19 @@ FAMILIES: dict[str, type[Family]] = {
     "inverse.gaussian": InverseGaussian, "quasibinomial": Binomial, "quasipoisson": Poisson,
     "negative.binomial": NegativeBinomial,
 }  # fmt: skip
+_HABITS = {
+    "(": 'Give the link by itself, as in family="binomial", link="probit".',
+    "logi": 'Logistic regression is family="binomial".',
+    "probit": 'Write family="binomial", link="probit".',
+    "neg": 'Write "negative.binomial".',
+    "normal": 'Write "gaussian".',
+    "multinom": "For more than two classes, use scikit-learn with a FormulaTransformer.",
+}
 
 
 def family_named(name: str, link: str | None) -> Family:
     """Return a family, with its default link unless another is named."""
-    kind = FAMILIES[one_of("family", name, FAMILIES)]
+    kind = FAMILIES[one_of("family", name, FAMILIES, _HABITS)]
     return kind(
         name,
         LINKS[one_of(f"the link of {name}", kind.links[0] if link is None else link, kind.links)],

@@ -196,14 +196,10 @@ class Objective:
             reply[kept] = 0 if held is None else inverse @ (held[kept] @ inverse)
         return (change, decrement, reply) if np.isfinite(decrement) else None
 
-    def first_solution(self) -> Solution:
-        """Return a least-squares solution with the first working weights, if those are finite."""
-        weighted = self.sample.through(partial(_first_weights, self.family))
-        return least_squares(self.spec, self.layout, weighted, rough=True)
-
     def _find_aliased(self) -> None:
         """Leave that to least squares, which checks on the rows what squares cannot show."""
-        kept = self.first_solution().kept
+        weighted = self.sample.through(partial(_first_weights, self.family))
+        kept = least_squares(self.spec, self.layout, weighted, rough=True).kept
         self.free, self._judged = kept if len(kept) < len(self.layout.names) else None, True
 
     def __getstate__(self) -> dict[str, object]:

@@ -58,7 +58,7 @@ def find_separation(objective: Objective, guide: Optimum | None) -> Separation |
     A `guide` confines the search to the rows that its last step moved, or had all but fitted.
     """
     sides: Sides = partial(drifting_sides, objective, guide and (guide.point, guide.before), 1e-6)
-    base = objective.first_solution()
+    base = least_squares(objective.spec, objective.layout, objective.sample, rough=True)
     basis, pool = _moving_no_others(objective, base, sides), np.empty((0, base.rank))
     # In these coordinates, whatever the units, a typical row has about this length.
     still = (
@@ -81,7 +81,7 @@ def find_separation(objective: Objective, guide: Optimum | None) -> Separation |
 
 
 def _unit(objective: Objective, base: Solution) -> float:
-    """Return one over the root of a typical working weight."""
+    """Return one over the root of a typical weight."""
     weight = (
         base.triangle[0, 0] ** 2 / objective.sample.tally.weighted_rows if base.intercept else 1.0
     )

@@ -19,11 +19,11 @@ from regress.linalg.quadratics import Grams, Quadratics, Weighted
 from regress.progress import progress
 
 _MOST_PASSES = 200
-_SLOW = 0.15  # a step that is longer, for the one before, calls for a new Hessian
+_SLOW = 0.08  # a step that is longer, for the one before, calls for a new Hessian
 _SAFE = 1e-6  # a shorter step is within rounding of no gain
 _SHARED = 8  # by so many lambdas, at first
 _CHEAP = 2e6  # the multiplications of a Hessian that is not worth sharing
-_CELLS = 60_000
+_CELLS = 120_000
 _MOST_CELLS = 30_000_000  # of the Hessians that are held together
 
 
@@ -197,13 +197,24 @@ class _Newton:
         return sizes * np.nan_to_num(2 * ratios, nan=1).clip(0.01, 1)
 
 
+def _means(link: Link, linear: Floats) -> Floats:
+    """Return the inverse link in place. A gradient needs no more digits of a tiny chance."""
+    if link.name == "log":
+        return np.exp(np.minimum(linear, 300, out=linear), out=linear)
+    linear *= 0.5
+    np.tanh(linear, out=linear)
+    linear += 1
+    linear *= 0.5
+    return linear
+
+
 def _derivatives(link: Link, points: Floats, wanted: Ints, is_wide: bool, piece: Piece) -> Floats:
     """Return the gradients and then the Hessians that are wanted, in one vector to be added up."""
     gradients, weights = np.zeros_like(points), np.empty((len(wanted), len(piece.y)))
     for at, part in piece.parts(len(points)):
-        linear = part.linear(points)
-        means = link.inverse(np.minimum(linear, 300, out=linear))
-        weights[:, at] = link.slope(linear[wanted], means[wanted]) * part.weights
+        means = _means(link, part.linear(points))
+        own = means[wanted]
+        weights[:, at] = (own * (1 - own) if link.name == "logit" else own) * part.weights
         residuals = np.subtract(part.y, means, out=means)
         residuals *= part.weights
         gradients += residuals @ part.columns.T

@@ -1,7 +1,6 @@
 """The solutions of a penalized model for many lambdas, on all its rows and without each fold."""
 
 import math
-from collections.abc import Hashable, Sequence
 from functools import cached_property, partial
 from typing import NamedTuple
 
@@ -13,23 +12,18 @@ from regress.errors import DataError, listing
 from regress.estimators.glm.families import Binomial, Family, Seen
 from regress.estimators.glm.objective import Objective
 from regress.estimators.glm.separation import find_separation
+from regress.estimators.penalized.division import Division
 from regress.estimators.penalized.newton import Curvatures, Likelihood, Piece, Training
-from regress.estimators.penalized.penalty import Moments, Penalty, Scaled, solve_path
-from regress.estimators.penalized.rows import (
-    Products,
-    Streamed,
-    fold_products,
-    held_piece,
-    whole_products,
-)
-from regress.estimators.penalized.sets import Narrow, Sets, Wide
+from regress.estimators.penalized.penalty import Penalty, Scaled, solve_path
+from regress.estimators.penalized.sets import Sets, Wide
 from regress.linalg.arrays import Bools, Floats
 from regress.progress import progress
 
 # These are glmnet's: the default path, where it ends early, and the bound on a held-out chance.
 _COUNT, _FEWEST, _LEAST_GAIN, _MOST_EXPLAINED, _LEAST_CHANCE = 100, 5, 1e-5, 0.999, 1e-5
 
-_TOLERANCE, _FOLD_TOLERANCE = 1e-10, 1e-7  # a held-out loss needs fewer digits than a coefficient
+_SHORT_PASS = 5_000_000  # cells
+_TOLERANCE, _FOLD_TOLERANCE = 1e-10, 2e-6  # a held-out loss needs fewer digits than a coefficient
 
 
 class Solved(NamedTuple):
@@ -43,15 +37,25 @@ class Solved(NamedTuple):
 
 
 class Path:
-    """Nothing is computed until it is needed, so that on Dask one pass can serve the folds too."""
+    """Work is put off until it is needed, so that the folds can share in it."""
 
     def __init__(
         self, design: Design, family: Family, penalty: Penalty, lambdas: Floats | None
     ) -> None:
         self.design, self.family, self.penalty, self._lambdas = design, family, penalty, lambdas
         self._is_gaussian, self._layout = not family.of_counts, design.spec.layout.with_intercept
-        held = design.sample.held
-        self._is_wide = held is not None and held.n < len(self._layout.names) - 1
+        self._division = Division(design, penalty, self._is_gaussian)
+
+    def secure(self) -> None:
+        """Find now any fault in the data, and all that needs them, unless that costs a long pass.
+
+        That pass is left to the first call that needs it, since cross-validation makes it anyway.
+        """
+        rows = self.design.sample.held
+        if rows is not None and not self._is_gaussian:
+            self.solved  # noqa: B018
+        elif rows is not None and rows.n * len(self._layout.names) <= _SHORT_PASS:
+            self._start  # noqa: B018
 
     @property
     def shift(self) -> Floats:
@@ -68,17 +72,9 @@ class Path:
     @cached_property
     def solved(self) -> Solved:
         """The path on all the rows."""
-        sets, free = self._whole, self.penalty.free
-        self._refuse_separation(1.0 if self._lambdas is None else self._lambdas[-1])
-        null = self._unpenalized(np.arange(len(free)) == 0)
-        base = self._unpenalized(free) if free[1:].any() else null
-        lambdas = self._default_lambdas(base) if self._lambdas is None else self._lambdas
-        (points,), curvatures = self._solve(sets, lambdas, base)
-        (deviances,) = self._deviances(sets, np.vstack([null, points])[None])
-        count = _useful(deviances) if self._lambdas is None else len(lambdas)
-        return Solved(
-            lambdas[:count], points[:count], deviances[1:][:count], deviances[0], curvatures
-        )
+        _, base, lambdas = self._start
+        (points,), curvatures = self._solve(self._whole, lambdas, base)
+        return self._finished(points, curvatures)
 
     def at(self, lam: float) -> tuple[Floats, float]:
         """Return the point and the deviance at any lambda."""
@@ -93,60 +89,38 @@ class Path:
     def held_out(self, splitter: Splitter) -> tuple[Floats, Floats]:
         """Return each fold's mean loss at each lambda, and its weight."""
         with self.design.sample.steady():
-            sets, solved = self._folds(splitter), self.solved
-            points = self._solve(sets, solved.lambdas, solved.points, solved.curvatures)[0]
-            bound = -math.log(_LEAST_CHANCE / (1 - _LEAST_CHANCE))
-            losses = self._deviances(
-                sets, points, bound if isinstance(self.family, Binomial) else None
-            )
-        return losses / sets.judged[:, None], sets.judged
+            together = self._is_gaussian and "solved" not in vars(self)
+            sets = self._division.folds(splitter, and_whole=together)
+            if together:
+                points = self._solve(sets, self._start[2], self._start[1])[0]
+                self.solved = self._finished(points[-1], None)
+            else:
+                lambdas, start, _, _, curvatures = self.solved
+                points = self._solve(sets, lambdas, start, curvatures)[0]
+            bound = math.log(1 / _LEAST_CHANCE - 1) if isinstance(self.family, Binomial) else None
+            losses = self._deviances(sets, points[:, : len(self.solved.lambdas)], bound)
+        folds = slice(len(losses) - together)
+        return losses[folds] / sets.judged[folds, None], sets.judged[folds]
 
-    @cached_property
+    @property
     def _whole(self) -> Sets:
-        if self._is_wide:
-            return self._wide(self._held[0].weights[None], None)
-        products = whole_products(self._layout, self.design.sample)
-        return self._narrow(products, products, [None], None)
-
-    def _folds(self, splitter: Splitter) -> Sets:
-        if self._is_wide:
-            codes, every = splitter.split(self.design.sample.rows("this"))
-            weights = self._held[0].weights
-            present = np.unique(codes[weights > 0])
-            labels = _several([every[code] for code in present])
-            return self._wide(weights * (codes == present[:, None]), labels)
-        labels, own = fold_products(self._layout, self.design.sample, splitter)
-        if "_whole" not in vars(self):
-            products = Products(own.grams.sum(axis=0, keepdims=True), own.shift)
-            self._whole = self._narrow(products, products, [None], None)
-        own = Products(own.about(shift := self._whole.moments.shift), shift)
-        return self._narrow(own.others(), own, _several(labels), splitter)
-
-    def _narrow(
-        self,
-        training: Products,
-        judging: Products,
-        labels: Sequence[Hashable],
-        splitter: Splitter | None,
-    ) -> Sets:
-        shift = self.penalty.shift(training.moments)
-        return Narrow(
-            training, judging, labels, Streamed(self._layout, self.design.sample, shift, splitter)
-        )
+        return self._division.whole
 
     @cached_property
-    def _held(self) -> tuple[Piece, Floats]:
-        return held_piece(self._layout, self.design.sample.rows("this"))
+    def _start(self) -> tuple[Floats, Floats, Floats]:
+        """The null model's point, that of the unpenalized columns, and the lambdas to try."""
+        free = self.penalty.free
+        self._refuse_separation(1.0 if self._lambdas is None else self._lambdas[-1])
+        null = self._unpenalized(np.arange(len(free)) == 0)
+        base = self._unpenalized(free) if free[1:].any() else null
+        return null, base, self._default_lambdas(base) if self._lambdas is None else self._lambdas
 
-    def _wide(self, judging: Floats, labels: Sequence[Hashable] | None) -> Sets:
-        piece, shift = self._held
-        weights = judging if labels is None else piece.weights - judging
-        moments = Moments.of(piece.columns, weights, shift)
-        if not self.penalty.intercept:
-            piece = piece._replace(columns=piece.columns + shift[:, None])
-        y = piece.y - self.penalty.shift(moments)[-1] * self._is_gaussian
-        return Wide(
-            Piece(piece.columns[:-1], y, piece.offset, weights), judging, moments, labels or [None]
+    def _finished(self, points: Floats, curvatures: Curvatures | None) -> Solved:
+        null, _, lambdas = self._start
+        (deviances,) = self._deviances(self._whole, np.vstack([null, points])[None])
+        kept = slice(_useful(deviances) if self._lambdas is None else None)
+        return Solved(
+            lambdas[kept], points[kept].copy(), deviances[1:][kept], deviances[0], curvatures
         )
 
     def _solve(
@@ -174,7 +148,7 @@ class Path:
                 problem = Likelihood(training, self.family.link, scaled.take(k), tolerance)
                 own[:], found = problem.solve(lambdas, start, curvatures)
                 advance(1)
-        return points, None if self._is_wide else found
+        return points, None if self._division.is_wide else found
 
     def _rotating(self, sets: Wide, lambdas: Floats, scaled: Scaled) -> Floats:
         points = np.empty((len(sets.labels), len(lambdas), scaled.scales.shape[1]))
@@ -200,11 +174,13 @@ class Path:
 
     def _refuse_separation(self, lam: float) -> None:
         """Only a penalty keeps the coefficients of terms that separate the data finite."""
+        if self._is_gaussian:
+            return
         spec, sample = self.design
         terms = [
             term for term in self._layout.terms if not lam or self.penalty.free[term.columns].all()
         ]
-        if self._is_gaussian or not terms:
+        if not terms:
             return
         layout = spec.layout.emptied(self.penalty.intercept).followed_by(terms)
         objective = Objective(spec, layout, sample, self.family.having(self._seen))
@@ -253,12 +229,6 @@ class Path:
             return sets.squares(points)
         tasks = (partial(_deviances, self.family.having(self._seen), own, bound) for own in points)
         return np.array([sets.passes(k, judging=True)(task) for k, task in enumerate(tasks)])
-
-
-def _several(labels: Sequence[Hashable]) -> Sequence[Hashable]:
-    if len(labels) < 2:
-        raise DataError("at least two folds must have rows of positive weight.")
-    return labels
 
 
 def _useful(deviances: Floats) -> int:

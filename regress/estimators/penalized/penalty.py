@@ -12,7 +12,7 @@ from regress.errors import DataError
 from regress.linalg.active_set import Problems, minimize, ridge_path
 from regress.linalg.arrays import Bools, Floats, Ints
 from regress.linalg.homotopy import lasso_path
-from regress.linalg.quadratics import Grams, Quadratics
+from regress.linalg.quadratics import Grams, Quadratics, Weighted
 from regress.linalg.solution import DOUBLE_ROUNDING
 
 _CELLS = 200_000
@@ -98,6 +98,8 @@ class Penalty(NamedTuple):
 def first_guesses(matrices: Quadratics, right: Floats, scaled: Scaled, lambdas: Floats) -> Floats:
     """Return solutions with shape (problems, lambdas, columns); for an elastic net, the lasso's."""
     if scaled.lasso.any():
+        if isinstance(matrices, Weighted):
+            matrices = matrices._replace(rough=np.asfortranarray(matrices.columns, np.float32))
         return lasso_path(matrices, right, scaled.lasso, lambdas)
     if not isinstance(matrices, Grams):
         return np.zeros((len(right), len(lambdas), right.shape[1]))

@@ -14,8 +14,8 @@ from regress.design.sample import Sample
 from regress.errors import DataError
 from regress.estimators.penalized.newton import Piece
 from regress.estimators.penalized.penalty import Moments
-from regress.linalg.arrays import Floats, Ints
-from regress.linalg.blocks import Block, blocks, central_shift, root_weights
+from regress.linalg.arrays import Floats
+from regress.linalg.blocks import blocks, central_shift, root_weights
 from regress.linalg.crossproducts import CrossProducts, GramSum, cross_products
 
 MOST_CELLS = 300_000_000  # in the cross-products of all the folds
@@ -142,20 +142,12 @@ def _by_fold(layout: Layout, splitter: Splitter, rows: Rows) -> dict[Hashable, C
         for block in blocks(matrix, shift):
             own = codes[block.rows].astype(np.min_scalar_type(len(labels)))  # for a radix sort
             order = np.argsort(own, kind="stable")
-            mixed = _take(block.scaled(root_weights(matrix, block.rows)), order)
+            scaled = block.scaled(root_weights(matrix, block.rows))
             ends = np.bincount(own, minlength=len(labels)).cumsum().tolist()
             for total, start, stop in zip(sums, [0, *ends], ends, strict=False):
                 if stop > start:
-                    total.add(_take(mixed, slice(start, stop)))
+                    total.add(scaled.take(order[start:stop]))
         return {label: total.total() for label, total in zip(labels, sums, strict=True)}
-
-
-def _take(block: Block, at: Ints | slice) -> Block:
-    parts = (
-        None if each is None else each[:, at] if isinstance(at, slice) else each.take(at, axis=1)
-        for each in block[1:]
-    )
-    return Block(block.rows, *parts)  # type: ignore[arg-type]  # only the slots may be None
 
 
 def _merge(

@@ -8,7 +8,6 @@ import numpy as np
 
 from regress.data.column import Value
 from regress.data.contrasts import NAMES
-from regress.errors import suggestion
 from regress.transforms.functions import (
     arithmetic,
     bases,
@@ -100,30 +99,3 @@ CONSTANTS: dict[str, Value] = {
     "T": True, "F": False, "pi": math.pi,
     "np.pi": math.pi, "np.e": math.e, "np.inf": math.inf, "np.nan": math.nan,
 }  # fmt: skip
-
-_ELSEWHERE = {
-    "Q": "Put the column's name in backticks instead.",
-    "Treatment": 'Choose a baseline with relevel(g, ref = "a").',
-    "l": "Write lag(x, 1, by = firm, time = year).",
-    "f": "If this is fixest's lead, write lead(x, 1, by = firm, time = year); if it is your own "
-    "function, define it or pass it with env=.",
-    "d": "Write diff(x, by = firm, time = year).",
-    "center": "Write scale(x, scale = FALSE).",
-    "standardize": "Write scale(x).",
-    "cr": "For a natural spline, write ns(x, df = 4).",
-    "cbind": 'For cbind(successes, failures), use rg.glm(..., family="binomial"). Otherwise a '
-    "model has one response: fit each by itself.",
-    "stats::offset": "R would estimate its coefficient. For an offset, write offset(...).",
-}
-
-
-def unknown_function(name: str) -> str:
-    """Say that there is no such function, and what may be meant."""
-    package, _, bare = name.rpartition("::")
-    if name in _ELSEWHERE:
-        hint = f" {_ELSEWHERE[name]}"
-    elif package and bare in FUNCTIONS:
-        hint = f" The {bare}() of regress is not that of {package}; if you mean it, write it bare."
-    else:
-        hint = suggestion(bare, (known for known in FUNCTIONS if "::" not in known))
-    return f"no function named {name!r}.{hint or ' Define it, or pass it with env=.'}"
