@@ -42,10 +42,9 @@ CASES = {
     "logistic, cooks_distance": ("logistic().cooks_distance()", {"R": "cooks.distance(logistic())"}, {}),
     "logistic, 5 folds": ("logistic().cross_validate(folds=5)", {"fastglm": "X <- cbind(1, x()); f <- sample(nrow(X)) %% 5; for (k in 0:4) X[f == k, ] %*% coef(fastglm(X[f != k, ], data$won[f != k], binomial(), method = 2))"}, {}),
     "logistic, bootstrap": ("logistic().bootstrap(n=10)", {"fastglm": "X <- cbind(1, x()); for (k in 0:10) { j <- sample(nrow(X), replace = TRUE); fastglm(X[j, ], data$won[j], binomial(), method = 2) }"}, {}),
-    "logistic, average_effects": ("logistic().average_effects()", {"marginaleffects": "avg_slopes(logistic())"}, {"statsmodels": "theirs().get_margeff().margeff_se"}),
+    "logistic, average_effects": ("logistic().average_effects()", {}, {"statsmodels": "theirs().get_margeff().margeff_se"}),
     "means": ("linear().means('region', by='plan')", {"emmeans": "summary(emmeans(linear(), ~ region | plan))"}, {}),
     "pairwise": ("linear().pairwise('region', by='plan')", {"emmeans": "summary(pairs(emmeans(linear(), ~ region | plan)), infer = TRUE)"}, {}),
-    "average_effects": ("linear().average_effects()", {"marginaleffects": "avg_slopes(linear())"}, {}),
     "estimate": ("linear().estimate('age / score')", {"R": "deltaMethod(linear(), 'age / score')"}, {}),
     "robust anova": ("linear().anova(type=2, vcov='HC3')", {"R": "suppressMessages(Anova(linear(), white.adjust = 'hc3'))"}, {}),
     "compare": ("str(rg.compare(linear(), logistic()))", {"fixest": f"print(etable(feols(spend ~ {RIGHT}, data), feglm(won ~ {RIGHT}, data, binomial)))"}, {}),
@@ -72,7 +71,9 @@ def customers(rows):
             "month": (month + 1).astype("int8"),
             "age": random.integers(18, 80, rows, "int16"),
             "income": random.lognormal(10, 0.5, rows),
-            "region": random.choice(["east", "north", "south", "west"], rows, p=[0.4, 0.3, 0.2, 0.1]),
+            "region": random.choice(
+                ["east", "north", "south", "west"], rows, p=[0.4, 0.3, 0.2, 0.1]
+            ),
             "plan": random.choice(["basic", "plus"], rows),
         }
     )
@@ -90,7 +91,9 @@ def names_for(data):
         return rg.glm(f"{response} ~ {RIGHT}", data, **options)
 
     def theirs():
-        return smf.glm(f"won ~ {RIGHT.replace('log', 'np.log')}", data, family=sm.families.Binomial()).fit()
+        return smf.glm(
+            f"won ~ {RIGHT.replace('log', 'np.log')}", data, family=sm.families.Binomial()
+        ).fit()
 
     return {
         "rg": rg,
@@ -111,7 +114,9 @@ def run(r, rows):
     for call, (ours, in_r, in_python) in CASES.items():
         if chosen(case := f"{call} @ {rows:,}"):
             peers = {name: r.timed(code) for name, code in in_r.items()}
-            peers |= {name: timed(eval(f"lambda _: {code}", names)) for name, code in in_python.items()}
+            peers |= {
+                name: timed(eval(f"lambda _: {code}", names)) for name, code in in_python.items()
+            }
             yield compared(case, timed(eval(f"lambda _: {ours}", names)), peers)
 
 

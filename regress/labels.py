@@ -9,7 +9,10 @@ import pandas as pd
 
 def index_of(labels: Iterable[str]) -> pd.Index:
     """Return an Index of text. Copying one is far quicker than making it."""
-    return _index(tuple(labels)).copy(deep=True)  # users do write to `.values`
+    # Deep, since users do write to `.values`; and with a name, or pandas deep-copies that too.
+    index = _index(tuple(labels)).copy(name="", deep=True)
+    index.name = None
+    return index
 
 
 def table_of(values: Any, rows: Iterable[str], columns: Iterable[str]) -> pd.DataFrame:

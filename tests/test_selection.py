@@ -59,6 +59,8 @@ class TestSubsets:
     def test_both_trees_equal_brute_force(self, monkeypatch, right, seed):
         data, weights = noisy(seed), "w" if seed else None
         expected = brute_force(right, data, weights)
+        assert_allclose(rg.subsets(f"y ~ {right}", data, weights=weights).table.rss, expected)
+        monkeypatch.setattr(exhaustive, "_MOST_TERMS_TO_TRY_ALL", 0)
         monkeypatch.setattr(tree, "_BATCH_CELLS", 50)
         monkeypatch.setattr(tree, "_MOST_WAITING_CELLS", 500)
         for work in (0, 1e9):  # the one adds terms, and the other drops them within bounds
@@ -74,11 +76,12 @@ class TestSubsets:
         data["y"] = data.filter(like="x").sum(axis=1) + np.random.default_rng(9).normal(
             scale=3, size=len(data)
         )
-        found = []
+        found = [rg.subsets("y ~ .", data).table.rss]  # of so few terms, every subset is tried
+        monkeypatch.setattr(exhaustive, "_MOST_TERMS_TO_TRY_ALL", 0)
         for work in (0, 1e9):
             monkeypatch.setattr(exhaustive, "_enumeration_work", lambda *_, work=work: work)
             found.append(rg.subsets("y ~ .", data).table.rss)
-        assert_allclose(*found)
+        assert_allclose(found[1:], [found[0]] * 2)
 
     def test_bounds_find_what_enumeration_finds_among_many(self):
         data = numeric(200, 30)
@@ -214,6 +217,7 @@ class TestProgress:
         fit.bootstrap(n=10)
         assert capsys.readouterr().err == ""
         monkeypatch.setattr(progress, "DELAY", 0)
+        monkeypatch.setattr(exhaustive, "_MOST_TERMS_TO_TRY_ALL", 0)
         fit.bootstrap(n=10)
         rg.subsets("y ~ .", numeric(50, 5))
         shown = capsys.readouterr().err
@@ -225,6 +229,7 @@ class TestProgress:
             raise KeyboardInterrupt
 
         monkeypatch.setattr(progress, "DELAY", 0)
+        monkeypatch.setattr(exhaustive, "_MOST_TERMS_TO_TRY_ALL", 0)
         monkeypatch.setattr(tree.Walk, "_children", interrupted)
         with pytest.raises(KeyboardInterrupt):
             rg.subsets("y ~ .", numeric(50, 5))

@@ -222,6 +222,8 @@ def labels_of(values: Any) -> list[str]:
     """Return the label of each item of a numpy or pandas array."""
     if isinstance(values.dtype, pd.DatetimeTZDtype):
         return _time_labels(values.tz_convert(None), values.tz)
+    if isinstance(values, pd.arrays.ArrowStringArray):
+        return values.__arrow_array__().to_pylist()
     items = np.asarray(values, dtype=object).tolist()
     if isinstance(values.dtype, pd.StringDtype):
         return items

@@ -8,7 +8,7 @@ import narwhals as nw
 import numpy as np
 import pandas as pd
 
-from regress.data.column import EXACT, Column, Kind, in_zone
+from regress.data.column import EXACT, Column, Kind, in_zone, labels_of
 from regress.data.dataset import MOST_COPIED_CELLS, Dataset
 from regress.errors import DataError
 
@@ -27,7 +27,9 @@ def read_frame(data: Any, lasting: bool = False) -> Dataset:
             data, trusted = _dict_frame(data), False
         else:
             return _other_frame(data, lasting)
-    names, exposed = list(map(str, data.columns.tolist())), None
+    labels, exposed = data.columns.values, None
+    is_text = isinstance(labels.dtype, pd.StringDtype)
+    names = list(map(str, labels_of(labels) if is_text else data.columns.tolist()))
     if lasting:
         small = len(data.index) * len(names) <= (_TINY_CELLS if trusted else MOST_COPIED_CELLS)
         data, exposed = data.copy(deep=small), None if small else [] if trusted else names

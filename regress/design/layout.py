@@ -133,6 +133,11 @@ class Layout:
         return tuple(wide)
 
     @cached_property
+    def wide_columns(self) -> int:
+        """The number of the wide terms' columns."""
+        return sum(term.stop - term.start for term in self.wide)
+
+    @cached_property
     def narrow(self) -> tuple[TermColumns, ...]:
         """The other terms."""
         starts = {term.start for term in self.wide}

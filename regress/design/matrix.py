@@ -11,7 +11,7 @@ from regress.design.layout import Layout, Part
 from regress.linalg.arrays import Floats, Ints
 from regress.linalg.blocks import Block
 
-WIDE_CELLS = 150_000  # wide terms are held as slots when the matrix is large enough to repay it
+WIDE_CELLS = 75_000  # wide terms are held as slots when their columns are enough to repay it
 
 
 class ModelMatrix:
@@ -90,7 +90,7 @@ class ModelMatrix:
 
 def has_slots(layout: Layout, n: float) -> bool:
     """Say whether a matrix of n rows holds its wide terms as slots."""
-    return n * len(layout.names) >= WIDE_CELLS and bool(layout.wide) and not layout.absorbs
+    return n * layout.wide_columns > WIDE_CELLS and not layout.absorbs
 
 
 def _write(out: Floats, at: slice, columns: NDArray[Any], shift: Floats | None) -> None:

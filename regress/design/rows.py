@@ -84,7 +84,10 @@ class Rows:
 
     def labels_at(self, at: Ints) -> pd.Index:
         """Return the data's labels for some of the rows."""
-        return self.data.index[self.at.start + at if isinstance(self.at, slice) else self.at[at]]
+        return self.data.index[self._places(at)]
+
+    def _places(self, at: Ints) -> Ints:
+        return self.at.start + at if isinstance(self.at, slice) else self.at[at]
 
     def named(self, which: Ints | Bools) -> str:
         """Name some of the rows for a message."""
@@ -98,7 +101,7 @@ class Rows:
             within: Ints | slice = slice(self.at.start + at.start, self.at.start + at.stop)
             n = at.stop - at.start
         else:
-            n = len(within := self.positions[at])
+            n = len(within := self.positions[at] if isinstance(at, slice) else self._places(at))
         values = {key: each[..., at] for key, each in self.values.items()}
         vectors = self.observed, self.response, self.offset, self.weights, self.counted, self.trials
         taken: list[Any] = [None if each is None else each[at] for each in vectors]

@@ -12,10 +12,12 @@ from regress.design.sample import MatrixSource, Sample
 from regress.design.spec import Spec
 from regress.errors import DataError
 from regress.linalg.cholesky import factor_of
-from regress.linalg.solution import Solution, from_triangle
-from regress.linalg.solve import Problem, solve
+from regress.linalg.qr import factorize
+from regress.linalg.solution import Solution, from_triangle, rounding_noise
+from regress.linalg.solve import MOST_INFLATION, Problem, solve
 from regress.linalg.sweep import GroupProducts, Sweep, group_products, sweep_of
 
+_MANY_ROWS, _FEW_ROWS = 200_000, 600
 _MOST_LOSS = 1e3  # by which absorbing, and collinearity, may magnify the error of a sum
 
 
@@ -60,9 +62,25 @@ def _solved(spec: Spec, layout: Layout, sample: Sample, rough: bool) -> Solution
     wide = has_slots(layout, n)
     problem = Problem(n, len(layout.names) + 1, layout.intercept, wide, rounding, noise)
     with np.errstate(all="ignore"):
-        solution = solve(MatrixSource(layout, sample), problem, spec.request.method, rough)
+        method = spec.request.method
+        if method == "auto" and not wide and _looks_collinear(layout, sample.held):
+            method = "qr"
+        solution = solve(MatrixSource(layout, sample), problem, method, rough)
         if not math.isfinite(solution.rss + solution.effects @ solution.effects):
             raise DataError(
                 "the response is too large for its squares to fit a double. Rescale it."
             )
     return solution
+
+
+def _looks_collinear(layout: Layout, rows: Rows | None) -> bool:
+    """Say from a few of very many rows that a pass for their cross-products would be wasted."""
+    if rows is None or rows.n < _MANY_ROWS or len(layout.names) > _FEW_ROWS / 20:
+        return False
+    triangle, shift = factorize(
+        rows.take(np.arange(_FEW_ROWS) * (rows.n // _FEW_ROWS)).matrix(layout)
+    )
+    solution = from_triangle(
+        triangle, shift, rounding_noise(triangle, shift, 1e-12), layout.intercept
+    )
+    return bool(solution.inflation.max(initial=1) > 10 * MOST_INFLATION)

@@ -101,15 +101,23 @@ def gaussian_measures(
     explained: float | None = None,
 ) -> Measures:
     """Return the measures of a solution. Its terms have `explained` their effects, by default."""
-    effects, n = solution.effects[solution.intercept :], tally.weighted_rows
+    effects = solution.effects[solution.intercept :]
     explained = float(effects @ effects) if explained is None else explained
-    spread = math.log(2 * math.pi / n) + math.log(rss) if rss else -math.inf
-    loglik, parameters = (tally.log_weights - n * (spread + 1)) / 2, solution.rank + 1  # a variance
     if absorbed is None:
-        return Measures(explained + rss, n - solution.intercept, explained, loglik, parameters, n)
-    within, explained = quotient(explained, explained + rss), explained + absorbed.between
-    parameters += absorbed.connections.rank
-    return Measures(explained + rss, n - 1, explained, loglik, parameters, n, within)
+        return squares_measures(explained, rss, solution.rank, solution.intercept, tally)
+    rank = solution.rank + absorbed.connections.rank
+    measures = squares_measures(explained + absorbed.between, rss, rank, True, tally)
+    return measures._replace(within_r_squared=quotient(explained, explained + rss))
+
+
+def squares_measures(
+    explained: float, rss: float, rank: int, has_constant: bool, tally: Tally
+) -> Measures:
+    """Return the measures of a least-squares fit. The variance counts as a parameter."""
+    n = tally.weighted_rows
+    spread = math.log(2 * math.pi / n) + math.log(rss) if rss else -math.inf
+    loglik = (tally.log_weights - n * (spread + 1)) / 2
+    return Measures(explained + rss, n - has_constant, explained, loglik, rank + 1, n)
 
 
 class FactorSubmodels(Submodels):

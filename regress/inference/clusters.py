@@ -49,8 +49,8 @@ class Cluster(Sandwich):
         if not self.is_repeatable:
             fit.sample.rows("clustering by a vector, rather than by a column's name,")
         task = partial(_cluster_sums, scoring, fit.inflation, fit.sample.tally.rows, self.groups)
-        # Only a part that has all the rows can tell that a cell of an intersection has but one.
-        found = fit.working.fold(task, _merge_sums, self.columns, threads=len(self.groups) == 1)
+        # Threads gain nothing here, and only all the rows can tell that a cell has but one.
+        found = fit.working.fold(task, _merge_sums, self.columns, threads=False)
         counts = [sums.clusters for sums in found]
         if min(counts) < 2:
             raise DataError("all rows are in one cluster. Clustered errors need at least two.")

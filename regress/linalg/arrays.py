@@ -61,7 +61,8 @@ def triangle_of(matrix: Floats, above: Floats | None = None) -> Floats:
     above = np.zeros((width, width), order="F") if above is None else above
     if not matrix.size:
         return above
-    panel = min(max(width // 6, 4), 32, width)  # narrow panels keep LAPACK off its slow threads
+    # Narrow panels keep LAPACK off its slow threads, which a small matrix does not wake.
+    panel = min(width if matrix.size < 5000 else max(width // 6, 4), 32, width)
     writable = matrix.flags.writeable
     return lapack.dtpqrt(0, panel, above, matrix, overwrite_a=True, overwrite_b=writable)[0]
 

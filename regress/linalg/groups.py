@@ -15,7 +15,7 @@ def group_sums(columns: Floats, codes: Ints, count: int, scale: Floats | None = 
         for total, column in zip(sums, columns if scale is None else columns * scale, strict=True):
             total[:] = np.bincount(codes, column, count)
         return sums
-    # A sparse column adds up its repeated entries, faster than bincount and off the GIL.
+    # A sparse column adds up its repeated entries, faster than bincount.
     codes = codes.astype(np.result_type(codes, np.int32), copy=False)
     entries = columns[0], codes, np.array([0, len(codes)], codes.dtype)
     adder, one = sparse.csc_array(entries, shape=(count, 1)), np.ones(1)

@@ -38,7 +38,8 @@ def needs_refinement(solution: Solution, squared: bool, thorough: bool, n: float
         error[0] += EPSILON * abs(solution.shift[-1])
     if not (error > (1e-12 / spread if thorough else 1e-10) * np.abs(solution.coefficients)).any():
         return False
-    return bool(thorough or spread > 100 or EPSILON * reach > 1e-7 * residual / np.sqrt(n))
+    collinear = spread > 100 and (squared or (error > 1e-7 * np.abs(solution.coefficients)).any())
+    return bool(thorough or collinear or EPSILON * reach > 1e-7 * residual / np.sqrt(n))
 
 
 def refine(source: Source, solution: Solution) -> Solution:

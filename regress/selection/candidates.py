@@ -19,7 +19,10 @@ from regress.formula.parser import parse
 from regress.formula.terms import Term, Terms, expand, expand_over, sides, substitute_dot
 from regress.linalg.arrays import Bools, Floats, Ints
 from regress.linalg.solution import Solution
+from regress.linalg.subsets import subset_squares
 from regress.transforms.bindings import Scope, layered
+
+_FEW_COLUMNS = 100
 
 
 class Candidates:
@@ -44,13 +47,14 @@ class Candidates:
                 replace(spec.terms, written=tuple(margins), intercept=intercept)
             )
         self.submodels = fitted.submodels if fitted else estimator.submodels(design, self.layout)
-        places = {(): np.arange(int(intercept))} | {
-            term.term: term.columns for term in self.layout.terms
+        places = {(): slice(intercept)} | {
+            term.term: slice(term.start, term.stop) for term in self.layout.terms
         }
         self.base = np.arange(len(self.layout.names)) < spec.layout.intercept
         self.spans = np.zeros((len(spans), len(self.base)), dtype=bool)
         for row, span in zip(self.spans, spans, strict=True):
-            row[np.concatenate([places[margin] for margin in span])] = True
+            for margin in span:
+                row[places[margin]] = True
 
     @property
     def nobs(self) -> int:
@@ -99,6 +103,17 @@ class Candidates:
     def solve(self, chosen: Bools, near: Submodel | None = None) -> Submodel:
         """Return the fit of a model. One that is `near` may make that quicker."""
         return self.submodels.solve(self.columns(chosen), near)
+
+    def fits(self, models: Bools) -> tuple[Ints, Floats]:
+        """Return the rank and the deviance of each of some least-squares models."""
+        solution = self.solution
+        if solution.rank < solution.width or not 0 < solution.width <= _FEW_COLUMNS:
+            found = [self.solve(chosen) for chosen in models]
+            return np.array([each.rank for each in found]), np.array(
+                [each.deviance for each in found]
+            )
+        chosen = self.base | models @ self.spans
+        return chosen.sum(axis=1), subset_squares(solution.augmented(bool(self.base.any())), chosen)
 
     def removable(self, chosen: Bools) -> Ints:
         """Return the terms of a model that none of its others needs."""

@@ -7,7 +7,8 @@ from itertools import accumulate
 import numpy as np
 
 from regress.errors import RegressError
-from regress.linalg.arrays import Bools, Floats, Ints, column_norms
+from regress.linalg.arrays import Bools, Floats, Ints, column_norms, gram_of
+from regress.linalg.subsets import best_of_every_subset
 from regress.progress import progress
 from regress.selection.candidates import Candidates
 from regress.selection.greedy import backward_path, forward_path
@@ -19,15 +20,21 @@ _LITTLE_WORK = 2e5
 _MOST_BOUNDED_TERMS = 80
 _HEAD_START = 5e6
 _MOST_TERMS_FOR_ONE_PATH = 28
+_MOST_TERMS_TO_TRY_ALL = 17
 _MOST_SPLITS = 600
 _MOST_INFLATION = 1e8  # beyond this, updating the covariance would lose too many digits
 _SAMPLE = 24
 _SAMPLES = 3
 
 
-def best_subsets(candidates: Candidates, max_size: int) -> list[Bools]:
+def best_subsets(candidates: Candidates, max_size: int) -> Bools:
     """Return the model with the least RSS at each size, among those that respect the hierarchy."""
     count, best = len(candidates.terms), Best(candidates.needs, max_size)
+    if count <= _MOST_TERMS_TO_TRY_ALL and _is_plain(candidates):
+        solution = candidates.solution
+        columns = solution.augmented()[solution.intercept :, solution.intercept :]
+        columns[:, :-1] /= column_norms(columns[:, :-1])
+        return best_of_every_subset(gram_of(columns.T))[: max_size + 1]
     enumeration = _enumeration_work(count, candidates.solution.width, max_size)
     bounded = (
         enumeration > _LITTLE_WORK
@@ -52,11 +59,28 @@ def best_subsets(candidates: Candidates, max_size: int) -> list[Bools]:
     with progress("best subsets", work) as advance:
         for done in batches:
             advance(done)
-    return [best.models[size] for size in sorted(best.models)]
+    return np.array([best.models[size] for size in sorted(best.models)])
+
+
+def _is_plain(candidates: Candidates) -> bool:
+    """Say whether each term is one column, needs no other, and is far from depending on them."""
+    solution, terms = candidates.solution, len(candidates.terms)
+    return (
+        solution.rank == solution.width == terms + solution.intercept < candidates.nobs
+        and candidates.layout is candidates.spec.layout
+        and not candidates.needs.any()
+        and bool(solution.inflation.max(initial=1) < _MOST_INFLATION)
+    )
 
 
 def _offer_greedy_paths(candidates: Candidates, max_size: int, best: Best) -> None:
     """Give the search its first bounds."""
+    if len(candidates.terms) <= _MOST_TERMS_FOR_ONE_PATH and _is_plain(candidates):
+        solution = candidates.solution  # drop the terms in the order of their t statistics
+        strengths = np.abs(solution.coefficients / solution.unscaled_errors)[solution.intercept :]
+        models = (-strengths).argsort().argsort() < np.arange(len(strengths) + 1)[:, None]
+        best.offer(models, candidates.fits(models)[1])
+        return
     path = [*backward_path(candidates)]
     if len(candidates.terms) > _MOST_TERMS_FOR_ONE_PATH:
         path += forward_path(candidates, max_size)
@@ -100,10 +124,12 @@ def _too_large(count: int, candidates: Candidates) -> RegressError:
 
 def _own_columns(candidates: Candidates) -> list[Ints]:
     """Return the columns that each term adds to those that it needs; at least one, if only idle."""
-    groups, solution = [], candidates.solution
+    groups: list[Ints] = []
+    solution = candidates.solution
     for span, needs in zip(candidates.spans, candidates.needs, strict=True):
-        given = candidates.columns(needs)
-        own = np.setdiff1d(np.flatnonzero(span), given, assume_unique=True)
+        given, fresh = candidates.columns(needs), span.copy()
+        fresh[given] = False
+        own = fresh.nonzero()[0]
         if len(own) > 1 and solution.rank < solution.width:
             kept = solution.regress(np.append(given, own)).kept
             own = own[kept[kept >= len(given)] - len(given)] if kept[-1:] >= len(given) else own[:1]

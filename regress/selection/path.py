@@ -10,9 +10,9 @@ import pandas as pd
 from regress.data.dataset import Dataset
 from regress.design.spec import Request
 from regress.errors import DataError
-from regress.estimators.fit import Fit, Measures
-from regress.estimators.least_squares import gaussian_measures
-from regress.estimators.submodels import Submodel
+from regress.estimators.fit import Fit
+from regress.estimators.least_squares import squares_measures
+from regress.labels import index_of
 from regress.linalg.arrays import Bools, Floats, quotient
 from regress.linalg.blocks import times
 from regress.options import one_of, whole_number
@@ -24,15 +24,15 @@ from regress.selection.validation import in_folds, unseen_rows
 
 METHODS = ("exhaustive", "forward", "backward")
 
+_COLUMNS = "terms", "rss", "r_squared", "adj_r_squared", "cp", "aic", "bic"
+
 
 class Subset(NamedTuple):
     """One model of a path."""
 
     terms: Bools
     rss: float
-    df_residual: int
-    measures: Measures
-    vector: Floats  # gives its residuals from the candidates' columns
+    rank: int
 
 
 class Path:
@@ -45,49 +45,50 @@ class Path:
             self.max_size = min(whole_number("max_size", max_size), count)
         self.subsets: list[Subset] = []
         with progress("subsets", count) as advance:
-            for terms, (columns, solution, rss, df, _) in self._search():
+            for subset in self._search():
                 advance(1)
-                if terms.sum() <= self.max_size and df > 0:
-                    vector = np.zeros(candidates.solution.width + 1)
-                    vector[np.append(columns, -1)] = solution.residual_vector()
-                    measures = gaussian_measures(solution, rss, candidates.sample.tally)
-                    self.subsets.append(Subset(terms, rss, df, measures, vector))
-        self.subsets.sort(key=lambda subset: subset.terms.sum())
+                if (
+                    subset.rank < candidates.nobs
+                    and np.count_nonzero(subset.terms) <= self.max_size
+                ):
+                    self.subsets.append(subset)
+        self.subsets.sort(key=lambda subset: np.count_nonzero(subset.terms))
         if not self.subsets:
             raise DataError("there are too few rows to compare any models.")
 
-    def _search(self) -> Iterable[tuple[Bools, Submodel]]:
+    def _search(self) -> Iterable[Subset]:
         candidates = self.candidates
         if self.method == "exhaustive":
-            best = best_subsets(candidates, self.max_size)
-            return ((terms, candidates.solve(terms)) for terms in best)
-        if self.method == "forward":
-            return forward_path(candidates, self.max_size)
-        if candidates.solution.rank >= candidates.nobs:
+            ranks, squares = candidates.fits(best := best_subsets(candidates, self.max_size))
+            return map(Subset, best, squares.tolist(), ranks.tolist())
+        if self.method == "backward" and candidates.solution.rank >= candidates.nobs:
             raise DataError(
                 'backward selection needs more rows than columns. Use method="forward".'
             )
-        return backward_path(candidates)
+        forward = self.method == "forward"
+        path = forward_path(candidates, self.max_size) if forward else backward_path(candidates)
+        return (Subset(terms, model.deviance, model.rank) for terms, model in path)
 
     def table(self) -> pd.DataFrame:
         """Return the terms and the criteria of each size. Cp uses the full model's variance."""
-        candidates, n = self.candidates, self.candidates.nobs
-        whole = candidates.submodels.whole
-        variance = quotient(whole.deviance, whole.df_residual)
+        candidates, n, whole = (
+            self.candidates,
+            self.candidates.nobs,
+            self.candidates.submodels.whole,
+        )
+        variance, null = quotient(whole.deviance, whole.df_residual), self.subsets[0].rss
         labels = [candidates.label(i) for i in range(len(candidates.terms))]
-        rows = [
-            {
-                "terms": tuple(compress(labels, terms)),
-                "rss": rss,
-                "r_squared": measures.r_squared(df),
-                "adj_r_squared": measures.adj_r_squared(df),
-                "cp": quotient(rss, variance) + n - 2 * df,
-                "aic": measures.aic,
-                "bic": measures.bic,
-            }
-            for terms, rss, df, measures, _ in self.subsets
-        ]
-        return pd.DataFrame(rows, pd.RangeIndex(len(rows), name="size"))
+        terms, rows = np.empty(len(self.subsets), dtype=object), []
+        for size, (chosen, rss, rank) in enumerate(self.subsets):
+            terms[size], df = tuple(compress(labels, chosen.tolist())), n - rank
+            own = squares_measures(
+                null - rss, rss, rank, bool(candidates.base.any()), candidates.sample.tally
+            )
+            cp = quotient(rss, variance) + n - 2 * df
+            rows.append([rss, own.r_squared(df), own.adj_r_squared(df), cp, own.aic, own.bic])
+        table = pd.DataFrame(dict(enumerate([terms, *np.array(rows).T])), copy=False)
+        table.columns, table.index.name = index_of(_COLUMNS), "size"
+        return table
 
     def fit(self, size: int) -> Fit:
         """Fit the model of one size."""
@@ -101,10 +102,12 @@ class Path:
         def trial(request: Request, training: Dataset, held_out: Dataset) -> Floats:
             trained = Candidates(estimator, estimator.design(request, training, scope))
             subsets = Path(trained, self.method, self.max_size).subsets
+            vectors = np.zeros((len(subsets), trained.solution.width + 1))
+            for vector, subset in zip(vectors, subsets, strict=True):
+                model = trained.solve(subset.terms)
+                vector[np.append(model.columns, -1)] = model.solution.residual_vector()
             matrix = unseen_rows(trained.spec, held_out).matrix(trained.layout)
-            return times(
-                matrix, trained.solution.shift, np.transpose([each.vector for each in subsets])
-            )
+            return times(matrix, trained.solution.shift, vectors.T)
 
         assigned, residuals = in_folds(self.candidates.design, folds, seed, trial)
         errors = assigned.mean(residuals**2)[: len(self.subsets)]

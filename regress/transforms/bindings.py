@@ -49,10 +49,12 @@ class Bindings(NamedTuple):
 
     def adding(self, **items: Mapping[Any, Any]) -> "Bindings":
         """Return bindings with more items in some fields."""
-        fields = self._asdict()
-        for name, more in items.items():
-            fields[name] = FrozenDict({**fields[name], **more}) if more else fields[name]
-        return Bindings(**fields)
+        grown: dict[str, Any] = {
+            name: FrozenDict({**getattr(self, name), **more})
+            for name, more in items.items()
+            if more
+        }
+        return self._replace(**grown) if grown else self
 
     def refuse_lags(self, expressions: Iterable[Node], purpose: str) -> None:
         """Refuse a `purpose` that takes rows out of their panel, if some expressions need it."""

@@ -22,7 +22,6 @@ _MOST_PASSES = 200
 _SLOW = 0.08  # a step that is longer, for the one before, calls for a new Hessian
 _SAFE = 1e-6  # a shorter step is within rounding of no gain
 _SHARED = 8  # by so many lambdas, at first
-_CHEAP = 2e6  # the multiplications of a Hessian that is not worth sharing
 _CELLS = 120_000
 _MOST_CELLS = 30_000_000  # of the Hessians that are held together
 
@@ -67,7 +66,6 @@ class Training(NamedTuple):
     """The rows to fit."""
 
     total: Passes
-    rows: float
     weight: float
     mean: float  # of the response
     wide: Piece | None = None  # all the rows, if their cross-products are not to be formed
@@ -127,8 +125,8 @@ class _Newton:
     def run(self, starts: Floats) -> Floats:
         """Return the coefficients for each lambda."""
         self._trials[:] = starts / np.where(self._scales > 0, self._scales, np.inf)
-        training, todo = self._training, np.arange(len(self._lambdas))
-        cheap = training.wide is not None or training.rows * len(self._scales) ** 2 < _CHEAP
+        todo = np.arange(len(self._lambdas))
+        cheap = self._training.wide is not None  # then a Hessian is only its weights
         with (
             progress("lambdas", len(todo)) as advance,
             np.errstate(over="ignore", invalid="ignore"),

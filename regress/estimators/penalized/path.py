@@ -141,9 +141,7 @@ class Path:
         points = np.empty((len(sets.labels), len(lambdas), start.shape[-1]))
         with progress("folds", len(points)) as advance:
             for k, own in enumerate(points):
-                training = Training(
-                    sets.passes(k), sets.rows, sets.weights[k], self._mean, sets.wide(k)
-                )
+                training = Training(sets.passes(k), sets.weights[k], self._mean, sets.wide(k))
                 tolerance = _TOLERANCE if sets.labels[k] is None else _FOLD_TOLERANCE
                 problem = Likelihood(training, self.family.link, scaled.take(k), tolerance)
                 own[:], found = problem.solve(lambdas, start, curvatures)
