@@ -6,9 +6,14 @@ nav:
   - coming-from.md
   - data.md
   - inference.md
+  - effects.md
+  - glm.md
+  - panels.md
   - diagnostics.md
   - selection.md
+  - penalties.md
   - reports.md
+  - scikit-learn.md
   - saving.md
   - dask.md
   - performance.md

@@ -82,16 +82,22 @@ def test_a_stored_model_answers_bit_for_bit(tmp_path, name):
     assert path.read_bytes() == first
 
 
+def printed_by(fit, auto):
+    """Return what a model prints, and some predictions."""
+    with_noise = isinstance(fit, rg.LinearModel | rg.InstrumentedModel) and not fit.absorbed
+    predicted = fit.predict(auto[::80], interval="prediction" if with_noise else None).round(6)
+    shown = fit if isinstance(fit, rg.PenalizedModel) else fit.summary()
+    return f"{shown}\n" + predicted.to_csv(lineterminator="\n")
+
+
 @pytest.mark.parametrize(
     "path", sorted(RELEASED.glob("version-*.json")), ids=lambda path: path.name
 )
 def test_every_released_format_still_opens(auto, path):
     """Never change or remake these files: each is a model of Auto, and what it printed."""
-    fit = rg.load(path, env={"double": double})
-    predicted = fit.predict(auto[::80], interval="prediction").round(6)
-    printed = f"{fit.summary()}\n" + predicted.to_csv(lineterminator="\n")
+    printed = printed_by(rg.load(path, env={"double": double}), auto)
     expected = path.with_suffix(".txt").read_text(encoding="utf-8")
-    assert printed.partition("Residuals:")[2] == expected.partition("Residuals:")[2] != ""
+    assert printed.split("\n\n", 1)[1] == expected.split("\n\n", 1)[1]
 
 
 def test_the_current_format_has_a_released_file(saved):

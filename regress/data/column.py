@@ -146,7 +146,7 @@ class Column:
             return codes, distinct
         if values.dtype.kind == "i" and values.size:
             low, high = int(values.min()), int(values.max())
-            if high - low < len(values):  # whole numbers in a narrow range need no hashing
+            if high - low < 4 * len(values):  # whole numbers in a narrow range need no hashing
                 codes = np.subtract(values, low, dtype=np.intp) if low else values
                 seen = np.zeros(high - low + 1, dtype=bool)
                 seen[codes] = True
@@ -194,11 +194,16 @@ def coded(kind: Kind, codes: Ints, labels: Sequence[str], order: Order) -> Colum
     return Column(kind, column.recoded(distinct), distinct, order)
 
 
+def distinct_of(integers: Ints) -> tuple[Ints, Ints]:
+    """Return codes into the distinct values of some integers, and those."""
+    return Column("number", integers.astype(np.int64, copy=False)).distinct()
+
+
 def cells_of(codings: Sequence[Ints]) -> tuple[Ints, int]:
     """Number the distinct combinations of some codes; return each row's number, and their bound."""
     codes = codings[0]
     for other in codings[1:]:
-        codes = pd.factorize(codes.astype(np.int64) * (int(other.max(initial=0)) + 1) + other)[0]
+        codes = distinct_of(codes.astype(np.int64) * (int(other.max(initial=0)) + 1) + other)[0]
     return codes, int(codes.max(initial=-1)) + 1
 
 

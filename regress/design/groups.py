@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from regress.data.column import Column, label_of
+from regress.data.column import Column, distinct_of, label_of
 from regress.data.levels import lookalikes
 from regress.design.frame import Frame
 from regress.design.spec import Absorption, Grouping, Request
@@ -88,7 +88,7 @@ def _groups(node: Node, column: Column) -> Groups:
             return Groups(codes.astype(np.intp, copy=False), pd.Index(distinct, copy=False))
     except DataError as error:
         raise node.error(f"in {node.label}, {error}", DataError) from None
-    codes, used = _distinct(column.values)
+    codes, used = distinct_of(column.values)
     return Groups(codes, pd.Index(np.array(column.levels, dtype=object)[used], dtype=object))
 
 
@@ -97,12 +97,7 @@ def _cells(factors: Sequence[Groups]) -> Groups:
         return factors[0]
     codes, places = factors[0].codes, [np.arange(len(factors[0].levels))]
     for factor in factors[1:]:
-        codes, cells = _distinct(codes * len(factor.levels) + factor.codes)
+        codes, cells = distinct_of(codes * len(factor.levels) + factor.codes)
         earlier, own = np.divmod(cells, max(len(factor.levels), 1))
         places = [*(each[earlier] for each in places), own]
     return Groups(codes, pd.MultiIndex([each.levels for each in factors], places))
-
-
-def _distinct(integers: Ints) -> tuple[Ints, Ints]:
-    codes, distinct = Column("number", integers.astype(np.intp, copy=False)).distinct()
-    return codes, distinct

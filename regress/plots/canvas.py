@@ -103,6 +103,7 @@ def name_ticks(ax: Axes, labels: Sequence[object]) -> None:
     style: Any = {"rotation": 30, "ha": "right", "rotation_mode": "anchor", "fontsize": "x-small"}
     ax.set_xticks(range(0, len(labels), every), shown, **(style if slanted else {}))
     if slanted and (figure := cast(Figure, ax.figure)).get_gid() == _OURS:
+        figure.axes[0].get_gridspec().update(wspace=None, hspace=None)  # type: ignore[union-attr]
         figure.set_layout_engine("constrained")  # the fixed margins would cut the labels off
     ax.set_xlim(-0.5, len(labels) - 0.5)
 

@@ -23,7 +23,8 @@ from regress.progress import progress
 _COUNT, _FEWEST, _LEAST_GAIN, _MOST_EXPLAINED, _LEAST_CHANCE = 100, 5, 1e-5, 0.999, 1e-5
 
 _SHORT_PASS = 5_000_000  # cells
-_TOLERANCE, _FOLD_TOLERANCE = 1e-10, 2e-6  # a held-out loss needs fewer digits than a coefficient
+_TOLERANCE = 1e-10
+_LOOSEST = 2e-6  # for the folds of many rows, whose passes are dear and whose losses need no more
 
 
 class Solved(NamedTuple):
@@ -142,7 +143,7 @@ class Path:
         with progress("folds", len(points)) as advance:
             for k, own in enumerate(points):
                 training = Training(sets.passes(k), sets.weights[k], self._mean, sets.wide(k))
-                tolerance = _TOLERANCE if sets.labels[k] is None else _FOLD_TOLERANCE
+                tolerance = min(_TOLERANCE * (1 if sets.labels[k] is None else sets.rows), _LOOSEST)
                 problem = Likelihood(training, self.family.link, scaled.take(k), tolerance)
                 own[:], found = problem.solve(lambdas, start, curvatures)
                 advance(1)

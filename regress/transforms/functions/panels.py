@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from regress.data.column import Column, Value, in_zone, label_of, to_times
+from regress.data.column import Column, Value, distinct_of, in_zone, label_of, to_times
 from regress.data.contrasts import OMITTING, Contrast
 from regress.errors import DataError, FormulaError
 from regress.linalg.arrays import Floats, Ints
@@ -66,15 +66,17 @@ def _earlier(learn: Learn, steps: int, by: Value, time: Value) -> Ints:
         return sources
     if np.abs(ticks - ticks.round()).max() > 1e-6:
         raise DataError(f"the times are not a whole number of steps of {step:g} apart.")
-    times, distinct = Column("number", ticks.round().astype(np.int64)).distinct()
+    times, distinct = distinct_of(ticks.round().astype(np.int64))
     before = pd.Index(distinct).get_indexer(distinct - steps).take(times)
     first = units[known].astype(np.int64) * len(distinct)
-    if not (cells := pd.Index(first + times)).is_unique:
-        row = known[cells.duplicated().argmax()]
+    cells, every = distinct_of(np.concatenate([first + times, first + before]))
+    own, rows = cells[: len(known)], np.full(len(every), -1)
+    rows[own] = known
+    if (repeated := rows[own] != known).any():
+        row = known[repeated.argmax()]
         cure = "Name the unit with by =" if by is None else "Keep one row for each"
         raise DataError(f"a unit has two rows at one time, such as at position {row}. {cure}.")
-    found = cells.get_indexer(first + before)
-    sources[known] = np.where((before >= 0) & (found >= 0), known[found], -1)
+    sources[known] = np.where(before >= 0, rows[cells[len(known) :]], -1)
     return sources
 
 
