@@ -104,6 +104,6 @@ def round_decimals(value: float, decimals: int) -> float:
 def zap_small(values: Iterable[float], digits: int) -> list[float]:
     """Round so that values negligible beside the largest become zero, like R's ``zapsmall``."""
     numbers = list(values)
-    largest = max((abs(value) for value in numbers if math.isfinite(value)), default=0.0)
+    largest = max((abs(value) for value in numbers if not math.isnan(value)), default=0.0)
     places = max(0.0, digits - math.log10(largest)) if largest > 0 else digits
     return [round_decimals(value, math.floor(places + 0.5)) for value in numbers]

@@ -102,7 +102,7 @@ def judge(case, data, answers, shaken):
         yield "separated, as the linear program says", ""
     elif "edge" in str([each.message for each in said]):
         yield "on the edge of the range, with a warning", ""
-    elif not (state and state[1]) or fit.deviance < state[0] * (1 - 1e-6):
+    elif not (state and state[1]) or fit.deviance < state[0] * (1 - 1e-7):
         step = rg.lm(
             "r ~ 0 + .",
             _working(fit, matrix, rows),
@@ -112,7 +112,7 @@ def judge(case, data, answers, shaken):
             1 - step.r_squared
         )
         yield (
-            ("R fails, and regress converges", "")
+            ("R fails or stops short, and regress converges", "")
             if stationary
             else ("DISAGREE", "the score is not zero")
         )

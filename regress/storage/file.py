@@ -7,6 +7,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
+import numpy as np
+
 from regress.errors import DataError, RegressError
 from regress.files import write_atomically
 from regress.storage import version_1
@@ -44,7 +46,8 @@ def read(path: object, decode: Callable[[dict[str, Any]], T]) -> T:
     try:
         model = document["model"]
         if version in (1, VERSION) and document["sha256"] == _checksum(_canonical(model)):
-            return decode(version_1.migrate(model) if version == 1 else model)
+            with np.errstate(invalid="raise"):
+                return decode(version_1.migrate(model) if version == 1 else model)
         cause = "its checksum does not match"
     except (
         ValueError,
