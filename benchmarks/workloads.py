@@ -76,11 +76,10 @@ def generalized(family: str, rows: int, numeric: int, levels: tuple[int, ...] = 
     for i, count in enumerate(levels):
         data[f"g{i}"] = pd.Categorical(random.integers(count, size=rows))
         linear += random.normal(0, 0.4, count)[data[f"g{i}"].cat.codes]
-    y = (
-        random.binomial(1, expit(linear - 1))
-        if family == "binomial"
-        else random.poisson(np.exp(linear / 2))
-    )
+    if family == "binomial":
+        y = random.binomial(1, expit(linear - 1))
+    else:
+        y = random.poisson(np.exp(linear / 2))
     return data.assign(y=y.astype(float))
 
 
@@ -96,11 +95,10 @@ def panel(rows: int, hard: bool = False, counts: bool = False) -> pd.DataFrame:
     effects = sum(random.normal(size=codes.max() + 1)[codes] for codes in (worker, year, firm))
     data = chained(random, rows, 3, 0).add(effects / 2, axis=0)
     linear = data.x0 + data.x1 / 2 - data.x2 / 5 + effects
-    y = (
-        random.poisson(np.exp(1 + linear / 5)) * 1.0
-        if counts
-        else linear + random.normal(size=rows)
-    )
+    if counts:
+        y = random.poisson(np.exp(1 + linear / 5)) * 1.0
+    else:
+        y = linear + random.normal(size=rows)
     return data.assign(y=y, worker=worker, year=year, firm=firm)
 
 

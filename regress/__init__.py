@@ -10,8 +10,9 @@ from regress.api.lm import LinearModel, lm
 from regress.api.load import load
 from regress.api.model import Model
 from regress.api.model_matrix import model_matrix
-from regress.api.paths import PathValidation, PenalizedModel, PenalizedPath
+from regress.api.paths import PathValidation, PenalizedPath
 from regress.api.penalized import elastic_net, lasso, ridge
+from regress.api.penalized_model import PenalizedModel
 from regress.api.results.boxcox import BoxCox
 from regress.api.results.check import Check
 from regress.api.results.hypotheses import DurbinWatson, HypothesisTest, LinearHypothesis

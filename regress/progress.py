@@ -18,12 +18,7 @@ def progress(title: str, total: float) -> Iterator[Advance]:
     def advance(amount: float) -> None:
         nonlocal done, bar
         done = min(done + amount, total)
-        if (
-            bar is None
-            and monotonic() >= due
-            and sys.stderr
-            and not getattr(sys.stderr, "closed", False)
-        ):
+        if bar is None and monotonic() >= due and _has_stderr():
             from tqdm import tqdm  # making a bar takes longer than most jobs do
 
             layout = "{l_bar}{bar}| {remaining} left"
@@ -35,3 +30,7 @@ def progress(title: str, total: float) -> Iterator[Advance]:
 
     with ExitStack() as stack:
         yield advance
+
+
+def _has_stderr() -> bool:
+    return bool(sys.stderr) and not getattr(sys.stderr, "closed", False)

@@ -4,7 +4,7 @@ A frame's columns are found by name, and may be of any type. The columns of an a
 ``x0``, ``x1`` and so on. Rows are matched by position.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Self
 
@@ -27,7 +27,7 @@ from regress.api.lm import LinearModel
 from regress.data.dataset import Dataset
 from regress.data.readers import read_frame
 from regress.design.build import build, new_sample
-from regress.design.layout import TermColumns
+from regress.design.layout import Layout, TermColumns
 from regress.design.request import Options
 from regress.design.rows import Rows
 from regress.design.spec import Request
@@ -174,15 +174,15 @@ class FormulaTransformer(TransformerMixin, _OnFormula):
             raise DataError(f"input_features should have length equal to {self.n_features_in_}.")
         return np.array(self._spec.layout.names[self._spec.layout.intercept :], dtype=object)
 
-    def _rows(self, table: Dataset, terms: Any) -> Rows:
+    def _rows(self, table: Dataset, terms: Sequence[TermColumns]) -> Rows:
         own = self._spec.terms
         variables = FrozenDict({key: own.variables[key] for term in terms for key in term.keys})
         unseen = one_of("unseen", self.unseen, ("error", "nan"))
         request = Request(replace(own, variables=variables), unseen=unseen)
         return new_sample(self._spec, request, table, {}).rows("this")
 
-    def _columns(self, rows: Rows, terms: list[TermColumns] | tuple[TermColumns, ...]) -> Floats:
-        return rows.matrix(self._spec.layout.emptied(False).followed_by(terms)).whole()
+    def _columns(self, rows: Rows, terms: Sequence[TermColumns]) -> Floats:
+        return rows.matrix(Layout.of(terms)).whole()
 
 
 class FormulaRegressor(RegressorMixin, _OnFormula):

@@ -135,7 +135,8 @@ class TestIteration:
         ],
     )
     def test_a_start_from_a_sample_gives_the_same_fit(self, monkeypatch, formula, family):
-        data = outcomes(8000).reset_index().assign(won=lambda d: d.won.mask(d.index < 2, d.index))
+        data = outcomes(8000).reset_index()
+        data.loc[:1, "won"] = [0, 1]
         expected = rg.glm(formula, data, family=family, tol=1e-13)
         monkeypatch.setattr(iteration, "LARGE", 0)
         fit = rg.glm(formula, data, family=family)

@@ -69,10 +69,8 @@ def try_file(content):
     for byte in content[2:]:
         if not (isinstance(inner := holder[key], dict | list) and inner):
             break
-        holder, key = (
-            inner,
-            list(inner)[byte % len(inner)] if isinstance(inner, dict) else byte % len(inner),
-        )
+        holder = inner
+        key = list(inner)[byte % len(inner)] if isinstance(inner, dict) else byte % len(inner)
     holder[key] = ODD_VALUES[content[1] % len(ODD_VALUES)]
     document["sha256"] = file._checksum(file._canonical(document["model"]))
     PATH.write_text(json.dumps(document))

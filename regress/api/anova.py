@@ -1,10 +1,9 @@
 """``anova`` of several models."""
 
-from regress.api.mixins.inference import Inference
+from regress.api.mixins.inference import Inference, records_of
 from regress.api.results.anova import wald_between
 from regress.errors import RegressError
 from regress.inference.covariance import CovarianceKind, covariance_of
-from regress.options import instance
 from regress.report.printout import Anova
 
 
@@ -39,12 +38,7 @@ def anova(*fits: Inference, vcov: CovarianceKind = None) -> Anova:
     1   390.0  9385.9  NaN        NaN    NaN     NaN
     2   389.0  7442.0  1.0     1943.9  101.6     0.0
     """
-    if not fits:
-        raise RegressError("anova() needs at least one model.")
-    records = [
-        instance("each model", fit, Inference, "a result of lm(), glm() or ivreg()")._fit
-        for fit in fits
-    ]
+    records = records_of(fits, "anova")
     if len(fits) == 1:
         return fits[0].anova(vcov=vcov)
     if len(functions := dict.fromkeys(f"{fit.estimator.name}()" for fit in records)) > 1:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from regress.api.arguments import Names
-from regress.api.mixins.inference import Inference
+from regress.api.mixins.inference import Inference, records_of
 from regress.errors import RegressError
 from regress.estimators.comparable import same_likelihood
 from regress.inference.coefficients import coefficient_tests, intervals
@@ -64,14 +64,10 @@ class Comparison(Tabular):
         return export(self._cells, markup, self._notes, self._caption)
 
     def _sections(self) -> Sequence[Section]:
-        hint = ["To show a factor as one row, pass its name in drop=."] * (
-            len(self._cells.rows) > 2 * _LONG
-        )
-        return [
-            *filter(None, [self._caption]),
-            self._cells,
-            "\n".join(["---", *self._notes, *hint]),
-        ]
+        long = len(self._cells.rows) > 2 * _LONG
+        hint = ["To show a factor as one row, pass its name in drop=."] if long else []
+        notes = "\n".join(["---", *self._notes, *hint])
+        return [*filter(None, [self._caption]), self._cells, notes]
 
 
 def compare(
@@ -138,12 +134,7 @@ def compare(
     year               0.7573***
     R-squared  0.6926     0.8082
     """
-    if not fits:
-        raise RegressError("compare() needs at least one model.")
-    records = [
-        instance("each model", fit, Inference, "a result of lm(), glm() or ivreg()")._fit
-        for fit in fits
-    ]
+    records = records_of(fits, "compare")
     covariances = list(map(covariance_of, records, _for_each("vcov", vcov, len(fits))))
     ratios = [
         flag("exponentiate", each) for each in _for_each("exponentiate", exponentiate, len(fits))

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -65,15 +65,20 @@ def fit_request(
         return with_covariance(estimator.fit(keeping_clusters(request, vcov), data, scope), vcov)
 
 
-def updated(
-    fit: Fit,
-    estimator: Estimator,
-    change: tuple[object, object, Options, CovarianceKind],
-    scope: Scope,
-    scope_first: bool,
-) -> Fit:
-    """Refit with a formula, data, options and vcov. Old constants hold unless `scope_first`."""
-    formula, data, options, vcov = change
+class Change(NamedTuple):
+    """The arguments of ``update``."""
+
+    formula: object
+    data: object
+    options: Options
+    vcov: CovarianceKind
+    scope: Scope
+    scope_first: bool  # whether it overrides the constants of the old fit
+
+
+def updated(fit: Fit, estimator: Estimator, change: Change) -> Fit:
+    """Refit with some things changed."""
+    formula, data, options, vcov, scope, scope_first = change
     if data is None:
         request, snapshot = fit.design.request_again(), fit.sample.data.copy()
     elif fit.spec.request.positions is not None and options.subset is None:
@@ -100,8 +105,6 @@ def without_rows(fit: Fit, labels: Any, positions: Any) -> Fit:
     gone = data.has_label(pd.Index(named))
     gone[[whole_number("a position", at, most=data.n - 1) for at in numbered]] = True
     before = np.arange(data.n) if request.positions is None else request.positions
-    request, vcov = (
-        replace(request, positions=before[~gone[before]]),
-        repeated_choice(fit.meat, True),
-    )
+    request = replace(request, positions=before[~gone[before]])
+    vcov = repeated_choice(fit.meat, same_data=True)
     return fit_request(fit.estimator, request, data.copy(), fit.spec.bindings.scope(), vcov)

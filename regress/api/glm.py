@@ -18,7 +18,7 @@ from regress.api.arguments import (
     Subset,
     Weights,
 )
-from regress.api.fitting import fit_request, read_call, scope_of, updated
+from regress.api.fitting import Change, fit_request, read_call, scope_of, updated
 from regress.api.mixins.assumptions import Assumptions
 from regress.api.mixins.diagnostics import Diagnostics
 from regress.api.mixins.inference import Inference
@@ -76,11 +76,9 @@ class GeneralizedSummary(Summary):
 
     def _sections(self) -> Sequence[Section]:
         fit, family = self._fit, self._fit.distribution
-        shape = (
-            text.theta_lines(family.theta, fit.theta_error, fit.measures.loglik)
-            if family.theta
-            else ()
-        )
+        shape: Sequence[str] = ()
+        if family.theta:
+            shape = text.theta_lines(family.theta, fit.theta_error, fit.measures.loglik)
         return [
             *call_sections(fit),
             *self._tables(),
@@ -232,12 +230,10 @@ class GeneralizedModel(Inference, Margins, Reporting, Diagnostics, Selection, Re
             old.control.max_iter if max_iter is None else max_iter,
             old.control.tol if tol is None else tol,
         )
-        change = (
-            formula,
-            data,
-            Options(weights, subset, na_action, contrasts, hierarchy, method, absorb),
-            vcov,
-        )
+        options = Options(weights, subset, na_action, contrasts, hierarchy, method, absorb)
+        kept = self._env if env is None else env
+        change = Change(formula, data, options, vcov, scope_of(kept), env is not None)
+        return self._like(updated(self._fit, estimator, change), kept)
         kept = self._env if env is None else env
         return self._like(
             updated(self._fit, estimator, change, scope_of(kept), env is not None), kept
@@ -269,18 +265,13 @@ class GeneralizedModel(Inference, Margins, Reporting, Diagnostics, Selection, Re
 
     @staticmethod
     def _anova_between(fits: Sequence[Fit]) -> Anova:
-        if thetas := [
-            fit.distribution.theta
-            for fit in fits
-            if isinstance(fit, GeneralizedFit) and fit.distribution.theta
-        ]:
+        families = [fit.distribution for fit in fits if isinstance(fit, GeneralizedFit)]
+        if thetas := [family.theta for family in families if family.theta]:
             title = "Likelihood ratio tests of Negative Binomial Models"
-            return Anova(
-                deviance.nested_likelihoods(fits, thetas), f"{title}\n\n{model_list(fits)}"
-            )
-        return Anova(
-            deviance.nested_deviances(fits), f"Analysis of Deviance Table\n\n{model_list(fits)}"
-        )
+            table = deviance.nested_likelihoods(fits, thetas)
+        else:
+            title, table = "Analysis of Deviance Table", deviance.nested_deviances(fits)
+        return Anova(table, f"{title}\n\n{model_list(fits)}")
 
 
 def glm(

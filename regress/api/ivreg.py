@@ -181,9 +181,7 @@ def ivreg(
     Wu-Hausman        1.0  388.0       90.8      0.0
     Sargan            0.0    NaN        NaN      NaN
     """
-    estimator, options = (
-        TwoStages(),
-        Options(weights, subset, na_action, contrasts, hierarchy, method, absorb),
-    )
+    estimator = TwoStages()
+    options = Options(weights, subset, na_action, contrasts, hierarchy, method, absorb)
     request, snapshot = read_call(estimator, formula, data, options)
     return InstrumentedModel(fit_request(estimator, request, snapshot, scope_of(env), vcov), env)

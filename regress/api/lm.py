@@ -174,9 +174,7 @@ def lm(
            56.900100         -0.466190          0.001231
     <BLANKLINE>
     """
-    estimator, options = (
-        LeastSquares(),
-        Options(weights, subset, na_action, contrasts, hierarchy, method, absorb),
-    )
+    estimator = LeastSquares()
+    options = Options(weights, subset, na_action, contrasts, hierarchy, method, absorb)
     request, snapshot = read_call(estimator, formula, data, options)
     return LinearModel(fit_request(estimator, request, snapshot, scope_of(env), vcov), env)

@@ -9,7 +9,7 @@ from regress.api.fitting import scope_of
 from regress.api.glm import GeneralizedModel
 from regress.api.ivreg import InstrumentedModel
 from regress.api.lm import LinearModel
-from regress.api.paths import PenalizedModel
+from regress.api.penalized_model import PenalizedModel
 from regress.storage import file
 from regress.storage.fits import decode
 

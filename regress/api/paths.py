@@ -7,107 +7,27 @@ from typing import TYPE_CHECKING, Any, Literal, NoReturn
 import numpy as np
 import pandas as pd
 
-from regress.api.arguments import Folds, NewData, Seed, Unseen
-from regress.api.mixins.inference import Inference
-from regress.api.mixins.margins import Margins
-from regress.api.model import Model
-from regress.api.pointers import NotOffered, calls_of
+from regress.api.arguments import Folds, Seed
+from regress.api.penalized_model import PenalizedModel
+from regress.api.pointers import NotOffered
 from regress.design.folds import splitter_of
 from regress.errors import RegressError, counted
-from regress.estimators.penalized.fit import NO_ERRORS, Penalized, PenalizedFit
+from regress.estimators.penalized.fit import Penalized
 from regress.estimators.penalized.path import Path
-from regress.inference.covariance import Covariance
-from regress.inference.prediction import Wanted, predict
 from regress.labels import index_of
 from regress.linalg.arrays import Floats
-from regress.numerals import format_number, format_numbers
 from regress.options import finite_numbers, flag, one_of
 from regress.plots.canvas import Axes
 from regress.plots.paths import coefficient_paths, loss_curve
-from regress.report.describe import call_of, call_sections, dropped_rows
-from regress.report.deviance import success
+from regress.report.describe import call_of
 from regress.report.printout import Tabular
-from regress.report.sections import Section, Sheet, Vector
+from regress.report.sections import Section, Sheet
 from regress.report.sheets import plain_sheet
 from regress.transforms.bindings import Scope
 
 MOST_LAMBDAS = 1000
 
 _SHOWN = 12  # lambdas in a printout
-
-
-class PenalizedModel(Model):
-    """A penalized model at one lambda. Made by a path's ``model`` and ``best``."""
-
-    _fit: PenalizedFit
-    _reasons = dict.fromkeys(["summary", "tidy", *calls_of(Inference, Margins)], NO_ERRORS)
-
-    @property
-    def lam(self) -> float:
-        """The weight of the penalty."""
-        assert isinstance(self._fit.estimator, Penalized)
-        return self._fit.estimator.lam
-
-    @property
-    def family(self) -> str:
-        """The distribution of the response."""
-        return self._fit.family
-
-    @property
-    def deviance(self) -> float:
-        """The deviance, without the penalty. For a Gaussian response, the residual squares."""
-        return self._fit.deviance
-
-    def predict(
-        self,
-        newdata: NewData | None = None,
-        *,
-        type: Literal["response", "link"] = "response",
-        unseen: Unseen = "error",
-        interval: None = None,
-        se_fit: bool = False,
-    ) -> pd.Series:
-        """Predict the response from raw data. In R: ``predict(fit, newx, s, exact = TRUE)``.
-
-        Parameters
-        ----------
-        newdata, type, unseen
-            As for a model from `lm` or `glm`.
-        interval, se_fit
-            Refused, with the reason.
-
-        Returns
-        -------
-        Series
-            A prediction for each row.
-
-        See Also
-        --------
-        PenalizedPath.cross_validate : Says how good the predictions are.
-        """
-        if flag("se_fit", se_fit) or interval not in (None, "none"):
-            self._fit.need("mean", "the error of a prediction")
-        scale = one_of("type", type, ("response", "link"))
-        wanted = Wanted(scale=scale, unseen=one_of("unseen", unseen, ("error", "nan")))
-        return predict(Covariance(self._fit), newdata, wanted, None, {})
-
-    def _sections(self) -> Sequence[Section]:
-        fit = self._fit
-        used = np.flatnonzero(fit.coefficients)
-        names, zeros = [fit.layout.names[i] for i in used], len(fit.coefficients) - len(used)
-        return [
-            *call_sections(fit),
-            "Coefficients at lambda = "
-            f"{format_number(self.lam, 4)}{f' ({zeros:,} others are zero)' * bool(zeros)}:",
-            *(
-                [Vector(names, format_numbers(fit.coefficients[used].tolist(), 4), 2)]
-                if names
-                else []
-            ),
-            *success(fit),
-            *dropped_rows(fit),
-            "",
-        ]
 
 
 class PathValidation(Tabular):
@@ -211,11 +131,9 @@ class PenalizedPath(Tabular):
     @property
     def coef(self) -> pd.DataFrame:
         """The coefficients, in the columns' own units, with a row for each lambda."""
-        layout, shift, values = (
-            self._path.design.spec.layout,
-            self._path.shift,
-            self._path.solved.points.copy(),
-        )
+        layout = self._path.design.spec.layout
+        shift = self._path.shift
+        values = self._path.solved.points.copy()
         values[:, 0] += shift[-1] - values @ shift[:-1]
         return pd.DataFrame(
             values[:, int(not layout.intercept) :], self._index, index_of(layout.names)
@@ -333,10 +251,8 @@ class PenalizedPath(Tabular):
         --------
         coef
         """
-        slopes, names = (
-            self._path.solved.points[:, 1:],
-            self._path.design.spec.layout.with_intercept.names,
-        )
+        slopes = self._path.solved.points[:, 1:]
+        names = self._path.design.spec.layout.with_intercept.names
         scaled, power = slopes * self._path.deviations, 1 if self._estimator.alpha else 2
         norms = np.linalg.norm(scaled, power, axis=1)
         choices = {

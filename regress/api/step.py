@@ -59,11 +59,8 @@ def step(
     'balance ~ income + limit + cards + student'
     """
     start = instance("fit", fit, Selection, "a result of lm() or glm()")
-    rule = Rule(
-        ("backward" if scope is None else "both") if direction is None else direction,
-        criterion,
-        alpha,
-    )
+    usual = "backward" if scope is None else "both"
+    rule = Rule(usual if direction is None else direction, criterion, alpha)
     vcov = repeated_choice(start._fit.meat, same_data=True)
     chosen, steps = stepwise(start._fit, scope, keep, rule, scope_of(start._env))
     kind: Any = type(fit)

@@ -136,6 +136,6 @@ def folded(label: str) -> str:
 
 
 def _as_number(label: str) -> tuple[float, str]:
-    return (
-        (float(label), "") if re.fullmatch(r"-?\d+(\.\d+)?(e[-+]\d+)?", label) else (np.inf, label)
-    )
+    if re.fullmatch(r"-?\d+(\.\d+)?(e[-+]\d+)?", label):
+        return (float(label), "")
+    return (np.inf, label)

@@ -72,11 +72,10 @@ class PartitionedDataset:
         """Return a lazy Series, or frame, of the numbers that `task` gives for each partition."""
         frame = self._only(names).optimize()  # cut as in the passes before
         index = frame._meta.index
-        meta = (
-            pd.Series([], index, float, results)
-            if isinstance(results, str)
-            else pd.DataFrame(index=index, columns=results, dtype=float)
-        )
+        if isinstance(results, str):
+            meta = pd.Series([], index, float, results)
+        else:
+            meta = pd.DataFrame(index=index, columns=results, dtype=float)
         return frame.map_partitions(partial(_on_partition, task), meta=meta, enforce_metadata=False)
 
     def empty(self, names: Iterable[str]) -> Dataset | None:

@@ -156,11 +156,10 @@ def _blame(
     """Count the missing values by the column they come from, and warn of those made here."""
     counts, made = {}, gaps
     for name in columns_in(node, evaluator.bindings):
-        absent = (
-            gaps
-            if node.kind == "name"
-            else _within(evaluator.data.column(name).missing(), selected)
-        )
+        if node.kind == "name":
+            absent = gaps
+        else:
+            absent = _within(evaluator.data.column(name).missing(), selected)
         if count := int(np.count_nonzero(absent & gaps)):
             counts[name], made = count, made & ~absent
     if count := int(np.count_nonzero(made)):

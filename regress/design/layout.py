@@ -84,6 +84,11 @@ class Layout:
     absorbs: tuple[int, ...] = ()  # the numbers of levels of any absorbed factors
     sweep: Sweep | None = None  # their effects on each column, if its matrix is to be without them
 
+    @classmethod
+    def of(cls, terms: Iterable[TermColumns] = (), intercept: bool = False) -> "Layout":
+        """Return some terms of other layouts by themselves, with nothing absorbed."""
+        return cls(intercept, (), (INTERCEPT,) * intercept).followed_by(terms)
+
     @property
     def has_constant(self) -> bool:
         """Whether an intercept, or else absorbed effects, can fit any constant."""
@@ -92,7 +97,7 @@ class Layout:
     @cached_property
     def with_intercept(self) -> "Layout":
         """The same terms after an intercept, and nothing absorbed."""
-        return Layout(True, (), (INTERCEPT,)).followed_by(self.terms)
+        return Layout.of(self.terms, intercept=True)
 
     def emptied(self, intercept: bool) -> "Layout":
         """Return a layout without terms. If it absorbs any effects, it needs no `intercept`."""

@@ -82,10 +82,8 @@ class PartitionedSample(Sample):
         also: Sequence[str] = (),
         threads: bool = True,
     ) -> T:
-        task_on_part, columns = (
-            partial(self._replay.fold, task, also),
-            [*self._replay.columns, *also],
-        )
+        task_on_part = partial(self._replay.fold, task, also)
+        columns = [*self._replay.columns, *also]
         found = self._data.fold(columns, task_on_part, partial(_merge_passes, merge))
         self._data.verify(found.checksums)
         if not also:  # other columns can make Dask cut the files in other places

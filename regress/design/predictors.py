@@ -39,9 +39,7 @@ class TypicalValues(NamedTuple):
     """What a reference grid needs of the data, and what tells one sample from another."""
 
     numbers: Mapping[str, Typical]
-    levels: Mapping[
-        str, tuple[str, ...]
-    ]  # of the labels that no one factor of the model stands for
+    levels: Mapping[str, tuple[str, ...]]  # of the labels that no one factor stands for
     response: tuple[float, float]  # the mean and the standard deviation, without weights
 
 

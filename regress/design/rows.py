@@ -78,6 +78,10 @@ class Rows:
             values += effect.take(codes, axis=-1).T
         return values
 
+    def plus_offset(self, linear: Floats) -> Floats:
+        """Return a linear predictor with any offset added."""
+        return linear if self.offset is None else linear + self.offset
+
     def column(self, name: str) -> Column:
         """Return any column of the data on these rows."""
         return self.data.column(name).take(self.at)
@@ -121,9 +125,9 @@ class Rows:
     def each(self, task: Callable[["Rows"], Floats]) -> Floats:
         """Return a result for each row, computed by several threads if the rows are many."""
         parts = over_rows(self.n, self.width, lambda at: task(self.take(at)))
-        return (
-            parts[0] if len(parts) == 1 else np.concatenate([part.T for part in parts], axis=-1).T
-        )
+        if len(parts) == 1:
+            return parts[0]
+        return np.concatenate([part.T for part in parts], axis=-1).T
 
     def labelled(
         self, values: Floats, names: str | Sequence[str], weighted_only: bool = False
@@ -159,14 +163,7 @@ def bind(spec: Spec, request: Request, frame: Frame, training: bool) -> Rows:
         for key, node in request.variables.items()
     }
     n, at = frame.tally.rows, frame.kept
-    rows = Rows(
-        frame.data,
-        slice(0, n) if at is None else at,
-        n,
-        width,
-        frame.tally,
-        values,
-    )
+    rows = Rows(frame.data, slice(0, n) if at is None else at, n, width, frame.tally, values)
     if request.terms.offsets:
         offsets = [one_numeric(node, frame.columns, "the offset") for node in request.terms.offsets]
         rows.offset = np.sum(offsets, axis=0)
@@ -195,9 +192,9 @@ def _response(spec: Spec, node: Node, frame: Frame) -> Floats:
             DataError,
         )
     numbers = one_numeric(node, frame.columns, "the response")
-    return (
-        numbers if frame.trials is None else numbers / np.where(frame.trials > 0, frame.trials, 1)
-    )
+    if frame.trials is None:
+        return numbers
+    return numbers / np.where(frame.trials > 0, frame.trials, 1)
 
 
 def _values(node: Node, column: Column, variable: Variable, training: bool) -> NDArray[Any]:

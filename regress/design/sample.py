@@ -12,6 +12,7 @@ from regress.design.layout import Layout
 from regress.design.rows import Rows, bind
 from regress.design.spec import Request, Spec
 from regress.errors import RegressError
+from regress.linalg.arrays import Floats
 from regress.linalg.blocks import Matrix
 from regress.linalg.threads import over_rows
 from regress.transforms.evaluate import Evaluator
@@ -67,6 +68,15 @@ class Sample(ABC):
     def map(self, task: Callable[[Rows], Any], names: str | Sequence[str]) -> Any:
         """Join the labelled per-row results of `task`, which are called `names`."""
         return task(self.rows("a result for each row"))
+
+    def labelled(
+        self,
+        task: Callable[[Rows], Floats],
+        names: str | Sequence[str],
+        weighted_only: bool = False,
+    ) -> Any:
+        """Return a result for each row, on the data's index. `weighted_only` drops zero weights."""
+        return self.map(partial(_labelled, task, names, weighted_only), names)
 
     def steady(self) -> AbstractContextManager[object]:
         """Check for edits once, for all the passes that are made inside a ``with``."""
@@ -225,6 +235,12 @@ def replay(spec: Spec, request: Request, evaluator: Evaluator, quiet: bool = Fal
     if request.absorbed is not None:
         frame = coded(request, spec.absorption, frame, evaluator.role, quiet or known is not None)
     return bind(spec, request, frame, evaluator.role != "new")
+
+
+def _labelled(
+    task: Callable[[Rows], Floats], names: str | Sequence[str], weighted_only: bool, rows: Rows
+) -> Any:
+    return rows.labelled(rows.each(task), names, weighted_only)
 
 
 def _through(view: View, task: Callable[[Rows], T], rows: Rows) -> T:

@@ -62,10 +62,8 @@ def leftover(fit: Fit, rows: Rows, extra: Callable[[slice], Floats]) -> Leftover
         columns, root = extra(block.rows), root_weights(matrix, block.rows)
         weighted = columns if root is None else columns * root
         mixed = mixed + transposed_product(matrix.split, basis.shift, block, weighted.T)
-        gram, with_residuals = (
-            gram + gram_of(columns),
-            with_residuals + columns @ residuals[block.rows],
-        )
+        gram = gram + gram_of(columns)
+        with_residuals = with_residuals + columns @ residuals[block.rows]
     inside = basis.matrix.T @ mixed
     return Leftover(gram - inside.T @ inside, gram.diagonal(), with_residuals)
 
@@ -121,14 +119,12 @@ def variance_regression(fit: Fit) -> tuple[Layout, Solution]:
     """Regress the squared weighted residuals on the predictors and a constant, without weights."""
     rows = testable_rows(fit, "the Breusch-Pagan test")
     squares = positive(fit, fit.by_row("pearson_residuals")) ** 2 / fit.dispersion
-    layout = (
-        fit.layout
-        if fit.layout.intercept
-        else lay_out(replace(fit.spec.terms, intercept=True), fit.spec.variables)
-    )
-    return layout, least_squares(
-        fit.spec, layout, HeldSample(rows.regressing(squares, None)), rough=True
-    )
+    if fit.layout.intercept:
+        layout = fit.layout
+    else:
+        layout = lay_out(replace(fit.spec.terms, intercept=True), fit.spec.variables)
+    sample = HeldSample(rows.regressing(squares, None))
+    return layout, least_squares(fit.spec, layout, sample, rough=True)
 
 
 def koenker_test(solution: Solution, n: int) -> Significance:

@@ -63,11 +63,9 @@ class PowerLikelihood:
             def excess(power: float) -> float:
                 return float(self(np.array([power]))[0] - floor)
 
-            return (
-                math.copysign(math.inf, limit)
-                if excess(limit) > 0
-                else find_root(excess, best, limit, 1e-5)
-            )
+            if excess(limit) > 0:
+                return math.copysign(math.inf, limit)
+            return find_root(excess, best, limit, 1e-5)
 
         return end(-LIMIT), end(LIMIT)
 

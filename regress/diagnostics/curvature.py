@@ -30,23 +30,17 @@ class Curvature(NamedTuple):
     def of(cls, fit: Fit, rows: Rows, powers: int, test: Test) -> "Curvature":
         """Try each square, and the first one or two `powers` above the first."""
         variables = fit.spec.terms.variables
-        keys = [
-            key
-            for key, *others in fit.spec.terms.terms
-            if not others and key not in fit.spec.factors
-        ]
-        keys = [key for key in keys if rows.values[key].ndim == 1][:_MOST_CURVES]
+        alone = [term[0] for term in fit.spec.terms.terms if len(term) == 1]
+        keys = [key for key in alone if key not in fit.spec.factors and rows.values[key].ndim == 1]
+        keys = keys[:_MOST_CURVES]
         left = auxiliary.leftover(fit, rows, _columns(fit, rows, keys))
-        added = [
-            left.explained(at)
-            for at in (slice(powers), *(slice(i + 2, i + 3) for i in range(len(keys))))
-        ]
-        first, *others = [
-            test(df, squares) if 0 < df < fit.df_residual else None for df, squares in added
-        ]
-        return cls(
-            {variables[key]: each for key, each in zip(keys, others, strict=True) if each}, first
-        )
+
+        def tested(at: slice) -> Significance | None:
+            df, squares = left.explained(at)
+            return test(df, squares) if 0 < df < fit.df_residual else None
+
+        squares = {variables[key]: tested(slice(i, i + 1)) for i, key in enumerate(keys, 2)}
+        return cls({node: each for node, each in squares.items() if each}, tested(slice(powers)))
 
     def of_squares(self, alpha: float) -> Diagnosis:
         """Flag the predictors whose squares help, sharing `alpha` among them all."""

@@ -77,10 +77,8 @@ def _link(fit: GeneralizedFit, test: Significance | None) -> Diagnosis:
 
 def _influence(influence: Influence) -> Diagnosis:
     """Flag a row that moves the estimates to the edge of their 50% confidence region."""
-    fit, distances = (
-        influence.fit,
-        np.where(influence.leverage < 1, influence.cooks_distance, math.inf),
-    )
+    fit = influence.fit
+    distances = np.where(influence.leverage < 1, influence.cooks_distance, math.inf)
     bound = float(special.fdtri(max(fit.rank, 1), fit.df_residual, 0.5))
     evidence = f"largest Cook's distance {np.nanmax(distances, initial=0):.2g}, limit {bound:.2g}"
     return on_rows(influence, evidence, np.flatnonzero(distances > bound), distances)

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cached_property, partial
 from operator import add
@@ -21,12 +21,13 @@ from regress.errors import DataError, FormulaError, RegressError
 from regress.estimators.absorbed import Absorbed
 from regress.estimators.estimability import Estimability, estimability_of
 from regress.estimators.links import IDENTITY, Link
+from regress.estimators.measures import Measures
 from regress.estimators.predictor import Basis, Predictor, RowResult
 from regress.estimators.residuals import ResidualSummary, summarize_residuals
 from regress.estimators.submodels import Submodels
 from regress.formula.syntax import Node
 from regress.frozen import FrozenDict
-from regress.linalg.arrays import Bools, Floats, Ints, quotient
+from regress.linalg.arrays import Bools, Floats, Ints
 from regress.linalg.blocks import column_sums
 from regress.linalg.solution import Solution
 from regress.linalg.sweep import Sweep
@@ -50,38 +51,6 @@ _WITH_ABSORBED: Mapping[Ability, str] = {
     "resampling": "rows drawn at random do not cover the absorbed levels. For standard errors, "
     f"use vcov=rg.cluster(...). Or: {_DUMMIES}",
 }
-
-
-class Measures(NamedTuple):
-    """How well a model fits, beside its own deviance."""
-
-    null_deviance: float  # of the intercept alone, or of nothing, with any offset
-    df_null: int
-    explained: float  # the null deviance less the fit's, without the cancellation
-    loglik: float
-    parameters: int  # those that AIC counts
-    rows: int  # those that BIC counts
-    within_r_squared: float = math.nan  # of what any absorbed effects leave
-
-    @property
-    def aic(self) -> float:
-        """Akaike's criterion."""
-        return -2 * self.loglik + 2 * self.parameters
-
-    @property
-    def bic(self) -> float:
-        """Schwarz's criterion."""
-        return -2 * self.loglik + math.log(self.rows) * self.parameters
-
-    def r_squared(self, df_residual: int) -> float:
-        """Return the share of the null deviance that the terms explain."""
-        return quotient(self.explained, self.null_deviance) if self.df_null != df_residual else 0.0
-
-    def adj_r_squared(self, df_residual: int) -> float:
-        """Return that share, adjusted for the number of coefficients."""
-        if self.df_null == df_residual:
-            return 0.0
-        return 1 - (1 - self.r_squared(df_residual)) * quotient(self.df_null, df_residual)
 
 
 class Meat(NamedTuple):
@@ -143,9 +112,8 @@ class Estimator(ABC):
             except DataError:
                 replicates.append(np.full(len(fit.layout.names), np.nan))
                 continue
-            lost = again.aliased & ~fit.aliased
-            tied = again.solution.shares[:, lost[again.solution.aliased]].any(axis=1)
-            replicates.append(np.where(again.solution.padded(tied), np.nan, again.coefficients))
+            unknown = again.solution.tied_to(again.aliased & ~fit.aliased)
+            replicates.append(np.where(unknown, np.nan, again.coefficients))
         return np.array(replicates)
 
     def left_out(self, fit: "Fit") -> Floats:
@@ -213,9 +181,7 @@ class Fit(ABC):
     absorbed: Absorbed | None = None
     sweep: Sweep | None = None  # of the last solve; a file does not hold it
     meat: Meat | None = None  # the model's own covariance; None for the classical one
-    recorded: Mapping[str, Any] = field(
-        default_factory=FrozenDict
-    )  # facts about rows that are not at hand
+    recorded: Mapping[str, Any] = field(default_factory=FrozenDict)  # `facts`, if it has no rows
 
     figures: ClassVar[Sequence[str]]  # the statistics that describe such a fit, by broom's names
     usual_residuals: ClassVar[RowResult] = "residuals"  # those that R's residuals() gives
@@ -416,30 +382,13 @@ class Fit(ABC):
         """Return a result as a Series on the data's index. `weighted_only` drops zero weights."""
         if rows := self.sample.held:
             return rows.labelled(self.by_row(result).copy(), name, weighted_only)
-        return labelled_map(self.sample, getattr(self.predictor, result), name, weighted_only)
+        return self.sample.labelled(getattr(self.predictor, result), name, weighted_only)
 
     def __getstate__(self) -> dict[str, Any]:
-        state: dict[str, Any] = {each.name: getattr(self, each.name) for each in fields(self)} | {
-            "_by_row": {}
-        }
+        state = {each.name: getattr(self, each.name) for each in fields(self)}
+        state["_by_row"] = {}
         return state if self.sample.held else state | {"recorded": self.facts()}
-
-
-def labelled_map(
-    sample: Sample,
-    task: Callable[[Rows], Floats],
-    names: str | Sequence[str],
-    weighted_only: bool = False,
-) -> Any:
-    """Return a result for each row of a sample, on its data's index."""
-    return sample.map(partial(_labelled, task, names, weighted_only), names)
 
 
 def _column_sums(layout: Layout, shift: Floats, rows: Rows) -> Floats:
     return column_sums(rows.matrix(layout), shift, np.ones(rows.n))
-
-
-def _labelled(
-    task: Callable[[Rows], Floats], names: str | Sequence[str], weighted_only: bool, rows: Rows
-) -> Any:
-    return rows.labelled(rows.each(task), names, weighted_only)

@@ -13,7 +13,8 @@ from regress.design.frame import Tally
 from regress.design.layout import Layout
 from regress.design.solving import swept_least_squares
 from regress.estimators.absorbed import Absorbed
-from regress.estimators.fit import Estimator, Fit, Measures
+from regress.estimators.fit import Estimator, Fit
+from regress.estimators.measures import Measures, gaussian_measures
 from regress.estimators.submodels import Submodel, Submodels
 from regress.linalg.arrays import Floats, Ints, quotient
 from regress.linalg.resampling import resampled_changes
@@ -91,33 +92,6 @@ def gaussian_inference(
         "dispersion": rss / df if df else math.nan,
         "df_tests": df,
     }
-
-
-def gaussian_measures(
-    solution: Solution,
-    rss: float,
-    tally: Tally,
-    absorbed: Absorbed | None = None,
-    explained: float | None = None,
-) -> Measures:
-    """Return the measures of a solution. Its terms have `explained` their effects, by default."""
-    effects = solution.effects[solution.intercept :]
-    explained = float(effects @ effects) if explained is None else explained
-    if absorbed is None:
-        return squares_measures(explained, rss, solution.rank, solution.intercept, tally)
-    rank = solution.rank + absorbed.connections.rank
-    measures = squares_measures(explained + absorbed.between, rss, rank, True, tally)
-    return measures._replace(within_r_squared=quotient(explained, explained + rss))
-
-
-def squares_measures(
-    explained: float, rss: float, rank: int, has_constant: bool, tally: Tally
-) -> Measures:
-    """Return the measures of a least-squares fit. The variance counts as a parameter."""
-    n = tally.weighted_rows
-    spread = math.log(2 * math.pi / n) + math.log(rss) if rss else -math.inf
-    loglik = (tally.log_weights - n * (spread + 1)) / 2
-    return Measures(explained + rss, n - has_constant, explained, loglik, rank + 1, n)
 
 
 class FactorSubmodels(Submodels):

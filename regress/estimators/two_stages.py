@@ -14,8 +14,9 @@ from regress.design.solving import swept_least_squares
 from regress.design.spec import Request, Spec
 from regress.errors import DataError, FormulaError, counted, listing
 from regress.estimators.absorbed import Absorbed
-from regress.estimators.fit import Ability, Estimator, Fit, Measures
-from regress.estimators.least_squares import LeastSquaresFit, gaussian_inference, gaussian_measures
+from regress.estimators.fit import Ability, Estimator, Fit
+from regress.estimators.least_squares import LeastSquaresFit, gaussian_inference
+from regress.estimators.measures import Measures, gaussian_measures
 from regress.estimators.predictor import Basis
 from regress.formula.parser import parse
 from regress.formula.syntax import Node, chain
@@ -146,9 +147,8 @@ class TwoStageFit(Fit):
             offsets=(),
         )
         companions = request.framed if self.sample.tally.dropped else ()
-        return replace(
-            request, terms=terms, instruments=None, companions=companions, hierarchy="off"
-        ), data
+        request = replace(request, terms=terms, instruments=None, companions=companions)
+        return replace(request, hierarchy="off"), data
 
     @cached_property
     def scoring(self) -> Basis:
@@ -187,11 +187,8 @@ class TwoStages(Estimator):
         if right.is_chain("|") and len(right.args) == 2:
             regressors, instruments = right.args
             terms = update_terms(request.terms, left, regressors)
-            return replace(
-                request,
-                terms=terms,
-                instruments=update_terms(request.instruments, left, instruments),
-            )
+            own_terms = update_terms(request.instruments, left, instruments)
+            return replace(request, terms=terms, instruments=own_terms)
         if right.is_chain("|"):
             raise tree.error('write the change in two parts, as in ". ~ . + w | . + w".')
         terms = update_terms(request.terms, left, right)
@@ -225,9 +222,8 @@ class TwoStages(Estimator):
             names = [design.spec.layout.names[i] for i in stages.endogenous]
             raise DataError(
                 f"too few instruments: {listing(names)} need "
-                f"{counted(lacking, 'more instrument')}, "
-                "related to them and independent of the others. List the exogenous regressors "
-                "after '|' too."
+                f"{counted(lacking, 'more instrument')}, related to them and independent of the "
+                "others. List the exogenous regressors after '|' too."
             )
         residuals = stages.factor @ stages.residual(solution)
         solution = replace(solution, rss=float(residuals @ residuals))

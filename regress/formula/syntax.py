@@ -105,11 +105,9 @@ class Node:
 
     def source(self) -> str:
         """Return text that parses to this tree: the label, but with every digit of its numbers."""
-        return (
-            self.key
-            if self.kind == "number"
-            else _write(self, self.tags, [arg.source() for arg in self.args])
-        )
+        if self.kind == "number":
+            return self.key
+        return _write(self, self.tags, [arg.source() for arg in self.args])
 
     def walk(self) -> Iterator["Node"]:
         """Yield this node and everything under it, from left to right."""

@@ -101,13 +101,9 @@ def wald_table(covariance: Covariance, kind: int) -> pd.DataFrame:
         statistics[:] = np.nan
     warn_if_perfect(fit)
     labels = [each.label for each in tested]
-    if covariance.df == np.inf:
-        return table_of(
-            np.array([df, *wald_tests(statistics, df, np.inf)]).T,
-            labels,
-            ["Df", "Chisq", "Pr(>Chisq)"],
-        )
     values = np.array([df, *wald_tests(statistics, df, covariance.df)]).T
+    if covariance.df == np.inf:
+        return table_of(values, labels, ["Df", "Chisq", "Pr(>Chisq)"])
     values = np.vstack([values, [covariance.df, np.nan, np.nan]])
     return table_of(values, [*labels, "Residuals"], ["Df", "F", "Pr(>F)"])
 

@@ -49,10 +49,8 @@ def intervals(
 ) -> Floats:
     """Return the ends of some coefficients' intervals: by profile likelihood, or else Wald's."""
     fit, level = covariance.fit, probability("level", level)
-    if (
-        one_of("method", method, (None, "profile", "wald")) == "profile"
-        and covariance.meat is not None
-    ):
+    one_of("method", method, (None, "profile", "wald"))
+    if method == "profile" and covariance.meat is not None:
         raise RegressError(
             'a profile interval assumes the model\'s variance. Pass vcov="classical".'
         )

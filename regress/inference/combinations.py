@@ -43,10 +43,8 @@ def combine(
         shifted = shifted - np.outer(weights[:, 0], solution.shift[:-1])
         constants = constants + weights[:, 0] * solution.shift[-1]
     kept = shifted[:, solution.kept]
-    values, gradients = (
-        kept @ solution.shifted_coefficients + constants,
-        solution.inverse.T @ kept.T,
-    )
+    values = kept @ solution.shifted_coefficients + constants
+    gradients = solution.inverse.T @ kept.T
     if (estimability := fit.estimability) is not None:
         probed = shifted @ estimability.probes[:-1]
         if conventional:  # the weights are in any units, so bring them to those of a row

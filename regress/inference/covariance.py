@@ -82,10 +82,8 @@ class Covariance:
         if self.meat is None:
             errors = math.sqrt(self.fit.dispersion) * solution.unscaled_errors
         elif self.meat.given is None:
-            errors = (
-                self.errors_of(solution.root.T / solution.unscaled_errors)
-                * solution.unscaled_errors
-            )
+            scales = solution.unscaled_errors
+            errors = self.errors_of(solution.root.T / scales) * scales
         else:
             errors = np.sqrt(self.meat.given.diagonal())
         if solution.rank == solution.width:
@@ -161,11 +159,10 @@ def sandwich_of(kind: object) -> Sandwich | None:
         return kind if isinstance(kind, Sandwich) else None
     if instead := _ELSEWHERE.get(kind.lower().replace("-", "").replace("_", "")):
         raise RegressError(f"there is no vcov={kind!r}. Write vcov={instead}.")
-    cures = (
-        {}
-        if kind.lower().startswith(("hc", "class"))
-        else {"": 'To cluster, write rg.cluster("column").'}
-    )
+    if kind.lower().startswith(("hc", "class")):
+        cures = {}
+    else:
+        cures = {"": 'To cluster, write rg.cluster("column").'}
     named = one_of("vcov", kind, ("classical", *HC_POWERS), cures)
     return None if named == "classical" else Heteroscedastic(named)
 

@@ -19,9 +19,7 @@ _WRAPPERS = ("C", "factor", "as.factor")
 class Coefficient(NamedTuple):
     """One row of a comparison."""
 
-    pieces: Sequence[
-        tuple[str, str]
-    ]  # the label of each variable, and what its column adds to that
+    pieces: Sequence[tuple[str, str]]  # each variable's label, and what its column adds to that
     at: dict[int, int]  # its position in each model that has it
 
 
@@ -39,9 +37,8 @@ def match(fits: Sequence[Fit], keep: Any, drop: Any) -> Matched:
         seen = Counter[Hashable]()
         for position, (identity, pieces) in enumerate(_identities(fit)):
             seen[identity] += 1
-            rows.setdefault((identity, seen[identity]), Coefficient(pieces, {})).at[model] = (
-                position
-            )
+            row = rows.setdefault((identity, seen[identity]), Coefficient(pieces, {}))
+            row.at[model] = position
     every = list(rows.values())
     dropped = set(map(id, _named(fits, every, [] if drop is None else drop)))
     kept = every if keep is None else _named(fits, every, keep)
@@ -94,9 +91,8 @@ def _identities(fit: Fit) -> Iterator[tuple[Hashable, list[tuple[str, str]]]]:
 def _meaning(fit: Fit, part: Part) -> Hashable:
     """A level "1" is not the first of some sum contrasts, though both add "1" to the label."""
     coded = part.coding is not None and part.coding.matrix is not None
-    return plainly(fit.spec.terms.variables[part.key]), coded and fit.spec.variables[
-        part.key
-    ].contrast
+    contrast = fit.spec.variables[part.key].contrast if coded else None
+    return plainly(fit.spec.terms.variables[part.key]), contrast
 
 
 def _left_out(fits: Sequence[Fit], shown: Sequence[Coefficient]) -> dict[str, set[int]]:

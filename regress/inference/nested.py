@@ -57,9 +57,8 @@ def nested_wald_table(covariances: Sequence[Covariance]) -> pd.DataFrame:
     values = np.full((len(covariances), 4), np.nan)
     values[:, 0] = [covariance.fit.df_residual for covariance in covariances]
     values[1:, 1] = -np.diff(values[:, 0])
-    for row, (small, large, which) in enumerate(
-        refuse_unlike([each.fit for each in covariances]), 1
-    ):
+    pairs = refuse_unlike([each.fit for each in covariances])
+    for row, (small, large, which) in enumerate(pairs, 1):
         if not adds_columns(small, large):
             raise RegressError(
                 f"a Wald test needs one of {which} to have the very terms of the other. Write the "

@@ -15,7 +15,7 @@ from regress.design.sample import Sample
 from regress.design.spec import WEIGHTS
 from regress.errors import DataError
 from regress.estimators.estimability import Estimability
-from regress.estimators.fit import Fit, Meat, labelled_map
+from regress.estimators.fit import Fit, Meat
 from regress.estimators.links import IDENTITY, Link
 from regress.estimators.predictor import Predictor
 from regress.inference.combinations import warn_of_unknown
@@ -67,7 +67,7 @@ def predict(
         sample, plan = sample_for(fit, newdata, wanted.unseen), plan._replace(weight=float(weights))
     else:
         sample = _weighted_sample(fit, newdata, weights, scope, wanted.unseen)
-    return labelled_map(sample, partial(_predict_rows, plan), names if len(names) > 1 else "fit")
+    return sample.labelled(partial(_predict_rows, plan), names if len(names) > 1 else "fit")
 
 
 def predict_rows(fit: Fit, rows: Rows) -> Floats:

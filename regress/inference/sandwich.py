@@ -182,12 +182,5 @@ class NeweyWest(Sandwich):
             history = running[:, -window:]
             meat += gram_of(np.subtract(running[:, window:], running[:, :-window], out=scores))
         meat += gram_of(history[:, -1:] - history)  # the windows that run off the end
-        floor = 1e-24 * regression.variance
-        return Meat(
-            meat / window,
-            regression.df_tests,
-            f"Newey-West, {lags} lags",
-            "Newey-West",
-            floor,
-            self,
-        )
+        title, floor = f"Newey-West, {lags} lags", 1e-24 * regression.variance
+        return Meat(meat / window, regression.df_tests, title, "Newey-West", floor, self)

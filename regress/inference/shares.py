@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from regress.design.layout import INTERCEPT, Layout, TermColumns
+from regress.design.layout import Layout, TermColumns
 from regress.design.rows import Rows
 from regress.errors import RegressError
 from regress.estimators.estimability import Estimability
-from regress.estimators.fit import Meat, labelled_map
+from regress.estimators.fit import Meat
 from regress.estimators.predictor import Predictor
 from regress.inference.combinations import warn_of_unknown
 from regress.inference.covariance import Covariance, errors_of
@@ -44,10 +44,9 @@ class Share(NamedTuple):
             basis = orthonormal(root[~solution.aliased[at]].T)
             columns += list((root @ basis).T)
             meat = covariance.of_effects
-            meat = (
-                meat if isinstance(meat, float) else meat._replace(matrix=covariance.spread(basis))
-            )
-        layout = Layout(True, (), (INTERCEPT,)).followed_by([term])
+            if not isinstance(meat, float):
+                meat = meat._replace(matrix=covariance.spread(basis))
+        layout = Layout.of([term], intercept=True)
         matrix = np.zeros((len(at) + 2, len(columns)))
         matrix[1:-1] = np.transpose(columns)
         return cls(layout, np.concatenate([[0], fit.centres[at], [0]]), matrix, meat)
@@ -76,7 +75,7 @@ def predict_terms(covariance: Covariance, newdata: object, wanted: Wanted) -> An
         names = pd.MultiIndex.from_product([wanted.names, names])
     multiplier = t_multiplier(wanted.level, covariance.df) if wanted.interval else 0.0
     task = partial(_share_rows, fit.predictor, fit.estimability, shares, wanted, multiplier)
-    return labelled_map(sample_for(fit, newdata, wanted.unseen), task, names)
+    return sample_for(fit, newdata, wanted.unseen).labelled(task, names)
 
 
 def _share_rows(

@@ -93,8 +93,6 @@ def invert_triangle(triangle: Floats) -> Floats:
 
 def solve_triangle(triangle: Floats, right: Floats, transposed: bool = False) -> Floats:
     """Solve an upper triangular system, or its transpose."""
-    return (
-        lapack.dtrtrs(triangle.T, right, lower=1, trans=not transposed)[0]
-        if len(triangle)
-        else right
-    )
+    if len(triangle):
+        return lapack.dtrtrs(triangle.T, right, lower=1, trans=not transposed)[0]
+    return right

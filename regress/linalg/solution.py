@@ -113,6 +113,10 @@ class Solution:
         """Whether the residuals are no more than rounding error."""
         return bool(math.sqrt(self.rss) <= self.noise[-1])
 
+    def tied_to(self, lost: Bools) -> Bools:
+        """Mark some aliased columns, and the others on which they depend."""
+        return lost | (self.padded(self.shares[:, lost[self.aliased]].any(axis=1)) > 0)
+
     def unshift(self, shifted: Floats) -> Floats:
         """Turn coefficients of the kept columns of Z into those of X."""
         if not self.intercept:

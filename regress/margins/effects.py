@@ -22,6 +22,7 @@ from regress.estimators.fit import Fit
 from regress.estimators.links import IDENTITY, Link
 from regress.estimators.predictor import Predictor
 from regress.findings import Findings
+from regress.formula.syntax import Node
 from regress.frozen import FrozenDict
 from regress.inference.combinations import Estimates, combine
 from regress.inference.covariance import Covariance
@@ -115,11 +116,19 @@ def _baseline(fit: Fit, axis: Axis) -> int:
     return contrast.base if contrast else 0
 
 
+def _partners(fit: Fit, axis: Axis) -> list[Node]:
+    """Return the variables of the terms that change along an axis."""
+    variables = fit.spec.terms.variables
+    return [variables[key] for term in terms_reading(fit, [axis]) for key in term.term]
+
+
+def _anywhere(name: str) -> Axis:
+    return Axis(name, [], Column("number", np.empty(0)))
+
+
 def _is_same_in_all_rows(fit: Fit, axis: Axis) -> bool:
     """Say whether a predictor's effect depends on nothing else, and so needs no rows."""
-    nodes = [
-        fit.spec.terms.variables[key] for term in terms_reading(fit, [axis]) for key in term.term
-    ]
+    nodes = _partners(fit, axis)
     if axis.key:
         return fit.link is IDENTITY and {node.key for node in nodes} == {axis.key}
     read = columns_read([*nodes, *readers_of(fit.spec, axis.name)], fit.spec.bindings)
@@ -127,8 +136,7 @@ def _is_same_in_all_rows(fit: Fit, axis: Axis) -> bool:
 
 
 def _average_slope(fit: Fit, name: str) -> Estimates:
-    anywhere = Axis(name, [], Column("number", np.empty(0)))
-    if is_straight(fit, name) and _is_same_in_all_rows(fit, anywhere):
+    if is_straight(fit, name) and _is_same_in_all_rows(fit, _anywhere(name)):
         return grid_slopes(slope_grid(fit, name, [], straight=True), name, straight=True)
     spread = spread_of(fit, name)
     sums = fit.sample.fold(partial(_slope_sums, _surface(fit), name, spread), add)
@@ -185,9 +193,8 @@ def _slope_sums(surface: _Surface, name: str, spread: float, rows: Rows) -> Floa
         sums[at] += column_sums(matrix, zero, steepness)[:-1]
     if link is not IDENTITY:
         with np.errstate(all="ignore"):
-            bends = np.where(
-                np.isinf(linear), 0, link.curvature(linear, link.mean(linear)) * slopes
-            )
+            bends = link.curvature(linear, link.mean(linear)) * slopes
+        bends[np.isinf(linear)] = 0
         sums += column_sums(rows.matrix(spec.layout), solution.shift, bends)
     sums[-1] = np.einsum("i,i->", steepness, slopes)
     return sums
@@ -226,15 +233,12 @@ def _changed(rows: Rows, values: Mapping[str, Any]) -> Rows:
 
 
 def _cautions(fit: Fit, name: str, axis: Axis | None) -> list[str]:
-    axis = axis or Axis(name, [], Column("number", np.empty(0)))
-    nodes = [
-        fit.spec.terms.variables[key] for term in terms_reading(fit, [axis]) for key in term.term
-    ]
-    own = (
-        columns_read([fit.spec.terms.variables[axis.key]], fit.spec.bindings)
-        if axis.key
-        else [name]
-    )
+    axis = axis or _anywhere(name)
+    nodes = _partners(fit, axis)
+    if axis.key:
+        own = columns_read([fit.spec.terms.variables[axis.key]], fit.spec.bindings)
+    else:
+        own = [name]
     others = [other for other in columns_read(nodes, fit.spec.bindings) if other not in own]
     call = "pairwise(by=, at=)" if axis.size else "slopes(at=)"
     return [

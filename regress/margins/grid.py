@@ -148,7 +148,7 @@ class Grid:
         """Return a weight for each coefficient, and then the offset, for each combination."""
         weights = np.zeros((self._n, len(self.fit.layout.names) + 1))
         weights[:, 0], weights[:, -1] = self._intercept, self._offset
-        layout = Layout(False, (), ()).followed_by(map(self._averaging, self.terms))
+        layout = Layout.of(map(self._averaging, self.terms))
         at = np.concatenate([np.arange(0), *(term.columns for term in self.terms)])
         weights[:, at] = ModelMatrix(layout, self._values, self._n).whole()
         return self._means(weights)
@@ -161,10 +161,9 @@ class Grid:
                 slopes[:, -1] += tangent
                 continue
             part, at = terms_with(self.fit.layout, node.key)
-            layout = Layout(False, (), ()).followed_by(map(self._averaging, part.terms))
-            slopes[:, at] += ModelMatrix(
-                layout, self._values | {node.key: tangent}, self._n
-            ).whole()
+            layout = Layout.of(map(self._averaging, part.terms))
+            values = self._values | {node.key: tangent}
+            slopes[:, at] += ModelMatrix(layout, values, self._n).whole()
         return self._means(slopes)
 
     def notes(self) -> list[str]:

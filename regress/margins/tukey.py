@@ -47,12 +47,11 @@ def range_quantile(level: float, groups: int, df: float) -> float:
     )
     if groups == 2:
         return float(low)
-    return find_root(
-        lambda q: math.log(range_p_value(np.array([q]), groups, df)[0] / (1 - level)),
-        low,
-        high,
-        1e-7,
-    )
+
+    def excess(quantile: float) -> float:
+        return math.log(range_p_value(np.array([quantile]), groups, df)[0] / (1 - level))
+
+    return find_root(excess, low, high, 1e-7)
 
 
 @lru_cache(maxsize=8)
@@ -60,14 +59,8 @@ def _scale_nodes(df: float) -> tuple[Floats, Floats]:
     """Return nodes and weights for the ratio of the estimated to the true standard deviation."""
     if df == math.inf:
         return np.ones(1), np.ones(1)
-    ends = (
-        np.log(
-            np.array([special.gammaincinv(df / 2, 1e-13), special.gammainccinv(df / 2, 1e-13)])
-            * 2
-            / df
-        )
-        / 2
-    )
+    tails = special.gammaincinv(df / 2, 1e-13), special.gammainccinv(df / 2, 1e-13)
+    ends = np.log(np.array(tails) * 2 / df) / 2
     logs = np.arange(ends[0], ends[1], min(0.1, 0.6 / math.sqrt(df)))
     weights = np.exp(df * (logs - np.expm1(2 * logs) / 2))
     return np.exp(logs), weights / weights.sum()

@@ -212,11 +212,9 @@ def _same_grouping(fit: Fit, first: Fit, group: Axis | None) -> list[Axis]:
 def _codes(rows: Rows, group: Axis | None) -> Ints:
     if group is None:
         return np.zeros(rows.n, np.int8)
-    return (
-        rows.values[group.key]
-        if group.key
-        else rows.column(group.name).as_factor().recoded(group.labels)
-    )
+    if group.key:
+        return rows.values[group.key]
+    return rows.column(group.name).as_factor().recoded(group.labels)
 
 
 def _range(values: Floats) -> tuple[float, float]:

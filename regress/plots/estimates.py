@@ -73,10 +73,8 @@ def coefficients(
     names = record.layout.names
     skipped = int(record.layout.intercept and len(names) > 1)
     at, chosen = chosen_coefficients(record, range(skipped, len(names)) if parm is None else parm)
-    ends, values = (
-        intervals(covariance_of(record, vcov), at, level, method),
-        record.coefficients[at],
-    )
+    ends = intervals(covariance_of(record, vcov), at, level, method)
+    values = record.coefficients[at]
     (axes,) = panels(ax, 1)
     heading = f"Estimate and {100 * level:g}% interval"
     if parm is not None and (term := _event_term(record, at)):

@@ -1,14 +1,16 @@
 """R's diagnostic panels, and three more from the course."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy import special
 
+from regress.design.rows import Rows
 from regress.diagnostics.influence import Influence, largest
 from regress.errors import RegressError
+from regress.estimators.fit import Fit
 from regress.linalg.arrays import Floats, Ints
 from regress.options import one_of
 from regress.plots.canvas import (
@@ -53,6 +55,18 @@ def diagnostic_panels(influence: Influence, which: Any, ax: Any) -> Any:
     for panel, each in zip(chosen, axes, strict=True):
         panel(source, each)
     return axes[0].figure
+
+
+def cells_of_factors(fit: Fit, rows: Rows, keys: Sequence[str]) -> tuple[Ints, list[str]]:
+    """Return each row's place among the cells of some factors that have rows, and their names."""
+    levels = [fit.spec.variables[key].names for key in keys]
+    cells = np.zeros(rows.n, np.intp)
+    for key, own in zip(keys, levels, strict=True):
+        cells = np.unique(cells * len(own) + rows.values[key], return_inverse=True)[1]
+    return cells, [
+        ":".join(own[rows.values[key][row]] for key, own in zip(keys, levels, strict=True))
+        for row in np.unique(cells, return_index=True)[1]
+    ]
 
 
 class _Panels:
@@ -179,22 +193,10 @@ class _Panels:
         """With constant leverage, as in a balanced design, show the factors' cells instead."""
         spec, rows = self.fit.spec, self.influence.rows
         keys = [key for key in spec.terms.variables if key in spec.factors]
-        codes = np.array([np.zeros(rows.n, np.intp), *(rows.values[key] for key in keys)]).T
-        cells, at = np.unique(codes, axis=0, return_inverse=True)
-        name_ticks(
-            ax,
-            [
-                ":".join(spec.variables[k].names[c] for k, c in zip(keys, cell[1:], strict=True))
-                for cell in cells
-            ],
-        )
-        self.scatter(
-            ax,
-            self.shown(at.ravel().astype(float)),
-            self.influence.standardized_pearson,
-            self.influential,
-            False,
-        )
+        cells, names = cells_of_factors(self.fit, rows, keys)
+        name_ticks(ax, names)
+        x, y = self.shown(cells.astype(float)), self.influence.standardized_pearson
+        self.scatter(ax, x, y, self.influential, smooth=False)
         factors = ":".join(spec.terms.variables[key].label for key in keys)
         describe(ax, factors, self.standardized, "Constant Leverage: Residuals vs Cells")
 
@@ -207,10 +209,8 @@ class _Panels:
         describe(ax, "Leverage / (1 - leverage)", "Cook's distance", "Cook's distance vs Leverage")
 
     def order(self, ax: Axes) -> None:
-        at, residuals = (
-            self.influence.rows.positions.astype(float),
-            self.shown(self.influence.pearson),
-        )
+        at = self.influence.rows.positions.astype(float)
+        residuals = self.shown(self.influence.pearson)
         if len(at) <= MOST_POINTS // 5:
             ax.plot(at, residuals, color="0.6", linewidth=0.6)
         self.scatter(ax, at, residuals, self.outlying, smooth=False)

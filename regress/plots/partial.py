@@ -36,6 +36,7 @@ from regress.plots.canvas import (
     record_of,
     thinned,
 )
+from regress.plots.panels import cells_of_factors
 from regress.report.describe import response_name
 from regress.transforms.bindings import columns_read
 
@@ -75,17 +76,14 @@ def added_variable(
     record.need("submodels", "an added-variable plot")
     rows, solution, basis = record.working.rows("a plot"), record.solution, record.predictor.basis
     finite = np.flatnonzero(np.isfinite(record.coefficients)).tolist()
-    at = (
-        [i for i in finite if i or not solution.intercept]
-        if name is None
-        else positions_of(record.layout, name)
-    )
+    if name is None:
+        at = [i for i in finite if i or not solution.intercept]
+    else:
+        at = positions_of(record.layout, name)
     if not (kept := estimated(record, at)):
         raise RegressError("there is no coefficient to plot.")
-    axes, residuals = (
-        panels(ax, len(at), 3 if len(at) > 4 else 2),
-        record.by_row("pearson_residuals"),
-    )
+    axes = panels(ax, len(at), 3 if len(at) > 4 else 2)
+    residuals = record.by_row("pearson_residuals")
     for i, j, each in zip(at, kept, axes, strict=True):
         direction = solution.root[j] / solution.unscaled_errors[j] ** 2
         x = times(rows.matrix(basis.layout), basis.shift, basis.matrix @ direction, weighted=True)
@@ -147,10 +145,8 @@ def terms(
         raise RegressError("there is no term to plot.")
     binary = record.link.limits == (0, 1) and np.isin(rows.y, (0, 1)).all()
     dotted = not binary if residuals is None else flag("residuals", residuals)
-    covariance, axes = (
-        covariance_of(record, vcov),
-        panels(ax, len(chosen), 2 if len(chosen) == 4 else 3),
-    )
+    covariance = covariance_of(record, vcov)
+    axes = panels(ax, len(chosen), 2 if len(chosen) == 4 else 3)
     for term, each in zip(chosen, axes, strict=True):
         _TermPanel.of(record, rows, term).draw(each, covariance, level, dotted)
     return axes[0].figure
@@ -174,6 +170,11 @@ def _terms_named(fit: Fit, names: Any) -> list[TermColumns]:
     return found
 
 
+def _evenly(ordered: Floats) -> Ints:
+    """Return the positions of some values that are spread evenly over the range of all."""
+    return np.unique(np.searchsorted(ordered, np.linspace(ordered[0], ordered[-1], _NODES)))
+
+
 class _TermPanel(NamedTuple):
     """One term, against the number that it reads, with a line for each cell of its factors."""
 
@@ -192,41 +193,19 @@ class _TermPanel(NamedTuple):
         numbers = [
             name for name in columns_read(nodes, spec.bindings) if name not in label_columns(spec)
         ]
-        codes = np.array([np.zeros(rows.n, np.intp), *(rows.values[part.key] for part in factors)])
-        sizes = [1, *(len(spec.variables[part.key].names) for part in factors)]
-        seen, cells = np.unique(np.ravel_multi_index(tuple(codes), sizes), return_inverse=True)
-        names = [
-            ":".join(
-                spec.variables[part.key].names[i] for part, i in zip(factors, cell[1:], strict=True)
-            )
-            for cell in np.transpose(np.unravel_index(seen, sizes))
-        ]
+        cells, names = cells_of_factors(fit, rows, [part.key for part in factors])
         if not nodes:
             return cls(fit, rows, term, None, cells.astype(float), cells, names)
         if len(numbers) == 1 == len(columns_read(nodes, spec.bindings)):
-            return cls(
-                fit,
-                rows,
-                term,
-                numbers[0],
-                rows.column(numbers[0]).values.astype(float),
-                cells,
-                names,
-            )
+            along = rows.column(numbers[0]).values.astype(float)
+            return cls(fit, rows, term, numbers[0], along, cells, names)
         values = [rows.values[node.key] for node in nodes]
         if any(each.ndim > 1 for each in values):
             raise RegressError(
                 f"{term.label} is a surface, not a curve. Name the other terms, or use plane()."
             )
-        return cls(
-            fit,
-            rows,
-            term,
-            ":".join(node.label for node in nodes),
-            np.prod(values, axis=0, dtype=float),
-            cells,
-            names,
-        )
+        label, along = ":".join(node.label for node in nodes), np.prod(values, axis=0, dtype=float)
+        return cls(fit, rows, term, label, along, cells, names)
 
     def draw(self, ax: Axes, covariance: Covariance, level: float, dotted: bool) -> None:
         fit, centre, lines = self.fit, self._centre(), list[Any]()
@@ -252,11 +231,7 @@ class _TermPanel(NamedTuple):
             name_ticks(ax, self.cell_names)
         elif 1 < len(lines) <= _MOST_LINES:
             legend(ax, lines, self.cell_names)
-        if (
-            self.number
-            and self.number in fit.spec.bindings.columns
-            and fit.spec.bindings.type_of(self.number).kind == "date"
-        ):
+        if (held := fit.spec.bindings.columns.get(self.number or "")) and held.kind == "date":
             ax.xaxis_date()
         describe(ax, self.number or self.term.label, f"Share of {self.term.label}")
 
@@ -267,24 +242,10 @@ class _TermPanel(NamedTuple):
         order = np.lexsort((self.along, self.cells))
         order = order[np.isfinite(self.along[order])]
         lines = np.split(order, np.flatnonzero(np.diff(self.cells[order])) + 1)
-        return [
-            line[
-                np.unique(
-                    np.searchsorted(
-                        self.along[line],
-                        np.linspace(self.along[line[0]], self.along[line[-1]], _NODES),
-                    )
-                )
-            ]
-            for line in lines
-        ]
+        return [line[_evenly(self.along[line])] for line in lines]
 
     def _columns(self, at: Any) -> Floats:
-        return (
-            self.rows.take(np.r_[0 : self.rows.n][at])
-            .matrix(Layout(False, (), ()).followed_by([self.term]))
-            .whole()
-        )
+        return self.rows.take(np.arange(self.rows.n)[at]).matrix(Layout.of([self.term])).whole()
 
     def _centre(self) -> Floats:
         """Rows with an infinite prediction would make the centre, and so every share, infinite."""
@@ -299,9 +260,8 @@ class _TermPanel(NamedTuple):
 
     def _draw_residuals(self, ax: Axes, centre: Floats) -> None:
         fit, some = self.fit, thinned(self.rows.n, MOST_POINTS)
-        shares = (self._columns(some) - centre) @ fit.solution.padded(fit.solution.coefficients)[
-            self.term.columns
-        ]
+        coefficients = fit.solution.padded(fit.solution.coefficients)[self.term.columns]
+        shares = (self._columns(some) - centre) @ coefficients
         shares[np.isinf(fit.by_row("linear")[some])] = np.nan
         jitter = np.random.default_rng(0).uniform(-0.25, 0.25, len(shares)) * (self.number is None)
         points(

@@ -116,6 +116,6 @@ def _baseline(variable: Variable) -> str:
         return ", ".join(contrast.row_names or variable.names[:1])
     if contrast.name == "contr.SAS":
         return variable.names[-1]
-    return (
-        "custom contrasts" if contrast.name == "matrix" else f"mean of the levels ({contrast.name})"
-    )
+    if contrast.name == "matrix":
+        return "custom contrasts"
+    return f"mean of the levels ({contrast.name})"

@@ -11,11 +11,9 @@ from regress.report.summary import missing_lines, significant
 def brief_lines(fit: Fit) -> list[str]:
     """Return the last lines of the short printout."""
     measures = fit.measures
-    null, own, aic = (
-        significant(measures.null_deviance, 4),
-        significant(fit.deviance, 4),
-        significant(measures.aic, 4, "NA"),
-    )
+    null = significant(measures.null_deviance, 4)
+    own = significant(fit.deviance, 4)
+    aic = significant(measures.aic, 4, "NA")
     return [
         f"Degrees of Freedom: {measures.df_null} Total (i.e. Null);  {fit.df_residual} Residual",
         *missing_lines(fit),
@@ -62,11 +60,9 @@ def theta_lines(theta: float, error: float, loglik: float) -> list[str]:
 def success(fit: Fit) -> list[Section]:
     """Say which of two labels is the success."""
     outcomes = fit.spec.outcomes
-    return (
-        [Aside(f"The model is of the chance of {outcomes[1]}, against {outcomes[0]}.")]
-        if outcomes
-        else []
-    )
+    if outcomes:
+        return [Aside(f"The model is of the chance of {outcomes[1]}, against {outcomes[0]}.")]
+    return []
 
 
 def _padded(cells: list[str]) -> list[str]:

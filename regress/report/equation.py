@@ -71,17 +71,12 @@ def _line(fit: Fit, levels: dict[str, int]) -> _Line:
         choices: list[list[tuple[tuple[str, ...], float]]] = []
         for part in term.parts:
             if part.key in levels and part.coding:
-                choices.append(
-                    [
-                        ((), float(code))
-                        for code in part.coding.columns(np.array([levels[part.key]]))[:, 0]
-                    ]
-                )
+                codes = part.coding.columns(np.array([levels[part.key]]))[:, 0]
+                choices.append([((), float(code)) for code in codes])
             else:
                 choices.append([((name,), 1.0) for name in part.names])
-        for coefficient, chosen in zip(
-            coefficients[term.start : term.stop], product(*choices[::-1]), strict=True
-        ):
+        own_coefficients = coefficients[term.start : term.stop]
+        for coefficient, chosen in zip(own_coefficients, product(*choices[::-1]), strict=True):
             if share := coefficient * math.prod(code for _, code in chosen):
                 names = tuple(name for own, _ in chosen[::-1] for name in own)
                 sums[names] = sums.get(names, 0) + share

@@ -65,10 +65,9 @@ def _table(sheet: Sheet) -> str:
         row(label, cells, "td") for label, *cells in zip(sheet.rows, *sheet.columns, strict=True)
     )
     long = len(sheet.rows) > _MOST_ROWS
+    hint = f'<div class="rg-aside">{len(sheet.rows):,} rows: scroll to see them all.</div>' * long
     return (
         f'<div class="rg-table{" rg-long" * long}"><table>'
         f"<thead>{row('', sheet.headings, 'th')}</thead>"
-        f"<tbody>{body}</tbody></table></div>"
-        + f'<div class="rg-aside">{len(sheet.rows):,} rows: scroll to see them all.</div>'
-        * long
+        f"<tbody>{body}</tbody></table></div>{hint}"
     )

@@ -50,11 +50,9 @@ def statistics_sheet(
 
 def anova_sheet(table: pd.DataFrame, digits: int = 5, absent: str = "") -> Sheet:
     """Write a DataFrame as R's ``print.anova`` does."""
-    rows, headings, columns = (
-        table.index.tolist(),
-        table.columns.tolist(),
-        table.to_numpy(float).T.tolist(),
-    )
+    rows = table.index.tolist()
+    headings = table.columns.tolist()
+    columns = table.to_numpy(float).T.tolist()
     df = dict(zip(headings, columns, strict=True)).get("Df", [0] * len(rows))
 
     def missing(row: int, heading: str) -> str:

@@ -89,9 +89,8 @@ def within_lines(fit: Fit) -> list[str]:
 def missing_lines(fit: Fit) -> list[str]:
     """Count the rows that were dropped for missing values."""
     dropped = fit.sample.tally.dropped
-    return [f"  ({dropped} observation{'s' * (dropped > 1)} deleted due to missingness)"] * bool(
-        dropped
-    )
+    line = f"  ({dropped} observation{'s' * (dropped > 1)} deleted due to missingness)"
+    return [line] if dropped else []
 
 
 def sigma_line(sigma: float, df: int) -> str:

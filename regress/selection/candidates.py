@@ -109,9 +109,8 @@ class Candidates:
         solution = self.solution
         if solution.rank < solution.width or not 0 < solution.width <= _FEW_COLUMNS:
             found = [self.solve(chosen) for chosen in models]
-            return np.array([each.rank for each in found]), np.array(
-                [each.deviance for each in found]
-            )
+            ranks, deviances = zip(*[(each.rank, each.deviance) for each in found], strict=True)
+            return np.array(ranks), np.array(deviances)
         chosen = self.base | models @ self.spans
         return chosen.sum(axis=1), subset_squares(solution.augmented(bool(self.base.any())), chosen)
 

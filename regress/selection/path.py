@@ -11,7 +11,7 @@ from regress.data.dataset import Dataset
 from regress.design.spec import Request
 from regress.errors import DataError
 from regress.estimators.fit import Fit
-from regress.estimators.least_squares import squares_measures
+from regress.estimators.measures import squares_measures
 from regress.labels import index_of
 from regress.linalg.arrays import Bools, Floats, quotient
 from regress.linalg.blocks import times
@@ -71,11 +71,8 @@ class Path:
 
     def table(self) -> pd.DataFrame:
         """Return the terms and the criteria of each size. Cp uses the full model's variance."""
-        candidates, n, whole = (
-            self.candidates,
-            self.candidates.nobs,
-            self.candidates.submodels.whole,
-        )
+        candidates = self.candidates
+        n, whole = candidates.nobs, candidates.submodels.whole
         variance, null = quotient(whole.deviance, whole.df_residual), self.subsets[0].rss
         labels = [candidates.label(i) for i in range(len(candidates.terms))]
         terms, rows = np.empty(len(self.subsets), dtype=object), []

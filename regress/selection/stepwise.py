@@ -51,9 +51,8 @@ def stepwise(
         raise RegressError('forward selection needs terms to choose from, such as scope="~ a + b".')
     if rule.criterion == "p" and fit.meat is not None:
         raise RegressError(
-            "the p-values of a search are classical, and this model's errors are "
-            f"{fit.meat.title}. "
-            'Use criterion="aic" or "bic", or follow the robust tests of drop1() yourself.'
+            f"the p-values of a search are classical, and this model's errors are {fit.meat.title}"
+            '. Use criterion="aic" or "bic", or follow the robust tests of drop1() yourself.'
         )
     if rule.criterion != "p" and math.isnan(fit.measures.loglik):
         raise RegressError('this model has no likelihood, and so no AIC or BIC. Use criterion="p".')
@@ -122,9 +121,8 @@ class _Search:
         if self.rule.criterion != "p":
             df, deviances = np.append(0, moves.df), np.append(now.deviance, moves.deviances)
             scores = self.submodels.criteria(now, df, deviances, self.penalty)
-            best = int(
-                np.argmax(scores <= np.nanmin(scores) + 1e-9)
-            )  # of equals the first, or no move
+            # Of equals take the first, which is no move.
+            best = int(np.argmax(scores <= np.nanmin(scores) + 1e-9))
             return best - 1 if best else None, math.nan
         p_values = self.submodels.p_values(now, moves.df, moves.deviances)[1]
         ranked = np.lexsort((moves.deviances, p_values))

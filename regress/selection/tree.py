@@ -127,10 +127,8 @@ class Walk:
         changes = self._changes(nodes)
         order = np.argsort(-changes, axis=1, kind="stable")
         every = np.arange(len(order))[:, None]
-        terms, rss = (
-            nodes.owner[every, order],
-            np.abs(nodes.matrix[:, -1, -1:] - changes[every, order]),
-        )
+        terms = nodes.owner[every, order]
+        rss = np.abs(nodes.matrix[:, -1, -1:] - changes[every, order])
         first = np.ones(terms.shape, dtype=bool)  # whether a column is the first of its term
         first[:, 1:] = terms[:, 1:] != terms[:, :-1]
         size = nodes.inside.sum(axis=1, keepdims=True) + (-1 if self.dropping else 1)
@@ -206,9 +204,8 @@ class Walk:
         keys = place * (self.widths.max() + 1) + widths
         ranked = np.argsort(keys, kind="stable")
         children, side, flat = [], order.shape[1], nodes.matrix.reshape(-1)
-        for group in (
-            np.split(ranked, np.flatnonzero(np.diff(keys[ranked])) + 1) if len(node) else ()
-        ):
+        groups = np.split(ranked, np.flatnonzero(np.diff(keys[ranked])) + 1) if len(node) else ()
+        for group in groups:
             parents, start, width = node[group], place[group[0]], widths[group[0]]
             columns = order[parents, start:]
             matrix = flat.take(

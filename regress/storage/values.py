@@ -25,9 +25,9 @@ def packed(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [item if type(item) is str else packed(item) for item in value]
     value = value.item() if isinstance(value, np.generic) else value
-    return (
-        {"$number": repr(value)} if isinstance(value, float) and not math.isfinite(value) else value
-    )
+    if isinstance(value, float) and not math.isfinite(value):
+        return {"$number": repr(value)}
+    return value
 
 
 def unpacked(value: Any) -> Any:

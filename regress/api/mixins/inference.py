@@ -18,7 +18,7 @@ from regress.inference.bootstrap import bootstrap
 from regress.inference.covariance import Covariance, CovarianceKind, covariance_of
 from regress.inference.shares import predict_terms
 from regress.labels import table_of
-from regress.options import flag, one_of, probability
+from regress.options import flag, instance, one_of, probability
 from regress.report.printout import Anova
 from regress.transforms.bindings import Scope
 
@@ -300,3 +300,11 @@ class Inference:
         fit = self._fit
         estimates = coefficients.by_coefficient(fit, fit.coefficients)
         return Bootstrap(fit.spec.terms.typed, estimates, bootstrap(fit, n, seed))
+
+
+def records_of(models: Sequence[object], function: str) -> list[Fit]:
+    """Return the records behind some models that have standard errors."""
+    if not models:
+        raise RegressError(f"{function}() needs at least one model.")
+    described = "a result of lm(), glm() or ivreg()"
+    return [instance("each model", model, Inference, described)._fit for model in models]

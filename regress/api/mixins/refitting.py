@@ -15,7 +15,7 @@ from regress.api.arguments import (
     Subset,
     Weights,
 )
-from regress.api.fitting import scope_of, updated, without_rows
+from regress.api.fitting import Change, scope_of, updated, without_rows
 from regress.design.request import Options
 from regress.estimators.fit import Fit
 from regress.inference.covariance import CovarianceKind
@@ -71,15 +71,10 @@ class Refitting:
         >>> fit.update("log(.) ~ . - year + horsepower").formula
         'log(mpg) ~ weight + horsepower'
         """
-        change = (
-            formula,
-            data,
-            Options(weights, subset, na_action, contrasts, hierarchy, method, absorb),
-            vcov,
-        )
+        options = Options(weights, subset, na_action, contrasts, hierarchy, method, absorb)
         kept = self._env if env is None else env
-        fit = updated(self._fit, self._fit.estimator, change, scope_of(kept), env is not None)
-        return self._like(fit, kept)
+        change = Change(formula, data, options, vcov, scope_of(kept), env is not None)
+        return self._like(updated(self._fit, self._fit.estimator, change), kept)
 
     def without(
         self, labels: Hashable | Iterable[Hashable] = (), *, positions: int | Iterable[int] = ()

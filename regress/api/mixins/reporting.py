@@ -70,11 +70,10 @@ class Reporting:
         """
         covariance, level = covariance_of(self._fit, vcov), probability("level", level)
         one_of("method", method, (None, "profile", "wald"))
-        ends = (
-            intervals(covariance, slice(None), level, method)
-            if flag("conf_int", conf_int)
-            else None
-        )
+        if flag("conf_int", conf_int):
+            ends = intervals(covariance, slice(None), level, method)
+        else:
+            ends = None
         return tidy.tidy_table(covariance, ends, flag("exponentiate", exponentiate))
 
     def glance(self, *, vcov: CovarianceKind = None) -> pd.DataFrame:

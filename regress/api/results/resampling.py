@@ -74,10 +74,8 @@ class Bootstrap(Tabular):
         --------
         se, vcov
         """
-        tail, huge = (1 - probability("level", level)) / 2, 1e300
-        ends = (
-            self.replicates.clip(-huge, huge).quantile([tail, 1 - tail]).T
-        )  # infinities count too
+        tail, huge = (1 - probability("level", level)) / 2, 1e300  # so that infinities count too
+        ends = self.replicates.clip(-huge, huge).quantile([tail, 1 - tail]).T
         ends = ends.mask(ends.abs() > huge**0.9, ends * np.inf)
         return ends.set_axis(interval_labels(level), axis=1)
 

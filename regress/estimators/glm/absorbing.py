@@ -143,7 +143,7 @@ def _lifted(sweep: Sweep, vector: Floats, whole: bool) -> Floats:
 def _evaluate(
     objective: Objective, point: Floats | None, before: Floats | None, gathers: bool, rows: Rows
 ) -> Evaluation:
-    part, family = Part(rows, slice(None)), objective.family
+    part, family = Part(rows), objective.family
     with np.errstate(all="ignore"):
         eta = None if point is None else objective.linear(point, rows)
         working = part.working(family, eta)
@@ -159,8 +159,8 @@ def _evaluate(
 def _working_rows(objective: Objective, point: Floats | None, rows: Rows) -> Rows:
     with np.errstate(all="ignore"):
         eta = None if point is None else objective.linear(point, rows)
-        return _regressing(rows, Part(rows, slice(None)).working(objective.family, eta))
+        return _regressing(rows, Part(rows).working(objective.family, eta))
 
 
 def _regressing(rows: Rows, working: Working) -> Rows:
-    return rows.regressing(working.residuals, Part(rows, slice(None)).weighted(working.root**2))
+    return rows.regressing(working.residuals, Part(rows).weighted(working.root**2))

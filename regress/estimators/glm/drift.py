@@ -43,24 +43,14 @@ def find_drift(
         Absorbed.of(own, solution, tally).estimability(solution, tally)
         for solution, own in (whole, (rest, sweep))
     )
+    levels = first.by_level, second.by_level, objective.layout.by_factor(drift[width:])
     estimability = first._replace(
         probes=np.column_stack([first.probes, second.probes, drift[:width]]),
-        by_level=[
-            np.vstack(each)
-            for each in zip(
-                first.by_level,
-                second.by_level,
-                objective.layout.by_factor(drift[width:]),
-                strict=True,
-            )
-        ],
+        by_level=[np.vstack(each) for each in zip(*levels, strict=True)],
     )
     aliased = whole[0].aliased
-    lost = rest.aliased & ~aliased
-    tied = rest.padded(rest.shares[:, lost[rest.aliased]].any(axis=1)) > 0
-    direction = np.where(
-        lost | tied, np.where(drift[: width - 1] == 0, 1e-12, drift[: width - 1]), 0
-    )
+    moves = np.where(drift[: width - 1] == 0, 1e-12, drift[: width - 1])
+    direction = np.where(rest.tied_to(rest.aliased & ~aliased), moves, 0)
     return last, Separation(estimability, sweep.shift, direction, aliased)
 
 
@@ -78,4 +68,4 @@ def _swept(objective: Objective, sample: Sample) -> tuple[Solution, Sweep]:
 
 def _without_drifting(objective: Objective, point: Floats, before: Floats, rows: Rows) -> Rows:
     drifting = drifting_sides(objective, (point, before), _FITTED, rows) != 0
-    return rows.regressing(None, Part(rows, slice(None)).weighted(1.0 - drifting))
+    return rows.regressing(None, Part(rows).weighted(1.0 - drifting))

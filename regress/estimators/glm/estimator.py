@@ -17,7 +17,7 @@ from regress.design.spec import Request
 from regress.errors import DataError, RegressError, counted, listing, warn
 from regress.estimators.absorbed import Absorbed
 from regress.estimators.estimability import Estimability
-from regress.estimators.fit import Estimator, Fit, Measures
+from regress.estimators.fit import Estimator, Fit
 from regress.estimators.glm.absorbing import objective_of
 from regress.estimators.glm.drift import find_drift
 from regress.estimators.glm.families import Binomial, Family, NegativeBinomial, Seen, family_named
@@ -28,6 +28,7 @@ from regress.estimators.glm.profile import profile_intervals
 from regress.estimators.glm.separation import Separation, find_separation
 from regress.estimators.glm.submodels import RefittedSubmodels
 from regress.estimators.glm.theta import with_theta
+from regress.estimators.measures import Measures
 from regress.estimators.submodels import Submodels
 from regress.linalg.arrays import Floats, Ints
 
@@ -62,10 +63,8 @@ class Generalized(Estimator):
         spec, sample = design
         seen = sample.fold(self.family.look, Seen.merge)
         objective = objective_of(spec, spec.layout, sample, self.family.having(seen))
-        optimum, separation = (
-            minimize(objective, seen.total / seen.weight, self.control, self._start(spec.layout)),
-            None,
-        )
+        optimum = minimize(objective, seen.mean, self.control, self._start(spec.layout))
+        separation = None
         if is_moving(objective, optimum.reach if optimum else math.inf):
             objective, optimum, separation = self._in_the_limit(objective, optimum)
         theta_error = math.nan
@@ -73,10 +72,9 @@ class Generalized(Estimator):
             optimum, theta_error = with_theta(objective, optimum, self.control)
         if optimum is None:
             raise DataError(
-                f"the fit did not converge in {counted(self.control.max_iter, 'iteration')}. If "
-                "the "
-                f"{self.family.link.name} link cannot reach the responses, use another; else try "
-                "start=, or a larger max_iter."
+                f"the fit did not converge in {counted(self.control.max_iter, 'iteration')}. "
+                f"If the {self.family.link.name} link cannot reach the responses, use another; "
+                "else try start=, or a larger max_iter."
             )
         fit = self._fitted(design, objective, optimum, separation, seen, theta_error)
         if not self.is_refit:
@@ -98,11 +96,8 @@ class Generalized(Estimator):
         return profile_intervals(fit, at, level, self.control)
 
     def starting_from(self, fit: Fit) -> Estimator:
-        return replace(
-            self,
-            start=np.nan_to_num(fit.coefficients) if fit.direction is None else None,
-            is_refit=True,
-        )
+        start = np.nan_to_num(fit.coefficients) if fit.direction is None else None
+        return replace(self, start=start, is_refit=True)
 
     def state(self, fit: GeneralizedFit) -> dict[str, Any]:
         separation, seen, measures = fit.separation, fit.seen, fit.measures
@@ -202,7 +197,7 @@ class Generalized(Estimator):
             if separation is not None:
                 rest = rest.through(partial(separation.others, objective.layout))
             remaining, seen = objective.on(rest), rest.fold(objective.family.look, Seen.merge)
-            if optimum := minimize(remaining, seen.total / (seen.weight or 1), control):
+            if optimum := minimize(remaining, seen.mean, control):
                 return remaining, optimum, separation
         return objective, None, None
 
@@ -222,9 +217,7 @@ class Generalized(Estimator):
         return GeneralizedFit(
             spec=design.spec,
             sample=design.sample,
-            estimator=self
-            if self.start is None and not self.is_refit
-            else Generalized(self.family, self.control),
+            estimator=Generalized(self.family, self.control),
             solution=solution,
             absorbed=sweep and Absorbed.of(sweep, solution, design.sample.tally),
             sweep=sweep,
@@ -262,21 +255,18 @@ def _warn(fit: GeneralizedFit) -> None:
             f'the standard errors do not apply. Try link="{fit.distribution.links[0]}".'
         )
     if not fit.seen.whole and not fit.distribution.is_quasi:
-        cure = 'Pass the numbers of trials as weights=, or use family="quasibinomial".'
-        cure = (
-            cure
-            if fit.family == "binomial"
-            else 'For a rate, add offset(log(exposure)); or use family="quasipoisson".'
-        )
+        if fit.family == "binomial":
+            cure = 'Pass the numbers of trials as weights=, or use family="quasibinomial".'
+        else:
+            cure = 'For a rate, add offset(log(exposure)); or use family="quasipoisson".'
         warn(f"some counts are not whole numbers, so the {fit.family} errors may not apply. {cure}")
 
 
 def _least_variance(predictor: GeneralizedPredictor, rows: Rows) -> float:
     """Return the least variance of a row that is not separated, over the largest."""
     linear = predictor.linear(rows)
-    variances = np.nan_to_num(
-        predictor.family.variance(predictor.family.link.mean(linear[np.isfinite(linear)]))
-    )
+    means = predictor.family.link.mean(linear[np.isfinite(linear)])
+    variances = np.nan_to_num(predictor.family.variance(means))
     return float(variances.min(initial=1) / variances.max(initial=1e-300))
 
 

@@ -29,9 +29,8 @@ class Working(NamedTuple):
     @property
     def residuals(self) -> Floats:
         """The working residuals; zero for a row that has no weight."""
-        return self.pearson / (
-            self.root if self.root.all() else np.where(self.root, self.root, np.inf)
-        )
+        root = self.root if self.root.all() else np.where(self.root, self.root, np.inf)
+        return self.pearson / root
 
 
 class Seen(NamedTuple):
@@ -41,6 +40,11 @@ class Seen(NamedTuple):
     binary: bool  # it is only 0 and 1
     weight: float
     total: float  # weighted
+
+    @property
+    def mean(self) -> float:
+        """The weighted mean."""
+        return self.total / (self.weight or 1)
 
     def merge(self, other: "Seen") -> "Seen":
         """Return what two sets of rows show."""
@@ -314,18 +318,14 @@ class Binomial(Family):
 
     def look(self, rows: Rows) -> Seen:
         seen = super().look(rows)
-        return (
-            seen
-            if rows.weights is None
-            else seen._replace(whole=_is_whole(rows.y * rows.weights, 1e-3))
-        )
+        if rows.weights is None:
+            return seen
+        return seen._replace(whole=_is_whole(rows.y * rows.weights, 1e-3))
 
     def _chances(self, eta: Floats) -> tuple[Floats, Floats]:
         """Return the chances of success and of failure, each with all its digits."""
-        mu = self.mean(eta)
-        return mu, 1 - mu if self.link.complement is None else np.maximum(
-            self.link.complement(eta), _TINY
-        )
+        mu, complement = self.mean(eta), self.link.complement
+        return mu, 1 - mu if complement is None else np.maximum(complement(eta), _TINY)
 
 
 FAMILIES: dict[str, type[Family]] = {
@@ -346,10 +346,8 @@ _HABITS = {
 def family_named(name: str, link: str | None) -> Family:
     """Return a family, with its default link unless another is named."""
     kind = FAMILIES[one_of("family", name, FAMILIES, _HABITS)]
-    return kind(
-        name,
-        LINKS[one_of(f"the link of {name}", kind.links[0] if link is None else link, kind.links)],
-    )
+    link = one_of(f"the link of {name}", kind.links[0] if link is None else link, kind.links)
+    return kind(name, LINKS[link])
 
 
 def _logistic_working(y: Floats, eta: Floats) -> Working:

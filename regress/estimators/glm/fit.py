@@ -13,13 +13,14 @@ from regress.design.layout import INTERCEPT, Layout
 from regress.design.rows import Rows
 from regress.design.sample import Sample
 from regress.estimators.estimability import Estimability
-from regress.estimators.fit import Ability, Fit, Measures
+from regress.estimators.fit import Ability, Fit
 from regress.estimators.glm.families import Binomial, Family, Seen, Working
 from regress.estimators.glm.iteration import Control, minimize
 from regress.estimators.glm.objective import Objective, linear_at
 from regress.estimators.glm.passes import Part
 from regress.estimators.glm.separation import Separation
 from regress.estimators.links import Link
+from regress.estimators.measures import Measures
 from regress.estimators.predictor import Predictor, RowResult
 from regress.linalg.arrays import Bools, Floats
 
@@ -58,11 +59,11 @@ class GeneralizedPredictor(Predictor):
 
     def deviance_residuals(self, rows: Rows) -> Floats:
         _, pearson, deviance = self._linearized(rows, self.linear(rows))
-        sizes = np.sqrt(np.maximum(Part(rows, slice(None)).weighted(deviance), 0))
+        sizes = np.sqrt(np.maximum(Part(rows).weighted(deviance), 0))
         return np.copysign(sizes * (not self.saturated), pearson)
 
     def working(self, rows: Rows) -> Rows:
-        part, linear = Part(rows, slice(None)), self.linear(rows)
+        part, linear = Part(rows), self.linear(rows)
         before = linear_at(self.layout, self.shift, self.before, rows)
         response = linear + self._linearized(rows, linear).residuals
         response -= 0 if rows.offset is None else rows.offset
@@ -127,11 +128,9 @@ class GeneralizedFit(Fit):
     @property
     def coefficients(self) -> Floats:
         finite, direction = super().coefficients, self.direction
-        return (
-            finite
-            if direction is None
-            else np.where(direction, np.copysign(np.inf, direction), finite)
-        )
+        if direction is None:
+            return finite
+        return np.where(direction, np.copysign(np.inf, direction), finite)
 
     @property
     def direction(self) -> Floats | None:
@@ -141,9 +140,8 @@ class GeneralizedFit(Fit):
     def infinite_terms(self) -> list[str]:
         """The labels of the terms that have an infinite coefficient."""
         infinite = np.isinf(self.coefficients)
-        return [term.label for term in self.layout.terms if infinite[term.columns].any()] or [
-            INTERCEPT
-        ]
+        labels = [term.label for term in self.layout.terms if infinite[term.columns].any()]
+        return labels or [INTERCEPT]
 
     @cached_property
     def estimability(self) -> Estimability | None:
@@ -168,13 +166,12 @@ class GeneralizedFit(Fit):
         if self.measured is not None:
             return self.measured
         family, offset = self.distribution, bool(self.spec.terms.offsets)
-        mean = self.seen.total / self.seen.weight if self.has_constant else None
+        mean = self.seen.mean if self.has_constant else None
         scale = family.scale(self.deviance, self.seen.weight, self.nobs)
-        null, loglik = self.sample.fold(
-            partial(_measure, self.predictor, mean, scale), add
-        ).tolist()
+        measure = partial(_measure, self.predictor, mean, scale)
+        null, loglik = self.sample.fold(measure, add).tolist()
         if mean is not None and offset:
-            alone = Objective(self.spec, Layout(True, (), (INTERCEPT,)), self.sample, family)
+            alone = Objective(self.spec, Layout.of(intercept=True), self.sample, family)
             found = minimize(alone, mean, Control())
             null = found.deviance if found else math.nan
         extra = family.has_dispersion or family.theta is not None
@@ -223,7 +220,7 @@ def _measure(
     predictor: GeneralizedPredictor, mean: float | None, scale: float, rows: Rows
 ) -> Floats:
     """Return the deviance of a constant `mean`, or of the offset alone; and the log-likelihood."""
-    family, part = predictor.family, Part(rows, slice(None))
+    family, part = predictor.family, Part(rows)
     offset = np.zeros(rows.n) if rows.offset is None else rows.offset
     means = family.link.mean(offset) if mean is None else np.full(rows.n, mean)
     with np.errstate(all="ignore"):

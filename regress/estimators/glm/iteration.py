@@ -72,10 +72,8 @@ def descend(
         control = control._replace(tol=_LEAST_TOL)
     with progress("iterations", 8) as advance:
         for count in range(1, control.max_iter + 1):
-            if (
-                not math.isfinite(here.deviance)
-                or (step := objective.step(here, point, held)) is None
-            ):
+            step = objective.step(here, point, held) if math.isfinite(here.deviance) else None
+            if step is None:
                 return None
             bar = control.tol * (abs(here.deviance) + 0.1)
             if point is not None and control.by_prediction and step.decrement < bar:
@@ -127,8 +125,7 @@ def _has_converged(
         return False
     if is_moving(objective, new.reach):
         return not control.until_still
-    # R's rule stops too soon when the units of the response, or of the weights, make the deviance
-    # tiny.
+    # R's rule stops too soon when the units of the response or the weights make the deviance tiny.
     return (
         not family.has_dispersion
         or change <= 1e3 * control.tol * new.deviance + 1e-22 * first

@@ -1,6 +1,7 @@
 """The deviance of a model matrix as a function of its coefficients, and Fisher's step down it."""
 
 from functools import partial
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -63,19 +64,15 @@ class Objective:
         found = self.sample.fold(task.run, Evaluation.merge)
         if self.shift is None:
             self.shift = found.equations.shift
-        if (
-            isinstance(products := found.equations, CrossProducts)
-            and products.shift is not self.shift
-        ):
+        products = found.equations
+        if isinstance(products, CrossProducts) and products.shift is not self.shift:
             return found._replace(equations=CrossProducts(products.about(self.shift), self.shift))
         return found
 
     def origin(self, mean: float) -> Floats:
         """Return the point whose predictor is nearest to a constant that gives a `mean`."""
-        point, target = (
-            np.zeros(len(self.layout.names) + 1),
-            self.family.link.of(np.array([mean]))[0],
-        )
+        point = np.zeros(len(self.layout.names) + 1)
+        target = self.family.link.of(np.array([mean]))[0]
         if self.layout.intercept or not (len(point) > 1 and np.isfinite(target)):
             point[: self.layout.intercept] = target
             return point
@@ -86,9 +83,8 @@ class Objective:
     def shifted(self, coefficients: Floats) -> Floats:
         """Return the point of some coefficients of the columns as they stand."""
         if self.shift is None:
-            self.shift = self.sample.fold(
-                partial(_own_shift, self.layout), lambda a, b: a if a[0] >= b[0] else b
-            )[1]
+            heaviest = partial(max, key=itemgetter(0))
+            self.shift = self.sample.fold(partial(_own_shift, self.layout), heaviest)[1]
         point = np.append(coefficients, 0.0)
         point[: self.layout.intercept] += self.shift @ point
         return point
@@ -135,12 +131,10 @@ class Objective:
                 triangle[:, -1] += triangle @ point
             noise = rounding_noise(triangle, self.shift, self.spec.rounding(self.layout))
             solution = from_triangle(triangle, self.shift, noise, self.layout.intercept)
-            most = (
-                MOST_INFLATION_WIDE if has_slots(self.layout, self.sample.size) else MOST_INFLATION
-            )
-            if not squared or (
-                solution.inflation.max(initial=1) <= most and solution.rank == self.rank
-            ):
+            wide = has_slots(self.layout, self.sample.size)
+            most = MOST_INFLATION_WIDE if wide else MOST_INFLATION
+            sound = solution.inflation.max(initial=1) <= most and solution.rank == self.rank
+            if sound or not squared:
                 return solution, None
         if self.spec.request.method == "cholesky":
             raise DataError(
@@ -184,15 +178,11 @@ class Objective:
             if not np.isfinite(triangle := triangle_of(rows[:, at])).all():
                 return None
             solution = from_triangle(triangle, np.zeros(len(at)), np.zeros(len(at)), False)
-            kept, inverse, self.lost_rank = (
-                at[solution.kept],
-                solution.inverse,
-                solution.rank < self.rank,
-            )
-            change[kept], decrement = (
-                solution.coefficients,
-                float(solution.effects @ solution.effects),
-            )
+            kept = at[solution.kept]
+            inverse = solution.inverse
+            self.lost_rank = solution.rank < self.rank
+            change[kept] = solution.coefficients
+            decrement = float(solution.effects @ solution.effects)
             reply[kept] = 0 if held is None else inverse @ (held[kept] @ inverse)
         return (change, decrement, reply) if np.isfinite(decrement) else None
 
@@ -228,7 +218,7 @@ def _constant_response(value: float, rows: Rows) -> Rows:
 
 
 def _first_weights(family: Family, rows: Rows) -> Rows:
-    part = Part(rows, slice(None))
+    part = Part(rows)
     with np.errstate(all="ignore"):
         weights = part.weighted(part.working(family, None).root ** 2)
     return rows.regressing(None, weights if np.isfinite(weights).all() else rows.weights)

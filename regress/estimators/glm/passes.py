@@ -55,13 +55,9 @@ class Pass(NamedTuple):
         at, before = (
             None if p is None else Multiplier.of(split, shift, p) for p in (self.point, self.before)
         )
-        sums: Any = (
-            GramSum(split, shift)
-            if gather == "products"
-            else np.zeros(matrix.width)
-            if gather == "gradient"
-            else None
-        )
+        sums: Any = np.zeros(matrix.width) if gather == "gradient" else None
+        if gather == "products":
+            sums = GramSum(split, shift)
         deviance = reach = squares = 0.0
         with np.errstate(all="ignore"):
             for block in blocks(matrix, shift, dense=gather == "factor"):
@@ -73,9 +69,8 @@ class Pass(NamedTuple):
                     moved, more = part.since(self.family, eta, block.times(before), working)
                     reach, squares = max(reach, moved), squares + more
                 if gather == "gradient":
-                    sums += transposed_product(
-                        split, shift, block, part.weighted(working.root * working.pearson)
-                    )
+                    scores = part.weighted(working.root * working.pearson)
+                    sums += transposed_product(split, shift, block, scores)
                 elif gather != "nothing":
                     root, pearson = part.rooted(working)
                     scaled = block.scaled(root)
@@ -88,11 +83,9 @@ class Pass(NamedTuple):
                 sums = sums.total()
             elif gather == "factor":
                 sums = Factor(np.zeros((1, matrix.width)) if sums is None else sums, shift)
-        return (
-            Evaluation(deviance, sums)
-            if before is None
-            else Evaluation(deviance, sums, reach, squares)
-        )
+        if before is None:
+            return Evaluation(deviance, sums)
+        return Evaluation(deviance, sums, reach, squares)
 
 
 class Part:
@@ -100,7 +93,7 @@ class Part:
 
     __slots__ = "offset", "trials", "weights", "y"
 
-    def __init__(self, rows: Rows, at: slice) -> None:
+    def __init__(self, rows: Rows, at: slice = slice(None)) -> None:
         self.y = rows.y[at]
         self.offset = None if rows.offset is None else rows.offset[at]
         self.weights = None if rows.weights is None else rows.weights[at]
@@ -112,9 +105,8 @@ class Part:
             return family.working(self.y, eta if self.offset is None else eta + self.offset)
         guess = family.link.of(family.start(self.y, 1.0 if self.trials is None else self.trials))
         root, pearson, deviance = family.working(self.y, guess)
-        rest = (
-            guess if self.offset is None else guess - self.offset
-        )  # no coefficients give this yet
+        # No coefficients give this predictor yet, so all of it is left for the step to fit.
+        rest = guess if self.offset is None else guess - self.offset
         return Working(root, pearson + root * rest, deviance + 0 * guess)
 
     def since(
@@ -135,11 +127,9 @@ class Part:
 
     def total(self, values: Floats) -> float:
         """Return a weighted sum."""
-        return float(
-            np.add.reduce(values)
-            if self.weights is None
-            else np.einsum("i,i->", values, self.weights)
-        )
+        if self.weights is None:
+            return float(np.add.reduce(values))
+        return float(np.einsum("i,i->", values, self.weights))
 
     def rooted(self, working: Working) -> tuple[Floats, Floats]:
         """Return what multiplies the columns, and the response, in least squares."""

@@ -128,11 +128,9 @@ class _Profiler:
                 elif distance > farthest:
                     return side * math.inf
                 else:
-                    low, inside, along = (
-                        distance,
-                        found.point,
-                        along if found.step.along is None else found.step.along,
-                    )
+                    low = distance
+                    inside = found.point
+                    along = along if found.step.along is None else found.step.along
             if high - low < 1e-9 * high < math.inf:
                 break
             if not low < guess < min(high, 3 * distance):

@@ -102,7 +102,7 @@ def drifting_sides(
     if points is None:
         return sides
     eta, before = (objective.linear(point, rows) for point in points)
-    mean = family.link.mean(eta if rows.offset is None else eta + rows.offset)
+    mean = family.link.mean(rows.plus_offset(eta))
     return sides * (
         (sides * (eta - before) > family.link.still / 10) | (np.abs(rows.y - mean) < near)
     )
@@ -141,11 +141,9 @@ def _worst_rows(
     rows: Rows,
 ) -> Floats:
     """Return the coordinates of a few distinct rows that `direction` moves under `margin`."""
-    signs, worst, most = (
-        sides(rows),
-        np.empty((0, len(direction))),
-        max(_FEWEST_POOLED, 4 * len(direction)),
-    )
+    signs = sides(rows)
+    worst = np.empty((0, len(direction)))
+    most = max(_FEWEST_POOLED, 4 * len(direction))
     marks = np.random.default_rng(0).normal(size=len(direction)) / still * 1e-3
     for at, coordinates in products(rows.matrix(layout), shift, right):
         coordinates *= signs[at]

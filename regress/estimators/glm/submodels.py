@@ -78,12 +78,8 @@ class RefittedSubmodels(Submodels):
         dispersion = quotient(optimum.pearson, model.df_residual) if family.has_dispersion else 1.0
         with np.errstate(all="ignore"):
             scaled = family.scaled_deviances(np.append(model.deviance, deviances), dispersion, n)
-        own = (
-            -2 * loglik
-            + 2 * family.has_dispersion
-            + penalty * (model.rank + objective.absorbed_rank)
-        )
-        return own + scaled[1:] - scaled[0] + penalty * df
+        spent = 2 * family.has_dispersion + penalty * (model.rank + objective.absorbed_rank)
+        return spent - 2 * loglik + scaled[1:] - scaled[0] + penalty * df
 
     def p_values(self, model: Submodel, df: Floats, deviances: Floats) -> tuple[Floats, Floats]:
         if self._family.has_dispersion:
@@ -120,13 +116,8 @@ class RefittedSubmodels(Submodels):
         moving = is_moving(objective, optimum.reach)  # its last solve may have lost columns
         solved = (objective.at(None), None) if moving else (optimum.solved, optimum.before)
         df = self._design.sample.tally.weighted_rows - objective.rank - objective.absorbed_rank
-        return Submodel(
-            columns,
-            objective.solution(*solved)[0],
-            optimum.deviance,
-            df,
-            _Refit(objective, optimum),
-        )
+        solution = objective.solution(*solved)[0]
+        return Submodel(columns, solution, optimum.deviance, df, _Refit(objective, optimum))
 
     def _start(self, near: Submodel, columns: Ints) -> Floats | None:
         """Return a neighbour's coefficients, moved by one step for any columns that go."""
@@ -134,18 +125,12 @@ class RefittedSubmodels(Submodels):
         if is_moving(objective, optimum.reach) or not objective.family.has_one_optimum:
             return None
         shared = np.flatnonzero(np.isin(near.columns, columns))
-        solution = (
-            near.solution
-            if len(shared) == len(near.columns)
-            else near.solution.regress(shared)
-            if len(shared)
-            else None
-        )
         start = np.zeros(len(columns))
-        if solution is not None:
-            start[np.searchsorted(columns, near.columns[shared])] = solution.padded(
-                solution.coefficients
-            )
+        if len(shared):
+            whole = len(shared) == len(near.columns)
+            solution = near.solution if whole else near.solution.regress(shared)
+            at = np.searchsorted(columns, near.columns[shared])
+            start[at] = solution.padded(solution.coefficients)
         return start
 
     def _refit(
@@ -162,10 +147,7 @@ class RefittedSubmodels(Submodels):
                 cautious=True, by_prediction=quick and not family.has_dispersion
             )
             optimum = descend(objective, point, objective.at(point), control)
-        optimum = optimum or minimize(
-            objective, self._seen.total / self._seen.weight, self._control
-        )
-        return objective, optimum
+        return objective, optimum or minimize(objective, self._seen.mean, self._control)
 
 
 def _failure(objective: Objective) -> str:
@@ -175,6 +157,4 @@ def _failure(objective: Objective) -> str:
 
 def _loglik(objective: Objective, point: Floats, scale: float, rows: Rows) -> float:
     linear = objective.linear(point, rows)
-    return log_likelihood(
-        objective.family, rows, linear if rows.offset is None else linear + rows.offset, scale
-    )
+    return log_likelihood(objective.family, rows, rows.plus_offset(linear), scale)

@@ -49,9 +49,7 @@ def _with_means(objective: Objective, point: Floats) -> Sample:
 
 def _means(objective: Objective, point: Floats, rows: Rows) -> Rows:
     eta = objective.linear(point, rows)
-    return rows.regressing(
-        objective.family.mean(eta if rows.offset is None else eta + rows.offset), rows.weights
-    )
+    return rows.regressing(objective.family.mean(rows.plus_offset(eta)), rows.weights)
 
 
 def _best_theta(sample: Sample, theta: float) -> tuple[float, float]:
@@ -78,14 +76,14 @@ def _best_theta(sample: Sample, theta: float) -> tuple[float, float]:
 
 def _moments(rows: Rows) -> Floats:
     assert rows.response is not None
-    part, y, mu = Part(rows, slice(None)), rows.y, rows.response
+    part, y, mu = Part(rows), rows.y, rows.response
     return np.array([part.total((y - mu) ** 2 - y), part.total(mu * mu)])
 
 
 def _derivatives(theta: float, rows: Rows) -> Floats:
     """Return the score and the observed information. The gamma functions need each count once."""
     assert rows.response is not None
-    part, y, mu = Part(rows, slice(None)), rows.y, rows.response
+    part, y, mu = Part(rows), rows.y, rows.response
     codes, counts = pd.factorize(y)
     often, total = np.bincount(codes, rows.weights, len(counts)), mu + theta
     score = often @ (special.digamma(counts + theta) - special.digamma(theta))

@@ -5,21 +5,23 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, get_args
+from typing import Any, ClassVar, get_args
 
 import numpy as np
 
 from regress.design.build import Design
+from regress.design.rows import Rows
 from regress.design.spec import Request
 from regress.errors import FormulaError, RegressError
 from regress.estimators.absorbed import Absorbed
-from regress.estimators.fit import Ability, Estimator, Fit, Measures
+from regress.estimators.fit import Ability, Estimator, Fit
 from regress.estimators.glm.families import Binomial, Family, family_named
 from regress.estimators.glm.fit import GeneralizedPredictor
 from regress.estimators.links import Link
+from regress.estimators.measures import Measures
 from regress.estimators.penalized.path import Path
 from regress.estimators.penalized.penalty import Penalty
-from regress.estimators.predictor import Predictor
+from regress.estimators.predictor import Predictor, RowResult
 from regress.linalg.arrays import Floats
 from regress.linalg.solution import Solution
 
@@ -75,9 +77,9 @@ class PenalizedFit(Fit):
 class _Unweighted(Predictor):
     """Its residuals are those of ``lm``."""
 
-    synonyms = {"deviance_residuals": "residuals"}  # noqa: RUF012
+    synonyms: ClassVar[Mapping[RowResult, RowResult]] = {"deviance_residuals": "residuals"}
 
-    def deviance_residuals(self, rows: Any) -> Floats:
+    def deviance_residuals(self, rows: Rows) -> Floats:
         return self.residuals(rows)
 
 

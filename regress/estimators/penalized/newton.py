@@ -96,9 +96,8 @@ class Likelihood(NamedTuple):
         if starts.size * start.shape[-1] > _MOST_CELLS and len(lambdas) > 1:
             half = len(lambdas) // 2
             first = self.solve(lambdas[:half], starts[:half] if start.ndim > 1 else start, None)[0]
-            rest = self.solve(lambdas[half:], starts[half:] if start.ndim > 1 else first[-1], None)[
-                0
-            ]
+            later = starts[half:] if start.ndim > 1 else first[-1]
+            rest = self.solve(lambdas[half:], later, None)[0]
             return np.vstack([first, rest]), None
         newton = _Newton(self, lambdas, curvatures)
         return newton.run(starts), newton.curvatures
@@ -177,13 +176,12 @@ class _Newton:
         """Find the next trials, and return roughly how far they still are from the solutions."""
         (pool, which), wide, scales = self.curvatures, self._training.wide, self._scales
         used, own = np.unique(which[at], return_inverse=True)
-        matrices: Quadratics = (
-            Grams(pool[used] * scales * scales[:, None])
-            if wide is None
-            else Weighted(
-                wide.columns, pool[used], np.broadcast_to(scales, (len(used), len(scales)))
-            )
-        )
+        matrices: Quadratics
+        if wide is None:
+            matrices = Grams(pool[used] * scales * scales[:, None])
+        else:
+            each = np.broadcast_to(scales, (len(used), len(scales)))
+            matrices = Weighted(wide.columns, pool[used], each)
         points, lambdas = self._points[at], self._lambdas[at]
         right = self._pulls[at] + matrices.times(own, points)
         guesses = first_guesses(matrices, right[:1], self._scaled, lambdas)[0] if cold else points

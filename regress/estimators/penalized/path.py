@@ -154,9 +154,8 @@ class Path:
         with progress("folds", len(points)) as advance:
             for k, own in enumerate(points):
                 narrow, penalty, back = sets.rotated(k, scaled)
-                own[:] = (
-                    self._solve(narrow, lambdas, self._level(len(back)), None, penalty)[0][0] @ back
-                )
+                start = self._level(len(back))
+                own[:] = self._solve(narrow, lambdas, start, None, penalty)[0][0] @ back
                 advance(1)
         return points
 
@@ -167,7 +166,7 @@ class Path:
     @property
     def _mean(self) -> float:
         """The mean of a response of counts."""
-        if (mean := self._seen.total / self._seen.weight) in self.family.link.limits:
+        if (mean := self._seen.mean) in self.family.link.limits:
             raise DataError(f"there is nothing to fit: the response is {mean:g} in every row.")
         return mean
 
@@ -239,9 +238,8 @@ def _useful(deviances: Floats) -> int:
 
 
 def _pulls(family: Family, point: Floats, piece: Piece) -> Floats:
-    return piece.columns @ (
-        (piece.y - family.link.mean(piece.linear(point[None])[0])) * piece.weights
-    )
+    means = family.link.mean(piece.linear(point[None])[0])
+    return piece.columns @ ((piece.y - means) * piece.weights)
 
 
 def _deviances(family: Family, points: Floats, bound: float | None, piece: Piece) -> Floats:

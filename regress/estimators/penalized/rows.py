@@ -10,7 +10,7 @@ import numpy as np
 from regress.design.folds import Splitter
 from regress.design.layout import Layout
 from regress.design.rows import Rows
-from regress.design.sample import Sample
+from regress.design.sample import MatrixSource, Sample
 from regress.errors import DataError
 from regress.estimators.penalized.newton import Piece
 from regress.estimators.penalized.penalty import Moments
@@ -56,7 +56,7 @@ class Products(NamedTuple):
 
 def whole_products(layout: Layout, sample: Sample) -> Products:
     """Return the cross-products of all the rows, as one set."""
-    gram, shift = sample.fold(partial(_cross_products, layout), CrossProducts.merge)
+    gram, shift = MatrixSource(layout, sample).fold(cross_products, CrossProducts.merge)
     return Products(gram[None], shift)
 
 
@@ -127,10 +127,6 @@ def _over_pieces(
         found = task(whole.take(block.rows)._replace(columns=block.dense[:-1]))
         total = found if total is None else total + found
     return task(whole._replace(columns=np.empty((len(shift) - 1, 0)))) if total is None else total
-
-
-def _cross_products(layout: Layout, rows: Rows) -> CrossProducts:
-    return cross_products(rows.matrix(layout))
 
 
 def _by_fold(layout: Layout, splitter: Splitter, rows: Rows) -> dict[Hashable, CrossProducts]:

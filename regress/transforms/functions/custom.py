@@ -167,11 +167,9 @@ def _scalar(value: object, what: str) -> Scalar:
     if isinstance(value, bool | np.bool_):
         return bool(value)
     if isinstance(value, date | np.datetime64):
-        return (
-            pd.Timestamp(value).isoformat()
-            if isinstance(value, np.datetime64)
-            else value.isoformat()
-        )
+        if isinstance(value, np.datetime64):
+            return pd.Timestamp(value).isoformat()
+        return value.isoformat()
     if isinstance(value, int | np.integer) and not isinstance(value, np.timedelta64):
         return float(value) if float(value) == int(value) else int(value)
     if isinstance(value, float | np.floating):

@@ -1,0 +1,92 @@
+"""A penalized model at one lambda."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from regress.api.arguments import NewData, Unseen
+from regress.api.mixins.inference import Inference
+from regress.api.mixins.margins import Margins
+from regress.api.model import Model
+from regress.api.pointers import calls_of
+from regress.estimators.penalized.fit import NO_ERRORS, Penalized, PenalizedFit
+from regress.inference.covariance import Covariance
+from regress.inference.prediction import Wanted, predict
+from regress.numerals import format_number, format_numbers
+from regress.options import flag, one_of
+from regress.report.describe import call_sections, dropped_rows
+from regress.report.deviance import success
+from regress.report.sections import Section, Vector
+
+
+class PenalizedModel(Model):
+    """A penalized model at one lambda. Made by a path's ``model`` and ``best``."""
+
+    _fit: PenalizedFit
+    _reasons = dict.fromkeys(["summary", "tidy", *calls_of(Inference, Margins)], NO_ERRORS)
+
+    @property
+    def lam(self) -> float:
+        """The weight of the penalty."""
+        assert isinstance(self._fit.estimator, Penalized)
+        return self._fit.estimator.lam
+
+    @property
+    def family(self) -> str:
+        """The distribution of the response."""
+        return self._fit.family
+
+    @property
+    def deviance(self) -> float:
+        """The deviance, without the penalty. For a Gaussian response, the residual squares."""
+        return self._fit.deviance
+
+    def predict(
+        self,
+        newdata: NewData | None = None,
+        *,
+        type: Literal["response", "link"] = "response",
+        unseen: Unseen = "error",
+        interval: None = None,
+        se_fit: bool = False,
+    ) -> pd.Series:
+        """Predict the response from raw data. In R: ``predict(fit, newx, s, exact = TRUE)``.
+
+        Parameters
+        ----------
+        newdata, type, unseen
+            As for a model from `lm` or `glm`.
+        interval, se_fit
+            Refused, with the reason.
+
+        Returns
+        -------
+        Series
+            A prediction for each row.
+
+        See Also
+        --------
+        PenalizedPath.cross_validate : Says how good the predictions are.
+        """
+        if flag("se_fit", se_fit) or interval not in (None, "none"):
+            self._fit.need("mean", "the error of a prediction")
+        scale = one_of("type", type, ("response", "link"))
+        wanted = Wanted(scale=scale, unseen=one_of("unseen", unseen, ("error", "nan")))
+        return predict(Covariance(self._fit), newdata, wanted, None, {})
+
+    def _sections(self) -> Sequence[Section]:
+        fit = self._fit
+        used = np.flatnonzero(fit.coefficients)
+        names, zeros = [fit.layout.names[i] for i in used], len(fit.coefficients) - len(used)
+        others = f" ({zeros:,} others are zero)" if zeros else ""
+        vector = Vector(names, format_numbers(fit.coefficients[used].tolist(), 4), gap=2)
+        return [
+            *call_sections(fit),
+            f"Coefficients at lambda = {format_number(self.lam, 4)}{others}:",
+            *([vector] if names else []),
+            *success(fit),
+            *dropped_rows(fit),
+            "",
+        ]
