@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 
 import regress as rg
 
-pytest.importorskip("sklearn")
+sklearn = pytest.importorskip("sklearn")
 
 from sklearn.model_selection import GridSearchCV, KFold, cross_val_score
 from sklearn.pipeline import make_pipeline
@@ -20,10 +20,29 @@ from tests.simulate import outcomes
 DATA = outcomes().assign(said=lambda d: np.where(d.won, "yes", "no"))
 
 
+def faulty_checks(estimator):
+    if sklearn.__version__.startswith("1.6.") and isinstance(estimator, FormulaClassifier):
+        return {"check_sample_weight_equivalence_on_dense_data": "its two fits get other labels"}
+    return {}
+
+
 @pytest.mark.filterwarnings("ignore::regress.RegressWarning")
-@parametrize_with_checks([FormulaRegressor(), FormulaClassifier(), FormulaTransformer()])
+@parametrize_with_checks(
+    [FormulaRegressor(), FormulaClassifier(), FormulaTransformer()],
+    expected_failed_checks=faulty_checks,
+)
 def test_scikit_learns_own_checks(estimator, check):
     check(estimator)
+
+
+@pytest.mark.filterwarnings("ignore::regress.RegressWarning")
+@pytest.mark.parametrize("shape", [(200, 3), (15, 30)])
+def test_a_classifiers_weights_are_repeated_rows(shape):
+    random = np.random.default_rng(0)
+    x, y, counts = random.random(shape), *(random.integers(n, size=shape[0]) for n in (2, 5))
+    weighted = FormulaClassifier().fit(x, y, counts)
+    repeated = FormulaClassifier().fit(x.repeat(counts, axis=0), y.repeat(counts))
+    assert_allclose(weighted.predict_proba(x), repeated.predict_proba(x), rtol=1e-6)
 
 
 def test_a_transformer_keeps_what_it_learned_and_no_rows():

@@ -174,7 +174,7 @@ def test_a_damaged_file_is_refused(saved, edit, message):
         lambda model: model["estimates"]["solution"]["$solution"]["kept"].append(9),
         lambda model: model["spec"]["terms"].update(terms=[[7]]),
         lambda model: model.update(estimator="os.system"),
-        lambda model: model["estimates"]["solution"]["$solution"].update(noise=None),
+        lambda model: model["estimates"]["solution"]["$solution"].update(rss=-1.0),
     ],
 )
 def test_damage_behind_a_good_checksum_is_refused(saved, damage):
