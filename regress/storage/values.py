@@ -66,6 +66,8 @@ def _solution_fields(solution: Solution) -> Plain:
 
 def _solution(saved: Plain) -> Solution:
     rank, width = len(saved["kept"]), len(saved["shift"]) - 1
+    if saved["rss"] < 0:
+        raise ValueError("a sum of squares is negative")
     return Solution(
         rss=float(saved["rss"]),
         kept=np.arange(width)[list(saved["kept"])],
