@@ -196,6 +196,9 @@ def test_an_enum_keeps_its_order_and_unused_columns_are_not_read(small):
         (lambda text: text.replace(",", ", "), "Did you mean ' x'"),
         (lambda text: text.upper(), "Did you mean 'Y'"),
         (lambda text: text.replace(",b,", ",B,", 1), "spaces or case"),
+        (lambda text: text.replace(",b,", ",b.,", 1), r"final dot.*'b\.'"),
+        (lambda text: text.replace(",b,", ",\uff42,", 1), "form of a letter.*NFKC"),
+        (lambda text: text.replace("\n", "\n,kg,,,,\n", 1), "and also 'kg'"),
         (lambda text: text + text, "pd.to_numeric"),
     ],
 )

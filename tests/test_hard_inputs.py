@@ -177,7 +177,7 @@ DATES_AS_TEXT = r"(?s)z holds dates as text, such as '.*pd\.to_datetime.*C\(z\)"
         ("y ~ log(z)", as_text(str), r"log\(z\).*pd\.to_numeric"),
         ("z ~ x", as_text(lambda z: "?" if z == 3 else str(z)), r"'\?'.*pd\.to_numeric"),
         ("y ~ g", lambda d: d.assign(g=["a ", "b", "c", "A", *d.g[4:]]), r"'a ', 'A', 'a'.*C\(g\)"),
-        ("y ~ I(g == 'a')", lambda d: d.assign(g=["a ", *d.g[1:]]), "'a '.*spaces or case"),
+        ("y ~ I(g == 'a')", lambda d: d.assign(g=["a ", *d.g[1:]]), "spaces or case.*'a '"),
         ("y ~ g", lambda d: d.assign(g=[" ", *d.g[1:]]), "missing value"),
         ("log(y) ~ x", lambda d: d.assign(y=[0, *d.y[1:]]), r"log\(y\) is infinite in row 0"),
         ("y ~ h", lambda d: d[d.h == "u"], "factor h has only the level 'u'"),

@@ -94,16 +94,15 @@ def refuse_ambiguous_text(name: str, levels: Levels, rows: int) -> None:
             others = {label for label in sample if not pattern.fullmatch(label.strip()[:60])}
             if 2 * len(others) < len(sample) and (pattern is not _MEASURE or _are_measures(sample)):
                 alike = unreadable_first([label for label in sample if label not in others])
+                # The cell that made the column text may lie in a row that was dropped.
+                unused = (each for each in levels.labels[:_SAMPLE] if each not in levels.used)
+                others |= {each for each in unused if not pattern.fullmatch(each.strip()[:60])}
                 also = f", and also {listing(sorted(others), 4)}" if others else ""
                 raise DataError(
                     f"{name} holds {held} as text, such as {listing(alike[:3])}{also}. "
                     f"Convert it with {cure}; or {as_it_stands}"
                 )
-    if twins := lookalikes(labels):
-        raise DataError(
-            f"{name} has labels that differ only by spaces or case: {listing(twins)}. "
-            f"Clean them with .str.strip().str.lower(), or {as_it_stands}"
-        )
+    refuse_lookalikes(name, labels, as_it_stands)
     if blanks := [label for label in labels if label != label.strip() and label.strip() in _BLANKS]:
         raise DataError(
             f"{name} has the label {listing(blanks)}, which may be a missing value with "
@@ -119,20 +118,34 @@ def _are_measures(labels: Sequence[str]) -> bool:
     return common >= 0.8 * len(found) > 2 * len(units) and units.keys().isdisjoint({"q", "w"})
 
 
-def lookalikes(labels: Sequence[str]) -> list[str]:
-    """Return the first group of labels that differ only by spaces or case."""
-    together = folded("\0".join(labels)).replace(" \0", "\0").replace("\0 ", "\0").split("\0")
-    if len(set(together)) == len(together):  # far quicker than label by label
-        return []
+def refuse_lookalikes(name: str, labels: Sequence[str], otherwise: str = "") -> None:
+    """Refuse labels that may be one label, typed in two ways."""
+    together = _plain("\0".join([*labels, ""])).replace(" \0", "\0").replace("\0 ", "\0")
+    if len(set(parts := together.replace(".\0", "\0").split("\0")[:-1])) == len(parts):
+        return  # found far quicker than label by label
     groups: dict[str, list[str]] = {}
     for label in labels:
         groups.setdefault(folded(label), []).append(label)
-    return next((group for group in groups.values() if len(group) > 1), [])
+    if twins := next((group for group in groups.values() if len(group) > 1), None):
+        cause, cure = (
+            "a final dot or the form of a letter",
+            '.str.normalize("NFKC").str.rstrip(".")',
+        )
+        if len({" ".join(each.split()).casefold() for each in twins}) < len(twins):
+            cause, cure = "spaces or case", ".str.strip().str.lower()"
+        raise DataError(
+            f"{name} has labels that differ only by {cause}: {listing(twins)}. Clean them with "
+            + (f"{cure}, or {otherwise}" if otherwise else f"{cure}.")
+        )
 
 
 def folded(label: str) -> str:
     """Return a label without the differences that are hard to see."""
-    return " ".join(unicodedata.normalize("NFC", label).split()).casefold()
+    return _plain(label).removesuffix(".")
+
+
+def _plain(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).split()).casefold()
 
 
 def _as_number(label: str) -> tuple[float, str]:

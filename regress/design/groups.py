@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from regress.data.column import Column, distinct_of, label_of
-from regress.data.levels import lookalikes
+from regress.data.levels import refuse_lookalikes
 from regress.design.frame import Frame
 from regress.design.spec import Absorption, Grouping, Request
 from regress.errors import DataError, counted, listing, warn
@@ -39,14 +39,10 @@ def absorption_of(
         return Absorption()
     for term, index in zip(terms.written, levels, strict=True):
         for key, own in zip(term, getattr(index, "levels", [index]), strict=True):
-            if key in texts and (twins := lookalikes(own.tolist())):
-                node = terms.variables[key]
-                raise node.error(
-                    f"{node.label} has labels that differ only by spaces or case: "
-                    f"{listing(twins)}. Clean them with .str.strip().str.lower(), or absorb "
-                    f"C({node.label}) to make each distinct value a level.",
-                    DataError,
-                )
+            if key in texts:
+                name = terms.variables[key].label
+                otherwise = f"absorb C({name}) to make each distinct value a level."
+                refuse_lookalikes(name, own.tolist(), otherwise)
     labels = map(terms.label, terms.written)
     return Absorption(tuple(map(Grouping, labels, levels, map(len, levels))))
 

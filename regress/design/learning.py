@@ -9,7 +9,7 @@ import pandas as pd
 
 from regress.data.column import Column, names_of
 from regress.data.contrasts import POLY, TREATMENT
-from regress.data.levels import Levels, levels_of, lookalikes, refuse_ambiguous_text
+from regress.data.levels import Levels, levels_of, refuse_ambiguous_text, refuse_lookalikes
 from regress.design.frame import Frame, Tally
 from regress.design.groups import Groups, absorption_of
 from regress.design.layout import TO_ABSORB, Variable
@@ -131,9 +131,7 @@ def _outcomes(request: Request, levels: Levels) -> tuple[str, ...]:
         return ()
     if len(labels) == 1 and levels.order == "given":
         labels = levels.in_order(only_used=False)
-    if twins := lookalikes(labels):
-        message = f"{node.label} has labels that differ only by spaces or case: {listing(twins)}."
-        raise node.error(f"{message} Clean them with .str.strip().str.lower().", DataError)
+    refuse_lookalikes(node.label, labels)
     if len(labels) != 2:
         raise node.error(
             f"a binomial response needs two levels, and {node.label} has {listing(labels)}. Say "

@@ -12,9 +12,9 @@ import pandas as pd
 from scipy import sparse
 
 from regress.data.column import cells_of
-from regress.data.levels import lookalikes
+from regress.data.levels import refuse_lookalikes
 from regress.design.rows import Rows
-from regress.errors import DataError, listing
+from regress.errors import DataError
 from regress.estimators.fit import Meat
 from regress.estimators.predictor import Basis
 from regress.inference.membership import cluster_codes, nested_rank
@@ -159,11 +159,9 @@ def _sums_within(
 
 
 def _refuse_lookalikes(sums: _Sums) -> None:
-    if sums.is_text and (twins := lookalikes(sums.labels[0].tolist())):
-        raise DataError(
-            f"the clusters {listing(twins)} differ only by spaces or case. Clean them with "
-            ".str.strip().str.lower(), or make the column a Categorical to take it as it stands."
-        )
+    if sums.is_text:
+        otherwise = "make it a Categorical to take it as it stands."
+        refuse_lookalikes("the column of clusters", sums.labels[0].tolist(), otherwise)
 
 
 def _merge_sums(first: list[_Sums], second: list[_Sums]) -> list[_Sums]:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from regress.data.column import EXACT, Column, Scalar, Value, label_of
 from regress.data.dtypes import ZONE_AND_NONE, from_array, read_times
-from regress.data.levels import folded
+from regress.data.levels import folded, refuse_lookalikes
 from regress.errors import DataError, FormulaError, listing
 from regress.linalg.arrays import Floats
 from regress.transforms.functions.arguments import column_of, constants
@@ -129,11 +129,9 @@ def _beside(value: Value, other: Value) -> Value:
             return read_times([value], other.zone)
         wanted = folded(value)
         alike = [level for level in other.levels if level != value and folded(level) == wanted]
-        if other.kind == "text" and alike:
-            raise DataError(
-                f"the labels {listing(alike)} differ from {value!r} only by spaces or case. Clean "
-                "them with .str.strip().str.lower(), or wrap the column in C() to compare exactly."
-            )
+        if other.kind == "text":
+            otherwise = "wrap the column in C() to compare exactly."
+            refuse_lookalikes("the comparison", [value, *alike], otherwise)
     return value
 
 
