@@ -8,11 +8,13 @@ import regress as rg
 from regress.design import matrix
 from regress.inference import sandwich
 from regress.linalg import blocks, groups, solve, threads
-from tests.simulate import mixed
+from tests.simulate import mixed, outcomes
 
 MODELS = {
     "lm": "rg.lm('y ~ x * g + I(x^2) + ns(z, 3) + C(k)', d, weights='w')",
     "ivreg": "rg.ivreg('y ~ x + g + z + C(k) | I(x + u * unit) + g + z + C(k)', d)",
+    "glm": "rg.glm('won ~ x * g + ns(z, 3) + C(k)', d, family='binomial', weights='w', tol=1e-14)",
+    "absorbing": "rg.lm('y ~ x + g * z + C(k) | firm + batch', d, weights='w')",
 }
 # What each call gives that units and origin cannot touch. `unit` undoes those of x.
 EVERY_MODEL = [
@@ -50,6 +52,12 @@ CALLS = {
         "fit.reset_test().statistic",
     ],
     "ivreg": [*EVERY_MODEL, "fit.summary(vcov='HC1').diagnostics"],
+    "glm": [*EVERY_MODEL, *SINGLE_STAGE, "fit.confint('x:g') * unit"],
+    "absorbing": [
+        *(call for call in EVERY_MODEL if "se_fit" not in call and "means" not in call),
+        "fit.predict(d).sort_index()",
+        "fit.drop1().table",
+    ],
 }
 # Each makes small data take the path of large data.
 THRESHOLDS = {
@@ -67,7 +75,7 @@ THRESHOLDS = {
     "threads": [(threads, "FEWEST_ROWS", 20), (threads, "_ROWS_PER_COLUMN", 1)],
 }
 DATA = (
-    mixed(600)
+    outcomes(600)
     .eval("x = floor(x * 64) / 64")
     .assign(firm=lambda d: d.index % 40, batch=lambda d: d.index // 20)
 )

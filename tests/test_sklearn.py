@@ -6,8 +6,9 @@ from numpy.testing import assert_allclose
 
 import regress as rg
 
-sklearn = pytest.importorskip("sklearn")
+pytest.importorskip("sklearn")
 
+import sklearn
 from sklearn.model_selection import GridSearchCV, KFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
