@@ -1,4 +1,4 @@
-"""Time fits with absorbed effects and clustered errors beside fixest and pyfixest, and their growth.
+"""Time fits with absorbed effects and clustered errors beside fixest and pyfixest.
 
 Run ``python benchmarks/absorbed.py [CASE ...]`` with R on PATH.
 """
@@ -6,7 +6,7 @@ Run ``python benchmarks/absorbed.py [CASE ...]`` with R on PATH.
 import warnings
 
 import pyfixest as pf
-from timing import R, check_agreement, chosen, compared, peak_megabytes, record, timed
+from timing import R, check_agreement, chosen, compared, record, timed
 from workloads import panel
 
 import regress as rg
@@ -20,7 +20,7 @@ CASES = {
 }
 
 
-def with_regress(formula, data, counts=False):
+def with_regress(formula, data, counts):
     options = {"vcov": rg.cluster("worker")} | ({"family": "poisson"} if counts else {})
     return (rg.glm if counts else rg.lm)(formula, data, **options).summary().coefficients
 
@@ -47,26 +47,7 @@ def race(r, case, factors, rows, shape):
     return compared(case, ours, peers)
 
 
-def growth(case, factors, shape, rows):
-    data, formula = panel(rows, **shape), f"y ~ x0 + x1 + x2 | {factors}"
-
-    def fit(_=None):
-        return with_regress(formula, data, "counts" in shape)
-
-    millions = rows / 1e6
-    return {
-        "case": case,
-        "million rows": millions,
-        "ms per million": 1000 * timed(fit).seconds / millions,
-        "peak MB per million": peak_megabytes(fit) / millions,
-    }
-
-
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     with R() as r:
         record("absorbed", [race(r, case, *shape) for case, shape in CASES.items() if chosen(case)])
-    if chosen("growth"):
-        large = [(case, factors, shape) for case, (factors, _, shape) in CASES.items()][1:]
-        rows = [growth(*each, n) for each in large for n in (10**6, 3 * 10**6, 10**7)]
-        record("absorbed-growth", rows, show=True)

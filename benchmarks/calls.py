@@ -1,11 +1,14 @@
 """Time every other public call beside R and the Python peers, at three sizes.
 
 Run ``python benchmarks/calls.py [CASE ...]`` with R on PATH. Each call gets a model that was just
-fitted, so it pays for any residuals or leverages that it needs.
+fitted, so it pays for any residuals or leverages that it needs. A second ratio adds each library's
+fit to its call, which is what a user waits for.
 """
 
 import io
+import re
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import hea
@@ -51,8 +54,7 @@ CALLS = {
     "HC1": ("fit.vcov('HC1')", "vcovHC(fit, 'HC1')", {"statsmodels": "fit.cov_HC1", "pyfixest": "fit.vcov('HC1')", "fixest": "vcov(quick, 'hetero')"}),
     "cluster": ("fit.vcov(rg.cluster('firm'))", "vcovCL(fit, data$firm)", {"statsmodels": "sm.stats.sandwich_covariance.cov_cluster(fit, data.firm.to_numpy())", "pyfixest": "fit.vcov({'CRV1': 'firm'})", "fixest": "vcov(quick, ~firm)"}),
     "Newey-West": ("fit.vcov(rg.newey_west(lags=4))", "NeweyWest(fit, 4, prewhite = FALSE)", {"statsmodels": "sm.stats.sandwich_covariance.cov_hac(fit, 4)"}),
-    "hatvalues": ("fit.hatvalues()", "hatvalues(fit)", {"statsmodels": "fit.get_influence().hat_matrix_diag"}),
-    "fit and hatvalues": ("rg.lm(formula, data).hatvalues()", "hatvalues(lm(formula, data))", {"hea": "hea.R.hatvalues(hea.models.lm(formula, own))"}),
+    "hatvalues": ("fit.hatvalues()", "hatvalues(fit)", {"statsmodels": "fit.get_influence().hat_matrix_diag", "hea": "hea.R.hatvalues(fit)"}),
     "rstudent": ("fit.rstudent()", "rstudent(fit)", {}),
     "cooks_distance": ("fit.cooks_distance()", "cooks.distance(fit)", {"statsmodels": "fit.get_influence().cooks_distance"}),
     "dffits": ("fit.dffits()", "dffits(fit)", {}),
@@ -114,28 +116,38 @@ def prepare(r, workload, folder):
     return names | own | modules | {"path": Path(folder, "python")}
 
 
-def time_python(library, code, names):
+def fitter(library, names):
     formula, data = names["formula"], names["data"]
-    fitters = {
+    return {
         "regress": lambda: rg.lm(formula, data),
         "statsmodels": lambda: smf.ols(formula, data).fit(),
         "pyfixest": lambda: pyfixest.feols(formula, data, vcov="iid"),
         "hea": lambda: hea.models.lm(formula, names["own"]),
-    }
-    return timed(eval(f"lambda fit: {code}", names), fitters[library])
+    }[library]
+
+
+def time_python(library, code, names):
+    return timed(eval(f"lambda fit: {code}", names), fitter(library, names))
 
 
 def run(r, size, names):
+    fits = {"R": r.timed("lm(formula, data)"), "fixest": r.timed("feols(formula, data)")}
+    for library in ("regress", "statsmodels", "pyfixest", "hea"):
+        fits[library] = timed(lambda fit: fit(), partial(fitter, library, names))
     fastest = {}
-    for call, (ours, in_r, others) in CALLS.items():
-        if chosen(f"{call} @ {size}"):
+    for call, (code, in_r, others) in CALLS.items():
+        if chosen(case := f"{call} @ {size}"):
             peers = {"R": r.timed(in_r)}
             peers |= {
-                name: r.timed(code) if name == "fixest" else time_python(name, code, names)
-                for name, code in others.items()
+                name: r.timed(theirs) if name == "fixest" else time_python(name, theirs, names)
+                for name, theirs in others.items()
             }
             fastest[call] = min(timing.seconds for timing in peers.values())
-            yield compared(f"{call} @ {size}", time_python("regress", ours, names), peers)
+            row = compared(case, ours := time_python("regress", code, names), peers)
+            if re.search(r"\bfit\b", code):
+                together = min(fits[name].seconds + peers[name].seconds for name in peers)
+                row["with the fit"] = together / (fits["regress"].seconds + ours.seconds)
+            yield row
     if fastest.keys() >= set(PARTS_OF_CHECK):
         parts = Timing(sum(fastest[part] for part in PARTS_OF_CHECK), None)
         yield compared(

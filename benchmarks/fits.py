@@ -11,10 +11,8 @@ import numpy as np
 import pandas as pd
 import polars as pl
 from peers import PEERS, fit_ours, race
-from timing import R, chosen, compared, peak_megabytes, record
+from timing import R, chosen, compared, record
 from workloads import WORKLOADS, Workload
-
-import regress as rg
 
 QUICKEST = ("R", "fixest", "hea")  # the other two are never the fastest at these shapes
 BASE = Workload(300_000, 8, (6,))
@@ -26,7 +24,7 @@ def variations():
     yield "text column", formula, data.astype({"g0": str}), {}
     yield "5% missing", formula, data.assign(x1=data.x1.mask(random.random(len(data)) < 0.05)), {}
     yield "weights", formula, data.assign(w=random.uniform(1, 3, len(data))), {"weights": "w"}
-    yield "poly", "y ~ poly(x0, 4) + x1 + g0", data, {"peers": ("R", "fixest", "hea")}
+    yield "poly", "y ~ poly(x0, 4) + x1 + g0", data, {}
     yield "splines", "y ~ ns(x0, df = 5) + bs(x1, df = 6) + g0", data, {"peers": ("R", "fixest")}
     whole = data.assign(**(100 * data.filter(like="x")).astype(int))
     yield "integer columns", formula, whole, {}
@@ -64,15 +62,6 @@ def absorbed(r):
     r.load(data)
     code = "coeftable(feols(y ~ x0 + x1 + x2 + x3 + x4 | g0 + g1, data, vcov = 'iid'))"
     return compared("levels, absorbed", fit_ours(workload.formula, data), {"fixest": r.timed(code)})
-
-
-def peak_memory(name, rows):
-    workload = WORKLOADS[name]._replace(rows=rows)
-    data = workload.data()
-    seconds = fit_ours(workload.formula, data).seconds
-    peak = peak_megabytes(lambda: rg.lm(workload.formula, data).summary().coefficients)
-    sizes = {"data MB": data.memory_usage().sum() / 1e6, "peak MB above it": peak}
-    return {"case": f"{name}, {rows:,} rows", "ms": 1000 * seconds, **sizes}
 
 
 def in_new_processes(programs, runs=9):
@@ -130,16 +119,6 @@ if __name__ == "__main__":
                 for name, f, data, options in variations()
                 if chosen(f"inputs: {name}")
             ],
-        )
-    if chosen("memory"):
-        record(
-            "memory",
-            [
-                peak_memory(name, WORKLOADS[name].rows * times)
-                for name in ("tall", "levels")
-                for times in (1, 10)
-            ],
-            show=True,
         )
     if chosen("start-up"):
         record("start-up", start_up(), show=True)

@@ -8,7 +8,7 @@ import warnings
 import glum
 import statsmodels.api as sm
 import statsmodels.formula.api as smf
-from timing import R, check_agreement, chosen, compared, peak_megabytes, record, timed
+from timing import R, check_agreement, chosen, compared, record, timed
 from workloads import generalized
 
 import regress as rg
@@ -50,8 +50,7 @@ def race(r, case, family, *shape):
     }
     for name, timing in peers.items():
         check_agreement(f"{case}: {name}", ours.value.iloc[:, :2], timing.value, 1e-3, 1e-4)
-    peak = peak_megabytes(lambda: rg.glm(formula, data, family=family).summary().coefficients)
-    return compared(case, ours, peers) | {"peak / data": peak * 1e6 / data.memory_usage().sum()}
+    return compared(case, ours, peers)
 
 
 if __name__ == "__main__":
