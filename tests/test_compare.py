@@ -102,6 +102,12 @@ def test_likelihoods_of_other_data_are_not_shown(change):
     assert "No likelihoods" in table.to_latex()
 
 
+def test_likelihoods_of_other_rows_with_the_same_responses_are_not_shown():
+    twice = DATA.iloc[[*range(300)] * 2].reset_index()
+    halves = [rg.lm("y ~ x", twice, subset=np.arange(300) + start) for start in (0, 300)]
+    assert "AIC" not in rows(rg.compare(*halves))
+
+
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="there is no TeX")
 def test_the_latex_compiles(tmp_path):
     fit = rg.lm("y ~ `[a]_%$&` * g + I(z^2)", DATA.rename(columns={"x": "[a]_%$&"}))

@@ -159,6 +159,13 @@ def test_inference_and_selection(cluster, tmp_path):
     assert str(rg.load(tmp_path / "model.json").summary()) == str(fit.summary())
 
 
+def test_clusters_span_partitions_beside_a_wide_factor(monkeypatch):
+    call = "rg.lm('y ~ x + C(k)', d, vcov=rg.cluster('w'))"
+    monkeypatch.setattr("regress.design.matrix.WIDE_CELLS", 0)
+    monkeypatch.setattr("regress.inference.sandwich._FEW_ROWS", 0)
+    assert_same_estimates(call, partitioned())
+
+
 def test_a_pickle_holds_no_partition():
     data = dd.from_pandas(DATA.assign(note="a secret"), npartitions=3)
     for result in (

@@ -110,6 +110,11 @@ def test_the_box_cox_interval_is_where_the_profile_drops_by_the_critical_value(a
     )
 
 
+def test_a_box_cox_interval_may_have_no_ends():
+    fit = rg.lm("I(1000 + y) ~ x", mixed(20))
+    assert fit.boxcox().interval == (-np.inf, np.inf)
+
+
 class TestCheck:
     @pytest.mark.parametrize("formula", CLEAN_FORMULAS)
     @pytest.mark.parametrize("n", [50, 1000])

@@ -40,6 +40,16 @@ def test_an_argument_is_never_ignored(small, term):
         rg.model_matrix(f"~ {term}", small)
 
 
+@pytest.mark.parametrize("day", [np.datetime64("2024-01-03"), pd.Timestamp("2024-01-03").date()])
+def test_a_constant_may_be_a_date_or_a_logical(day):
+    data = {"t": pd.date_range("2024", periods=4)}
+    assert column("I((t >= day) == flag)", data, day=day, flag=np.False_) == [1, 1, 0, 0]
+
+
+def test_a_constant_is_compared_in_the_precision_of_its_column():
+    assert column("I(x == 0.1)", {"x": np.float32([0.1, 0.2])}) == [1, 0]
+
+
 def test_text_and_factors_become_numbers_as_in_r():
     assert column('as.numeric(ifelse(hp == "?", NA, hp))', {"hp": ["130", "?", "95"]}) == [130, 95]
     unused = {"f": pd.Categorical(list("acd"), list("abcd"))}
@@ -130,6 +140,21 @@ class TestOwnFunctions:
         assert_allclose(
             fit.predict({"g": pd.Categorical(["c"])}), fit.fitted[data.g == "c"].iloc[0]
         )
+
+    def test_a_function_may_take_an_expression_and_give_columns_or_labels(self):
+        data, env = mixed(), {
+            "powers": lambda v, each: np.power.outer(v.to_numpy(), each),
+            "band": lambda v: np.where(v > 5, "high", "low"),
+        }  # fmt: skip
+        fit = rg.lm("y ~ powers(x / 2, c(1, 2)) + band(z)", data, env=env)
+        plain = rg.lm("y ~ I(x / 2) + I(x^2 / 4) + I(z <= 5)", data)
+        assert_allclose(fit.coef, plain.coef)
+        assert_allclose(fit.predict(data[:9]), plain.fitted[:9])
+
+    def test_a_result_of_groupby_is_matched_by_its_labels(self):
+        data = mixed()
+        found = column("f(x, g)", data, f=lambda x, g: x.groupby(g).apply(lambda v: 2 * v))
+        assert found == (2 * data.x).tolist()
 
     def test_a_function_whose_global_has_changed_is_refused(self, small):
         knot = [3]

@@ -26,6 +26,11 @@ class TestResponse:
         fit = rg.glm("y ~ x", small.assign(y=response), family="binomial")
         assert_allclose(fit.coef, [-2.14439822, 0.32990742])
 
+    def test_a_declared_level_counts_though_no_row_has_it(self):
+        data = {"y": pd.Categorical(["yes"] * 3, ["no", "yes"])}
+        with pytest.warns(rg.RegressWarning, match="separated"):
+            assert rg.glm("y ~ 1", data, family="binomial").coef.item() == np.inf
+
     def test_the_display_names_the_success(self, small):
         fit = rg.glm("h ~ x", small, family="binomial")
         assert all("chance of v, against u" in each._repr_html_() for each in (fit, fit.summary()))
@@ -74,6 +79,13 @@ class TestIteration:
         assert_allclose(
             rg.glm("y ~ x", data, family="Gamma").coef, [0.59873703, -0.07001469], rtol=1e-4
         )
+
+    @pytest.mark.parametrize("right", ["0 + g + x", "x | g"])
+    def test_such_a_step_without_an_intercept(self, right):
+        y = [1.1, 0.6, 2.3, 1.4, 3.8, 2.2, 40, 3.1]
+        data, options = {"x": range(1, 9), "y": y, "g": list("aabbabab")}, {"family": "Gamma"}
+        fit, plain = (rg.glm(f"y ~ {each}", data, **options) for each in (right, "x + g"))
+        assert_allclose(fit.fitted, plain.fitted, rtol=1e-4)
 
     def test_a_log_link_needs_no_start_for_responses_below_zero(self):
         fit = rg.glm("I(y - 3) ~ x", DATA, family="gaussian", link="log", tol=1e-14)
@@ -271,6 +283,13 @@ def test_cross_validation_gives_the_deviance_and_the_error_rate():
     )
 
 
+@pytest.mark.parametrize("family", ["gaussian", "Gamma", "inverse.gaussian"])
+def test_the_aic_of_a_step_is_that_of_its_model(family):
+    fit = rg.glm("y ~ x + u", DATA, family=family, link="log")
+    chosen = rg.step(fit)
+    assert_allclose(chosen.steps["AIC"], [fit.aic, chosen.aic], rtol=1e-6)
+
+
 def test_models_of_other_families_are_not_nested():
     fit = rg.glm("count ~ x", DATA, family="poisson")
     for other in (fit.update(". ~ . + z", link="sqrt"), rg.lm("count ~ x + z", DATA)):
@@ -307,6 +326,16 @@ class TestCheck:
             [name for _ in range(300) for name in self.report(random, family, n=n).flagged]
         )
         assert flags.value_counts().max() <= 0.05 * 300
+
+    def test_the_evidence_is_farringtons_statistic_and_a_score_test_of_the_link(self):
+        fit = rg.glm("count ~ x", DATA, family="poisson", tol=1e-14)
+        evidence, mu = fit.check().table["evidence"], fit.fitted
+        excess = (((DATA["count"] - mu) ** 2 - (DATA["count"] - mu)) / mu).sum()
+        assert f"p = {stats.chi2.sf(excess, fit.df_residual):.2g}" in evidence["Overdispersion"]
+        data = DATA.assign(r=fit.working_residuals, mu=mu)
+        score = rg.lm("r ~ x + I(log(mu)^2)", data, weights="mu").anova().table["Sum Sq"].iloc[1]
+        scale = max(1, (fit.pearson_residuals**2).sum() / fit.df_residual)
+        assert f"p = {stats.chi2.sf(score / scale, 1):.2g}" in evidence["Wrong link"]
 
     @pytest.mark.filterwarnings("ignore:the data are separated")
     @pytest.mark.parametrize(

@@ -73,6 +73,26 @@ def test_a_number_of_zeros_and_ones_is_compared_like_a_factor():
     assert_allclose(*fits)
 
 
+def test_an_offset_adds_its_slope_to_the_average_effect():
+    fit = rg.lm("y ~ z + offset(log(z))", DATA)
+    assert fit.average_effects("z").iloc[0, 0] == pytest.approx(fit.coef["z"] + (1 / DATA.z).mean())
+
+
+@pytest.mark.parametrize("name", ["w", "C(w)"])
+def test_a_factor_made_of_numbers_is_compared_with_its_own_baseline(name):
+    fit = rg.lm("y ~ x + C(w)", DATA, contrasts={"C(w)": "contr.SAS"})
+    assert_allclose(fit.average_effects(name).iloc[:, :2], fit.summary().coefficients.iloc[2:, :2])
+
+
+def test_dates_may_be_held_fixed_or_be_levels():
+    data = DATA.assign(day=pd.Timestamp("2024") + pd.to_timedelta(DATA.w, "D"))
+    fit, new = rg.lm("y ~ g + day", data), {"g": list("abc"), "day": data.day.min()}
+    assert_allclose(fit.means("g", at={"day": "2024-01-02"})["Estimate"], fit.predict(new))
+    assert_allclose(
+        rg.lm("y ~ C(day)", data).means("day")["Estimate"], data.groupby("day").y.mean()
+    )
+
+
 def test_a_ratio_has_the_error_of_the_delta_method():
     fit = rg.lm("y ~ x * z", DATA, vcov="HC1")
     a, b = fit.coef[["x", "x:z"]]
@@ -91,6 +111,8 @@ def test_hypotheses_as_people_type_them():
     assert fit.test([[0, 1, 0, 0, 0, 0]], rhs=[2]).statistic == pytest.approx(
         fit.test("z = 2").statistic
     )
+    labelled = fit.test(pd.Series({"z:gb": 2, "z": -1})).statistic
+    assert labelled == pytest.approx(fit.test("2 * z:gb = z").statistic)
     assert fit.confint("g:z").index.tolist() == ["z:gb", "z:gc"]
 
 

@@ -178,6 +178,25 @@ def test_leaving_out_each_row_without_a_penalty_is_that_of_lm():
     assert_allclose(found.table.iloc[0], [expected.mse, expected.se])
 
 
+@pytest.mark.parametrize("family", RESPONSES)
+def test_the_share_explained_is_that_of_each_model(family):
+    path = rg.lasso(f"{RESPONSES[family]} ~ x + g", DATA, family=family)
+    null = rg.glm(f"{RESPONSES[family]} ~ 1", DATA, family=family).deviance
+    explained = np.array([1 - path.model(lam).deviance / null for lam in path.lambdas])
+    assert_allclose(path.table["explained"], explained, atol=1e-9)
+    gains = np.diff(explained) / explained[1:]
+    assert gains[-1] < 1e-5 <= gains[:-1].min()  # glmnet's rule for the end of a path
+
+
+def test_a_path_too_large_to_solve_at_once_is_the_same(monkeypatch):
+    def losses():
+        return rg.lasso("won ~ x + g", DATA, family="binomial").cross_validate(folds="w").table
+
+    expected = losses()
+    monkeypatch.setattr("regress.estimators.penalized.newton._MOST_CELLS", 300)
+    assert_allclose(losses(), expected, atol=1e-8)
+
+
 def test_a_wide_factor_on_many_rows():
     data = outcomes(9000).assign(k=lambda d: d.index % 40)
     dummies = pd.get_dummies(data[["y", "x", "k"]], columns=["k"], drop_first=True, dtype=float)

@@ -135,6 +135,28 @@ def test_the_plane_and_the_criteria_are_drawn():
     assert path.plot("bic").axes[0].lines[0].get_xdata() == path.table.bic.idxmin()
 
 
+def test_a_grouping_may_be_a_number():
+    fit = rg.lm("y ~ x + C(w)", mixed())
+    lines = rg.plots.fitted_line(fit, by="w").lines
+    curves = [line for line in lines if line.get_linestyle() == "-"]
+    for w, curve in zip((1, 2, 3), curves, strict=True):
+        assert_allclose(curve.get_ydata(), fit.predict({"x": curve.get_xdata(), "w": w}))
+
+
+def test_each_panel_shows_the_measures_that_it_names():
+    fit = rg.lm("y ~ x + g", mixed(50))
+    hat, cooks, standardized = fit.hatvalues(), fit.cooks_distance(), fit.rstandard()
+    panels = {
+        1: (fit.fitted, fit.residuals),
+        3: (fit.fitted, standardized.abs() ** 0.5),
+        5: (hat, standardized),
+        6: (hat / (1 - hat), cooks),
+    }
+    for number, expected in panels.items():
+        dots = next(line for line in fit.plot(number).axes[0].lines if line.get_marker() == "o")
+        assert_allclose(dots.get_data(), expected)
+
+
 def test_the_smooth_ignores_an_outlier():
     x = np.linspace(0, 1, 100)
     nodes, smooth = lowess(x, 2 * x + 0.01 * np.sin(90 * x) + 50 * (x == x[50]))

@@ -72,3 +72,25 @@ def test_numeric_levels_match_whatever_their_type(small):
 def test_the_order_of_levels_is_remembered(small, term):
     fit = rg.lm(f"y ~ {term}", small.astype({"g": "category"}))
     assert_allclose(fit.predict({"g": ["c"]}), fit.fitted[2])
+
+
+def test_the_rows_of_the_fit_may_get_other_weights(small):
+    fit = rg.lm("y ~ x", small, weights="1/w", subset="z > 2")
+    own, expected = (
+        fit.predict(rows, interval="prediction", weights="z") for rows in (None, small[small.z > 2])
+    )
+    pd.testing.assert_frame_equal(own, expected)
+
+
+def test_zeros_and_ones_may_stand_for_a_logical(small):
+    fit = rg.lm("y ~ b", small.assign(b=small.x > 4))
+    assert_allclose(fit.predict({"b": [0, 1]}), fit.coef.cumsum())
+    with pytest.raises(rg.DataError, match="column 'b' holds"):
+        fit.predict({"b": [0, 2]})
+
+
+def test_the_robust_error_of_a_term_is_that_of_its_centred_columns(small):
+    fit = rg.lm("y ~ poly(x, 2) + z", small)
+    columns, vcov = fit.model_matrix().iloc[:, 1:3], fit.vcov("HC1").iloc[1:3, 1:3]
+    found = fit.predict(type="terms", se_fit=True, vcov="HC1")["se.fit"]["poly(x, 2)"]
+    assert_allclose(found**2, (columns @ vcov * columns).sum(axis=1))

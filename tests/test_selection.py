@@ -192,6 +192,12 @@ class TestCrossValidation:
         by_fold = ((data.y - result.predictions) ** 2).groupby(data.fold).mean()
         assert_allclose([result.mse, result.se], [by_fold.mean(), by_fold.sem()])
 
+    def test_folds_may_be_given_for_all_rows_or_for_those_used(self):
+        data = mixed(60).assign(fold=lambda d: d.index % 5)
+        fit = rg.lm("y ~ x", data, subset="z > 3")
+        given = "fold", data.fold.to_numpy(), data.fold[data.z > 3].to_numpy()
+        assert len({fit.cross_validate(folds=each).mse for each in given}) == 1
+
     def test_a_saturated_training_fit_still_has_held_out_errors(self):
         data = {"x": [0, 1, 2], "y": [0, 1, 4]}
         assert rg.lm("y ~ x", data).cross_validate(folds=[0, 1, 2]).mse == pytest.approx(3)

@@ -61,6 +61,19 @@ def test_an_edit_never_changes_an_answer(holder, rows, name):
             assert_allclose(found, wanted, rtol=1e-9)
 
 
+@pytest.mark.parametrize("dtype", ["category", object, "Int64", "datetime64[ns, UTC]"])
+def test_an_edit_of_any_kind_of_column_never_changes_an_answer(dtype):
+    data = mixed(300_000)[["y", "x", "k"]].astype({"k": dtype})
+    fit, expected = (rg.lm("y ~ x", each) for each in (data, data.copy()))
+    data.loc[:9000, "k"] = data.k[0]
+    try:
+        found = fit.vcov(rg.cluster("k"))
+    except rg.DataError as error:
+        assert "the data changed after the fit, in column 'k'" in str(error)  # noqa: PT017
+    else:
+        assert_allclose(found, expected.vcov(rg.cluster("k")))
+
+
 def test_vectors_and_constants_are_copied(small):
     weights, rows, groups, knots = (
         small.w.to_numpy(float, copy=True),

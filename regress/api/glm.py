@@ -234,10 +234,6 @@ class GeneralizedModel(Inference, Margins, Reporting, Diagnostics, Selection, Re
         kept = self._env if env is None else env
         change = Change(formula, data, options, vcov, scope_of(kept), env is not None)
         return self._like(updated(self._fit, estimator, change), kept)
-        kept = self._env if env is None else env
-        return self._like(
-            updated(self._fit, estimator, change, scope_of(kept), env is not None), kept
-        )
 
     def _sections(self) -> Sequence[Section]:
         fit = self._fit

@@ -18,10 +18,6 @@ class Estimates(NamedTuple):
     values: Floats
     gradients: Floats  # rank by values
 
-    def mapped(self, values: Floats, slopes: Floats) -> "Estimates":
-        """Return a function of each value, given its values and slopes there."""
-        return Estimates(values, self.gradients * slopes)
-
     def errors(self, covariance: Covariance) -> Floats:
         """Return the standard errors."""
         return covariance.errors_of(self.gradients)
