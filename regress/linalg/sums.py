@@ -90,25 +90,12 @@ def _hypotheses(solution: Solution, columns: Ints) -> Floats:
     staying = ~np.isin(np.flatnonzero(solution.aliased), columns)
     shares = solution.shares[own]
     if solution.intercept and 0 in columns:
-        shares[own == 0] = _intercept_shares(solution)
+        shares[own == 0] = solution.intercept_shares
     shares, rows = shares[:, staying], solution.root[own] * solution.norms[own, None]
     if not shares.any():
         return rows
     reached, sizes, _ = np.linalg.svd(shares, full_matrices=len(shares) > shares.shape[1])
     return reached[:, np.count_nonzero(sizes > 1e-7 * sizes[0]) :].T @ rows
-
-
-def _intercept_shares(solution: Solution) -> Floats:
-    """Return the intercept's row of `shares`, for columns that are not shifted."""
-    aliased, shift = solution.aliased, solution.shift[:-1]
-    own = solution.dependence[0] + shift[aliased] - shift[solution.kept] @ solution.dependence
-    lengths = np.maximum(column_norms(solution.triangle)[aliased], 1e-300) / solution.norms[0]
-    sizes = (
-        lengths
-        + np.abs(shift[aliased])
-        + np.abs(shift[solution.kept]) @ np.abs(solution.dependence)
-    )
-    return np.where(np.abs(own) > 1e-7 * sizes, own / np.maximum(lengths, 1e-7 * sizes), 0)
 
 
 def _appended(solution: Solution, base: Ints, columns: Ints) -> tuple[int, float]:
