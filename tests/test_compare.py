@@ -72,6 +72,9 @@ def test_the_cells_are_each_models_own_numbers():
     assert table.iloc[4].tolist() == [
         f"({fit.tidy(vcov=kind).std_error[1]:.2f})" for kind in ("HC3", None)
     ]
+    table = rg.compare(fit, exponentiate=True, digits=3).table
+    assert table.iloc[2, 0] == f"({np.exp(fit.coef.iloc[0]) * fit.se.iloc[0]:.3f})"
+    assert "90% confidence intervals" in str(rg.compare(fit, conf_int=True, level=0.9))
     low, high = np.exp(fit.confint("u", level=0.9).iloc[0])
     table = rg.compare(
         fit, conf_int=True, level=0.9, exponentiate=True, digits=3, stars=False

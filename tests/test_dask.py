@@ -146,7 +146,7 @@ def test_inference_and_selection(cluster, tmp_path):
         "fit.confint()", "fit.anova(type=2).table", "fit.anova(type=3).table",
         "fit.test('x = z').p_value",
         "fit.vif()", "fit.vcov('HC3')", "fit.vcov(rg.cluster('k', 'g', fix=True))",
-        "fit.pairwise('g')",
+        "fit.pairwise('g')", "fit.glance()", "fit.slopes('x')", "fit.average_effects()",
         "rg.step(fit, scope='C(k)').coef", "rg.anova(fit.update('. ~ . - u'), fit).table",
     ):  # fmt: skip
         assert_allclose(
@@ -155,6 +155,8 @@ def test_inference_and_selection(cluster, tmp_path):
             err_msg=call,
         )
     assert_same_fit(*(rg.subsets("y ~ .", data).best("bic") for data in (partitioned(), DATA)))
+    assert "AIC" in rg.compare(fit, expected).table.index  # so the responses are seen to agree
+    assert "missing values in x (100), g (100)" in fit._repr_html_()
     fit.save(tmp_path / "model.json")
     assert str(rg.load(tmp_path / "model.json").summary()) == str(fit.summary())
 

@@ -52,6 +52,14 @@ def test_the_verdict_has_three_ways(seed, memory, verdict):
     assert f"verdict: {verdict}" in str(test)
 
 
+def test_a_verdict_against_negative_or_either_correlation():
+    fit = rg.lm("e ~ x", mixed(50).assign(e=lambda d: d.u + 2 * (-1) ** d.index))
+    tests = [fit.durbin_watson(alternative=side) for side in ("greater", "less", "two.sided")]
+    assert [test.verdict for test in tests] == ["keep", "reject", "reject"]
+    assert tests[2].dL == fit.durbin_watson(alpha=0.025).dL
+    assert "bounds at 5%" in str(tests[2])
+
+
 def test_a_large_fit_names_its_approximation():
     fit = rg.lm("y ~ x", mixed(400))
     assert "normal approximation" in str(fit.durbin_watson())
@@ -108,6 +116,16 @@ def test_the_box_cox_interval_is_where_the_profile_drops_by_the_critical_value(a
     assert_allclose(
         np.interp(result.interval, result.profile.index, result.profile), -1.92, atol=0.02
     )
+
+
+def test_a_weighted_box_cox_power_gives_the_least_scaled_rss(auto):
+    power = rg.lm("mpg ~ weight", auto, weights="year - 69").boxcox().power
+    scaled = auto.mpg / np.exp(np.log(auto.mpg).mean())
+    rss = [
+        rg.lm("t ~ weight", auto.assign(t=scaled**each / each), weights="year - 69").rss
+        for each in power + np.array([-0.002, 0, 0.002])
+    ]
+    assert np.argmin(rss) == 1
 
 
 def test_a_box_cox_interval_may_have_no_ends():
@@ -171,6 +189,10 @@ class TestCheck:
         assert problems <= set(fit.check().flagged)
         assert problems & set(fit.update(vcov="HC1").check().flagged) == {"Correlated errors"}
         assert not problems & set(fit.update(vcov=rg.cluster("year")).check().flagged)
+
+    def test_the_vif_of_a_factor_is_for_one_of_its_columns(self):
+        fit = rg.lm("y ~ x + C(k)", mixed().eval("x = x + k"))
+        assert f"largest VIF {fit.vif()['VIF']['x']:.3g}," in str(fit.check())
 
     def test_an_exact_dependence_is_named(self):
         finding = rg.lm("y ~ x + z + I(x + 2 * z)", mixed()).check().table.loc["Collinearity"]

@@ -278,6 +278,7 @@ class TestAfterTheFit:
 def test_cross_validation_gives_the_deviance_and_the_error_rate():
     result = rg.glm("won ~ x", DATA, family="binomial").cross_validate(folds=5, seed=0)
     assert result.error_rate == pytest.approx(((result.predictions > 0.5) != DATA.won).mean())
+    assert result.mse == pytest.approx(((result.predictions - DATA.won) ** 2).mean())
     assert result.deviance == pytest.approx(
         -2 * np.log(np.abs(1 - DATA.won - result.predictions)).mean()
     )

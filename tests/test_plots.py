@@ -3,6 +3,7 @@ import io
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy import stats
 
 import regress as rg
 from regress.plots.smooth import lowess
@@ -146,7 +147,9 @@ def test_a_grouping_may_be_a_number():
 def test_each_panel_shows_the_measures_that_it_names():
     fit = rg.lm("y ~ x + g", mixed(50))
     hat, cooks, standardized = fit.hatvalues(), fit.cooks_distance(), fit.rstandard()
+    order = np.argsort(standardized.to_numpy())
     panels = {
+        2: (stats.norm.ppf((np.arange(50) + 0.5) / 50), standardized.iloc[order]),
         1: (fit.fitted, fit.residuals),
         3: (fit.fitted, standardized.abs() ** 0.5),
         5: (hat, standardized),
@@ -155,6 +158,15 @@ def test_each_panel_shows_the_measures_that_it_names():
     for number, expected in panels.items():
         dots = next(line for line in fit.plot(number).axes[0].lines if line.get_marker() == "o")
         assert_allclose(dots.get_data(), expected)
+
+
+def test_the_smooth_is_that_of_r():
+    x = np.arange(12.0)
+    assert_allclose(
+        lowess(x, np.sin(x) + 4 * (x == 5))[1][[0, 5, 11]],
+        [0.5907840803, -0.0048852661, -0.7446980107],
+        rtol=1e-6,
+    )
 
 
 def test_the_smooth_ignores_an_outlier():

@@ -24,6 +24,7 @@ def test_quasi_separation():
     assert fit.drop1().table.loc["treated", "Pr(>Chi)"] == pytest.approx(0.016815, rel=1e-4)
     assert_allclose(fit.predict({"treated": [0, 1, -1]}), [0.375, 1, 0])
     assert fit.average_effects()["Estimate"].item() == pytest.approx(0.625)
+    assert fit.means("treated", at={"treated": [-1, 1]})["Estimate"].tolist() == [0, 1]
     assert "Inf" in str(fit.summary())
     with pytest.raises(rg.RegressError, match="likelihood-ratio"):
         fit.test("treated")

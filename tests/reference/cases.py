@@ -61,6 +61,8 @@ FORMULAS = {
         "Sales ~ asin(Age/80) + acos(Price/200) + atan(Income/50) + asinh(Advertising)",
         "Sales ~ qlogis(Age/90) + plogis(Price, 100, 10) + stats::poly(Income, 2) + splines::ns(CompPrice, 2)",
         "Sales ~ factor(Education, exclude = 10:11) + cut(Age, 3, labels = FALSE) + scale(Price, FALSE)",
+        "Sales ~ ns(Advertising, 4) + cut(Education, c(10, 13, 18), right = FALSE, include.lowest = TRUE) + I(Age %in% seq(30, 60, 3))",
+        "Sales ~ bs(pmin(Advertising, 10), df = 7)",
         "Sales ~ C(ShelveLoc, contr.treatment(3, base = 2)) + cut(Income, c(0, 50.55, 200), dig.lab = 2)",
         "Sales ~ factor(ShelveLoc, labels = 'L') + round(Price, -1) + bs(Age, df = 4, intercept = TRUE) - 1",
     ],
@@ -113,6 +115,7 @@ INFERENCE = {
     "fit.predict(type='terms').head(2)": "head(predict(fit, type = 'terms'), 2)",
     **{f"np.diag(fit.vcov('HC{i}'))": f"diag(vcovHC(fit, 'HC{i}'))" for i in range(4)},
     "np.diag(fit.vcov(rg.newey_west(lags=5)))": "diag(NeweyWest(fit, 5, prewhite = FALSE))",
+    "np.diag(fit.vcov(rg.newey_west()))": "diag(NeweyWest(fit, floor(4 * 4^(2/9)), prewhite = FALSE))",
     "np.diag(fit.vcov(rg.cluster('Age', 'Education')))": "diag(vcovCL(fit, ~ Age + Education, type = 'HC1'))",
     "fit.summary(vcov='HC3').f_test.statistic": "waldtest(fit, . ~ 1, vcov = vcovHC(fit))$F[2]",
     **{
@@ -215,6 +218,11 @@ CASES += [
             "fit.predict(type='terms', interval='confidence')['lwr'].head(2)": "head(predict(fit, type = 'terms', interval = 'confidence')$lwr, 2)",
             "fit.predict(type='terms', interval='confidence')['upr'].head(2)": "head(predict(fit, type = 'terms', interval = 'confidence')$upr, 2)",
             "fit.test('USYes * 2 + ShelveLocGood / 4 = 1').statistic": "linearHypothesis(fit, '2 USYes + 0.25 ShelveLocGood = 1')$F[2]",
+            **{
+                f"fit.pairwise('ShelveLoc', by='US', at={{'Price': 300}}, adjust='{name}')[['p adj', 'upr']].to_numpy()": f"with(summary(pairs(emmeans(fit, 'ShelveLoc', by = 'US', at = list(Price = 300))), adjust = '{name}', infer = TRUE), cbind(p.value, -lower.CL, deparse.level = 0))"
+                for name in ("bonferroni", "sidak", "holm")
+            },
+            "fit.test('USYes = ShelveLocGood = 2').statistic": "linearHypothesis(fit, c('USYes = 2', 'ShelveLocGood = 2'))$F[2]",
             "rg.anova(fit)": "shown(anova(fit))",
             "rg.anova(fit.update('. ~ US + ShelveLoc'), fit, vcov='HC1').table": "waldtest(update(fit, . ~ US + ShelveLoc), fit, vcov = vcovHC(fit, 'HC1'))",
         },
@@ -284,6 +292,23 @@ CASES += [
     ),
     generalized("Carseats", f"Advertising ~ {RIGHT}", "quasipoisson", after_glm("F")),
     generalized("Carseats", f"CompPrice ~ {RIGHT}", "Gamma", after_glm("F")),
+    generalized("Carseats", f"Population ~ {RIGHT}", "poisson", {"fit.loglik": "c(logLik(fit))"}),
+    generalized(
+        "Carseats",
+        "US ~ Price * Age",
+        "binomial",
+        {
+            "fit.slopes('Price', at={'Age': 30}).iloc[0, :2].to_numpy().round(7)": "round(unlist(summary(emtrends(fit, ~ Age, 'Price', at = list(Age = 30), regrid = 'response', delta.var = 1e-4))[2:3]), 7)"
+        },
+    ),
+    Case(
+        "Carseats",
+        (
+            "fit = rg.glm('cbind(Advertising, Education) ~ Price', data, family='binomial', weights='Age')",
+            "fit <- glm(cbind(Advertising, Education) ~ Price, binomial, data, weights = Age)",
+        ),
+        {"fit.summary()": "shown(summary(fit))"},
+    ),
     generalized(
         "Carseats",
         "I(Sales > 12) ~ 0 + Price + Age",
