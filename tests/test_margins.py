@@ -84,6 +84,11 @@ def test_a_factor_made_of_numbers_is_compared_with_its_own_baseline(name):
     assert_allclose(fit.average_effects(name).iloc[:, :2], fit.summary().coefficients.iloc[2:, :2])
 
 
+def test_an_average_effect_does_not_depend_on_the_coding():
+    fits = (rg.lm("y ~ x + g", DATA, contrasts=each) for each in (None, {"g": "contr.helmert"}))
+    assert_allclose(*(fit.average_effects("g") for fit in fits))
+
+
 def test_dates_may_be_held_fixed_or_be_levels():
     data = DATA.assign(day=pd.Timestamp("2024") + pd.to_timedelta(DATA.w, "D"))
     fit, new = rg.lm("y ~ g + day", data), {"g": list("abc"), "day": data.day.min()}
