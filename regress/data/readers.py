@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-import narwhals as nw
 import numpy as np
 import pandas as pd
 
@@ -46,6 +45,8 @@ def _dict_frame(data: Mapping[Any, Any]) -> pd.DataFrame:
 
 
 def _other_frame(data: object, lasting: bool) -> Dataset:
+    import narwhals as nw  # slow to import
+
     frame = nw.from_native(data, pass_through=True)
     if not isinstance(frame, nw.DataFrame):
         advice = " Call .collect() on it first." * isinstance(frame, nw.LazyFrame)
