@@ -59,13 +59,18 @@ def checksums(columns: Mapping[str, Column]) -> Checksums:
     """Hash each column, and then the rows that they form, in a way that ignores row order."""
     words = [(name, bits) for name, column in columns.items() for bits in _words(column)]
     sums: Checksums = Counter()
-    for start in range(0, len(words[0][1]) if words else 0, _CACHED_ROWS):
-        rows = np.zeros_like(words[0][1][start : start + _CACHED_ROWS])
+    n = len(words[0][1]) if words else 0
+    # A Dask worker gives freed memory straight back, so new arrays would cost more than the sums.
+    buffers = np.empty((2, min(n, _CACHED_ROWS)), np.uint64)
+    for start in range(0, n, _CACHED_ROWS):
+        rows, folded = buffers[:, : n - start]
+        rows[:] = 0
         for name, bits in words:
-            folded = _folded(bits[start : start + _CACHED_ROWS])
-            sums[name,] += int(folded.sum())
+            sums[name,] += int(_fold(bits[start : start + _CACHED_ROWS], folded).sum())
             rows ^= folded
-        sums[(*sorted(columns), "")] += int(_folded(_folded(rows * _ODD) * _ODD).sum())
+        _fold(np.multiply(rows, _ODD, out=rows), folded)
+        _fold(np.multiply(folded, _ODD, out=folded), rows)
+        sums[(*sorted(columns), "")] += int(rows.sum())
     return sums
 
 
@@ -92,11 +97,11 @@ def _words(column: Column) -> NDArray[np.uint64]:
     return np.append(hashes, np.uint64(0)).take(column.values)[None]
 
 
-def _folded(bits: NDArray[np.uint64]) -> NDArray[np.uint64]:
+def _fold(bits: NDArray[np.uint64], out: NDArray[np.uint64]) -> NDArray[np.uint64]:
     """Copy the high bits onto the low ones, where a sum cannot lose them by overflow."""
-    folded = bits >> np.uint64(32)
-    folded ^= bits
-    return folded
+    np.right_shift(bits, np.uint64(32), out=out)
+    out ^= bits
+    return out
 
 
 def _bits(values: NDArray[Any]) -> NDArray[Any]:
