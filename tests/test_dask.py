@@ -3,6 +3,7 @@ import pickle
 import signal
 from collections import Counter
 from contextlib import contextmanager
+from uuid import uuid4
 
 import numpy as np
 import pytest
@@ -48,7 +49,8 @@ def partitioned(data=DATA, cuts=CUTS["ragged"], seen=None):
             seen(i)
         return data[cuts[i] : cuts[i + 1]]
 
-    return dd.from_map(part, range(len(cuts) - 1), meta=data[:0])
+    # Without a label of its own, Dask may reuse an equal frame, which reports to another test.
+    return dd.from_map(part, range(len(cuts) - 1), meta=data[:0], label=uuid4().hex)
 
 
 @contextmanager
