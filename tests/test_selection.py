@@ -165,6 +165,12 @@ class TestStep:
             chosen = rg.step(rg.lm("y ~ 1", data), scope="~ x + u + z")
         assert_same_fit(chosen, rg.lm(chosen.formula, data[5:]))
 
+    def test_new_terms_may_use_the_callers_names(self):
+        fit, knot = rg.lm("y ~ z", mixed()), 4
+        tables = fit.add1("pmax(x, knot)").table, fit.add1(f"pmax(x, {knot})").table
+        assert_allclose(*tables)
+        assert "pmax(x, knot)" in rg.step(fit, scope="pmax(x, knot)").coef
+
     def test_an_aliased_term_goes_first(self):
         assert rg.step(rg.lm("y ~ x + z + I(x + z)", mixed())).steps["Step"][1] == "- I(x + z)"
 

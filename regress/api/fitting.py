@@ -37,10 +37,10 @@ def scope_of(env: Scope | None) -> Scope:
 
 
 def read_call(
-    estimator: Estimator, formula: object, data: object, options: Options
+    estimator: Estimator, formula: object, data: object, options: Options, lasting: bool = True
 ) -> tuple[Request, Data]:
-    """Return the request that a call makes, and a snapshot of its data."""
-    text, snapshot = formula_text(formula), as_data(data, lasting=True)
+    """Return the request that a call makes, and its data: a snapshot, if they must be `lasting`."""
+    text, snapshot = formula_text(formula), as_data(data, lasting=lasting)
     absorbed = None if options.absorb is None else read_absorbed(options.absorb)
     request = estimator.read(text, besides(absorbed, snapshot.names))
     if absorbed and request.absorbed:

@@ -26,6 +26,7 @@ from regress.api.mixins.margins import Margins
 from regress.api.mixins.refitting import Refitting
 from regress.api.mixins.reporting import Reporting
 from regress.api.mixins.selection import Selection
+from regress.api.mixins.steady import steady
 from regress.api.mixins.variation import Variation
 from regress.api.model import Model
 from regress.api.pointers import calls_of
@@ -162,6 +163,7 @@ class GeneralizedModel(Inference, Margins, Reporting, Diagnostics, Selection, Re
         """
         return GeneralizedSummary(covariance_of(self._fit, vcov))
 
+    @steady
     def check(self) -> Check:
         """Look for six common problems. In R: ``performance::check_model``.
 

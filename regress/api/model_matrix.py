@@ -41,7 +41,6 @@ def model_matrix(
     1          1.0  2.0  1.0
     2          1.0  3.0  0.0
     """
-    request, snapshot = read_call(
-        LeastSquares(), formula, data, Options(contrasts=contrasts, hierarchy=hierarchy)
-    )
-    return build(request, snapshot, scope_of(env)).matrix()
+    options = Options(contrasts=contrasts, hierarchy=hierarchy)
+    request, dataset = read_call(LeastSquares(), formula, data, options, lasting=False)
+    return build(request, dataset, scope_of(env)).matrix()

@@ -61,8 +61,8 @@ def triangle_of(matrix: Floats, above: Floats | None = None) -> Floats:
     above = np.zeros((width, width), order="F") if above is None else above
     if not matrix.size:
         return above
-    # Narrow panels keep LAPACK off its slow threads, which a small matrix does not wake.
-    panel = min(width if matrix.size < 5000 else max(width // 6, 4), 32, width)
+    # Even 18 columns in one panel wake scipy's threads, which then wait for numpy's to rest.
+    panel = min(max(width // 6, 4), 32, width)
     writable = matrix.flags.writeable
     return lapack.dtpqrt(0, panel, above, matrix, overwrite_a=True, overwrite_b=writable)[0]
 

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from regress.api.mixins.steady import steady
 from regress.api.results.boxcox import BoxCox
 from regress.api.results.hypotheses import DurbinWatson, HypothesisTest
 from regress.diagnostics import auxiliary
@@ -13,6 +14,7 @@ class Assumptions:
 
     _fit: Fit
 
+    @steady
     def durbin_watson(
         self,
         *,
@@ -49,6 +51,7 @@ class Assumptions:
         """
         return DurbinWatson(self._fit, alternative, alpha, exact)
 
+    @steady
     def breusch_godfrey(self, *, order: int = 1) -> HypothesisTest:
         """Test for correlation between the errors of nearby rows. In R: ``lmtest::bgtest``.
 
@@ -70,6 +73,7 @@ class Assumptions:
         title = f"Breusch-Godfrey test for serial correlation of order up to {order}"
         return HypothesisTest(self._fit, title, "LM test", test)
 
+    @steady
     def breusch_pagan(self) -> HypothesisTest:
         """Test whether the variance changes with the predictors. In R: ``lmtest::bptest``.
 
@@ -85,6 +89,7 @@ class Assumptions:
         test = auxiliary.breusch_pagan(self._fit)
         return HypothesisTest(self._fit, "studentized Breusch-Pagan test", "BP", test)
 
+    @steady
     def reset_test(self) -> HypothesisTest:
         """Test for non-linearity. In R: ``lmtest::resettest``.
 
@@ -99,6 +104,7 @@ class Assumptions:
         """
         return HypothesisTest(self._fit, "RESET test", "RESET", auxiliary.reset_test(self._fit))
 
+    @steady
     def boxcox(self, *, level: float = 0.95) -> BoxCox:
         """Find the best power of a positive response, from -5 to 5. In R: ``MASS::boxcox``.
 

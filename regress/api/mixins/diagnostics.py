@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from regress.api.mixins.steady import steady
 from regress.diagnostics.collinearity import vif_table
 from regress.diagnostics.influence import Influence
 from regress.estimators.fit import Fit
@@ -36,6 +37,7 @@ class Diagnostics:
         self._fit.need("leverage", "hatvalues()")
         return self._fit.series("leverage", "hatvalues", weighted_only=True)
 
+    @steady
     def rstandard(self) -> pd.Series:
         """Return the standardized residuals. In R: ``rstandard(fit)``.
 
@@ -50,6 +52,7 @@ class Diagnostics:
         """
         return Influence(self._fit).series("standardized", "rstandard")
 
+    @steady
     def rstudent(self) -> pd.Series:
         """Return the studentized residuals. In R: ``rstudent(fit)``.
 
@@ -64,6 +67,7 @@ class Diagnostics:
         """
         return Influence(self._fit).series("studentized", "rstudent")
 
+    @steady
     def cooks_distance(self) -> pd.Series:
         """Return Cook's distances. In R: ``cooks.distance(fit)``.
 
@@ -78,6 +82,7 @@ class Diagnostics:
         """
         return Influence(self._fit).series("cooks_distance", "cooks_distance")
 
+    @steady
     def dffits(self) -> pd.Series:
         """Return each row's pull on its own fit. In R: ``dffits(fit)``.
 
@@ -92,6 +97,7 @@ class Diagnostics:
         """
         return Influence(self._fit).series("dffits", "dffits")
 
+    @steady
     def covratio(self) -> pd.Series:
         """Return each row's effect on precision. In R: ``covratio(fit)``.
 
@@ -106,6 +112,7 @@ class Diagnostics:
         """
         return Influence(self._fit).series("covratio", "covratio")
 
+    @steady
     def dfbetas(self) -> pd.DataFrame:
         """Return each row's pull on each coefficient. In R: ``dfbetas(fit)``.
 
@@ -120,6 +127,7 @@ class Diagnostics:
         """
         return Influence(self._fit).dfbetas()
 
+    @steady
     def outlier_test(self, *, alpha: float = 0.05) -> pd.DataFrame:
         """Test the largest studentized residuals. In R: ``car::outlierTest``.
 
@@ -163,6 +171,7 @@ class Diagnostics:
         """
         return vif_table(self._fit)
 
+    @steady
     def plot(
         self,
         which: int | str | Sequence[int | str] = (1, 2, 3, 5),

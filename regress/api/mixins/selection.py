@@ -6,6 +6,7 @@ import pandas as pd
 
 from regress.api.arguments import Folds, Formula, Seed
 from regress.api.fitting import scope_of
+from regress.api.mixins.steady import steady
 from regress.api.results.anova import neighbours
 from regress.api.results.resampling import CrossValidation
 from regress.estimators.fit import Fit
@@ -101,6 +102,7 @@ class Selection:
             covariance, "additions", addition_table(covariance, scope, scope_of(self._env))
         )
 
+    @steady
     def cross_validate(self, *, folds: Folds | None = None, seed: Seed = None) -> CrossValidation:
         """Estimate the error on new rows. In R: ``boot::cv.glm``.
 
