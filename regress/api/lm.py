@@ -22,12 +22,12 @@ from regress.api.mixins.margins import Margins
 from regress.api.mixins.refitting import Refitting
 from regress.api.mixins.reporting import Reporting
 from regress.api.mixins.selection import Selection
-from regress.api.mixins.steady import steady
 from regress.api.mixins.variation import Variation
 from regress.api.model import Model
 from regress.api.results.anova import ROMAN
 from regress.api.results.check import Check
 from regress.api.results.summary import LinearSummary
+from regress.api.steady import steady
 from regress.design.request import Options
 from regress.diagnostics.check import check
 from regress.estimators.fit import Fit

@@ -2,9 +2,9 @@
 
 from typing import Literal
 
-from regress.api.mixins.steady import steady
 from regress.api.results.boxcox import BoxCox
 from regress.api.results.hypotheses import DurbinWatson, HypothesisTest
+from regress.api.steady import steady
 from regress.diagnostics import auxiliary
 from regress.estimators.fit import Fit
 

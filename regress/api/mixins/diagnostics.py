@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from regress.api.mixins.steady import steady
+from regress.api.steady import steady
 from regress.diagnostics.collinearity import vif_table
 from regress.diagnostics.influence import Influence
 from regress.estimators.fit import Fit

@@ -6,9 +6,9 @@ import pandas as pd
 
 from regress.api.arguments import Folds, Formula, Seed
 from regress.api.fitting import scope_of
-from regress.api.mixins.steady import steady
 from regress.api.results.anova import neighbours
 from regress.api.results.resampling import CrossValidation
+from regress.api.steady import steady
 from regress.estimators.fit import Fit
 from regress.inference.covariance import CovarianceKind, covariance_of
 from regress.report.printout import Anova
