@@ -315,7 +315,7 @@ def test_spellings(spelling):
         ("y ~ x | unit | z", "ivreg"),
         ("y ~ x + (1 | unit)", "no random effects"),
         ("y ~ x | offset(z)", "before the bar"),
-        ("y ~ x | name", "differ only by spaces or case"),
+        ("y ~ x | name", r"(?s)differ only by spaces or case.*\^\^\^\^"),
         ("y ~ x * g + x:z | unit", "lacks its margin z.*x \\* z | unit"),
     ],
 )

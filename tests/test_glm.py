@@ -49,7 +49,7 @@ class TestResponse:
         ("response", "family", "message"),
         [
             ("g", "binomial", "needs two levels, and g has 'a', 'b', 'c'"),
-            ("ifelse(x > 3, 'Yes', 'yes')", "binomial", "spaces or case"),
+            ("ifelse(x > 3, 'Yes', 'yes')", "binomial", r"(?s)spaces or case.*\^\^\^"),
             ("w %% 3", "binomial", "from 0 to 1.* it is 2, and so on, in rows 1, 5"),
             ("cbind(w, 4 - w)", "binomial", "count is negative in row 9"),
             ("x - 2", "poisson", "zero or more, but it is -1 in row 0"),

@@ -40,9 +40,12 @@ def absorption_of(
     for term, index in zip(terms.written, levels, strict=True):
         for key, own in zip(term, getattr(index, "levels", [index]), strict=True):
             if key in texts:
-                name = terms.variables[key].label
-                otherwise = f"absorb C({name}) to make each distinct value a level."
-                refuse_lookalikes(name, own.tolist(), otherwise)
+                node = terms.variables[key]
+                otherwise = f"absorb C({node.label}) to make each distinct value a level."
+                try:
+                    refuse_lookalikes(node.label, own.tolist(), otherwise)
+                except DataError as error:
+                    raise node.error(str(error), DataError) from None
     labels = map(terms.label, terms.written)
     return Absorption(tuple(map(Grouping, labels, levels, map(len, levels))))
 

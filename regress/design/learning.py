@@ -131,7 +131,10 @@ def _outcomes(request: Request, levels: Levels) -> tuple[str, ...]:
         return ()
     if len(labels) == 1 and levels.order == "given":
         labels = levels.in_order(only_used=False)
-    refuse_lookalikes(node.label, labels)
+    try:
+        refuse_lookalikes(node.label, labels)
+    except DataError as error:
+        raise node.error(str(error), DataError) from None
     if len(labels) != 2:
         raise node.error(
             f"a binomial response needs two levels, and {node.label} has {listing(labels)}. Say "
