@@ -82,18 +82,17 @@ class Solution:
         shares = self.dependence * self.norms[:, None] / np.maximum(lengths, 1e-300)
         return np.where(np.abs(shares) > _SHARE, shares, 0)
 
-    @property
-    def intercept_shares(self) -> Floats:
-        """The intercept's row of `shares`, for columns that are not shifted."""
-        shift, kept, dependence = (
-            self.shift[:-1][self.aliased],
-            self.shift[self.kept],
-            self.dependence,
-        )
-        own = dependence[0] + shift - kept @ dependence
+    @cached_property
+    def unshifted_shares(self) -> Floats:
+        """`shares` for the columns of X, which differ only in the intercept's row."""
+        if not self.intercept:
+            return self.shares
+        shift, kept = self.shift[:-1][self.aliased], self.shift[self.kept]
+        own = self.dependence[0] + shift - kept @ self.dependence
         lengths = np.maximum(column_norms(self.triangle)[self.aliased], 1e-300) / self.norms[0]
-        least = 1e-7 * (lengths + np.abs(shift) + np.abs(kept) @ np.abs(dependence))
-        return np.where(np.abs(own) > least, own / np.maximum(lengths, least), 0)
+        least = 1e-7 * (lengths + np.abs(shift) + np.abs(kept) @ np.abs(self.dependence))
+        first = np.where(np.abs(own) > least, own / np.maximum(lengths, least), 0)
+        return np.vstack([first, self.shares[1:]])
 
     @cached_property
     def root(self) -> Floats:
@@ -128,10 +127,7 @@ class Solution:
 
     def tied_to(self, lost: Bools) -> Bools:
         """Mark some aliased columns, and the others on which they depend."""
-        shares = (
-            np.vstack([self.intercept_shares, self.shares[1:]]) if self.intercept else self.shares
-        )
-        return lost | (self.padded(shares[:, lost[self.aliased]].any(axis=1)) > 0)
+        return lost | (self.padded(self.unshifted_shares[:, lost[self.aliased]].any(axis=1)) > 0)
 
     def unshift(self, shifted: Floats) -> Floats:
         """Turn coefficients of the kept columns of Z into those of X."""

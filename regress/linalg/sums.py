@@ -88,10 +88,8 @@ def _hypotheses(solution: Solution, columns: Ints) -> Floats:
         return solution.root[columns]
     own = np.searchsorted(solution.kept, columns[~solution.aliased[columns]])
     staying = ~np.isin(np.flatnonzero(solution.aliased), columns)
-    shares = solution.shares[own]
-    if solution.intercept and 0 in columns:
-        shares[own == 0] = solution.intercept_shares
-    shares, rows = shares[:, staying], solution.root[own] * solution.norms[own, None]
+    shares = solution.unshifted_shares[own][:, staying]
+    rows = solution.root[own] * solution.norms[own, None]
     if not shares.any():
         return rows
     reached, sizes, _ = np.linalg.svd(shares, full_matrices=len(shares) > shares.shape[1])
