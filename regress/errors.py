@@ -3,8 +3,12 @@
 import difflib
 import sys
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from types import FrameType
+
+_quiet = ContextVar("quiet", default=False)
 
 
 class RegressError(ValueError):
@@ -33,11 +37,23 @@ class HierarchyWarning(RegressWarning):
 
 def warn(message: str, category: type[RegressWarning] = RegressWarning) -> None:
     """Warn at the user's line, however deep in the package the cause was found."""
+    if _quiet.get():
+        return
     frame: FrameType | None = sys._getframe()
     level = 1
     while frame and frame.f_globals.get("__name__", "").startswith(("regress.", "functools")):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, category, stacklevel=level)
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """Give no warnings in this thread. Python's own filters are shared by all threads."""
+    token = _quiet.set(True)
+    try:
+        yield
+    finally:
+        _quiet.reset(token)
 
 
 def listing(items: Sequence[object], most: int = 8) -> str:

@@ -1,6 +1,7 @@
 """The levels of absorbed factors. There may be millions, so they stay arrays, never labels."""
 
 from collections.abc import Collection, Sequence
+from threading import Lock
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,9 @@ from regress.errors import DataError, counted, listing, warn
 from regress.formula.syntax import Node
 from regress.linalg.arrays import Ints
 from regress.transforms.evaluate import Role
+
+# An Index fills its hash table on first use, and shows it half filled to any other thread.
+_lookup = Lock()
 
 
 class Groups(NamedTuple):
@@ -56,7 +60,8 @@ def coded(request: Request, absorption: Absorption, frame: Frame, role: Role, qu
     for grouping, (own, levels) in zip(
         absorption.groupings, groups_in(request, frame), strict=True
     ):
-        places = grouping.levels.get_indexer(levels)
+        with _lookup:
+            places = grouping.levels.get_indexer(levels)
         if role == "new" and request.unseen == "error" and places.min(initial=0) < 0:
             new = [":".join(map(label_of, np.ravel(each))) for each in levels[places < 0][:9]]
             raise DataError(

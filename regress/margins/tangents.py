@@ -1,6 +1,5 @@
 """How the columns of the model matrix move with one numeric predictor."""
 
-import warnings
 from collections.abc import Iterator, Mapping
 from functools import partial
 
@@ -12,7 +11,7 @@ from regress.data.dataset import Dataset
 from regress.design.layout import Layout
 from regress.design.predictors import label_columns
 from regress.design.spec import Spec
-from regress.errors import RegressError, RegressWarning
+from regress.errors import RegressError, quietly
 from regress.formula.syntax import Node
 from regress.linalg.arrays import Floats, Ints
 from regress.margins.derivatives import derivative
@@ -63,6 +62,5 @@ def _moved(
     taken = {each: column.take(rows) for each, column in columns.items() if each != name}
     own = Column(columns[name].kind, x, zone=columns[name].zone)
     data = Dataset.of(taken | {name: own}, pd.RangeIndex(len(x)))
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", RegressWarning)  # a step may cross a boundary knot
+    with quietly():  # a step may cross a boundary knot
         return np.atleast_2d(Evaluator(data, spec.bindings, "new").variable(node).numbers())

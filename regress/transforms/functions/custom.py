@@ -99,6 +99,8 @@ class Call(NamedTuple):
         labels, fresh = frame.index, pd.RangeIndex(len(index))
         if (extra := labels.nlevels - index.nlevels) > 0:  # groupby puts its keys first
             labels = labels.droplevel(list(range(extra)))
+        if labels.equals(index):
+            return frame
         matched = labels.is_unique and labels.nlevels == index.nlevels
         at = labels.get_indexer(index) if matched else np.array([-1])
         matched = at.min() >= 0 and index.is_unique
@@ -109,8 +111,6 @@ class Call(NamedTuple):
                 pd.DataFrame(Call(given, self.keywords)._result(function))
             ):
                 return frame
-        if labels.equals(index):
-            return frame
         if not matched:
             raise DataError(
                 "the function's result has other labels than the data, or repeated ones in another "
