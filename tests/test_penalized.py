@@ -9,6 +9,8 @@ from numpy.testing import assert_allclose
 from scipy import special
 
 import regress as rg
+from regress.linalg.homotopy import lasso_path
+from regress.linalg.quadratics import Weighted
 from tests.simulate import outcomes
 
 DATA = outcomes()
@@ -82,6 +84,32 @@ def test_every_solution_is_optimal(family, alpha, shape, seed):
     assert worst_fault(path, data, family, alpha, standardize, free, data.u * ("u" in extra)) < 1e-8
     if alpha:
         assert path.table["nonzero"].iloc[0] == len(free) < path.table["nonzero"].iloc[1]
+
+
+@pytest.mark.parametrize("alpha", [0.02, 0.7])
+@pytest.mark.parametrize("family", RESPONSES)
+def test_wide_data_at_lambdas_far_apart(family, alpha):
+    data = awkward(40, 900, 2)
+    terms = " + ".join(data.columns.drop(["y", "won", "count", "w", "u"]))
+    formula, options = f"{RESPONSES[family]} ~ {terms}", {"family": family, "weights": "w"}
+    path = rg.elastic_net(formula, data, alpha=alpha, lambdas=[99, 0.1, 0.099, 1e-6], **options)
+    assert worst_fault(path, data, family, alpha) < 1e-9
+    for lam in (0.04, 0.5):  # from the solution above, and from the one below
+        own = rg.elastic_net(formula, data, alpha=alpha, lambdas=[lam], **options)
+        assert_allclose(path.model(lam).fitted, own.model(lam).fitted, atol=1e-7)
+
+
+def test_the_knots_alone_give_the_lasso():
+    """What follows them would mend any fault, and show it only by being slow."""
+    random = np.random.default_rng(0)
+    x, y, weights = random.normal(size=(150, 40)), random.normal(size=40), random.random((3, 40))
+    right, lambdas = weights * y @ x.T, np.geomspace(10, 0.01, 30)
+    found = lasso_path(Weighted(x, weights, np.ones((3, 150))), right, np.ones((3, 150)), lambdas)
+    pulls = (y - found @ x) * weights[:, None] @ x.T / lambdas[:, None]
+    used = np.abs(found) > 1e-12
+    assert (used[:, :-1] & ~used[:, 1:]).any()  # some columns leave again
+    assert np.abs(pulls).max() < 1 + 1e-6
+    assert_allclose(pulls[used], np.sign(found[used]), atol=1e-6)
 
 
 @pytest.mark.parametrize("shape", [(90, 8), (36, 130)])

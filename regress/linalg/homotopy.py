@@ -15,6 +15,7 @@ from regress.linalg.quadratics import Quadratics
 
 _LEAST_PIVOT = 1e-10  # a column with less that is its own depends on the active ones
 _STEPS_PER_COLUMN = 10
+_DELAYED = 16  # changes of rank one cost little more together than one does alone
 
 
 class _Active:
@@ -24,6 +25,8 @@ class _Active:
         size = matrices.most_rank + 1
         self._matrices, self.all, self.top = matrices, np.arange(count), 1
         self._inverse = np.zeros((count, size, size))
+        self._updates, self._shared = np.zeros((2, count, _DELAYED, size))
+        self._delayed = 0
         self._starts, self._shape = self.all[:, None] * width, (count, width)
         self.slots, self._empty = np.zeros((count, size), np.intp), np.ones((count, size), bool)
 
@@ -33,26 +36,43 @@ class _Active:
         """Add a `column` or drop a `slot`. Return the slots changed, and who could add."""
         every, slot = self.all, np.where(dropping, slot, self._empty.argmax(axis=1))
         self.top = top = max(self.top, int(slot.max()) + 1)
-        inverse, slots = self._inverse[:, :top, :top], self.slots[:, :top]
-        slots[every, slot] = column
-        products = self._matrices.entries(every, slots, column[:, None])
-        update = (inverse @ products)[..., 0]
-        pivot = products[every, slot, 0] - np.einsum("ij,ij->i", update, products[..., 0])
-        update[every, slot] = -1
+        self.slots[every, slot] = column
+        products = self._matrices.entries(every, self.slots[:, :top], column[:, None])
+        if len(at := np.flatnonzero(dropping)):
+            products[at] = np.arange(top)[:, None] == slot[at, None, None]
+        update = self.solve(products)[..., 0]
+        inner = np.einsum("ij,ij->i", update, products[..., 0])
+        pivot = products[every, slot, 0] - inner
         adding = adding & (pivot > _LEAST_PIVOT)
         share = adding / np.maximum(pivot, _LEAST_PIVOT)
-        if len(at := np.flatnonzero(dropping)):
-            update[at] = inverse[at, slot[at]]
-            share[at] = -1 / update[at, slot[at]]
-        inverse += update[:, :, None] * (update * share[:, None])[:, None]
+        update[every, slot] = -1
         if len(at):
-            inverse[at, slot[at]] = inverse[at, :, slot[at]] = 0
+            share[at] = -1 / inner[at]
+        self._update(update, share)
+        if len(at):
+            self._inverse[at, slot[at]] = self._inverse[at, :, slot[at]] = 0
+            self._updates[at, :, slot[at]] = self._shared[at, :, slot[at]] = 0
         self._empty[every, slot] = ~adding
         return slot, adding
 
     def solve(self, right: Floats) -> Floats:
         """Return the solutions for some right sides, all with shape (problems, slots, sides)."""
-        return self._inverse[:, : self.top, : self.top] @ right[:, : self.top]
+        (inverse, left, later), right = self._parts(), right[:, : self.top]
+        return inverse @ right + left @ (later @ right)
+
+    def _parts(self) -> tuple[Floats, Floats, Floats]:
+        """Return the inverse as the first of three, plus the product of the others."""
+        top, own = self.top, np.s_[:, : self._delayed, : self.top]
+        return self._inverse[:, :top, :top], self._updates[own].swapaxes(1, 2), self._shared[own]
+
+    def _update(self, vector: Floats, share: Floats) -> None:
+        if self._delayed == _DELAYED:
+            inverse, left, right = self._parts()
+            inverse += left @ right
+            self._delayed = 0
+        place = np.s_[:, self._delayed, : self.top]
+        self._updates[place], self._shared[place] = vector, vector * share[:, None]
+        self._delayed += 1
 
     def times(self, solution: Floats) -> Floats:
         """Return the whole matrix times a vector in the slots."""

@@ -12,7 +12,7 @@ import numpy as np
 
 from regress.errors import DataError
 from regress.estimators.links import Link
-from regress.estimators.penalized.penalty import Scaled, by_halves, first_guesses
+from regress.estimators.penalized.penalty import Scaled, first_guesses
 from regress.linalg.active_set import minimize
 from regress.linalg.arrays import Bools, Floats, Ints, gram_of
 from regress.linalg.quadratics import Grams, Quadratics, Weighted
@@ -37,7 +37,7 @@ class Piece(NamedTuple):
     def take(self, at: Any) -> "Piece":
         """Return some of the rows."""
         offset = None if self.offset is None else self.offset[at]
-        return Piece(self.columns[:, at], self.y[at], offset, self.weights[at])
+        return Piece(self.columns[:, at], self.y[at], offset, self.weights[..., at])
 
     def parts(self, points: int) -> Iterator[tuple[slice, "Piece"]]:
         """Yield the rows in parts whose predictors, at so many points, stay in the cache."""
@@ -55,6 +55,10 @@ class Piece(NamedTuple):
             linear += self.offset
         return linear
 
+    def pulls(self, link: Link, points: Floats) -> Floats:
+        """Return the product of each column with the weighted residuals, at each point."""
+        return (self.y - link.mean(self.linear(points))) * self.weights @ self.columns.T
+
 
 class Passes(Protocol):
     """Add up a task's results over the pieces of some rows."""
@@ -63,12 +67,11 @@ class Passes(Protocol):
 
 
 class Training(NamedTuple):
-    """The rows to fit."""
+    """The rows to fit. Wide ones are one piece, with a row of weights for each problem."""
 
-    total: Passes
+    rows: Passes | Piece
     weight: float
     mean: float  # of the response
-    wide: Piece | None = None  # all the rows, if their cross-products are not to be formed
 
 
 class Curvatures(NamedTuple):
@@ -91,8 +94,6 @@ class Likelihood(NamedTuple):
     ) -> tuple[Floats, Curvatures | None]:
         """Return the coefficients for each lambda, from one `start` for all or one for each."""
         starts = np.broadcast_to(start, (len(lambdas), start.shape[-1]))
-        if self.training.wide is not None:
-            return by_halves(lambda at, own: _Newton(self, lambdas[at]).run(own), starts), None
         if starts.size * start.shape[-1] > _MOST_CELLS and len(lambdas) > 1:
             half = len(lambdas) // 2
             first = self.solve(lambdas[:half], starts[:half] if start.ndim > 1 else start, None)[0]
@@ -102,36 +103,43 @@ class Likelihood(NamedTuple):
         newton = _Newton(self, lambdas, curvatures)
         return newton.run(starts), newton.curvatures
 
+    def run(self, lambdas: Floats, starts: Floats) -> Floats:
+        """Return the coefficients for each row of `scaled`, which has its own lambda and start."""
+        return _Newton(self, lambdas).run(starts)
+
 
 class _Newton:
-    """The iteration, on scaled columns. Each lambda has a point, and a trial beyond it."""
+    """The iteration, on scaled columns. Each problem has a point, and a trial beyond it."""
 
     def __init__(
         self, problem: Likelihood, lambdas: Floats, curvatures: Curvatures | None = None
     ) -> None:
         training, link, scaled, self._tolerance = problem
-        self._training, self._link, self._scaled = training, link, scaled
-        self._scales, count = scaled.scales[0], len(lambdas)
+        count, width = len(lambdas), scaled.scales.shape[1]
+        self._training, self._link = training, link
+        self._scaled = Scaled(*(np.broadcast_to(each, (count, width)) for each in scaled))
         # Dividing the objective by this brings a Hessian's diagonal near one.
         self._variance = float(link.slopes(link.of(np.array([training.mean])))[0])
-        self._lambdas, width = lambdas / self._variance, len(self._scales)
+        self._lambdas, self._scales = lambdas / self._variance, self._scaled.scales
         self._points, self._trials, self._pulls = np.zeros((3, count, width))
         self._sizes, self._stale = np.full(count, np.inf), np.full(count, curvatures is None)
-        shape = (count, len(training.wide.y)) if training.wide else (count, width, width)
+        rows = training.rows
+        shape = (count, len(rows.y)) if isinstance(rows, Piece) else (count, width, width)
         pool, which = curvatures or (np.zeros(shape), np.arange(count))
         self.curvatures = Curvatures(pool.copy(), which[:count].copy())
 
     def run(self, starts: Floats) -> Floats:
         """Return the coefficients for each lambda."""
-        self._trials[:] = starts / np.where(self._scales > 0, self._scales, np.inf)
+        self._trials[:] = self._scaled.of(starts)
         todo = np.arange(len(self._lambdas))
-        cheap = self._training.wide is not None  # then a Hessian is only its weights
+        cheap = isinstance(self._training.rows, Piece)  # then a Hessian is only its weights
+        alike = not cheap and bool(self._stale.all() and (starts == starts[0]).all())
         with (
             progress("lambdas", len(todo)) as advance,
             np.errstate(over="ignore", invalid="ignore"),
         ):
             for passes in range(_MOST_PASSES):
-                cold = passes == 0 and bool(self._stale.all() and (starts == starts[0]).all())
+                cold = passes == 0 and alike
                 shared = 1 if cheap else max(_SHARED >> max(passes // 3 - 1, 0), 1)
                 if len(moving := self._try(todo, len(todo) if cold else shared, cold)):
                     errors = self._step(moving, cold)
@@ -147,10 +155,15 @@ class _Newton:
         training, (pool, which), renewed = self._training, self.curvatures, todo[self._stale[todo]]
         _, first, counts = np.unique(renewed // shared, return_index=True, return_counts=True)
         owners = renewed[first + (0 if cold else counts // 2)]
-        trials, places = self._trials[todo[:1] if cold else todo], np.searchsorted(todo, owners)
-        task = partial(_derivatives, self._link, trials * self._scales, places, bool(training.wide))
-        found = training.total(task) / (training.weight * self._variance)
-        pulls = np.zeros((len(todo), 1)) + found[: trials.size].reshape(trials.shape) * self._scales
+        tried, places = todo[:1] if cold else todo, np.searchsorted(todo, owners)
+        trials, rows = self._trials[tried] * self._scales[tried], training.rows
+        task = partial(_derivatives, self._link, trials, places, isinstance(rows, Piece))
+        if isinstance(rows, Piece):
+            found = task(rows._replace(weights=rows.weights[todo]))
+        else:
+            found = rows(task)
+        found /= training.weight * self._variance
+        pulls = found[: trials.size].reshape(trials.shape) * self._scales[todo]
         gains = self._gains(todo, pulls)
         sound = gains[places]
         pool[owners[sound]] = found[trials.size :].reshape(len(owners), *pool.shape[1:])[sound]
@@ -164,8 +177,8 @@ class _Newton:
         """Judge each step by the slopes at its ends, which keep more digits than a likelihood."""
         points, trials, scaled = self._points[at], self._trials[at], self._scaled
         step, sizes = trials - points, self._sizes[at]
-        costs = (np.abs(trials) - np.abs(points)) @ scaled.lasso[0]
-        costs += (step * (trials + points)) @ scaled.ridge[0] / 2
+        costs = np.einsum("ij,ij->i", np.abs(trials) - np.abs(points), scaled.lasso[at])
+        costs += np.einsum("ij,ij->i", step * (trials + points), scaled.ridge[at]) / 2
         first, last = (
             np.einsum("ij,ij->i", each, step) - self._lambdas[at] * costs
             for each in (self._pulls[at], pulls)
@@ -174,18 +187,19 @@ class _Newton:
 
     def _step(self, at: Ints, cold: bool) -> Floats:
         """Find the next trials, and return roughly how far they still are from the solutions."""
-        (pool, which), wide, scales = self.curvatures, self._training.wide, self._scales
+        (pool, which), rows, scales = self.curvatures, self._training.rows, self._scales
         used, own = np.unique(which[at], return_inverse=True)
         matrices: Quadratics
-        if wide is None:
-            matrices = Grams(pool[used] * scales * scales[:, None])
+        if isinstance(rows, Piece):
+            matrices = Weighted(rows.columns, pool[used], scales[used])
         else:
-            each = np.broadcast_to(scales, (len(used), len(scales)))
-            matrices = Weighted(wide.columns, pool[used], each)
+            matrices = Grams(pool[used] * np.outer(scales[0], scales[0]))
         points, lambdas = self._points[at], self._lambdas[at]
         right = self._pulls[at] + matrices.times(own, points)
-        guesses = first_guesses(matrices, right[:1], self._scaled, lambdas)[0] if cold else points
-        problems = self._scaled.problems(0 * own, right, lambdas)._replace(which=own)
+        guesses = points
+        if cold:
+            (guesses,) = first_guesses(matrices, right[:1], self._scaled.take(0), lambdas)
+        problems = self._scaled.problems(at, right, lambdas)._replace(which=own)
         self._trials[at] = minimize(matrices, problems, guesses)
         sizes = np.linalg.norm(self._trials[at] - points, axis=1)
         ratios = np.where(self._sizes[at] < np.inf, sizes / self._sizes[at], np.nan)

@@ -2,6 +2,7 @@
 
 import math
 from functools import cached_property, partial
+from operator import methodcaller
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from regress.estimators.penalized.division import Division
 from regress.estimators.penalized.newton import Curvatures, Likelihood, Piece, Training
 from regress.estimators.penalized.penalty import Penalty, Scaled, solve_path
 from regress.estimators.penalized.sets import Sets, Wide
+from regress.estimators.penalized.walk import Walk
 from regress.linalg.arrays import Bools, Floats
 from regress.progress import progress
 
@@ -137,13 +139,17 @@ class Path:
             scaled = self.penalty.scaled(sets.moments, self._is_gaussian)
             if isinstance(sets, Wide) and not self.penalty.alpha:
                 return self._rotating(sets, lambdas, scaled), None
+        tolerance = min(_TOLERANCE * (1 if sets.labels[0] is None else sets.rows), _LOOSEST)
+        # The Gaussian lasso alone is linear between its knots, which are quicker to follow.
+        if (wide := sets.wide) and (scaled.ridge.any() or not self._is_gaussian):
+            walk = Walk(wide, self.family.link, scaled, tolerance)
+            return walk.down(lambdas, np.atleast_2d(start)[0]), None
         if self._is_gaussian:
             return solve_path(*sets.quadratics(scaled.scales), scaled, lambdas), None
         points = np.empty((len(sets.labels), len(lambdas), start.shape[-1]))
         with progress("folds", len(points)) as advance:
             for k, own in enumerate(points):
-                training = Training(sets.passes(k), sets.weights[k], self._mean, sets.wide(k))
-                tolerance = min(_TOLERANCE * (1 if sets.labels[k] is None else sets.rows), _LOOSEST)
+                training = Training(sets.passes(k), sets.weights[k], self._mean)
                 problem = Likelihood(training, self.family.link, scaled.take(k), tolerance)
                 own[:], found = problem.solve(lambdas, start, curvatures)
                 advance(1)
@@ -207,14 +213,14 @@ class Path:
     def _default_lambdas(self, base: Floats) -> Floats:
         """Fall evenly in logs from the least lambda at which no penalized column is used."""
         sets, penalized = self._whole, ~self.penalty.free
-        scales, bounds, _ = self.penalty._replace(alpha=1).scaled(sets.moments, self._is_gaussian)
+        scaled = self.penalty._replace(alpha=1).scaled(sets.moments, self._is_gaussian)
+        scales, bounds, _ = scaled
         if self._is_gaussian:
             matrices, right = sets.quadratics(scales)
-            pulls = right - matrices.times(
-                np.arange(1), base / np.where(scales > 0, scales, np.inf)
-            )
+            pulls = right - matrices.times(np.arange(1), scaled.of(base))
         else:
-            pulls = sets.passes(0)(partial(_pulls, self.family, base)) * scales / sets.weights[0]
+            pulls = sets.passes(0)(methodcaller("pulls", self.family.link, base[None]))
+            pulls *= scales / sets.weights[0]
         largest = np.abs(pulls[:, penalized] / bounds[:, penalized]).max()
         if not (largest > 0 and sets.moments.variances[0, -1] > 0):
             raise DataError("there is nothing to fit: the response, or every column, is constant.")
@@ -235,11 +241,6 @@ def _useful(deviances: Floats) -> int:
     flat = np.diff(explained, prepend=-1) < _LEAST_GAIN * explained
     ends = np.flatnonzero((flat | (explained > _MOST_EXPLAINED))[_FEWEST - 1 :])
     return int(ends[0]) + _FEWEST if len(ends) else len(explained)
-
-
-def _pulls(family: Family, point: Floats, piece: Piece) -> Floats:
-    means = family.link.mean(piece.linear(point[None])[0])
-    return piece.columns @ ((piece.y - means) * piece.weights)
 
 
 def _deviances(family: Family, points: Floats, bound: float | None, piece: Piece) -> Floats:

@@ -3,7 +3,6 @@
 The columns are always [1, X] less a shift. Without an intercept, the first has a scale of zero.
 """
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +15,7 @@ from regress.linalg.quadratics import Grams, Quadratics, Weighted
 from regress.linalg.solution import DOUBLE_ROUNDING
 
 _CELLS = 200_000
-_FIRST_STRIDE = 32
+_FINEST_ROUGH = 1e-3  # a bound, for the largest pull, that single precision still tells apart
 
 
 class Moments(NamedTuple):
@@ -53,6 +52,10 @@ class Scaled(NamedTuple):
     def take(self, at: int) -> "Scaled":
         """Return the penalty of one problem."""
         return Scaled(*(each[at : at + 1] for each in self))
+
+    def of(self, points: Floats) -> Floats:
+        """Return the coefficients of the scaled columns."""
+        return points / np.where(self.scales > 0, self.scales, np.inf)
 
     def problems(self, which: Ints, right: Floats, lambdas: Floats) -> Problems:
         """Return some problems, each at its own lambda."""
@@ -98,11 +101,11 @@ class Penalty(NamedTuple):
 def first_guesses(matrices: Quadratics, right: Floats, scaled: Scaled, lambdas: Floats) -> Floats:
     """Return solutions with shape (problems, lambdas, columns); for an elastic net, the lasso's."""
     if scaled.lasso.any():
-        if isinstance(matrices, Weighted):
+        finest = lambdas[-1] * scaled.lasso[scaled.lasso > 0].min()
+        if isinstance(matrices, Weighted) and finest > _FINEST_ROUGH * np.abs(right).max():
             matrices = matrices._replace(rough=np.asfortranarray(matrices.columns, np.float32))
         return lasso_path(matrices, right, scaled.lasso, lambdas)
-    if not isinstance(matrices, Grams):
-        return np.zeros((len(right), len(lambdas), right.shape[1]))
+    assert isinstance(matrices, Grams)
     each = zip(matrices.stack, right, scaled.ridge, strict=True)
     return np.array([ridge_path(*own, lambdas) for own in each])
 
@@ -110,35 +113,11 @@ def first_guesses(matrices: Quadratics, right: Floats, scaled: Scaled, lambdas: 
 def solve_path(matrices: Quadratics, right: Floats, scaled: Scaled, lambdas: Floats) -> Floats:
     """Return the exact coefficients of the unscaled columns, for each problem and each lambda."""
     solutions = first_guesses(matrices, right, scaled, lambdas)
-
-    def solve(at: Ints, starts: Floats) -> Floats:
-        flat, step = starts.reshape(-1, right.shape[1]), _CELLS // right.shape[1]
-        for first in range(0, len(flat), step):
-            own = slice(first, min(first + step, len(flat)))
-            which, place = np.divmod(np.r_[own], len(at))
-            problems = scaled.problems(which, right[which], lambdas[at[place]])
-            flat[own] = minimize(matrices, problems, flat[own])
-        return flat.reshape(starts.shape)
-
-    if isinstance(matrices, Grams) or not scaled.ridge.any():
-        solutions = solve(np.arange(len(lambdas)), solutions)
-    else:
-        solutions = by_halves(solve, solutions)
+    flat, step = solutions.reshape(-1, right.shape[1]), _CELLS // right.shape[1]
+    for first in range(0, len(flat), step):
+        own = slice(first, min(first + step, len(flat)))
+        which, at = np.divmod(np.r_[own], len(lambdas))
+        flat[own] = minimize(matrices, scaled.problems(which, right[which], lambdas[at]), flat[own])
+    solutions = flat.reshape(solutions.shape)
     solutions *= scaled.scales[:, None]
-    return solutions
-
-
-def by_halves(solve: Callable[[Ints, Floats], Floats], starts: Floats) -> Floats:
-    """Solve for a few lambdas, and then for each between two solved ones, starting between those.
-
-    That saves most of the work where each change of the active columns is costly.
-    """
-    count, solutions = starts.shape[-2], np.empty_like(starts)
-    done = np.unique([*range(0, count, _FIRST_STRIDE), count - 1])
-    solutions[..., done, :] = solve(done, starts[..., done, :])
-    while len(gaps := np.flatnonzero(np.diff(done) > 1)):
-        before, after = done[gaps], done[gaps + 1]
-        middle = (solutions[..., before, :] + solutions[..., after, :]) / 2
-        solutions[..., (before + after) // 2, :] = solve((before + after) // 2, middle)
-        done = np.union1d(done, (before + after) // 2)
     return solutions

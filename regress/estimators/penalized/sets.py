@@ -34,8 +34,9 @@ class Sets(ABC):
     def squares(self, points: Floats) -> Floats:
         """Return the squared residuals of the judging rows, at each of each set's points."""
 
-    def wide(self, at: int) -> Piece | None:
-        """Return one set's rows, if it has far more columns than rows."""
+    @property
+    def wide(self) -> Piece | None:
+        """The rows with their shares of each set, if there are far more columns than rows."""
         return None
 
 
@@ -79,7 +80,7 @@ class Wide(Sets):
         columns, shares = self._piece.columns, self._piece.weights / self.weights[:, None]
         response = self._piece.y - (0 if self._piece.offset is None else self._piece.offset)
         right = shares * response @ columns.T * scales
-        if self.wide(0):
+        if self.wide:
             return Weighted(columns, shares, scales), right
         roots = zip(scales[:, :, None], np.sqrt(shares), strict=True)
         return Grams(np.array([gram_of(columns * scale * root) for scale, root in roots])), right
@@ -94,9 +95,11 @@ class Wide(Sets):
             [self.passes(at, True)(partial(_squares, own)) for at, own in enumerate(points)]
         )
 
-    def wide(self, at: int) -> Piece | None:
-        is_wide = len(self._piece.columns) > 1.2 * self.rows + 50
-        return self._piece._replace(weights=self._piece.weights[at]) if is_wide else None
+    @property
+    def wide(self) -> Piece | None:
+        if len(self._piece.columns) <= 1.2 * self.rows + 50:
+            return None
+        return self._piece._replace(weights=self._piece.weights / self.weights[:, None])
 
     def rotated(self, at: int, scaled: Scaled) -> tuple["Wide", Scaled, Floats]:
         """Return a ridge problem with no more penalized columns than rows, and the map back.
