@@ -19,7 +19,13 @@ class Findings(pd.DataFrame):
     notes: Sequence[str] = ()
 
     def __repr__(self) -> str:
-        return "\n".join([super().__repr__(), *[""] * bool(self.notes), *self.notes])
+        # In a terminal pandas would leave out the middle columns, where the p-values are.
+        table = self.to_string(
+            max_rows=pd.get_option("display.max_rows"),
+            min_rows=pd.get_option("display.min_rows"),
+            show_dimensions=pd.get_option("display.show_dimensions"),
+        )
+        return "\n".join([table, *[""] * bool(self.notes), *self.notes])
 
     def _repr_html_(self) -> str | None:
         table = super()._repr_html_()

@@ -146,3 +146,11 @@ def test_a_loaded_model_has_the_same_means(fit, tmp_path):
 def test_a_question_without_an_answer_is_explained(fit, call, message):
     with pytest.raises(rg.RegressError, match=message):
         eval(f"fit.{call}", {"fit": fit})
+
+
+def test_a_narrow_terminal_shows_every_column(monkeypatch):
+    monkeypatch.setenv("COLUMNS", "40")
+    effects = rg.lm("y ~ x * g", DATA).average_effects()
+    with pd.option_context("display.max_columns", 0):
+        assert "Pr(>|t|)" not in repr(pd.DataFrame(effects))
+        assert all(heading in repr(effects) for heading in effects.columns)
