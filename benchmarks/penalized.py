@@ -25,6 +25,7 @@ CASES = {
     "elastic net, lab": (0.5, "gaussian", 263, 19),
     "elastic net, mid": (0.5, "gaussian", 10_000, 50),
     "elastic net, wide": (0.5, "gaussian", 200, 5000),
+    "nearly ridge, wide": (0.02, "gaussian", 60, 7000),
     "lasso, Poisson": (1, "poisson", 20_000, 50),
     "lasso, logistic lab": (1, "binomial", 400, 19),
     "lasso, logistic wide": (1, "binomial", 200, 5000),

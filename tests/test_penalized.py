@@ -11,6 +11,7 @@ from scipy import special
 import regress as rg
 from regress.linalg.homotopy import lasso_path
 from regress.linalg.quadratics import Weighted
+from regress.linalg.systems import Formed, LowRank, system_of
 from tests.simulate import outcomes
 
 DATA = outcomes()
@@ -97,6 +98,22 @@ def test_wide_data_at_lambdas_far_apart(family, alpha):
     for lam in (0.04, 0.5):  # from the solution above, and from the one below
         own = rg.elastic_net(formula, data, alpha=alpha, lambdas=[lam], **options)
         assert_allclose(path.model(lam).fitted, own.model(lam).fitted, atol=1e-7)
+
+
+@pytest.mark.parametrize(("free", "kind"), [(0, LowRank), (3, LowRank), (40, Formed)])
+def test_a_system_in_the_rows_is_that_in_the_columns(free, kind):
+    random = np.random.default_rng(0)
+    x, weights, scales = (random.random(shape) for shape in [(50, 9), (2, 9), (2, 50)])
+    columns = np.array([random.permutation(50)[:40] for _ in range(2)])
+    real, (diagonal, sides) = np.arange(40) < [[40], [33]], random.random((2, 2, 40))
+    diagonal[0, 1 : 1 + free] = 1e-10
+    system = system_of(Weighted(x, weights, scales), np.arange(2), columns, real, diagonal)
+    assert isinstance(system, kind)
+    for i, solution in enumerate(system.solve(sides)):
+        used = (x * scales[i, :, None])[columns[i]] * real[i, :, None]
+        dense = used * weights[i] @ used.T + np.diag(diagonal[i])
+        assert_allclose(dense @ solution, sides[i], atol=1e-4 if kind is Formed else 1e-10)
+        assert_allclose(system.times(sides)[i], dense @ sides[i])
 
 
 def test_the_knots_alone_give_the_lasso():

@@ -12,6 +12,7 @@ import numpy as np
 from regress.errors import DataError
 from regress.linalg.arrays import Bools, Floats, Ints
 from regress.linalg.quadratics import Quadratics
+from regress.linalg.systems import system_of
 
 TOLERANCE = 1e-11  # of a condition, relative to the largest of c, for H with a diagonal near one
 
@@ -95,17 +96,15 @@ def _step(
     size = int(working.sum(axis=1).max())
     columns = np.argsort(~working, axis=1, kind="stable")[:, :size]
     at = np.arange(len(points))[:, None], columns
-    real, old, diagonal = working[at], points[at], np.arange(size)
-    pull = pulls[at] * real
-    system = matrices.entries(problems.which, columns, columns)
-    system *= real[:, :, None] & real[:, None]
-    system[:, diagonal, diagonal] += problems.ridge[at] + np.where(real, _DAMPING, 1)
-    step = np.linalg.solve(system, pull[..., None])[..., 0]
+    real, old = working[at], points[at]
+    pull, diagonal = pulls[at] * real, problems.ridge[at] + np.where(real, _DAMPING, 1)
+    system = system_of(matrices, problems.which, columns, real, diagonal)
+    step = system.solve(pull)
     crosses = ((old + step) * signs[at] < 0) & (problems.lasso[at] > 0)
     reach = np.divide(-old, step, out=np.ones_like(old), where=crosses)
     first = reach.min(axis=1, keepdims=True)
     clipped = np.where(crosses, -old, step)
-    gain = np.einsum("ij,ij->i", clipped, pull - (system @ clipped[..., None])[..., 0] / 2)
+    gain = np.einsum("ij,ij->i", clipped, pull - system.times(clipped) / 2)
     short = ~(gain > np.einsum("ij,ij->i", step, pull) * (first - first**2 / 2)[:, 0])
     short &= crosses.any(axis=1)
     stopped = np.where(crosses & (reach == first), -old, first * step)

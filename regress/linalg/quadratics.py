@@ -71,12 +71,18 @@ class Weighted(NamedTuple):
         return (fitted * self.weights[which]).astype(columns.dtype) @ columns.T * scales
 
     def entries(self, which: Ints, rows: Ints, columns: Ints) -> Floats:
-        left = self.columns[rows]
         if rows is columns:  # then half the products will do
-            right = np.multiply(left, np.sqrt(self.weights[which, None]), out=left)
-        else:
-            right = self.columns[columns] * self.weights[which, None]
-        products = left @ right.swapaxes(1, 2)
+            roots = self.roots(which, columns)
+            return roots @ roots.swapaxes(1, 2)
+        right = self.columns[columns] * self.weights[which, None]
+        products = self.columns[rows] @ right.swapaxes(1, 2)
         products *= self.scales[which[:, None], rows][:, :, None]
         products *= self.scales[which[:, None], columns][:, None]
         return products
+
+    def roots(self, which: Ints, columns: Ints) -> Floats:
+        """Return A, for which AA' is a submatrix of each, with shape (which, columns, rows)."""
+        roots = self.columns[columns]
+        roots *= np.sqrt(self.weights[which, None])
+        roots *= self.scales[which[:, None], columns, None]
+        return roots

@@ -1,0 +1,72 @@
+"""Stacks of the linear systems of some active columns: their products, plus a diagonal."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from regress.linalg.arrays import Bools, Floats, Ints
+from regress.linalg.quadratics import Quadratics, Weighted
+
+_FIRM = 1e-9  # the least of the diagonal that is safe to divide by
+
+
+class Formed(NamedTuple):
+    """The matrices themselves."""
+
+    stack: Floats
+
+    def times(self, vectors: Floats) -> Floats:
+        """Return the product with each vector."""
+        return np.matmul(self.stack, vectors[..., None])[..., 0]
+
+    def solve(self, sides: Floats) -> Floats:
+        """Return the solution for each right side."""
+        solutions: Any = np.linalg.solve(self.stack, sides[..., None])
+        return solutions[..., 0]
+
+
+class LowRank(NamedTuple):
+    """AA' + D, solved in as many unknowns as the data have rows, and not one for each column."""
+
+    roots: Floats  # A
+    diagonal: Floats
+    loose: Ints  # the places at which D may be too small to divide by
+
+    def times(self, vectors: Floats) -> Floats:
+        """Return the product with each vector."""
+        fitted = vectors[:, None] @ self.roots
+        return np.matmul(fitted, self.roots.swapaxes(1, 2))[:, 0] + self.diagonal * vectors
+
+    def solve(self, sides: Floats) -> Floats:
+        """Solve for u = A'x and the loose part of x. The rest of x is (side - Au) / D."""
+        rows, at = self.roots.shape[2], (np.arange(len(sides))[:, None], self.loose)
+        halves = self.diagonal**-0.5
+        halves[at] = 0
+        firm, loose = self.roots * halves[..., None], self.roots[at]
+        system = np.block(
+            [
+                [firm.swapaxes(1, 2) @ firm + np.eye(rows), -loose.swapaxes(1, 2)],
+                [loose, self.diagonal[at][:, None] * np.eye(loose.shape[1])],
+            ]
+        )
+        right = np.hstack([np.matmul((sides * halves)[:, None], firm)[:, 0], sides[at]])
+        found = Formed(system).solve(right)
+        solution = (sides - np.matmul(self.roots, found[:, :rows, None])[..., 0]) * halves**2
+        solution[at] = found[:, rows:]
+        return solution
+
+
+def system_of(
+    matrices: Quadratics, which: Ints, columns: Ints, real: Bools, diagonal: Floats
+) -> Formed | LowRank:
+    """Return the systems of some columns. Those that are not `real` only pad them to one size."""
+    size = columns.shape[1]
+    if isinstance(matrices, Weighted):
+        loose = (diagonal < _FIRM).sum(axis=1).max()
+        if size > 1.5 * (matrices.most_rank + loose):
+            roots = matrices.roots(which, columns) * real[..., None]
+            return LowRank(roots, diagonal, diagonal.argsort(axis=1)[:, :loose])
+    stack = matrices.entries(which, columns, columns)
+    stack *= real[:, :, None] & real[:, None]
+    stack[:, np.arange(size), np.arange(size)] += diagonal
+    return Formed(stack)
