@@ -15,7 +15,7 @@ import pandas as pd
 
 import regress as rg
 from tests.dense import separated_rows
-from tests.reference.oracle import Case
+from tests.reference.oracle import Case, difference
 from tools import differential
 
 FAMILIES = [
@@ -26,9 +26,10 @@ FAMILIES = [
     *[("inverse.gaussian", link, "size") for link in ("1/mu^2", "log")],
 ]  # fmt: skip
 SHAPES = [shape for shape in differential.SHAPES if "." not in shape and "^3" not in shape]
-STATE = "[fit.deviance]"
+STATE, TIGHT = "[fit.deviance]", "the estimates, fully converged"
 QUESTIONS = {
-    STATE: "c(deviance(fit), fit$converged && !fit$boundary, fit$rank)",
+    STATE: "c(deviance(fit), fit$converged && !fit$boundary, fit$rank, fit$iter)",
+    TIGHT: "coef(tight)",
     "fit.coef": "coef(fit)",
     "fit": "shown(fit)",
     "fit.summary()": "shown(summary(fit))",
@@ -38,7 +39,7 @@ QUESTIONS = {
     "[fit.null_deviance, fit.dispersion, fit.nobs]": "c(fit$null.deviance, summary(fit)$dispersion, nobs(fit))",
     "fit.pearson_residuals": "ordered_rows(residuals(fit, 'pearson'))",
     "fit.hatvalues()": "ordered_rows(hatvalues(fit))",
-    "fit.predict(se_fit=True)['se.fit'][fit.hatvalues().index]": "ordered_rows(predict(fit, type = 'response', se.fit = TRUE)$se.fit[weights(fit) > 0])",
+    "fit.predict(se_fit=True)['se.fit'][fit.hatvalues().index]": "ordered_rows(setNames(predict(fit, type = 'response', se.fit = TRUE)$se.fit, names(fitted(fit)))[weights(fit) > 0])",
 }  # fmt: skip
 PRELUDE = f"{differential.PRELUDE}converged <- function(x) withCallingHandlers({{ stopifnot(deviance(tight) < deviance(fit) + 1e-6); unname(x) }}, warning = function(w) if (grepl('converge|diverge', w$message)) stop(w$message)); "
 SHAKE = "data$z <- data$z * (1 + 1e-11 * sin(seq_along(data$z)^2)); data <- data[nrow(data):1, ]; "
@@ -79,6 +80,7 @@ def random_case(random, name):
 def judge(case, data, answers, shaken):
     """Yield an outcome, and any detail, for each question."""
     scope, state = {"rg": rg, "data": data}, answers.pop(STATE).get("values")
+    tight = answers.pop(TIGHT)
     try:
         with warnings.catch_warnings(record=True) as said:
             warnings.simplefilter("always", rg.RegressWarning)
@@ -120,6 +122,8 @@ def judge(case, data, answers, shaken):
         yield "departure: ill-conditioned column kept", ""
     elif fit.family.endswith("binomial") and not fit.fitted.between(3e-16, 1 - 3e-16).all():
         yield "departure: R keeps chances off 0 and 1", ""
+    elif fit._fit.iterations > state[3] and not difference(fit.coef, tight, 1e-5):
+        yield "R stops sooner, and agrees if made to go on", ""
     else:
         yield from differential.compared(scope, answers, shaken, 1e-5)
 
