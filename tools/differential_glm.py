@@ -122,7 +122,12 @@ def judge(case, data, answers, shaken):
         yield "departure: ill-conditioned column kept", ""
     elif fit.family.endswith("binomial") and not fit.fitted.between(3e-16, 1 - 3e-16).all():
         yield "departure: R keeps chances off 0 and 1", ""
-    elif fit._fit.iterations > state[3] and not difference(fit.coef, tight, 1e-5):
+    elif (
+        fit._fit.iterations > state[3]
+        and "values" in tight
+        and difference(fit.coef, answers["fit.coef"], 1e-5)
+        and not difference(fit.coef, tight, 1e-5)
+    ):
         yield "R stops sooner, and agrees if made to go on", ""
     else:
         yield from differential.compared(scope, answers, shaken, 1e-5)
