@@ -171,6 +171,6 @@ def test_the_matrix_of_a_large_fit_never_exists(method):
 def test_a_zero_of_the_polynomial_contrasts_makes_no_column(method):
     size = pd.Categorical(list("SMLSMLMM"), list("SML"), ordered=True)
     data = pd.DataFrame({"y": [1, 3, 4, 2, 3, 6, 9, 8], "size": size, "g": list("aaaaaabb")})
-    fit = rg.lm("y ~ g + g:size", data, method=method)
+    fit = rg.lm("y ~ g + g:size", data, method=method, contrasts={"size": "contr.poly"})
     assert np.isnan(fit.coef["gb:size.L"])
     assert fit.coef.abs().max() < 10

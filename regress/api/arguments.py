@@ -37,7 +37,9 @@ Env: TypeAlias = Mapping[str, object]
 ContrastName: TypeAlias = Literal[
     "contr.treatment", "contr.sum", "contr.helmert", "contr.poly", "contr.SAS"
 ]
-Contrasts: TypeAlias = Mapping[str, ContrastName | pd.DataFrame | ArrayLike]
+Contrasts: TypeAlias = (
+    Mapping[str, ContrastName | pd.DataFrame | ArrayLike] | tuple[ContrastName, ContrastName]
+)
 NaAction: TypeAlias = Literal["omit", "exclude", "fail"]
 Hierarchy: TypeAlias = Literal["error", "add", "off"]
 Method: TypeAlias = Literal["auto", "cholesky", "qr"]

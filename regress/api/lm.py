@@ -144,8 +144,10 @@ def lm(
         ``"omit"`` drops incomplete rows. ``"exclude"`` does too, but pads per-row results with
         NaN. ``"fail"`` raises an error.
     contrasts
-        For some factors, ``"contr.treatment"``, ``"contr.sum"``, ``"contr.helmert"``,
-        ``"contr.poly"``, ``"contr.SAS"``, or a matrix with a row for each level.
+        A dict that gives some factors ``"contr.treatment"``, ``"contr.sum"``, ``"contr.helmert"``,
+        ``"contr.poly"``, ``"contr.SAS"``, or a matrix with a row for each level. Or a pair of
+        those names, for all unordered and all ordered factors: R's defaults are
+        ``("contr.treatment", "contr.poly")``. By default, only ``ordered(x)`` has no baseline.
     hierarchy
         When an interaction lacks a margin that no other terms span: raise an ``"error"``,
         ``"add"`` it and warn, or turn this ``"off"`` to fit the formula as R would.

@@ -40,13 +40,14 @@ class Column:
     values: NDArray[Any]
     levels: Sequence[str] = ()
     order: Order = "given"  # how the levels are to be sorted, once all are known
-    ordered: bool = False
+    ordered: bool = False  # whether its levels can be compared
     contrast: Contrast | None = None
     suffixes: Sequence[str] = ("",)  # what each of several columns adds to its label
     declared: bool = True  # whether a level that no row has still takes a place among the others
     exact: NDArray[Any] | None = None  # the integers, or UTC times, that `values` rounds
     zone: tzinfo | None = None
     basis: Callable[[Floats], Floats] | None = None  # makes the columns from `values`, when needed
+    polynomial: bool = False  # ordered by the formula itself, which asks for polynomial contrasts
     clean: bool = False  # known to hold nothing missing or infinite
 
     @property
@@ -72,7 +73,7 @@ class Column:
         """Return a column of the same kind with other values."""
         return Column(
             self.kind, values, self.levels, self.order, self.ordered, self.contrast, self.suffixes,
-            self.declared, exact, self.zone, self.basis,
+            self.declared, exact, self.zone, self.basis, self.polynomial,
         )  # fmt: skip
 
     def missing(self) -> Bools:

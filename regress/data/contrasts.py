@@ -10,13 +10,14 @@ from regress.options import one_of
 
 NAMES = ("contr.treatment", "contr.sum", "contr.helmert", "contr.poly", "contr.SAS")
 OMITTING = "omitting"  # dummies for all the levels but `row_names`, whatever the other terms
+DEFAULT = "default"  # whichever contrast the factor would take if none were chosen
 
 
 @dataclass(frozen=True)
 class Contrast:
     """A choice of coding, as plain data."""
 
-    name: str  # one of NAMES, OMITTING, or "matrix"
+    name: str  # one of NAMES, OMITTING, DEFAULT, or "matrix"
     base: int = 0  # the baseline of treatment contrasts
     numbered: bool = False  # R names treatment columns by number when given only a count
     size: int | None = None  # the number of levels that it was written for

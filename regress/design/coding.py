@@ -93,7 +93,7 @@ def _named(name: str, size: int) -> Floats:
         return np.ascontiguousarray(maker.get_coding_matrix(range(size)).to_numpy(float).T)
     if size > _MOST_POLY_LEVELS:
         raise DataError(
-            f"an ordered factor can have {_MOST_POLY_LEVELS} levels, not {size}. Make it unordered."
+            f"polynomial contrasts allow {_MOST_POLY_LEVELS} levels, not {size}. Choose others."
         )
     # Evaluating the recurrence loses orthogonality at high degrees; its eigenvectors do not.
     k = np.arange(1, size)

@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from regress.data.column import Column, names_of
-from regress.data.contrasts import POLY, TREATMENT
+from regress.data.contrasts import DEFAULT, POLY, TREATMENT, Contrast
 from regress.data.levels import Levels, levels_of, refuse_ambiguous_text, refuse_lookalikes
 from regress.design.frame import Frame, Tally
 from regress.design.groups import Groups, absorption_of
@@ -96,9 +97,7 @@ def learn_spec(
         if len(column.suffixes) > 1:
             raise node.error("several logical columns cannot be one factor.")
         levels = LOGICAL_LEVELS if column.kind == "logical" else _used_levels(node, column, seen)
-        contrast = (
-            request.contrasts.get(key) or column.contrast or (POLY if column.ordered else TREATMENT)
-        )
+        contrast = request.contrasts.get(key) or _contrast(column, request.default_contrasts)
         variables[key] = Variable(names_of(levels, column.order), levels, contrast)
     if request.terms.repeats_response:
         warn("the response was on the right-hand side too, and was dropped there.")
@@ -122,6 +121,14 @@ def refuse_no_rows(tally: Tally) -> None:
         f"no complete rows: each of the {counted(tally.dropped, 'row')} has a missing value. "
         f"Missing most are {causes}. Fill them in, or leave them out of the formula."
     )
+
+
+def _contrast(column: Column, pair: Sequence[str]) -> Contrast:
+    """Only R's pair heeds a frame's ordered flag, which ``read_stata`` sets on any labels."""
+    usual = POLY if column.polynomial else TREATMENT
+    default = Contrast(pair[column.ordered]) if pair else usual
+    own = column.contrast or default
+    return replace(own, name=default.name) if own.name == DEFAULT else own
 
 
 def _outcomes(request: Request, levels: Levels) -> tuple[str, ...]:

@@ -31,7 +31,7 @@ class Options(NamedTuple):
     weights: Any = None
     subset: Any = None
     na_action: str | None = None
-    contrasts: Mapping[str, Any] | None = None
+    contrasts: Mapping[str, Any] | Sequence[str] | None = None
     hierarchy: str | None = None
     method: str | None = None
     absorb: str | Sequence[str] | None = None
@@ -102,8 +102,10 @@ def with_options(request: Request, data: Data, options: Options) -> Request:
             changes[name] = one_of(name, value, choices)
     if options.absorb is not None:
         changes["absorbed"] = read_absorbed(options.absorb, request.absorbed)
-    if options.contrasts is not None:
-        changes["contrasts"] = _contrasts(request, options.contrasts)
+    if isinstance(options.contrasts, Mapping):
+        changes.update(contrasts=_contrasts(request, options.contrasts), default_contrasts=())
+    elif options.contrasts is not None:
+        changes.update(contrasts=FrozenDict(), default_contrasts=_pair(options.contrasts))
     if options.weights is not None:
         changes["weights"] = row_option(options.weights, data, WEIGHTS)
     if options.subset is not None:
@@ -144,9 +146,17 @@ def find_variable(variables: Mapping[str, Node], name: object, role: str) -> str
     )
 
 
-def _contrasts(request: Request, given: object) -> Mapping[str, Contrast]:
-    if not isinstance(given, Mapping):
-        raise RegressError('contrasts must be a dict, such as {"g": "contr.sum"}.')
+def _pair(given: object) -> tuple[str, ...]:
+    match given:
+        case [str(unordered), str(ordered)]:
+            return as_contrast(unordered).name, as_contrast(ordered).name
+    raise RegressError(
+        'contrasts must be a dict, such as {"g": "contr.sum"}, or a pair of names for unordered '
+        'and for ordered factors, such as ("contr.sum", "contr.poly").'
+    )
+
+
+def _contrasts(request: Request, given: Mapping[str, Any]) -> Mapping[str, Contrast]:
     named = {**request.variables, **{node.key: node for node in request.terms.unused}}
     return FrozenDict(
         {

@@ -37,6 +37,7 @@ class Request:
     kept_columns: tuple[str, ...] = ()  # other columns that the model keeps, such as its clusters
     na_action: str = "omit"
     contrasts: Mapping[str, Contrast] = field(default_factory=FrozenDict)  # by variable key
+    default_contrasts: tuple[str, ...] = ()  # R's pair, for unordered and for ordered factors
     hierarchy: str = "error"
     method: str = "auto"
     unseen: str = "error"  # or "nan", for a new level in new rows

@@ -39,6 +39,7 @@ def encode_spec(spec: Spec) -> Plain:
             {"variable": key, "contrast": _encode_contrast(contrast)}
             for key, contrast in request.contrasts.items()
         ],
+        "default_contrasts": request.default_contrasts,
         "columns": [_encode_column(name, bindings.type_of(name)) for name in bindings.columns],
         "constants": [{"name": name, "value": value} for name, value in bindings.constants.items()],
         "functions": list(bindings.functions),
@@ -77,6 +78,7 @@ def decode_spec(saved: Plain, env: Scope) -> Spec:
                 for each in saved["contrasts"]
             }
         ),
+        default_contrasts=saved.get("default_contrasts", _implied_pair(saved)),
     )
     bindings = Bindings().adding(
         columns={each["name"]: _decode_column(each) for each in saved["columns"]},
@@ -194,6 +196,12 @@ def _without_identifiers(spec: Spec) -> Bindings:
         name: value for name, value in bindings.constants.items() if isinstance(value, float | bool)
     }
     return bindings.only(spec.request.needed).adding(constants=numbers)
+
+
+def _implied_pair(saved: Plain) -> tuple[str, ...]:
+    """Before files held the pair, a frame's ordered factors took polynomial contrasts unasked."""
+    used = {each["contrast"]["name"] for each in saved["variables"] if each["contrast"]}
+    return ("contr.treatment", "contr.poly") if "contr.poly" in used else ()
 
 
 def _encode_contrast(contrast: Contrast) -> Plain:

@@ -20,7 +20,9 @@ _HEXADECIMAL = re.compile(r"[-+]?0x[0-9a-f]{1,250}", re.I)
 def as_character(x: Value) -> Column:
     """Return the labels as text, so that ``as.numeric`` reads them rather than their positions."""
     factor = column_of(x).as_factor()
-    return replace(factor, kind="text", order="text", ordered=False, contrast=None)
+    return replace(
+        factor, kind="text", order="text", ordered=False, polynomial=False, contrast=None
+    )
 
 
 def as_numeric(learn: Learn, x: Value) -> Value:

@@ -8,7 +8,7 @@ from itertools import pairwise, product
 import numpy as np
 
 from regress.data.column import Column, Value, coded, label_of, names_of
-from regress.data.contrasts import POLY, TREATMENT, Contrast, as_contrast
+from regress.data.contrasts import DEFAULT, TREATMENT, Contrast, as_contrast
 from regress.errors import DataError, FormulaError, listing, suggestion
 from regress.linalg.arrays import Floats
 from regress.numerals import format_general
@@ -36,7 +36,9 @@ def factor(
 ) -> Column:
     """Make a factor. A value that is not among `levels` becomes missing."""
     column = replace(column_of(x).as_factor(), contrast=None, declared=False)
-    is_ordered = column.ordered if ordered is None else switch(ordered, "ordered")
+    is_ordered, polynomial = column.ordered, column.polynomial
+    if ordered is not None:
+        is_ordered = polynomial = switch(ordered, "ordered")
     if levels is not None or labels is not None or exclude != ():
         keeps_missing = exclude != () and all(
             item == item for item in constants(exclude, "exclude")
@@ -53,7 +55,7 @@ def factor(
         if len(shown) != len(names):
             raise FormulaError(f"there are {len(shown)} labels for the levels {listing(names)}.")
         column = coded("factor", column.recoded(names), shown, "given")
-    return replace(column, ordered=is_ordered)
+    return replace(column, ordered=is_ordered, polynomial=polynomial)
 
 
 def as_factor(x: Value) -> Column:
@@ -76,7 +78,8 @@ def with_contrast(
         return column
     if not isinstance(contr, str | Contrast | None):
         raise FormulaError("name a contrast, as in C(g, sum). Pass a matrix with contrasts=.")
-    contrast = as_contrast(contr or (POLY if column.ordered else TREATMENT))
+    has_baseline = base is not None and not column.polynomial
+    contrast = as_contrast(contr or (TREATMENT if has_baseline else Contrast(DEFAULT)))
     if base is not None:
         if contrast.name != "contr.treatment":
             raise FormulaError("base applies to treatment contrasts only.")
@@ -125,8 +128,8 @@ def interaction(
 def relevel(learn: Learn, x: Value, ref: Value) -> Column:
     """Make `ref` the baseline. As in R, a number is a position among the levels."""
     column = as_factor(x)
-    if column.ordered:
-        raise FormulaError("an ordered factor has no baseline. Use factor(x, ordered = FALSE).")
+    if column.polynomial:
+        raise FormulaError("polynomial contrasts have no baseline. Leave out ordered().")
     levels = learn(LEVELS, column)
     if not isinstance(ref, str | bool):
         if not column_of(x).is_coded:
@@ -166,8 +169,11 @@ def cut(
         names = _interval_labels(ends, count(dig_lab, "dig.lab", 1, 22), closed_right, lowest)
     elif len(names := _labels(labels, "labels")) != len(ends) - 1:
         raise FormulaError(f"there are {len(names)} labels for {len(ends) - 1} intervals.")
-    column = coded("factor", codes, names, "given")
-    return replace(column, ordered=switch(ordered_result, "ordered_result"))
+    column, is_ordered = (
+        coded("factor", codes, names, "given"),
+        switch(ordered_result, "ordered_result"),
+    )
+    return replace(column, ordered=is_ordered, polynomial=is_ordered)
 
 
 def _even_breaks(moments: Mapping[str, float], intervals: int) -> Floats:
