@@ -23,7 +23,9 @@ GUIDE: dict[str, Any] = {"color": "0.5", "linewidth": 0.8, "linestyle": ":"}
 
 _OURS = "regress"  # marks a figure whose layout is not the user's
 _BINS = 160
-_MOST_TICKS = 24
+_MOST_NAMES = 1000
+_LONGEST_NAME = 120
+_LINE, _LETTER = 1.25 / 72, 0.6 / 72  # the inches that they take, for each point of a font's size
 _MOST_PANELS = 36
 
 
@@ -60,7 +62,8 @@ def panels(ax: Any, count: int, across: int = 2, **kind: Any) -> list[Any]:
     across = min(across, count)
     down = -(-count // across)
     if count == 1:
-        return [pyplot.figure(figsize=(6.0, 4.2), layout="constrained").add_subplot(**kind)]
+        figure = pyplot.figure(figsize=(6.0, 4.2), layout="constrained", gid=_OURS)
+        return [figure.add_subplot(**kind)]
     # Fixed margins, in inches: measuring the text of several panels doubles the time to draw.
     width, height = 4.4 * across, 3.5 * down
     margins = {
@@ -95,17 +98,64 @@ def annotate(ax: Axes, notes: Sequence[str]) -> None:
     ax.set_title("\n".join(lines).replace("$", r"\$"), loc="left", fontsize="x-small", color="0.3")
 
 
+def refuse_too_many(count: int, cure: str) -> None:
+    """Refuse more estimates than a figure can name."""
+    if count > _MOST_NAMES:
+        raise RegressError(f"a figure can name {_MOST_NAMES:,} estimates, not {count:,}. {cure}")
+
+
 def name_ticks(ax: Axes, labels: Sequence[object]) -> None:
-    """Name the positions from 0 along the horizontal axis, or as many of them as fit."""
-    every = (len(labels) - 1) // _MOST_TICKS + 1
-    shown = [literal(label, 24) for label in labels[::every]]
-    slanted = len(shown) * max(map(len, shown)) > 9 * ax.bbox.width / ax.figure.dpi
-    style: Any = {"rotation": 30, "ha": "right", "rotation_mode": "anchor", "fontsize": "x-small"}
-    ax.set_xticks(range(0, len(labels), every), shown, **(style if slanted else {}))
-    if slanted and (figure := cast(Figure, ax.figure)).get_gid() == _OURS:
-        figure.axes[0].get_gridspec().update(wspace=None, hspace=None)  # type: ignore[union-attr]
-        figure.set_layout_engine("constrained")  # the fixed margins would cut the labels off
-    ax.set_xlim(-0.5, len(labels) - 0.5)
+    """Name every position from 0 along the horizontal axis, level if the names fit so."""
+    names, width = _distinct(labels), ax.bbox.width / ax.figure.dpi
+    count, longest = len(names), max(map(len, names))
+    style: dict[str, Any] = {}
+    if count * longest > 9 * width:
+        slanted = count <= 3 * width and longest <= 24
+        more = max(0, count * 8 * _LINE - width), longest * 8 * _LETTER * (0.5 if slanted else 1)
+        size = 8 if _enlarge(ax, *more) else min(8, width / count / _LINE)
+        style = {"rotation": 30 if slanted else 90, "rotation_mode": "anchor", "fontsize": size}
+        style |= {"ha": "right", "va": "top" if slanted else "center"}
+    ax.set_xticks(range(count), names, **style)
+    ax.set_xlim(-0.5, count - 0.5)
+
+
+def name_rows(ax: Axes, labels: Sequence[object]) -> None:
+    """Name every position from 0 down the vertical axis."""
+    names, height = _distinct(labels), ax.bbox.height / ax.figure.dpi
+    count, longest = max(len(names), 1), max(map(len, names), default=0)
+    size = 10.0 if count < 20 else 8.0
+    if not _enlarge(
+        ax, max(0, longest * size * _LETTER - 2), max(0, count * size * _LINE - height)
+    ):
+        size = min(size, height / count / _LINE)
+    ax.set_yticks(range(len(names)), names, fontsize=size)
+    ax.set_ylim(count - 0.5, -0.5)
+
+
+def _distinct(labels: Sequence[object]) -> list[str]:
+    """Return labels as literal text, cut short only if that leaves them different."""
+    names = [literal(label, _LONGEST_NAME) for label in labels]
+    if len(set(names)) == len(names):
+        return names
+    return [literal(label, len(str(label))) for label in labels]
+
+
+def _enlarge(ax: Axes, across: float, up: float) -> bool:
+    """Give the axes so many more inches, and say so; but leave a user's own figure as it is."""
+    figure = cast(Figure, ax.figure)
+    if figure.get_gid() != _OURS:
+        return False
+    grid: Any = ax.get_gridspec()
+    grid.update(wspace=None, hspace=None)
+    figure.set_layout_engine("constrained")  # fixed margins would cut the labels off
+    width, height = figure.get_size_inches()
+    figure.set_size_inches(width + across * grid.ncols, height + up)
+    return True
+
+
+def line_style(position: int) -> dict[str, Any]:
+    """Return the look of one of several lines. There are ten colours, so dashes vary too."""
+    return {"color": f"C{position}", "linestyle": ("-", "--", ":", "-.")[position // 10 % 4]}
 
 
 def mark_infinite(ax: Axes, at: Floats, values: Floats, color: Any, across: bool = False) -> None:
@@ -123,11 +173,16 @@ def legend(
     ax: Axes, handles: Sequence[Any], labels: Sequence[object], title: str | None = None
 ) -> None:
     """Add a legend. A leading underscore would hide an entry, so the labels are set last."""
+    place: dict[str, Any] = {}
+    names = _distinct(labels)
+    columns, longest = -(-len(names) // 14), max(map(len, names), default=0)
+    if len(names) > 10 and _enlarge(ax, columns * (0.6 + longest * 8 * _LETTER), 0):
+        place = {"loc": "upper left", "bbox_to_anchor": (1, 1), "ncols": columns}
     made = ax.legend(
-        handles, ["-"] * len(handles), title=title and literal(title), fontsize="small"
+        handles, ["-"] * len(handles), title=title and literal(title), fontsize="small", **place
     )
-    for text, label in zip(made.get_texts(), labels, strict=True):
-        text.set_text(literal(label))
+    for text, name in zip(made.get_texts(), names, strict=True):
+        text.set_text(name)
 
 
 def points(ax: Axes, x: Floats, y: Floats, color: Any = "0.25", among: int = 0) -> None:

@@ -22,15 +22,17 @@ from regress.plots.canvas import (
     annotate,
     describe,
     legend,
-    literal,
+    line_style,
     mark_infinite,
+    name_rows,
     name_ticks,
     panels,
     record_of,
+    refuse_too_many,
 )
 from regress.report.describe import response_name
 
-_MOST_NAMES = 40
+_MOST_PERIODS = 24  # with more, time is an ordinary axis
 _MOST_LINES = 20
 
 
@@ -73,6 +75,7 @@ def coefficients(
     names = record.layout.names
     skipped = int(record.layout.intercept and len(names) > 1)
     at, chosen = chosen_coefficients(record, range(skipped, len(names)) if parm is None else parm)
+    refuse_too_many(len(chosen), "Choose some with parm=.")
     ends = intervals(covariance_of(record, vcov), at, level, method)
     values = record.coefficients[at]
     (axes,) = panels(ax, 1)
@@ -81,14 +84,12 @@ def coefficients(
         _event_study(axes, record, term, values, _within_reach(ends, values))
         describe(axes, term.parts[0].label, heading)
         return axes
-    places, every = np.arange(len(values), dtype=float), len(values) // _MOST_NAMES + 1
-    axes.plot(values, places, "o", color="C0", markersize=5 if every == 1 else 1.5)
+    places = np.arange(len(values), dtype=float)
+    axes.plot(values, places, "o", color="C0", markersize=5)
     axes.axvline(0, **GUIDE)
     axes.hlines(places, *_within_reach(ends, values).T, color="C0")
     mark_infinite(axes, places, values, "C0", across=True)
-    shown = [literal(name) for name in chosen[::every]]
-    axes.set_yticks(places[::every], shown, fontsize=10 if len(places) < 20 else 6)
-    axes.set_ylim(max(len(values), 1) - 0.5, -0.5)
+    name_rows(axes, chosen)
     describe(axes, heading, "")
     return axes
 
@@ -120,11 +121,16 @@ def _event_study(axes: Axes, fit: Fit, term: TermColumns, values: Any, ends: Any
     for place in omitted:
         axes.axvline(place, **GUIDE)
     mark_infinite(axes, shown, values, "C0")
-    if is_time:
-        axes.locator_params("x", integer=True, nbins=min(len(places) + 1, 12))
-        axes.ticklabel_format(axis="x", useOffset=False)
-    else:
+    periods = np.union1d(shown, omitted)
+    if not is_time:
         name_ticks(axes, variable.names)
+    elif np.ptp(periods) <= _MOST_PERIODS * np.diff(periods).min(initial=np.inf):
+        names = [variable.names[i] for i in np.flatnonzero(np.isin(places, periods))]
+        crowded = len(names) * max(map(len, names)) > 50
+        axes.set_xticks(places[np.isin(places, periods)], names, rotation=90 * crowded)
+    else:
+        axes.locator_params("x", integer=True, nbins=12)
+        axes.ticklabel_format(axis="x", useOffset=False)
 
 
 def means(
@@ -167,6 +173,7 @@ def means(
     question = Question.of(record, factor, by, at)
     if (count := math.prod(axis.size for axis in question.by)) > _MOST_LINES:
         raise RegressError(f"by gives {count:,} lines, and a figure can show {_MOST_LINES}.")
+    refuse_too_many(math.prod(axis.size for axis in question.factors), "Choose some with at=.")
     table = adjusted_means(covariance_of(record, vcov), question, level)
     (axes,) = panels(ax, 1)
     lines = list[Any]()
@@ -174,9 +181,8 @@ def means(
         table.to_numpy().reshape(count, -1, 4).swapaxes(1, 2)
     ):
         places = np.arange(len(values)) + (i - (count - 1) / 2) * min(0.06, 0.5 / count)
-        lines += axes.plot(
-            places, values, "o-" if question.by else "o", color=f"C{i}", linewidth=1.2
-        )
+        style = line_style(i) if question.by else {"color": "C0", "linestyle": ""}
+        lines += axes.plot(places, values, marker="o", linewidth=1.2, **style)
         axes.vlines(places, lower, upper, color=f"C{i}")
     name_ticks(axes, cell_names(question.factors))
     if question.by:

@@ -27,6 +27,7 @@ from regress.plots.canvas import (
 from regress.plots.smooth import draw_smooth
 
 _NAMED = 3
+_MOST_CELLS = 40  # more are only numbered
 _CONTOURS = (0.5, 1.0)
 _BOUND: dict[str, Any] = GUIDE | {"color": ACCENT}
 
@@ -194,7 +195,8 @@ class _Panels:
         spec, rows = self.fit.spec, self.influence.rows
         keys = [key for key in spec.terms.variables if key in spec.factors]
         cells, names = cells_of_factors(self.fit, rows, keys)
-        name_ticks(ax, names)
+        if len(names) <= _MOST_CELLS:
+            name_ticks(ax, names)
         x, y = self.shown(cells.astype(float)), self.influence.standardized_pearson
         self.scatter(ax, x, y, self.influential, smooth=False)
         factors = ":".join(spec.terms.variables[key].label for key in keys)

@@ -28,12 +28,14 @@ from regress.plots.canvas import (
     Fitted,
     describe,
     legend,
+    line_style,
     mark_infinite,
     name_points,
     name_ticks,
     panels,
     points,
     record_of,
+    refuse_too_many,
     thinned,
 )
 from regress.plots.panels import cells_of_factors
@@ -41,7 +43,7 @@ from regress.report.describe import response_name
 from regress.transforms.bindings import columns_read
 
 _NODES = 200
-_MOST_LINES = 10
+_MOST_LINES = 40  # that differ in colour or dashes
 
 
 def added_variable(
@@ -195,6 +197,7 @@ class _TermPanel(NamedTuple):
         ]
         cells, names = cells_of_factors(fit, rows, [part.key for part in factors])
         if not nodes:
+            refuse_too_many(len(names), f"Name other terms than {term.label}.")
             return cls(fit, rows, term, None, cells.astype(float), cells, names)
         if len(numbers) == 1 == len(columns_read(nodes, spec.bindings)):
             along = rows.column(numbers[0]).values.astype(float)
@@ -222,7 +225,7 @@ class _TermPanel(NamedTuple):
                 ax.bar(x, high - low, 0.7, low, color=color, alpha=0.3, zorder=3)
                 ax.hlines(found.values, x - 0.35, x + 0.35, color=color, linewidth=2, zorder=3)
             else:
-                lines += ax.plot(x, found.values, color=color, linewidth=2)
+                lines += ax.plot(x, found.values, linewidth=2, **line_style(cell))
                 ax.fill_between(x, *ends, facecolor=color, alpha=0.3, zorder=3)
             mark_infinite(ax, x, found.values, color)
         ax.use_sticky_edges = False
