@@ -1,9 +1,10 @@
 """Formulas for scikit-learn. Importing this module needs scikit-learn.
 
-A frame's columns are found by name, and may be of any type. The columns of an array are called
-``x0``, ``x1`` and so on. Rows are matched by position.
+A frame's columns are found by name, and may be of any type. The columns of an array, or of a
+frame without names, are called ``x0``, ``x1`` and so on. Rows are matched by position.
 """
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Self
@@ -20,14 +21,15 @@ from sklearn.utils.validation import (
     validate_data,
 )
 
-from regress.api.arguments import Hierarchy, Method, Unseen
+from regress.api.arguments import Contrasts, Hierarchy, Method, Unseen
 from regress.api.fitting import read_call
 from regress.api.glm import GeneralizedModel, LinkName
 from regress.api.lm import LinearModel
+from regress.data.column import labels_of
 from regress.data.dataset import Dataset
 from regress.data.readers import read_frame
-from regress.design.build import build, new_sample
-from regress.design.layout import Layout, TermColumns
+from regress.design.build import Design, build, new_sample
+from regress.design.layout import Layout, Part, TermColumns
 from regress.design.request import Options
 from regress.design.rows import Rows
 from regress.design.spec import Request
@@ -48,10 +50,12 @@ from regress.options import one_of
 
 __all__ = ["FormulaClassifier", "FormulaRegressor", "FormulaTransformer"]
 
+_POSITIONAL = re.compile(r'"(?:\\.|[^"])*"|(?<![\w.])x\d+(?![\w.])')  # quoted text is passed over
+
 
 class _OnFormula(BaseEstimator):
     formula: Any
-    contrasts: Mapping[str, Any] | None
+    contrasts: Contrasts | None
     hierarchy: Hierarchy
     env: Mapping[str, Any] | None
 
@@ -64,10 +68,14 @@ class _OnFormula(BaseEstimator):
         """Leave an array to scikit-learn's checks. A later frame needs only the columns used."""
         if hasattr(X, "columns") or type(X) is dict:
             table = read_frame(X, fitting)
-            if fitting:
-                validate_data(self, pd.DataFrame(columns=table.names), skip_check_array=True)
-                self.n_features_in_ = len(table.names)
-            return table
+            if self._goes_by_name(X, table.names, fitting):
+                if fitting:
+                    validate_data(self, pd.DataFrame(columns=table.names), skip_check_array=True)
+                    self.n_features_in_ = len(table.names)
+                return table
+        if isinstance(X, pd.DataFrame):
+            validate_data(self, X, reset=fitting, skip_check_array=True)
+            return read_frame(X.set_axis(self._names_in(), axis=1), fitting)
         has_text = (
             isinstance(X, np.ndarray)
             and X.dtype.kind in "OU"
@@ -79,26 +87,37 @@ class _OnFormula(BaseEstimator):
         )
         return read_frame(pd.DataFrame(array, columns=self._names_in()).infer_objects(), fitting)
 
+    def _goes_by_name(self, X: Any, names: Sequence[str], fitting: bool) -> bool:
+        """As in scikit-learn, only text is a name, and a fit without names goes by position."""
+        if isinstance(X, pd.DataFrame) and not any(isinstance(name, str) for name in X.columns):
+            return False
+        if fitting or type(X) is dict or hasattr(self, "feature_names_in_"):
+            return True
+        return set(names) <= set(self._names_in())
+
     def _names_in(self) -> Any:
         return getattr(self, "feature_names_in_", [f"x{i}" for i in range(self.n_features_in_)])
 
-    def _fitted(
-        self, estimator: Estimator, table: Dataset, y: Any, sample_weight: Any, method: Method
-    ) -> Fit:
-        """Fit the formula to `y`, or to its left side if the data hold that."""
-        left, right = sides(parse(formula_text(self.formula)))
+    def _design(
+        self, estimator: Estimator, table: Dataset, left: Node, sample_weight: Any, method: Method
+    ) -> Design:
+        """Build the design of the formula, with another left side."""
+        weights = None if sample_weight is None else np.asarray(sample_weight)
+        options = Options(weights, None, None, self.contrasts, self.hierarchy, method)
+        formula = f"{left.source()} ~ {sides(parse(formula_text(self.formula)))[1].source()}"
+        return estimator.design(*read_call(estimator, formula, table, options), self.env or {})
+
+    def _left_side(self, table: Dataset, y: Any) -> Node:
+        """Return the response: the formula's own if the data hold that, or else `y`, attached."""
+        left = sides(parse(formula_text(self.formula)))[0]
         if y is None and left is None:
             raise DataError(
                 "a formula with no left side requires y to be passed, but the target y is None."
             )
-        if y is not None:
-            left = left or Node("name", "(y)" if "y" in table.known else "y")
-            if left.kind == "name" and left.text not in table.known:
-                table.attach(left.text, y)
-        weights = None if sample_weight is None else np.asarray(sample_weight)
-        options = Options(weights, None, None, self.contrasts, self.hierarchy, method)
-        formula = f"{left and left.source()} ~ {right.source()}"
-        return estimator.fit(*read_call(estimator, formula, table, options), self.env or {})
+        left = left or Node("name", "(y)" if "y" in table.known else "y")
+        if y is not None and left.kind == "name" and left.text not in table.known:
+            table.attach(left.text, y)
+        return left
 
     def _response(self, fit: Fit, X: Any) -> Floats:
         request = replace(fit.spec.request.for_scoring(), na_action="fail")
@@ -133,7 +152,7 @@ class FormulaTransformer(TransformerMixin, _OnFormula):
         self,
         formula: Any = "~ .",
         *,
-        contrasts: Mapping[str, Any] | None = None,
+        contrasts: Contrasts | None = None,
         hierarchy: Hierarchy = "error",
         unseen: Unseen = "error",
         env: Mapping[str, Any] | None = None,
@@ -168,11 +187,23 @@ class FormulaTransformer(TransformerMixin, _OnFormula):
         return out
 
     def get_feature_names_out(self, input_features: Any = None) -> Any:
-        """Return R's names of the columns."""
+        """Return R's names of the columns, with `input_features` for ``x0``, ``x1`` and so on."""
         check_is_fitted(self, "_spec")
-        if input_features is not None and len(input_features) != self.n_features_in_:
-            raise DataError(f"input_features should have length equal to {self.n_features_in_}.")
-        return np.array(self._spec.layout.names[self._spec.layout.intercept :], dtype=object)
+        terms, own = self._spec.layout.terms, list(self._names_in())
+        given = own if input_features is None else list(input_features)
+        if given != own and hasattr(self, "feature_names_in_"):
+            raise DataError("input_features is not equal to feature_names_in_.")
+        if len(given) != len(own):
+            raise DataError(f"input_features should have length equal to {len(own)}.")
+        if given != own:
+            labels = {
+                old: Node("name", str(new)).label for old, new in zip(own, given, strict=True)
+            }
+            terms = tuple(
+                term._replace(parts=tuple(_renamed(part, labels) for part in term.parts))
+                for term in terms
+            )
+        return np.array([name for term in terms for name in term.names], dtype=object)
 
     def _rows(self, table: Dataset, terms: Sequence[TermColumns]) -> Rows:
         own = self._spec.terms
@@ -215,7 +246,7 @@ class FormulaRegressor(RegressorMixin, _OnFormula):
         self,
         formula: Any = "~ .",
         *,
-        contrasts: Mapping[str, Any] | None = None,
+        contrasts: Contrasts | None = None,
         hierarchy: Hierarchy = "error",
         method: Method = "auto",
         env: Mapping[str, Any] | None = None,
@@ -230,7 +261,8 @@ class FormulaRegressor(RegressorMixin, _OnFormula):
         """Fit the formula. If it has a left side and `y` is given too, the two must agree."""
         table = self._table(X, fitting=True)
         y = None if y is None else column_or_1d(y, dtype=float, warn=True)
-        fit = self._fitted(LeastSquares(), table, y, sample_weight, self.method)
+        estimator, left = LeastSquares(), self._left_side(table, y)
+        fit = estimator.solve(self._design(estimator, table, left, sample_weight, self.method))
         _refuse_another_response(fit, y)
         self.model_ = LinearModel(fit, self.env or {})
         return self
@@ -264,7 +296,7 @@ class FormulaClassifier(ClassifierMixin, _OnFormula):
     model_
         The fitted `GeneralizedModel`, of the chance of the second class.
     classes_
-        The two classes.
+        The two classes, sorted, whatever the order of a factor's levels.
 
     Examples
     --------
@@ -280,7 +312,7 @@ class FormulaClassifier(ClassifierMixin, _OnFormula):
         formula: Any = "~ .",
         *,
         link: LinkName = "logit",
-        contrasts: Mapping[str, Any] | None = None,
+        contrasts: Contrasts | None = None,
         hierarchy: Hierarchy = "error",
         method: Method = "auto",
         env: Mapping[str, Any] | None = None,
@@ -303,6 +335,7 @@ class FormulaClassifier(ClassifierMixin, _OnFormula):
         classes: Any = None
         codes: Any = None
         if y is not None:
+            y = y.to_numpy() if isinstance(y, pd.Series) else y  # or categories of True become 1.0
             assert_all_finite(y := column_or_1d(y, warn=True), input_name="y")
             check_classification_targets(y)
             classes, codes = np.unique(y, return_inverse=True)
@@ -311,17 +344,27 @@ class FormulaClassifier(ClassifierMixin, _OnFormula):
                     f"Only binary classification is supported, and y has {len(classes)} class(es)."
                 )
         estimator = Generalized(family_named("binomial", self.link), Control())
-        fit = self._fitted(estimator, table, codes, sample_weight, self.method)
-        if classes is None:
-            classes = np.array(fit.spec.outcomes or (0, 1))
-        elif fit.spec.outcomes and fit.spec.outcomes == tuple(map(str, classes[::-1])):
-            classes, codes = classes[::-1], 1 - codes  # the left side has its own order
+        left = self._left_side(table, codes)
+        design = self._design(estimator, table, left, sample_weight, self.method)
+        outcomes = design.spec.outcomes
+        classes = np.array(sorted(outcomes) or (0, 1)) if classes is None else classes
+        if list(outcomes[::-1]) == labels_of(classes):  # scorers count on sorted classes
+            levels = Node("list", args=tuple(Node("string", label) for label in outcomes[::-1]))
+            left = Node("call", "factor", (left, levels), ("", "levels"))
+            design = self._design(estimator, table, left, sample_weight, self.method)
+        fit = estimator.solve(design)
         _refuse_another_response(fit, codes)
         self.classes_, self.model_ = classes, GeneralizedModel(fit, self.env or {})
         return self
 
     def decision_function(self, X: Any) -> Floats:
-        """Return the linear predictor: with the logit link, the log odds of the second class."""
+        """Return a score that is positive for the second class: with the logit link, its log odds.
+
+        It is the linear predictor, less that of an even chance.
+        """
+        return self._linear(X) - self.model_._fit.link.of(np.array([0.5]))
+
+    def _linear(self, X: Any) -> Floats:
         check_is_fitted(self, "model_")
         fit = self.model_._fit
         rows = sample_for(fit, self._table(X)).rows("this")
@@ -331,24 +374,40 @@ class FormulaClassifier(ClassifierMixin, _OnFormula):
 
     def predict_proba(self, X: Any) -> Floats:
         """Return the chance of each class. A row with a missing value gets NaN."""
-        linear = self.decision_function(X)
+        linear = self._linear(X)
         chances = self.model_._fit.link.mean(linear)
         return np.column_stack([1 - chances, chances])
 
     def predict(self, X: Any) -> Any:
         """Return the likelier class."""
-        if (unknown := np.isnan(chances := self.predict_proba(X)[:, 1])).any():
+        if (unknown := np.isnan(scores := self.decision_function(X))).any():
             raise DataError(
                 f"the row at position {unknown.argmax()} has a missing value, so it has no class. "
                 "predict_proba() gives it NaN."
             )
-        return self.classes_[(chances > 0.5).astype(int)]
+        return self.classes_[(scores > 0).astype(int)]
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """Return the accuracy on `y`, or else on the formula's left side."""
         check_is_fitted(self, "model_")
         y = self.classes_[self._response(self.model_._fit, X).astype(int)] if y is None else y
         return super().score(X, y, sample_weight)
+
+
+def _renamed(part: Part, labels: Mapping[str, str]) -> Part:
+    """Rename the columns that a variable reads, but not its levels."""
+
+    def rename(text: str) -> str:
+        return _POSITIONAL.sub(lambda found: labels.get(found[0], found[0]), text)
+
+    def of(name: str) -> str:
+        stem = part.label if name.startswith(part.label) else name.partition("::")[0]
+        level, _, multiplier = name.removeprefix(stem).rpartition(":")
+        if stem == part.label or level == ":":
+            return rename(stem) + name.removeprefix(stem)
+        return f"{rename(stem)}{level}:{rename(multiplier)}"  # as i() writes them
+
+    return part._replace(names=list(map(of, part.names)))
 
 
 def _refuse_another_response(fit: Fit, y: Any) -> None:

@@ -1,6 +1,7 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
@@ -9,10 +10,12 @@ import regress as rg
 pytest.importorskip("sklearn")
 
 import sklearn
+from sklearn.metrics import get_scorer, roc_auc_score
 from sklearn.model_selection import GridSearchCV, KFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeRegressor
+from sklearn.utils import estimator_checks
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from regress.sklearn import FormulaClassifier, FormulaRegressor, FormulaTransformer
@@ -82,9 +85,80 @@ def test_a_classifier_is_the_glm(left, y):
     assert classifier.score(DATA, y and DATA[y]) == ((chances > 0.5) == DATA.won).mean()
 
 
-def test_a_classifier_follows_the_order_of_a_factor_and_refuses_a_missing_value():
-    classifier = FormulaClassifier("h ~ x + y").fit(DATA, DATA.h)
-    assert classifier.classes_.tolist() == ["lo", "hi"]
+@pytest.mark.filterwarnings("ignore:X (has|does not have valid) feature names")
+@pytest.mark.parametrize(
+    "check",
+    [
+        "check_get_feature_names_out_error",
+        "check_transformer_get_feature_names_out",
+        "check_transformer_get_feature_names_out_pandas",
+        "check_set_output_transform",
+        "check_set_output_transform_pandas",
+        "check_global_output_transform_pandas",
+        "check_set_output_transform_polars",
+    ],
+)
+def test_scikit_learns_checks_of_names_and_output(check):
+    getattr(estimator_checks, check)("FormulaTransformer", FormulaTransformer())
+
+
+@pytest.mark.parametrize(
+    "right",
+    [
+        "{x} * {g} + poly({z}, 2)",
+        'I({g} == "x1") + log({z})',
+        "i({g}) + i({g}, {x})",
+        "{g} / {x}",
+    ],
+)
+def test_a_fit_on_an_array_takes_the_names_that_it_is_given(right):
+    data = DATA[["x", "z", "g"]].replace({"g": {"b": "x1"}}).rename(columns={"z": "my z"})
+    formula = "~ " + right.format(x="x0", z="x1", g="x2")
+    names = FormulaTransformer(formula).fit(data.to_numpy()).get_feature_names_out(data.columns)
+    expected = rg.model_matrix("~ " + right.format(x="x", z="`my z`", g="g"), data).columns[1:]
+    assert names.tolist() == expected.tolist()
+
+
+@pytest.mark.parametrize("unnamed", [np.asarray, lambda x: x.set_axis([0, 1], axis=1)])
+def test_a_fit_without_names_takes_a_frame_by_position(unnamed):
+    x, expected = DATA[["x", "z"]], rg.lm("y ~ x + log(z)", DATA).fitted
+    regressor = FormulaRegressor("~ x0 + log(x1)").fit(x.set_axis(["x0", "x1"], axis=1), DATA.y)
+    assert not hasattr(regressor.fit(unnamed(x), DATA.y), "feature_names_in_")
+    with pytest.warns(UserWarning, match="fitted without feature names"):
+        assert_allclose(regressor.predict(x), expected)
+    assert_allclose(regressor.predict(unnamed(x)), expected)
+    assert_allclose(regressor.predict({"x1": x.z, "x0": x.x}), expected)
+
+
+@pytest.mark.parametrize("link", ["logit", "probit", "cloglog"])
+@pytest.mark.parametrize(
+    "levels", [["low", "high"], ["a", "B"], [10, 2], [2.0, 1.0], [True, False]]
+)
+def test_classes_are_sorted_whatever_the_order_of_a_factor(link, levels):
+    data = DATA[["x", "g"]].assign(risk=pd.Categorical.from_codes(DATA.won * 1, levels))
+    data["risk"] = data.risk.cat.as_ordered() if link == "probit" else data.risk
+    named = FormulaClassifier("risk ~ .", link=link).fit(data, data.risk)
+    second = data.assign(risk=data.risk == max(levels))
+    chances = rg.glm("risk ~ x + g", second, family="binomial", link=link).fitted
+    assert named.classes_.tolist() == sorted(levels)
+    assert_allclose(named.predict_proba(data)[:, 1], chances, rtol=1e-6)
+    assert ((named.decision_function(data) > 0) == (chances > 0.5)).all()
+    assert ((named.predict(data) == max(levels)) == (chances > 0.5)).all()
+    assert named.score(data) == ((chances > 0.5) == second.risk).mean()
+    assert get_scorer("roc_auc")(named, data, data.risk) == roc_auc_score(second.risk, chances)
+
+
+def test_rs_pair_of_default_contrasts_passes_through():
+    data, pair = DATA.assign(g=pd.Categorical(DATA.g, ordered=True)), ("contr.sum", "contr.poly")
+    names = FormulaTransformer("~ g", contrasts=pair).fit(data).get_feature_names_out()
+    assert names.tolist() == ["g.L", "g.Q"]
+    for kind in (FormulaRegressor, FormulaClassifier):
+        assert "g.Q" in kind("~ g", contrasts=pair).fit(data, data.won).model_.coef
+
+
+def test_a_classifier_sorts_its_left_side_and_refuses_a_missing_value():
+    classifier = FormulaClassifier("h ~ x + y").fit(DATA)
+    assert classifier.classes_.tolist() == ["hi", "lo"]
     with pytest.raises(rg.DataError, match="position 0 has a missing value"):
         classifier.predict(DATA.assign(x=np.nan))
 
