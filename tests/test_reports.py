@@ -170,6 +170,18 @@ def test_maketables_takes_a_fit(auto):
     assert (cells["Observations"], cells.iloc[-1]) == ("392", "0.808")
 
 
+def test_maketables_marks_each_models_absorbed_effects(auto):
+    maketables = pytest.importorskip("maketables")
+    formulas = ["mpg ~ weight | year + origin", "mpg ~ weight + I(2 * weight) | I(origin + 1)"]
+    fits = [rg.lm(formula, auto) for formula in formulas]
+    fits.append(rg.glm("cylinders ~ weight | origin", auto, family="poisson"))
+    table = maketables.ETable(fits).df
+    marks = {name: "".join(row) for name, row in table.loc["fe"].iterrows()}
+    assert marks == {"I(origin ＋ 1)": "-x-", "origin": "x-x", "year": "x--"}
+    assert table.loc["coef"].index.tolist() == ["weight"]
+    assert float(table.loc["stats"].loc["Deviance"].iloc[2]) == round(fits[2].deviance, 3)
+
+
 def test_any_frame_prints_and_exports():
     table = rg.Table(pd.DataFrame({"n": [1.5, None], "word": ["日本", "a\nb"]}))
     assert str(table).splitlines() == ["    n word", "0 1.5 日本", "1  NA a\\nb"]

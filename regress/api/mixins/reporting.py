@@ -21,7 +21,7 @@ _MAKETABLES_COLUMNS = {
 _MAKETABLES_STATISTICS = {
     "N": "nobs", "r2": "r_squared", "adj_r2": "adj_r_squared", "rmse": "sigma", "ll": "log_lik",
     "fvalue": "statistic", "f_pvalue": "p_value", "df_model": "df", "df_resid": "df_residual",
-    "r2_within": "within_r_squared",
+    "r2_within": "within_r_squared", "pseudo_r2": "pseudo_r_squared", "fstat_1st": "first_stage_f",
 }  # fmt: skip
 
 
@@ -149,7 +149,7 @@ class Reporting:
     def __maketables_coef_table__(self) -> pd.DataFrame:
         covariance = covariance_of(self._fit)
         table = tidy.tidy_table(covariance, intervals(covariance, slice(None), 0.95, "wald"), False)
-        table = table.set_index("term").rename(columns=_MAKETABLES_COLUMNS)
+        table = table[~self._fit.aliased].set_index("term").rename(columns=_MAKETABLES_COLUMNS)
         return table.rename(index={"(Intercept)": "Intercept"}).rename_axis("Coefficient")
 
     def __maketables_stat__(self, key: str) -> float | str | None:
@@ -157,6 +157,18 @@ class Reporting:
         if key == "se_type":
             return covariance.short_title if covariance.meat else "iid"
         return tidy.fit_statistics(covariance).get(_MAKETABLES_STATISTICS.get(key, key))
+
+    @property
+    def __maketables_default_stat_keys__(self) -> list[str]:
+        if "r_squared" not in self._fit.figures:
+            return ["N", "deviance"]
+        return ["N", "r2", *["r2_within"] * bool(self._fit.absorbed)]
+
+    @property
+    def __maketables_fixef_string__(self) -> str | None:
+        # maketables splits at each "+", and finds a name only if no space is beside that.
+        labels = [each.label.replace("+", "＋") for each in self._fit.spec.absorption.groupings]
+        return "+".join(labels) or None
 
     @property
     def __maketables_depvar__(self) -> str:
