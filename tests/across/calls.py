@@ -1,0 +1,138 @@
+"""Every public call of a fit, by the kind of answer that it gives and what it needs.
+
+A call is an expression in `fit`, some `new` rows, and `at`, which holds the numeric predictors.
+"""
+
+# What an answer depends on, beside the likelihood. Descriptions say which kinds they share.
+ESTIMATE = "an estimate"
+ERROR = "a standard error"
+TEST = "a test or an interval"
+AVERAGE = "an average over the rows"
+ROWS = "a value for each row, or a count of rows"
+WHOLE = "a property of all the columns together"
+ORDER = "a result that follows the order of the rows"
+KINDS = {ESTIMATE, ERROR, TEST, AVERAGE, ROWS, WHOLE, ORDER}
+
+# What a call needs. Descriptions say which needs they refuse, and in which words.
+DATA = "the rows, anywhere"
+MEMORY = "the rows in memory"
+COLUMNS = "columns that the model does not use"
+LEVERAGE = "leverages"
+MEAN = "errors of the absorbed effects"
+RESAMPLING = "resampling"
+
+_MODEL = {
+    "fit.coef": (ESTIMATE,),
+    "fit.predict(new)": (ESTIMATE,),
+    "fit.predict(new, type='link')": (ESTIMATE,),
+    "fit.nobs": (ROWS,),
+    "fit.fitted": (ROWS, DATA),
+    "fit.residuals": (ROWS, DATA),
+    "fit.absorbed": (WHOLE,),
+    "fit.formula": (WHOLE,),
+    "fit.model_matrix()": (WHOLE, MEMORY),
+}
+_INFERENCE = _MODEL | {
+    "fit.se": (ERROR,),
+    "fit.vcov().pipe(lambda v: v / v.abs() ** 0.5).fillna(0).loc[['x', 'z'], ['x', 'z']]": (ERROR,),
+    "fit.p_values": (TEST,),
+    "fit.summary().coefficients": (TEST,),
+    "fit.confint(method='wald')": (TEST,),
+    "fit.tidy().set_index('term')": (TEST,),
+    "fit.test('x = z').p_value": (TEST,),
+    "fit.estimate('x - z', 'exp(x)')['Estimate']": (ESTIMATE,),
+    "fit.estimate('x - z', 'exp(x)')['Std. Error']": (ERROR,),
+    "fit.predict(new, se_fit=True)['se.fit']": (ERROR, MEAN),
+    "fit.predict(new, interval='confidence')": (TEST, MEAN),
+    "fit.means('g', at=at)['Estimate']": (ESTIMATE, MEAN),
+    "fit.means('g', at=at)['Std. Error']": (ERROR, MEAN),
+    "fit.means('g')['Estimate']": (AVERAGE, MEAN),
+    "fit.pairwise('g', at=at)['diff']": (ESTIMATE,),
+    "fit.pairwise('g', at=at)": (TEST,),
+    "fit.slopes('x', at=at)['Estimate']": (ESTIMATE, MEAN),
+    "fit.average_effects('z')['Estimate']": (AVERAGE, DATA, MEAN),
+    "fit.average_effects('g')['Estimate']": (AVERAGE, DATA, MEAN),
+    "fit.df_residual": (ROWS,),
+    "fit.augment(new)[['fitted']]": (ESTIMATE,),
+    "fit.augment()[['fitted', 'resid']]": (ROWS, MEMORY),
+    "fit.summary(vcov='HC1').coefficients": (ROWS, DATA),
+    "fit.summary(vcov=rg.cluster('k', 'fold', fix=True)).coefficients": (WHOLE, DATA, COLUMNS),
+    "fit.summary(vcov=rg.newey_west(lags=2)).coefficients": (ORDER, MEMORY),
+    "fit.update('. ~ . - x').coef": (ESTIMATE, DATA),
+    "fit.update(subset='z > 1.5').coef['x']": (ESTIMATE, DATA),
+    "fit.without(new.index[:2]).coef['x']": (ROWS, MEMORY),
+    "fit.anova().table": (TEST, DATA),
+    "fit.anova(type=2).table": (TEST, DATA),
+    "rg.anova(fit.update('. ~ . - x'), fit).table.iloc[1, -1]": (TEST, DATA),
+    "rg.compare(fit).to_markdown()": (WHOLE,),
+    "fit.rank": (WHOLE,),
+    "fit.glance()": (WHOLE,),
+    "fit.equation()": (WHOLE,),
+    "fit.bootstrap(n=4, seed=0).replicates": (ORDER, MEMORY, RESAMPLING),
+}
+_LIKELIHOOD = _INFERENCE | {
+    "[fit.loglik, fit.aic, fit.bic]": (ROWS,),
+    "fit.drop1().table.iloc[:, -2:]": (TEST, DATA),
+    "fit.add1('I(x^2)').table.iloc[:, -2:]": (TEST, DATA),
+    "rg.step(fit).steps": (WHOLE, DATA),
+    "fit.vif()": (WHOLE,),
+    "fit.hatvalues()": (ROWS, DATA, LEVERAGE),
+    "fit.summary(vcov='HC3').coefficients": (ROWS, DATA, LEVERAGE),
+    "fit.rstandard()": (ROWS, MEMORY, LEVERAGE),
+    "fit.rstudent()": (ROWS, MEMORY, LEVERAGE),
+    "fit.cooks_distance()": (ROWS, MEMORY, LEVERAGE),
+    "fit.dffits()": (ROWS, MEMORY, LEVERAGE),
+    "fit.dfbetas()": (ROWS, MEMORY, LEVERAGE),
+    "fit.covratio()": (ROWS, MEMORY, LEVERAGE),
+    "fit.outlier_test().iloc[0].abs()": (ROWS, MEMORY, LEVERAGE),
+    "fit.check().table['flagged']": (ORDER, MEMORY, LEVERAGE),
+    "fit.cross_validate(folds='fold').table": (ROWS, MEMORY, COLUMNS, RESAMPLING),
+}
+_SQUARES = {
+    "fit.rss": (ESTIMATE,),
+    "[fit.sigma, fit.r_squared, fit.adj_r_squared]": (ROWS,),
+    "fit.within_r_squared": (WHOLE,),
+    "fit.predict(new, interval='prediction', weights=1)": (TEST, MEAN),
+}
+
+LM = (
+    _LIKELIHOOD
+    | _SQUARES
+    | {
+        "fit.anova(type=3).table": (WHOLE, DATA),
+        "fit.breusch_pagan().statistic": (ROWS, MEMORY, LEVERAGE),
+        "fit.reset_test().statistic": (ROWS, MEMORY, LEVERAGE),
+        "fit.breusch_godfrey().statistic": (ORDER, MEMORY, LEVERAGE),
+        "fit.durbin_watson().statistic": (ORDER, MEMORY, LEVERAGE),
+        "fit.update('exp(y) ~ .').boxcox().power": (ROWS, MEMORY, LEVERAGE),
+    }
+)
+IVREG = (
+    _INFERENCE
+    | _SQUARES
+    | {
+        "fit.summary().diagnostics": (TEST,),
+        "fit.first_stage()['x'].coef": (ESTIMATE, DATA),
+    }
+)
+GLM = _LIKELIHOOD | {
+    "[fit.family, fit.link]": (ESTIMATE,),
+    "fit.confint(['x', 'gb', 'gc'])": (TEST, DATA),
+    "fit.confint(fit.coef.index[-1])": (TEST, DATA),
+    "[fit.deviance, fit.dispersion]": (ROWS,),
+    "fit.null_deviance": (WHOLE,),
+    "fit.pearson_residuals": (ROWS, DATA),
+    "fit.response_residuals": (ROWS, DATA),
+    "fit.working_residuals": (ROWS, DATA),
+}
+THETA = GLM | {"1 / fit.theta": (ESTIMATE,)}
+PENALIZED = _MODEL | {"[fit.lam, fit.family]": (ESTIMATE,), "fit.deviance": (ROWS,)}
+PATH = {
+    "fit.lambdas[:5]": (ESTIMATE,),
+    "len(fit.lambdas)": (ROWS,),
+    "fit.model(fit.lambdas[4]).predict(new)": (ESTIMATE,),
+    "fit.coef.iloc[:5, :5].to_numpy()": (ESTIMATE,),
+    "fit.table[['deviance', 'explained']].to_numpy()": (ROWS,),
+    "fit.cross_validate(folds='fold').table.to_numpy()": (ROWS, DATA, COLUMNS),
+    "fit.best('1se', folds='fold').lam": (ROWS, DATA, COLUMNS),
+}
