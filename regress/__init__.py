@@ -31,6 +31,7 @@ from regress.errors import (
 from regress.findings import Findings
 from regress.inference.clusters import Cluster
 from regress.inference.sandwich import NeweyWest
+from regress.report.latex import latex
 from regress.report.printout import Anova, Table
 from regress.tails import Significance
 
@@ -77,6 +78,7 @@ __all__ = [
     "glm",
     "ivreg",
     "lasso",
+    "latex",
     "lm",
     "load",
     "model_matrix",

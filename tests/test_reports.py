@@ -66,8 +66,8 @@ def test_names_stay_text_in_markdown_and_latex(awkward):
         rows = [re.sub(r"\\.", "", line) for line in result.to_markdown().splitlines()]
         assert len({row.count("|") for row in rows if row.startswith("|")}) == 1
         assert not re.search(r"<[^ \d]|[>_*$`\[]", "".join(rows))
-        body = result.to_latex().splitlines()[2:-2]
-        assert not re.search(r"[<>|_%$#^~]", re.sub(r"\\.", "", "".join(body)))
+        words = re.sub(r"\$[^$]*\$", "", re.sub(r"\\.", "", result.to_latex()))
+        assert not re.search(r"[<>|_%$#^]", words)
     assert r"\textless{}b\textgreater{}\textbar{}\_\%\$\&" in awkward.anova().to_latex()
     assert r"{<}b{>}{|}\_\%\$\&" in awkward.equation(latex=True)
 

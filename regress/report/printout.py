@@ -1,5 +1,6 @@
 """Results that print as R's do, render in a notebook, and export their table."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
@@ -7,10 +8,10 @@ import pandas as pd
 
 from regress.findings import Findings
 from regress.options import instance, whole_number
-from regress.report.markup import export
+from regress.report.exports import Exhibit, Exports
 from regress.report.notebook import as_html
-from regress.report.sections import Section, Sheet, as_text
-from regress.report.sheets import anova_sheet, plain_sheet, with_legend
+from regress.report.sections import Aside, Section, Sheet, as_text
+from regress.report.sheets import LEGEND, anova_sheet, plain_sheet, with_legend
 
 
 class Printout(ABC):
@@ -26,56 +27,23 @@ class Printout(ABC):
         return as_html(self._sections())
 
 
-class Tabular(Printout):
-    """A printout whose heart is one table."""
+class Tabular(Printout, Exports):
+    """A printout whose heart is one table. What it says around that becomes the exports' notes."""
+
+    _caption = ""
 
     @abstractmethod
     def _sheet(self) -> Sheet: ...
 
-    def _export(self, markup: str) -> str:
-        return export(self._sheet(), markup)
-
-    def to_markdown(self) -> str:
-        """Write the table as Markdown. In R: ``knitr::kable(x)``.
-
-        Returns
-        -------
-        str
-            A pipe table, in which names and levels stay text.
-
-        See Also
-        --------
-        to_html, to_latex
-        """
-        return self._export("markdown")
-
-    def to_html(self) -> str:
-        """Write the table as HTML. In R: ``knitr::kable(x, "html")``.
-
-        Returns
-        -------
-        str
-            One ``<table>``, without styles.
-
-        See Also
-        --------
-        to_markdown, to_latex
-        """
-        return self._export("html")
-
-    def to_latex(self) -> str:
-        """Write the table as LaTeX. In R: ``knitr::kable(x, "latex")``.
-
-        Returns
-        -------
-        str
-            A ``tabular`` that needs no package; inside a ``table``, if there is a caption.
-
-        See Also
-        --------
-        to_markdown, to_html
-        """
-        return self._export("latex")
+    def _exhibit(self) -> Exhibit:
+        sheet, notes = self._sheet(), []
+        for section in self._sections():
+            text = section.remark if isinstance(section, Aside) else section
+            if isinstance(text, str) and text not in (LEGEND, self._caption):
+                notes += re.sub(r"\n +", " ", text).split("\n")  # an indented line continues one
+        # A line that ends in a colon introduces a part of the printout, which is not exported.
+        notes = [note.strip() for note in notes if not note.endswith((":", "---"))]
+        return Exhibit(sheet, [note for note in notes if note not in sheet.rows], self._caption)
 
 
 class Table(Tabular):
@@ -119,8 +87,8 @@ class Table(Tabular):
     def _sheet(self) -> Sheet:
         return plain_sheet(self.table, self._digits)
 
-    def _export(self, markup: str) -> str:
-        return export(self._sheet(), markup, self._notes, self._caption)
+    def _exhibit(self) -> Exhibit:
+        return Exhibit(self._sheet(), [*self._heading.split("\n"), *self._notes], self._caption)
 
     def _sections(self) -> Sequence[Section]:
         return [*filter(None, (self._caption, self._heading)), self._sheet(), *self._notes]

@@ -1,5 +1,6 @@
 """The sections of a printout, and their text as R lays it out in 80 columns."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -15,6 +16,15 @@ class Sheet(NamedTuple):
     columns: Sequence[Sequence[str]]
     left: Sequence[int] = ()  # the columns that hold words, not numbers
     rules: Sequence[int] = ()  # the rows above which LaTeX draws a line
+    marks: Sequence[str] = ()  # those of significance, other than stars, that follow a number
+    corner: str = ""  # what the rows are, for exports
+
+    @property
+    def has_stars(self) -> bool:
+        """Whether the last column holds R's marks of significance."""
+        if not self.headings or self.headings[-1] or len(self.headings) - 1 not in self.left:
+            return False
+        return all(not cell.strip("*.") for cell in self.columns[-1])
 
     def text(self) -> str:
         """Lay the table out, continuing below when it is too wide."""
@@ -60,6 +70,11 @@ def as_text(sections: Sequence[Section]) -> str:
     """Join the sections of a printout."""
     shown = (section for section in sections if not isinstance(section, Aside))
     return "\n".join(section if isinstance(section, str) else section.text() for section in shown)
+
+
+def one_line(text: str) -> str:
+    """Return `text` with a space for each line break or other control character."""
+    return re.sub(r"[^\S ]|[\x00-\x1f\x7f]", " ", text)
 
 
 def display_width(text: str) -> int:

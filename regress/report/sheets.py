@@ -11,6 +11,7 @@ from regress.report.sections import Section, Sheet
 LEGEND = "---\nSignif. codes:  0 ‘***’ 0.001 ‘**’ 0.01 ‘*’ 0.05 ‘.’ 0.1 ‘ ’ 1"
 
 _STARS = ((0.001, "***"), (0.01, "**"), (0.05, "*"), (0.1, "."))
+STARS_NOTE = ", ".join(f"{mark} p < {bound}" for bound, mark in _STARS)  # the legend, for exports
 _STATISTICS = {"F", "F value", "t value", "z value", "Chisq", "Cp", "statistic"}
 _P_VALUES = ("Pr(", "p-value")
 
@@ -74,16 +75,20 @@ def plain_sheet(table: pd.DataFrame, digits: int = 7) -> Sheet:
         values = series.to_numpy(float, na_value=math.nan).tolist()
         is_p = str(heading).startswith((*_P_VALUES, "p_value", "p adj"))
         columns.append(format_p_values(values, digits) if is_p else format_numbers(values, digits))
-    return Sheet(list(map(_label, table.index)), list(map(_label, table.columns)), columns, words)
+    rows, headings = list(map(_label, table.index)), list(map(_label, table.columns))
+    corner = _label(tuple(name for name in table.index.names if name is not None))
+    return Sheet(rows, headings, columns, words, corner=corner)
 
 
 def with_legend(sheet: Sheet) -> list[Section]:
     """Return a sheet, followed by the key to its stars if it has any."""
-    return [sheet, LEGEND] if sheet.headings[-1] == "" else [sheet]
+    return [sheet, LEGEND] if sheet.has_stars else [sheet]
 
 
 def _label(label: object) -> str:
-    return ", ".join(map(str, label)) if isinstance(label, tuple) else str(label)
+    if isinstance(label, tuple):
+        return ", ".join(map(str, label))
+    return label if isinstance(label, str) else str(label)  # str() would unmark raw LaTeX
 
 
 def _estimates(estimates: Sequence[float], errors: Sequence[float], digits: int) -> list[list[str]]:

@@ -1,0 +1,238 @@
+"""A table as LaTeX that needs only booktabs."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import reduce
+from operator import or_
+from typing import NamedTuple
+
+from regress.options import instance
+from regress.report.sections import Sheet, one_line
+
+_PAGE, _LETTER, _GAP = 34.0, 0.46, 1.2  # in ems: an article's width, a letter's, a column gap's
+_SHORT = 24  # letters; longer text is wrapped, if the table would be wider than the page
+
+_GREEK = (
+    "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi o pi rho "
+    "varsigma sigma tau upsilon varphi chi psi omega"
+)
+_CAPITALS = "A B Gamma Delta E Z H Theta I K Lambda M N Xi O Pi P - Sigma T Upsilon Phi X Psi Omega"
+_MATH = {
+    **{chr(i): name for i, name in enumerate(_CAPITALS.split(), ord("Α"))},
+    **{chr(i): name for i, name in enumerate(_GREEK.split(), ord("α"))},
+    "×": "times", "≤": "leq", "≥": "geq", "≠": "neq", "≈": "approx", "∞": "infty", "√": "surd",
+    "−": "-",
+}  # fmt: skip
+_NOT_IN_OT1 = {
+    "ð": "dh", "Ð": "DH", "þ": "th", "Þ": "TH", "đ": "dj", "Đ": "DJ", "ŋ": "ng", "Ŋ": "NG",
+    "«": "guillemotleft", "»": "guillemotright", "„": "quotedblbase", "‚": "quotesinglbase",
+}  # fmt: skip
+_ESCAPES = str.maketrans({
+    **{letter: f"${name}$" if len(name) == 1 else f"$\\{name}$" for letter, name in _MATH.items()},
+    **{letter: rf"\UseTextSymbol{{T1}}{{\{name}}}" for letter, name in _NOT_IN_OT1.items()},
+    **{
+        letter: rf"\UseTextAccent{{T1}}{{\k}}{{{base}}}"
+        for letter, base in zip("ąęįųĄĘĮŲ", "aeiuAEIU", strict=True)
+    },
+    **{character: f"\\{character}" for character in "&%$#_{}"},
+    "\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"$\sim$",
+    "<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "`": r"\textasciigrave{}",
+    '"': r"\texttt{\char34}",
+    "[": "{[}", "]": "{]}", "*": "{*}",  # after \\, these would be its arguments
+})  # fmt: skip
+_NUMBER = (
+    r"(?P<head>\(?<? ?-?\d+)(?P<fraction>\.\d+)?(?:e\+?(?P<sign>-?)0*(?P<power>\d+))?"
+    r"(?P<close>\)?)(?P<mark>\*+|{marks})?"
+)
+
+
+class RawLatex(str):
+    """Text that the LaTeX export replaces with its `source`. Elsewhere it is ordinary text."""
+
+    source: str
+
+
+def latex(source: str) -> str:
+    r"""Mark a label, caption or note as LaTeX. In R: ``knitr::kable(x, escape = FALSE)``.
+
+    Parameters
+    ----------
+    source
+        What ``to_latex`` writes, as it is. Every other export and display shows it as text.
+
+    Returns
+    -------
+    str
+        The same text, marked. A DataFrame's index does not keep the mark, so pass it in `labels`.
+
+    See Also
+    --------
+    compare, Table
+
+    Examples
+    --------
+    >>> fit = rg.lm("mpg ~ weight", rg.datasets.load("Auto"))
+    >>> r"$\beta_1$" in fit.anova().to_latex(labels={"weight": rg.latex(r"$\beta_1$")})
+    True
+    """
+    marked = RawLatex(instance("source", source, str, "text"))
+    marked.source = str(source)
+    return marked
+
+
+def joined(joint: str, pieces: Iterable[str]) -> str:
+    """Join texts, so that any raw LaTeX among them stays raw and the others stay text."""
+    pieces = list(pieces)
+    if not any(isinstance(piece, RawLatex) for piece in pieces):
+        return joint.join(pieces)
+    whole = RawLatex(joint.join(pieces))
+    whole.source = escape_latex(joint).join(map(escape_latex, pieces))
+    return whole
+
+
+def escape_latex(text: str) -> str:
+    """Return `text` as LaTeX that typesets it literally, unless it is marked as raw."""
+    if isinstance(text, RawLatex):
+        return "{}" * text.source.lstrip().startswith(("[", "*")) + text.source
+    escaped = unicodedata.normalize("NFC", one_line(text)).translate(_ESCAPES)
+    escaped = re.sub(r"([-,])(?=\1)", r"\1{}", escaped)  # doubled, they would be one sign
+    return re.sub(r"(?<!\w)'|'(?!\w)", r"\\textquotesingle{}", escaped)
+
+
+def latex_table(sheet: Sheet, notes: Sequence[str], caption: str, label: str) -> str:
+    """Write a ``tabular``, inside a ``table`` if it has a caption or a label."""
+    texts = [
+        [sheet.corner, *sheet.rows],
+        *([heading, *cells] for heading, cells in zip(sheet.headings, sheet.columns, strict=True)),
+    ]
+    sizes = [max(len(text.strip()) for text in column) for column in texts]
+    width, wrapped = _widths(sizes)
+    sides, columns = "", []
+    for i, (column, size) in enumerate(zip(texts, sizes, strict=True), -1):
+        if sheet.has_stars and i == len(sheet.columns) - 1:
+            side, cells = r"@{\,}l", [_superscript([_mark(each)] * bool(each)) for each in column]
+        elif i < 0 or i in sheet.left:
+            side, cells = "l", _words(column, wrapped * (size > _SHORT))
+        else:
+            side, cells = "c", [escape_latex(column[0]), *_numbers(column[1:], sheet.marks)]
+        sides += side
+        columns.append(cells)
+    heading, *body = (" & ".join(row) + r" \\" for row in zip(*columns, strict=True))
+    for row in sorted(set(sheet.rules) - {0, len(body)}, reverse=True):
+        body.insert(row, r"\midrule")
+    across = rf"\multicolumn{{{len(columns)}}}{{p{{{width:.0f}em}}}}"
+    lines = [
+        *[rf"\begin{{tabular}}{{{sides}}}", r"\toprule", heading, r"\midrule", *body],
+        r"\bottomrule",
+        *(rf"{across}{{\footnotesize\raggedright {_note(note)}}} \\" for note in notes),
+        r"\end{tabular}",
+    ]
+    if caption or label:
+        title = [rf"\caption{{{escape_latex(caption)}}}", *[rf"\label{{{label}}}"] * bool(label)]
+        lines = [r"\begin{table}", r"\centering", *title, r"\smallskip", *lines, r"\end{table}"]
+    return "\n".join(lines)
+
+
+def _widths(sizes: Sequence[int]) -> tuple[float, float]:
+    """Return the width for notes, and that for long text (0 if it need not wrap), in ems.
+
+    Without a package the table cannot be measured, so this goes by the letters in each column.
+    It errs low, since a note that is too wide would stretch the last column.
+    """
+    whole = sum(_LETTER * size + _GAP for size in sizes)
+    long = [_LETTER * size for size in sizes if size > _SHORT]
+    notes = max(16, min(whole, _PAGE) - 2 * _GAP)
+    if whole <= _PAGE or not long:
+        return notes, 0
+    return notes, max(8, (0.85 * _PAGE - whole + sum(long)) / len(long))
+
+
+def _words(cells: Sequence[str], width: float) -> list[str]:
+    """Escape some cells, and wrap them if they have a `width`."""
+    written = [escape_latex(cell).strip() for cell in cells]
+    for i, (cell, text) in enumerate(zip(cells, written, strict=True)):
+        if width and text and not isinstance(cell, RawLatex):
+            broken = re.sub(r"[(=:](?! )", r"\g<0>\\allowbreak{}", text)  # code has few spaces
+            written[i] = rf"\parbox[t]{{{width:.0f}em}}{{\raggedright {broken}\strut}}"
+    return written
+
+
+def _note(note: str) -> str:
+    """Escape a note. The stars of a legend are raised, and stay on one line with their bound."""
+    if isinstance(note, RawLatex):
+        return escape_latex(note)
+    pieces = re.split(r"(?<!\S)(\*+|[.+†‡]) p < ", note)
+    pieces[::2] = map(escape_latex, pieces[::2])
+    pieces[1::2] = (rf"{_superscript([_mark(mark)])}\,$p$~$<$~" for mark in pieces[1::2])
+    return "".join(pieces)
+
+
+class _Number(NamedTuple):
+    """A number in math mode, and the symbols that make up its width, with all digits as 0."""
+
+    math: str
+    before: Counter[str]  # the decimal point
+    after: Counter[str]
+    raised: Counter[str]
+
+    @classmethod
+    def of(cls, found: re.Match[str]) -> "_Number":
+        head, fraction, sign, power, close, mark = (part or "" for part in found.groups())
+        before = [{"<": "{<}", "-": "{-}"}.get(symbol, symbol) for symbol in head if symbol != " "]
+        power = power.lstrip("0")
+        times = [r"{\times}", "1", "0"] * bool(power)
+        marks = list(mark) if mark.startswith("*") else [_mark(mark)] * bool(mark)
+        math = head.replace(" ", "").replace("<", "{<}") + fraction + "".join(times)
+        math += f"^{{{sign}{power}}}" * bool(power) + close
+        math += ("{}" * bool(power) + f"^{{{''.join(marks)}}}") * bool(marks)
+        widths = before, [*fraction, *times, *close], [*sign, *power, *marks]
+        return cls(math, *(Counter("0" if s.isdigit() else s for s in each) for each in widths))
+
+
+def _numbers(cells: Sequence[str], marks: Sequence[str]) -> list[str]:
+    """Align numbers on their decimal points, and leave other cells to be centred.
+
+    Each number is padded with phantoms of the symbols that others in its column have and it
+    lacks. All are then equally wide on each side of the point, so centring aligns them.
+    """
+    pattern = re.compile(_NUMBER.format(marks="|".join(map(re.escape, marks))), re.ASCII)
+    numbers = {
+        i: _Number.of(found)
+        for i, cell in enumerate(cells)
+        if not isinstance(cell, RawLatex) and (found := pattern.fullmatch(cell.strip()))
+    }
+    written = [_other(cell) for cell in cells]
+    if not numbers:
+        return written
+    before, after, raised = (reduce(or_, own) for own in [*zip(*numbers.values(), strict=True)][1:])
+    for i, number in numbers.items():
+        left = "".join((before - number.before).elements())
+        right, above = "".join((after - number.after).elements()), raised - number.raised
+        right += f"{{}}^{{{''.join(above.elements())}}}" * bool(above)
+        written[i] = f"{_phantom(left)}${number.math}${_phantom(right)}"
+    return written
+
+
+def _other(cell: str) -> str:
+    """Write a cell that is not one number. An interval gets true minus signs."""
+    if isinstance(cell, RawLatex) or not re.fullmatch(r"\[[-+\d.eInf]+, [-+\d.eInf]+\]", cell):
+        return escape_latex(cell).strip()
+    powers = re.sub(r"e\+?(-?)0*(\d+)", r"{\\times}10^{\1\2}", cell)
+    return "$" + powers.replace("Inf", r"\infty") + "$"
+
+
+def _mark(mark: str) -> str:
+    """Write a mark of significance for a superscript."""
+    if not mark.strip("*+"):
+        return mark
+    return r"\cdot" if mark == "." else rf"\mbox{{\scriptsize {escape_latex(mark)}}}"
+
+
+def _superscript(marks: Sequence[str]) -> str:
+    return f"$^{{{''.join(marks)}}}$" * bool(marks)
+
+
+def _phantom(math: str) -> str:
+    return rf"\phantom{{${math}$}}" * bool(math)
