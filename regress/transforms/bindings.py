@@ -10,9 +10,9 @@ from regress.data.contrasts import NAMES
 from regress.errors import DataError, RegressError
 from regress.formula.syntax import Node
 from regress.frozen import FrozenDict
+from regress.transforms.calendars import TIME_STEP
 from regress.transforms.functions import CONSTANTS, FUNCTIONS
 from regress.transforms.functions.custom import Witness, as_constant
-from regress.transforms.functions.panels import TIME_STEP
 from regress.transforms.hints import unknown_column, unknown_function
 
 Scope = Mapping[str, Any]
