@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Self
 import pandas as pd
 
 from regress.api.pointers import not_offered
+from regress.design.losses import missing_notes
 from regress.estimators.fit import Fit
 from regress.inference.coefficients import by_coefficient
-from regress.report.describe import call_sections, coefficient_sections
+from regress.report.describe import call_text, coefficient_sections
 from regress.report.printout import Printout
 from regress.report.sections import Section
 from regress.storage import file
@@ -43,7 +44,9 @@ class Model(Printout):
             raise not_offered(name, self._fit.estimator.function, dir(self), self._reasons)
 
     def _sections(self) -> Sequence[Section]:
-        return [*call_sections(self._fit), *coefficient_sections(self._fit), ""]
+        fit = self._fit  # R names the data in the call, so what became of them goes there
+        call = ["", "Call:", call_text(fit), *missing_notes(fit.sample.tally), ""]
+        return [*call, *coefficient_sections(fit), ""]
 
     @property
     def formula(self) -> str:
@@ -52,7 +55,7 @@ class Model(Printout):
 
     @property
     def coef(self) -> pd.Series:
-        """The coefficients. One that is aliased is NaN."""
+        """The coefficients. One that is aliased, or that ``i()`` cannot identify, is NaN."""
         return by_coefficient(self._fit, self._fit.coefficients)
 
     @property

@@ -10,6 +10,7 @@ import pandas as pd
 from regress.api.arguments import Folds, Seed
 from regress.api.penalized_model import PenalizedModel
 from regress.api.pointers import NotOffered
+from regress.api.results.result import Result
 from regress.design.folds import splitter_of
 from regress.errors import RegressError, counted
 from regress.estimators.penalized.fit import Penalized
@@ -20,7 +21,6 @@ from regress.options import finite_numbers, flag, one_of
 from regress.plots.canvas import Axes
 from regress.plots.paths import coefficient_paths, loss_curve
 from regress.report.describe import call_of
-from regress.report.printout import Tabular
 from regress.report.sections import Section, Sheet
 from regress.report.sheets import plain_sheet
 from regress.transforms.bindings import Scope
@@ -30,10 +30,11 @@ MOST_LAMBDAS = 1000
 _SHOWN = 12  # lambdas in a printout
 
 
-class PathValidation(Tabular):
+class PathValidation(Result):
     """How well each model of a path predicts rows that it has not seen."""
 
     def __init__(self, path: "PenalizedPath", losses: Floats, weights: Floats) -> None:
+        super().__init__(path._path.design)
         self._path, self._folds, shares = path, len(weights), weights / weights.sum()
         self._losses = shares @ losses
         self._errors = np.sqrt(shares @ (losses - self._losses) ** 2 / (len(weights) - 1))
@@ -86,7 +87,7 @@ class PathValidation(Tabular):
     def _sheet(self) -> Sheet:
         return plain_sheet(self.table, 4)
 
-    def _sections(self) -> Sequence[Section]:
+    def _body(self) -> Sequence[Section]:
         at = [self._least, self._within]
         columns = {
             "lambda": self._path.lambdas,
@@ -105,10 +106,11 @@ class PathValidation(Tabular):
         ]
 
 
-class PenalizedPath(Tabular):
+class PenalizedPath(Result):
     """A penalized model's fits for many lambdas. Made by `ridge`, `lasso` and `elastic_net`."""
 
     def __init__(self, estimator: Penalized, path: Path, env: Scope | None) -> None:
+        super().__init__(path.design)
         self._estimator, self._path, self._env = estimator, path, env
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -280,7 +282,7 @@ class PenalizedPath(Tabular):
     def _sheet(self) -> Sheet:
         return plain_sheet(self.table, 4)
 
-    def _sections(self) -> Sequence[Section]:
+    def _body(self) -> Sequence[Section]:
         table = self.table.reset_index()
         at = np.unique(np.linspace(0, len(table) - 1, _SHOWN).round().astype(int))
         rows, columns = self._path.design.sample.tally.weighted_rows, len(self._path.deviations)

@@ -16,7 +16,7 @@ from regress.inference.covariance import Covariance
 from regress.inference.prediction import Wanted, predict
 from regress.numerals import format_number, format_numbers
 from regress.options import flag, one_of
-from regress.report.describe import call_sections, dropped_rows
+from regress.report.describe import call_sections
 from regress.report.deviance import success
 from regress.report.sections import Section, Vector
 
@@ -87,6 +87,6 @@ class PenalizedModel(Model):
             f"Coefficients at lambda = {format_number(self.lam, 4)}{others}:",
             *([vector] if names else []),
             *success(fit),
-            *dropped_rows(fit),
+            *fit.design.dropped_notes,
             "",
         ]

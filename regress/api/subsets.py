@@ -19,6 +19,7 @@ from regress.api.arguments import (
 )
 from regress.api.fitting import keeping_clusters, read_call, scope_of
 from regress.api.lm import LinearModel
+from regress.api.results.result import Result
 from regress.design.request import Options
 from regress.errors import RegressError
 from regress.estimators.least_squares import LeastSquares
@@ -26,7 +27,6 @@ from regress.inference.covariance import CovarianceKind, with_covariance
 from regress.inference.sandwich import Sandwich
 from regress.options import one_of
 from regress.plots.criteria import criteria_panels
-from regress.report.printout import Tabular
 from regress.report.sections import Section, Sheet
 from regress.report.sheets import plain_sheet
 from regress.selection.candidates import Candidates
@@ -38,10 +38,11 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class Subsets(Tabular):
+class Subsets(Result):
     """The best model of each size. Made by `subsets`."""
 
     def __init__(self, path: Path, vcov: CovarianceKind, env: Scope | None) -> None:
+        super().__init__(path.candidates.design)
         self._path, self._vcov, self._env = path, vcov, env
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -157,18 +158,18 @@ class Subsets(Tabular):
         table = self.table
         return plain_sheet(table.assign(terms=table.pop("terms").map(" + ".join)), 4)
 
-    def _sections(self) -> Sequence[Section]:
+    def _body(self) -> Sequence[Section]:
         return [self._title(), "", self._sheet()]
 
     def _title(self) -> str:
         return f"Subsets of {self._path.candidates.spec.terms.typed} ({self._path.method})"
 
-    def __repr__(self) -> str:
+    def _terminal_body(self) -> Sequence[Section]:
         table = self.table  # the terms go below, since they would wrap the table
         terms = [
             f"{size:>3}: {' + '.join(labels)}" for size, labels in table.pop("terms")[1:].items()
         ]
-        return "\n".join([self._title(), "", plain_sheet(table, 4).text(), "", *terms])
+        return [self._title(), "", plain_sheet(table, 4), "", *terms]
 
 
 def subsets(

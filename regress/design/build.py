@@ -11,7 +11,8 @@ from regress.data.readers import read_frame
 from regress.design.frame import model_frame
 from regress.design.groups import groups_in, with_codes
 from regress.design.hierarchy import enforce_hierarchy
-from regress.design.learning import describe, learn_spec, refuse_no_rows
+from regress.design.learning import describe, learn_spec
+from regress.design.losses import check_rows, dropped_notes, warn_of_lost_units
 from regress.design.partitioned_sample import PartitionedSample, learn_from_partitions
 from regress.design.pruning import pruned
 from regress.design.rows import bind
@@ -19,7 +20,7 @@ from regress.design.sample import HeldSample, Sample, replay
 from regress.design.spec import Request, Spec
 from regress.formula.syntax import Node
 from regress.labels import index_of
-from regress.transforms.bindings import Scope, bind_names, columns_in, columns_read
+from regress.transforms.bindings import Bindings, Scope, bind_names, columns_in, columns_read
 from regress.transforms.evaluate import Evaluator, Role
 
 Data = Dataset | PartitionedDataset
@@ -30,6 +31,11 @@ class Design(NamedTuple):
 
     spec: Spec
     sample: Sample
+
+    @property
+    def dropped_notes(self) -> list[str]:
+        """The sentences that count the rows that were dropped, for a printout."""
+        return dropped_notes(self.spec, self.sample.tally)
 
     def matrix(self) -> pd.DataFrame:
         """Return the model matrix, with a row for each row used."""
@@ -69,11 +75,18 @@ def build(request: Request, data: Data, scope: Scope) -> Design:
     sample: Sample
     if isinstance(data, PartitionedDataset):
         spec, sample = learn_from_partitions(request, data, bindings)
-        return Design(enforce_hierarchy(spec, sample), sample)
+    else:
+        spec, sample = _learn_in_memory(request, data, bindings)
+    if request.absorbed is not None:
+        warn_of_lost_units(spec, sample.tally, data)
+    return Design(enforce_hierarchy(spec, sample), sample)
+
+
+def _learn_in_memory(request: Request, data: Dataset, bindings: Bindings) -> tuple[Spec, Sample]:
     data.protect([*bindings.columns, *request.kept_columns])
     evaluator = Evaluator(data, bindings, "whole")
     frame = model_frame(request, evaluator)
-    refuse_no_rows(frame.tally)
+    check_rows(frame.tally, request)
     bindings, groups = bindings.adding(state=evaluator.learned), groups_in(request, frame)
     spec = learn_spec(request, bindings, describe(request, frame, evaluator, groups))
     frame = frame._replace(groups=[each.codes for each in groups]) if groups else frame
@@ -87,7 +100,7 @@ def build(request: Request, data: Data, scope: Scope) -> Design:
         sample = HeldSample(bind(spec, request, frame, training=True))
     if len(request.framed) > len(request.needed):
         data.used = dict.fromkeys(_columns_that_matter(spec, sample))
-    return Design(enforce_hierarchy(spec, sample), sample)
+    return spec, sample
 
 
 def new_sample(

@@ -14,9 +14,15 @@ from regress.data.dataset import Dataset
 from regress.design.spec import Request
 from regress.errors import DataError, counted, warn
 from regress.formula.syntax import Node
+from regress.formula.terms import multiplier_of
 from regress.linalg.arrays import Bools, Floats, Ints
 from regress.transforms.bindings import columns_in
 from regress.transforms.evaluate import Evaluator
+
+SUBTRACTED = (
+    "As in R, gaps in {} count although the formula subtracts it. Drop it from the data, or name "
+    "the terms that you want."
+)
 
 
 class Tally(NamedTuple):
@@ -88,9 +94,9 @@ def model_frame(
     suspects = {node.key: node for node in nodes if not columns[node.key].is_clean()}
     complete, missing = None, dict[str, int]()
     for node in suspects.values():
-        if (gaps := _within(columns[node.key].missing(), selected)).any():
+        if (gaps := _within(missing_in(node, columns), selected)).any():
             if request.na_action == "fail":
-                _refuse_missing(node, data, _at(gaps, selected))
+                _refuse_missing(node, request, data, _at(gaps, selected))
             complete = ~gaps if complete is None else complete & ~gaps
             missing |= _blame(node, gaps, selected, evaluator, quiet)
     kept = selected if complete is None else _at(complete, selected)
@@ -109,6 +115,18 @@ def model_frame(
     dropped = 0 if complete is None else len(complete) - rows
     tally = Tally(rows, *count_weights(weights, rows), dropped, missing)
     return Frame(data, columns, selected, complete, kept, tally, weights, trials)
+
+
+def missing_in(node: Node, columns: Mapping[str, Column]) -> Bools:
+    """Return the rows that need a variable, and lack it."""
+    gaps, idle = columns[node.key].missing(), idle_rows(node, columns)
+    return gaps if idle is None else gaps & ~idle
+
+
+def idle_rows(node: Node, columns: Mapping[str, Column]) -> Bools | None:
+    """Return the rows in which ``i(f, x)`` is zero whatever f is; None for any other variable."""
+    number = multiplier_of(node)
+    return columns[number.key].values == 0 if number and number.key in columns else None
 
 
 def count_weights(weights: Floats | None, rows: int) -> tuple[int, float]:
@@ -171,8 +189,10 @@ def _blame(
     return counts
 
 
-def _refuse_missing(node: Node, data: Dataset, positions: Ints) -> None:
+def _refuse_missing(node: Node, request: Request, data: Dataset, positions: Ints) -> None:
     message = f'{node.label} is missing in {data.row_labels(positions)}, and na_action is "fail".'
+    if node.key not in {each.key for each in (*request.needed, *request.companions)}:
+        message += f" {SUBTRACTED.format(node.label)}" * (node is not request.subset)
     raise node.error(message, DataError)
 
 

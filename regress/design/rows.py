@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from regress.data.column import Column
 from regress.data.dataset import Dataset
 from regress.data.levels import levels_of
-from regress.design.frame import Frame, Tally, one_numeric
+from regress.design.frame import Frame, Tally, idle_rows, one_numeric
 from regress.design.layout import Layout, Variable
 from regress.design.matrix import ModelMatrix
 from regress.design.spec import Request, Spec
@@ -159,7 +159,7 @@ def bind(spec: Spec, request: Request, frame: Frame, training: bool) -> Rows:
     width = len(spec.layout.names)  # too many are refused here, before any is made
     width += sum(spec.layout.absorbs) // _LEVELS_PER_COLUMN
     values = {
-        key: _values(node, frame.columns[key], spec.variables[key], training)
+        key: _values(node, frame, spec.variables[key], training)
         for key, node in request.variables.items()
     }
     n, at = frame.tally.rows, frame.kept
@@ -197,9 +197,10 @@ def _response(spec: Spec, node: Node, frame: Frame) -> Floats:
     return numbers / np.where(frame.trials > 0, frame.trials, 1)
 
 
-def _values(node: Node, column: Column, variable: Variable, training: bool) -> NDArray[Any]:
+def _values(node: Node, frame: Frame, variable: Variable, training: bool) -> NDArray[Any]:
+    column = frame.columns[node.key]
     if variable.contrast:
-        return _codes(node, column, variable)
+        return _codes(node, column, variable, idle_rows(node, frame.columns))
     if column.is_coded or len(column.suffixes) != len(variable.names):
         raise node.error(f"{node.label} gives other columns than it did in the fit.", DataError)
     if training and column.integers is not None:
@@ -210,9 +211,12 @@ def _values(node: Node, column: Column, variable: Variable, training: bool) -> N
     return column.values if column.basis is None else column.numbers()
 
 
-def _codes(node: Node, column: Column, variable: Variable) -> Ints:
+def _codes(node: Node, column: Column, variable: Variable, idle: Bools | None = None) -> Ints:
+    """Any level will do for the `idle` rows, whose columns are zero."""
     factor = column if column.is_coded else column.as_factor()
     codes = factor.recoded(variable.levels)
+    if idle is not None:
+        codes = np.where(idle & (codes < 0), 0, codes)
     if codes is not factor.values and codes.min(initial=0) < 0:
         new = [factor.levels[code] for code in np.unique(factor.values[codes < 0]).tolist()]
         raise node.error(

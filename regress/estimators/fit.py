@@ -17,9 +17,10 @@ from regress.design.request import read_request, revise_request
 from regress.design.rows import Rows
 from regress.design.sample import HeldSample, Sample
 from regress.design.spec import Request, Spec
-from regress.errors import DataError, FormulaError, RegressError
+from regress.errors import DataError, FormulaError, RegressError, warn
 from regress.estimators.absorbed import Absorbed
 from regress.estimators.estimability import Estimability, estimability_of
+from regress.estimators.identification import identification_note, unidentified_columns
 from regress.estimators.links import IDENTITY, Link
 from regress.estimators.measures import Measures
 from regress.estimators.predictor import Basis, Predictor, RowResult
@@ -163,7 +164,10 @@ class Estimator(ABC):
     def fit(self, request: Request, data: Data, scope: Scope) -> "Fit":
         """Build the design of a request, and fit it."""
         with data.unchecked():  # it is read, or checked, as the design is built
-            return self.solve(self.design(request, data, scope))
+            fit = self.solve(self.design(request, data, scope))
+        for note in fit.identification_notes:
+            warn(note)
+        return fit
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -261,8 +265,23 @@ class Fit(ABC):
 
     @property
     def coefficients(self) -> Floats:
-        """A coefficient for each column, with NaN for the aliased."""
-        return self.solution.padded(self.solution.coefficients, np.nan)
+        """A coefficient for each column, with NaN for the aliased and the `unidentified`."""
+        values = self.solution.padded(self.solution.coefficients, np.nan)
+        return values if self.unidentified is None else np.where(self.unidentified, np.nan, values)
+
+    @cached_property
+    def unidentified(self) -> Bools | None:
+        """The columns in a dependence with those of ``i()``; None if there are none."""
+        if self.solution.rank == self.solution.width:
+            return None
+        marked = unidentified_columns(self.spec, self.solution, self.aliased)
+        return marked if marked.any() else None
+
+    @property
+    def identification_notes(self) -> list[str]:
+        """Why any coefficients are `unidentified`, with the cure."""
+        marked = self.unidentified
+        return [] if marked is None else [identification_note(self.spec, marked, self.aliased)]
 
     @property
     def direction(self) -> Floats | None:

@@ -55,8 +55,11 @@ def intervals(
             'a profile interval assumes the model\'s variance. Pass vcov="classical".'
         )
     if method != "wald" and covariance.meat is None:
-        ends = fit.estimator.profile_intervals(fit, np.arange(len(fit.layout.names))[at], level)
-        if ends is not None:
+        columns = np.arange(len(fit.layout.names))[at]
+        known = ~np.isnan(fit.coefficients[columns])
+        if (found := fit.estimator.profile_intervals(fit, columns[known], level)) is not None:
+            ends = np.full((len(columns), 2), np.nan)
+            ends[known] = found
             return ends
     return interval_ends(covariance, covariance.fit.coefficients[at], covariance.errors[at], level)
 

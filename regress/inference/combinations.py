@@ -29,8 +29,8 @@ def combine(
     """Return combinations of the coefficients, each a row of `weights` followed by a constant.
 
     What the fit cannot estimate is NaN, with a warning that calls it a `noun`; but with
-    `conventional`, aliased coefficients are zero. `scale` turns the weights into the columns'
-    units.
+    `conventional`, aliased coefficients are zero, unless the fit leaves them `unidentified`.
+    `scale` turns the weights into the columns' units.
     """
     solution = fit.solution
     shifted = weights[:, :-1]
@@ -47,6 +47,9 @@ def combine(
             sizes = np.abs(shifted) / np.where(estimability.sizes > 0, estimability.sizes, 1)
             probed /= np.maximum(sizes.max(axis=1, keepdims=True), 1e-300)
         verdicts = estimability.verdicts(scale * probed, conventional)
+        if conventional and fit.unidentified is not None:
+            tied = weights[:, :-1][:, fit.unidentified].any(axis=1)
+            verdicts[tied] = estimability.verdicts(scale * probed[tied])
         warn_of_unknown(verdicts, noun)
         values += verdicts
         gradients[:, verdicts != 0] = np.nan

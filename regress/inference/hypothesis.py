@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from regress.errors import FormulaError, RegressError, listing
+from regress.errors import FormulaError, RegressError, listing, quietly
 from regress.estimators.fit import Fit
 from regress.formula.syntax import Node
 from regress.inference.combinations import combine, warn_if_perfect
@@ -35,9 +35,14 @@ def linear_test(covariance: Covariance, hypotheses: Sequence[Any], rhs: Any = No
     rows = np.array([row for _, row in labelled])
     if rhs is not None:
         rows[:, -1] -= _numbers(rhs, (len(rows),), f"rhs must be {len(rows)} finite numbers.")
-    if aliased := [names[i] for i in np.flatnonzero(fit.aliased & rows[:, :-1].any(axis=0))]:
+    with quietly():  # what cannot be estimated is refused
+        distances, combinations = combine(fit, rows, "equation", conventional=True)
+    if fit.unidentified is not None and np.isnan(distances).any():
+        equation = labelled[int(np.isnan(distances).argmax())][0]
+        raise RegressError(f"{equation} has no test, since {fit.identification_notes[0]}")
+    as_zero = fit.aliased if fit.unidentified is None else fit.aliased & ~fit.unidentified
+    if aliased := [names[i] for i in np.flatnonzero(as_zero & rows[:, :-1].any(axis=0))]:
         raise RegressError(f"{listing(aliased)} is aliased, so it has no estimate to test.")
-    distances, combinations = combine(fit, rows, "equation", conventional=True)
     if not np.isfinite(distances).all():
         raise RegressError(
             f"{labelled[int(np.isfinite(distances).argmin())][0]} has an infinite estimate, and so "

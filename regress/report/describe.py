@@ -2,14 +2,16 @@
 
 import json
 import re
+import textwrap
 from collections.abc import Sequence
 
 from regress.design.layout import Variable
+from regress.design.losses import missing_notes
 from regress.design.spec import Request
 from regress.errors import counted
 from regress.estimators.fit import Estimator, Fit
 from regress.numerals import format_numbers
-from regress.report.sections import Aside, Section, Vector
+from regress.report.sections import WIDTH, Aside, Section, Vector
 
 _BREAKS = re.compile(r"""(`(?:[^`\\]|\\.)*`|"(?:[^"\\]|\\.)*")|( (?:[-+*&|<>]|[<>=!]=|%in%) |, )""")
 
@@ -42,7 +44,12 @@ def coefficient_sections(fit: Fit, heading: str = "Coefficients:") -> list[Secti
     if not fit.layout.names:
         return ["No coefficients", *absorbed_lines(fit)]
     vector = Vector(fit.layout.names, format_numbers(fit.coefficients.tolist(), 4), gap=2)
-    return [heading, vector, *absorbed_lines(fit), *baselines(fit), *dropped_rows(fit)]
+    return [heading, vector, *absorbed_lines(fit), *identification_lines(fit), *baselines(fit)]
+
+
+def identification_lines(fit: Fit) -> list[str]:
+    """Say why some coefficients of ``i()`` are unknown."""
+    return [textwrap.fill(f"Note: {note}", WIDTH) for note in fit.identification_notes]
 
 
 def absorbed_lines(fit: Fit) -> list[str]:
@@ -99,12 +106,8 @@ def baselines(fit: Fit) -> list[Aside]:
 
 
 def dropped_rows(fit: Fit) -> list[Aside]:
-    """Say which columns caused rows to be dropped."""
-    tally = fit.sample.tally
-    causes = ", ".join(f"{name} ({count:,})" for name, count in tally.missing.items())
-    return [
-        Aside(f"{counted(tally.dropped, 'row')} dropped for missing values in {causes}.")
-    ] * bool(tally.dropped)
+    """Say which columns caused rows to be dropped, where R's own text counts them."""
+    return list(map(Aside, missing_notes(fit.sample.tally)))
 
 
 def _baseline(variable: Variable) -> str:

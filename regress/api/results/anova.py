@@ -17,7 +17,7 @@ def wald_anova(covariance: Covariance, kind: int) -> Anova:
     """Return the Wald tests of a model's terms."""
     title = f"Anova Table (Type {ROMAN[kind]} Wald tests)"
     heading = f"{title}\n\nResponse: {wrapped(response_name(covariance.fit))}"
-    return Anova(wald_table(covariance, kind), heading, _errors([covariance]))
+    return Anova(wald_table(covariance, kind), heading, _notes([covariance]))
 
 
 def wald_between(covariances: Sequence[Covariance]) -> Anova:
@@ -25,15 +25,16 @@ def wald_between(covariances: Sequence[Covariance]) -> Anova:
     heading = f"Wald test\n\n{model_list([each.fit for each in covariances])}"
     smallest = max(covariances, key=lambda each: each.fit.df_residual)
     used = [each for each in covariances if each is not smallest]
-    return Anova(nested_wald_table(covariances), heading, _errors(used))
+    return Anova(nested_wald_table(covariances), heading, _notes(used))
 
 
 def neighbours(covariance: Covariance, changes: str, table: pd.DataFrame) -> Anova:
     """Return the table of single "deletions" or "additions"."""
     heading = f"Single term {changes}\n\nModel:\n{wrapped(covariance.fit.spec.request.formula)}"
-    return Anova(table, heading, _errors([covariance]))
+    return Anova(table, heading, _notes([covariance]))
 
 
-def _errors(covariances: Sequence[Covariance]) -> list[str]:
+def _notes(covariances: Sequence[Covariance]) -> list[str]:
     titles = dict.fromkeys(each.title for each in covariances if each.meat is not None)
-    return [f"Wald tests. Standard errors: {'; '.join(titles)}."] * bool(titles)
+    errors = [f"Wald tests. Standard errors: {'; '.join(titles)}."] * bool(titles)
+    return [*errors, *covariances[-1].fit.design.dropped_notes]

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from regress.api.results.result import Result
 from regress.diagnostics.boxcox import PowerLikelihood, interval_drop
 from regress.estimators.fit import Fit
 from regress.inference.coefficients import interval_labels
 from regress.labels import table_of
 from regress.options import probability
 from regress.plots.criteria import likelihood_curve
-from regress.report.printout import Tabular
 from regress.report.sections import Section, Sheet
 from regress.report.sheets import plain_sheet
 
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-class BoxCox(Tabular):
+class BoxCox(Result):
     """The power of the response that makes the errors most nearly normal.
 
     Attributes
@@ -31,6 +31,7 @@ class BoxCox(Tabular):
     """
 
     def __init__(self, fit: Fit, level: float) -> None:
+        super().__init__(fit.design)
         self._likelihood, self._level = PowerLikelihood(fit), probability("level", level)
         self.power = self._likelihood.best()
 
@@ -71,7 +72,7 @@ class BoxCox(Tabular):
         headings = ["Estimate", *interval_labels(self._level)]
         return plain_sheet(table_of([[self.power, *self.interval]], ["power"], headings), 4)
 
-    def _sections(self) -> Sequence[Section]:
+    def _body(self) -> Sequence[Section]:
         return [
             "Box-Cox transformation of the response (0 is the log, 1 is no change)",
             "",

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from regress.api.results.result import Result
 from regress.diagnostics.durbin_watson import bounds, durbin_watson
 from regress.estimators.fit import Fit
 from regress.inference.covariance import Covariance
@@ -15,7 +16,6 @@ from regress.inference.nested import comparison_table
 from regress.options import probability
 from regress.report.describe import wrapped
 from regress.report.hypotheses import equation_line, figures_of, htest_lines
-from regress.report.printout import Tabular
 from regress.report.sections import Section, Sheet
 from regress.report.sheets import anova_sheet, with_legend
 from regress.tails import Significance
@@ -23,7 +23,7 @@ from regress.tails import Significance
 _ALTERNATIVES = {"greater": "greater than 0", "two.sided": "not 0", "less": "less than 0"}
 
 
-class HypothesisTest(Tabular):
+class HypothesisTest(Result):
     """The result of a test, which prints as R's do.
 
     Attributes
@@ -35,6 +35,7 @@ class HypothesisTest(Tabular):
     """
 
     def __init__(self, fit: Fit, title: str, symbol: str, test: Significance) -> None:
+        super().__init__(fit.design)
         self.statistic, self.df, self.p_value = self._test = test
         self._formula, self._title, self._symbol = fit.spec.terms.typed, title, symbol
 
@@ -45,7 +46,7 @@ class HypothesisTest(Tabular):
         figures = self._figures()
         return Sheet([self._title], list(figures), [[text] for text in figures.values()])
 
-    def _sections(self) -> Sequence[Section]:
+    def _body(self) -> Sequence[Section]:
         return [*htest_lines(self._title, self._formula, self._figures()), ""]
 
 
@@ -93,7 +94,7 @@ class DurbinWatson(HypothesisTest):
     def _figures(self) -> dict[str, str]:
         return {name: text for name, text in super()._figures().items() if name != "df"}
 
-    def _sections(self) -> Sequence[Section]:
+    def _body(self) -> Sequence[Section]:
         return [
             *htest_lines(self._title, self._formula, self._figures()),
             f"alternative hypothesis: true autocorrelation is {_ALTERNATIVES[self._alternative]}",
@@ -104,7 +105,7 @@ class DurbinWatson(HypothesisTest):
         ]
 
 
-class LinearHypothesis(Tabular):
+class LinearHypothesis(Result):
     """A Wald test of some equations, which prints as car's does.
 
     Attributes
@@ -117,6 +118,7 @@ class LinearHypothesis(Tabular):
     """
 
     def __init__(self, covariance: Covariance, hypotheses: Sequence[object], rhs: object) -> None:
+        super().__init__(covariance.fit.design)
         self._covariance = covariance
         self._weights, self._targets, test = linear_test(covariance, hypotheses, rhs)
         self.statistic, self.df, self.p_value = test
@@ -137,7 +139,7 @@ class LinearHypothesis(Tabular):
     def _sheet(self) -> Sheet:
         return anova_sheet(self.table)
 
-    def _sections(self) -> Sequence[Section]:
+    def _body(self) -> Sequence[Section]:
         covariance, fit = self._covariance, self._covariance.fit
         equations = zip(self._weights.tolist(), self._targets, strict=True)
         note = [f"Note: Coefficient covariance matrix: {covariance.title}.", ""]

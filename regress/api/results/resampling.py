@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from regress.api.results.result import Result
 from regress.estimators.fit import Fit
 from regress.inference.coefficients import interval_labels
 from regress.labels import table_of
@@ -25,7 +26,8 @@ class Bootstrap(Tabular):
     """
 
     def __init__(self, formula: str, estimates: pd.Series, replicates: pd.DataFrame) -> None:
-        self._formula, self._estimates, self.replicates = formula, estimates, replicates
+        self._formula, self._estimates = formula, estimates
+        self.replicates = replicates + np.where(estimates.isna(), np.nan, 0)
 
     @property
     def _finite(self) -> pd.DataFrame:
@@ -90,10 +92,11 @@ class Bootstrap(Tabular):
         ]
 
 
-class CrossValidation(Tabular):
+class CrossValidation(Result):
     """How well a model predicts rows that it has not seen. Each loss is weighted if the fit is."""
 
     def __init__(self, fit: Fit, held_out: HeldOut) -> None:
+        super().__init__(fit.design)
         self._formula, self._held_out = fit.spec.terms.typed, held_out
         self._losses = fit.losses(held_out.observed, held_out.predicted)
 
@@ -136,7 +139,7 @@ class CrossValidation(Tabular):
     def _sheet(self) -> Sheet:
         return plain_sheet(self.table, 4)
 
-    def _sections(self) -> Sequence[Section]:
+    def _body(self) -> Sequence[Section]:
         rows, _, labels = self._held_out.folds
         kind = "Leave-one-out" if len(labels) == rows.n else f"{len(labels)}-fold"
         return [f"{kind} cross-validation of {self._formula}", "", self._sheet()]

@@ -12,7 +12,13 @@ from regress.inference.combinations import test_headings, warn_if_perfect
 from regress.inference.covariance import Covariance
 from regress.options import one_of
 from regress.report import summary as text
-from regress.report.describe import absorbed_lines, baselines, call_sections, dropped_rows
+from regress.report.describe import (
+    absorbed_lines,
+    baselines,
+    call_sections,
+    dropped_rows,
+    identification_lines,
+)
 from regress.report.markup import export
 from regress.report.printout import Printout
 from regress.report.sections import Section, Sheet
@@ -51,7 +57,7 @@ class Summary(Printout):
         --------
         to_html, to_latex, regress.compare
         """
-        return export(self._sheet(layout), "markdown", self._errors())
+        return export(self._sheet(layout), "markdown", self._notes())
 
     def to_html(self, *, layout: Layout = "R") -> str:
         """Write the coefficient table as HTML. In R: ``knitr::kable(x, "html")``.
@@ -70,7 +76,7 @@ class Summary(Printout):
         --------
         to_markdown, to_latex
         """
-        return export(self._sheet(layout), "html", self._errors())
+        return export(self._sheet(layout), "html", self._notes())
 
     def to_latex(self, *, layout: Layout = "R") -> str:
         """Write the coefficient table as LaTeX. In R: ``xtable::xtable(fit)``.
@@ -89,7 +95,7 @@ class Summary(Printout):
         --------
         to_markdown, to_html
         """
-        return export(self._sheet(layout), "latex", self._errors())
+        return export(self._sheet(layout), "latex", self._notes())
 
     def _sheet(self, layout: str = "R") -> Sheet:
         headings = test_headings(self._covariance)
@@ -100,6 +106,11 @@ class Summary(Printout):
 
     def _errors(self) -> list[str]:
         return [] if self._covariance.meat is None else [text.errors_line(self._covariance.meat)]
+
+    def _notes(self) -> list[str]:
+        fit = self._fit
+        unknown = [f"Note: {note}" for note in fit.identification_notes]
+        return [*self._errors(), *unknown, *fit.design.dropped_notes]
 
     def _tests(self) -> list[Section]:
         return with_legend(self._sheet())
@@ -113,6 +124,7 @@ class Summary(Printout):
         return [
             text.coefficient_heading(fit),
             *self._tests(),
+            *identification_lines(fit),
             *baselines(fit),
             *text.dummies_hint(fit),
             *(absorbed_lines(fit) or [""] * bool(errors)),
