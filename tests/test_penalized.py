@@ -43,7 +43,7 @@ def awkward(rows, columns, seed):
     )
 
 
-def worst_fault(path, data, family, alpha, standardize=True, free=(), offset=0):
+def worst_violation(path, data, family, alpha, standardize=True, free=(), offset=0):
     """Return by how much the optimality conditions fail, relative to the response's spread."""
     matrix, coef = path.model(path.lambdas[0]).model_matrix(), path.coef.to_numpy()
     x, y, w = (
@@ -61,12 +61,14 @@ def worst_fault(path, data, family, alpha, standardize=True, free=(), offset=0):
         else 1
     )
     unit, lam = sd if standardize else 1, path.lambdas[:, None]
-    pulls = (y - MEANS[family](coef @ x.T + offset)) * w @ x
-    pulls -= lam * (1 - alpha) * share * unit**2 * coef / spread
+    gradients = (y - MEANS[family](coef @ x.T + offset)) * w @ x
+    gradients -= lam * (1 - alpha) * share * unit**2 * coef / spread
     bound = lam * alpha * share * unit
-    faults = np.where(coef == 0, np.abs(pulls) - bound, np.abs(pulls - bound * np.sign(coef)))
+    violations = np.where(
+        coef == 0, np.abs(gradients) - bound, np.abs(gradients - bound * np.sign(coef))
+    )
     assert not coef[:, ~usable].any()
-    return (faults / np.where(sd > 1e-12, sd, 1))[:, usable].max() / y.std()
+    return (violations / np.where(sd > 1e-12, sd, 1))[:, usable].max() / y.std()
 
 
 @pytest.mark.parametrize("shape", [(80, 8), (30, 40), (20, 120)])
@@ -82,7 +84,10 @@ def test_every_solution_is_optimal(family, alpha, shape, seed):
         f"{RESPONSES[family]} ~ {terms} {extra}", data, alpha=alpha, family=family, weights="w",
         unpenalized=free, standardize=standardize,
     )  # fmt: skip
-    assert worst_fault(path, data, family, alpha, standardize, free, data.u * ("u" in extra)) < 1e-8
+    assert (
+        worst_violation(path, data, family, alpha, standardize, free, data.u * ("u" in extra))
+        < 1e-8
+    )
     if alpha:
         assert path.table["nonzero"].iloc[0] == len(free) < path.table["nonzero"].iloc[1]
 
@@ -94,7 +99,7 @@ def test_wide_data_at_lambdas_far_apart(family, alpha):
     terms = " + ".join(data.columns.drop(["y", "won", "count", "w", "u"]))
     formula, options = f"{RESPONSES[family]} ~ {terms}", {"family": family, "weights": "w"}
     path = rg.elastic_net(formula, data, alpha=alpha, lambdas=[99, 0.1, 0.099, 1e-6], **options)
-    assert worst_fault(path, data, family, alpha) < 1e-9
+    assert worst_violation(path, data, family, alpha) < 1e-9
     for lam in (0.04, 0.5):  # from the solution above, and from the one below
         own = rg.elastic_net(formula, data, alpha=alpha, lambdas=[lam], **options)
         assert_allclose(path.model(lam).fitted, own.model(lam).fitted, atol=1e-7)
@@ -122,11 +127,11 @@ def test_the_knots_alone_give_the_lasso():
     x, y, weights = random.normal(size=(150, 40)), random.normal(size=40), random.random((3, 40))
     right, lambdas = weights * y @ x.T, np.geomspace(10, 0.01, 30)
     found = lasso_path(Weighted(x, weights, np.ones((3, 150))), right, np.ones((3, 150)), lambdas)
-    pulls = (y - found @ x) * weights[:, None] @ x.T / lambdas[:, None]
+    gradients = (y - found @ x) * weights[:, None] @ x.T / lambdas[:, None]
     used = np.abs(found) > 1e-12
     assert (used[:, :-1] & ~used[:, 1:]).any()  # some columns leave again
-    assert np.abs(pulls).max() < 1 + 1e-6
-    assert_allclose(pulls[used], np.sign(found[used]), atol=1e-6)
+    assert np.abs(gradients).max() < 1 + 1e-6
+    assert_allclose(gradients[used], np.sign(found[used]), atol=1e-6)
 
 
 @pytest.mark.parametrize("shape", [(90, 8), (36, 130)])
@@ -229,8 +234,65 @@ def test_the_share_explained_is_that_of_each_model(family):
     null = rg.glm(f"{RESPONSES[family]} ~ 1", DATA, family=family).deviance
     explained = np.array([1 - path.model(lam).deviance / null for lam in path.lambdas])
     assert_allclose(path.table["explained"], explained, atol=1e-9)
-    gains = np.diff(explained) / explained[1:]
-    assert gains[-1] < 1e-5 <= gains[:-1].min()  # glmnet's rule for the end of a path
+
+
+@pytest.mark.parametrize(
+    ("family", "lengths"), [("gaussian", [64, 67]), ("binomial", [50, 54]), ("poisson", [58, 60])]
+)
+def test_a_path_ends_where_glmnet_s_does(family, lengths):
+    paths = (
+        rg.elastic_net(f"{RESPONSES[family]} ~ x + z + g", DATA, family=family, alpha=alpha)
+        for alpha in (1, 0.5)
+    )
+    assert [len(path.lambdas) for path in paths] == lengths
+
+
+@pytest.mark.parametrize("function", [rg.ridge, rg.lasso, rg.elastic_net])
+@pytest.mark.parametrize("family", RESPONSES)
+@pytest.mark.parametrize("term", ["id", "x:id", "a:b"])
+def test_an_id_column_is_refused(function, family, term):
+    data = outcomes(4000).eval("a = index % 70").eval("b = index // 70")
+    data = data.assign(id=data.index).astype(dict.fromkeys(["id", "a", "b"], "category"))
+    with pytest.raises(rg.RegressError, match=f"levels of '{term}' make .* Leave out an ID"):
+        function(f"{RESPONSES[family]} ~ x + {term}", data, family=family, hierarchy="off")
+
+
+def test_the_folds_of_a_large_factor_have_a_lower_limit():
+    path = rg.lasso("y ~ x + C(id)", outcomes(1200).eval("id = index"))
+    with pytest.raises(rg.RegressError, match="cross-validating this path is 1,000"):
+        path.best()
+
+
+def test_many_cells_on_few_rows_are_not_an_id():
+    data = outcomes(60).assign(a=lambda d: d.index % 40, b=lambda d: d.index // 2)
+    path = rg.elastic_net("y ~ x + C(a) * C(b)", data, lambdas=[0.5])
+    assert path.coef.shape == (1, 1201)
+
+
+@pytest.mark.parametrize("family", ["binomial", "poisson"])
+@pytest.mark.parametrize("function", [rg.ridge, rg.lasso])
+@pytest.mark.parametrize(
+    ("terms", "separating", "harmless"),
+    [
+        ("x + g", "gc", "gb"),
+        ("x + g - 1", ["x", "gc"], ["ga", "gb"]),
+        ("z * g", "gc + z:gb", "gb + z:gb"),
+        ("x + poly(c, 2, raw = TRUE)", "poly(c, 2, raw = TRUE)2", "poly(c, 2, raw = TRUE)1"),
+    ],
+)
+def test_unpenalized_columns_that_separate_are_refused(
+    function, family, terms, separating, harmless
+):
+    y = RESPONSES[family]
+    data = DATA.assign(
+        **{y: DATA[y] * (DATA.g != "c")}, c=(DATA.z - DATA.z.mean()) * (DATA.g == "c")
+    )
+    with pytest.raises(rg.RegressError, match="can separate the data"):
+        function(f"{y} ~ {terms}", data, family=family, unpenalized=separating)
+    path = function(f"{y} ~ {terms}", data, family=family, unpenalized=harmless)
+    assert np.isfinite(path.coef).all(axis=None)
+    with pytest.raises(rg.RegressError, match="can separate the data"):
+        path.model(0)
 
 
 def test_a_path_too_large_to_solve_at_once_is_the_same(monkeypatch):

@@ -194,7 +194,7 @@ def _path(
         design = estimator.design(request, snapshot, scope)
         estimator = replace(estimator, unpenalized=_columns(design.spec.layout, unpenalized))
         path = estimator.path(design, given)
-        path.secure()
+        path.validate()
     return PenalizedPath(estimator, path, env)
 
 

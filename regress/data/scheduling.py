@@ -22,6 +22,7 @@ def fold_partitions(frame: Any, task: Callable[[pd.DataFrame], T], merge: Callab
 
     shared = delayed(task, traverse=False, pure=False)  # stored once, not in every task
     leaves = [delayed(_apply, pure=False)(shared, part) for part in frame.to_delayed()]
+    # Bag.fold would double the graph, or else fuse away the leaves by which progress is counted.
     level = leaves
     while len(level) > 1:
         groups = (level[i : i + _FAN_IN] for i in range(0, len(level), _FAN_IN))

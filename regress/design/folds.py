@@ -5,16 +5,18 @@ import zlib
 from collections.abc import Callable, Hashable, Sequence, Sized
 from functools import partial
 from numbers import Number
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from regress.data.dataset import Dataset
 from regress.design.rows import Rows
-from regress.design.sample import Sample
+from regress.design.sample import HeldSample, Sample, View, ViewedSample
 from regress.errors import DataError
-from regress.linalg.arrays import Floats, Ints
+from regress.linalg.arrays import Bools, Floats, Ints
 from regress.options import generator, whole_number
+
+T = TypeVar("T")
 
 _MOST_RANDOM = 1000  # folds of a Dask frame
 
@@ -69,6 +71,47 @@ class Splitter(NamedTuple):
 
     split: Callable[[Rows], tuple[Ints, Sequence[Hashable]]]  # each row's code, and their labels
     columns: Sequence[str] = ()  # that it reads
+
+    def training(self, sample: Sample, label: Hashable) -> Sample:
+        """Return a sample in which the rows of one fold have no weight."""
+        return self._through(sample, partial(self._training, label))
+
+    def testing(self, sample: Sample, label: Hashable) -> Sample:
+        """Return the rows of one fold."""
+        return self._through(sample, partial(self._testing, label))
+
+    def _through(self, sample: Sample, view: View) -> Sample:
+        if sample.held is None:
+            return _SplitSample(sample, view, self.columns)
+        return HeldSample(view(sample.rows("this")))
+
+    def _training(self, label: Hashable, rows: Rows) -> Rows:
+        weights = ~self._within(label, rows) * (1.0 if rows.weights is None else rows.weights)
+        return rows.regressing(rows.response, weights)
+
+    def _testing(self, label: Hashable, rows: Rows) -> Rows:
+        return rows.take(np.flatnonzero(self._within(label, rows)))
+
+    def _within(self, label: Hashable, rows: Rows) -> Bools:
+        codes, labels = self.split(rows)
+        return codes == (labels.index(label) if label in labels else -1)
+
+
+class _SplitSample(ViewedSample):
+    """A view that needs whole partitions, and the columns that tell their folds."""
+
+    def __init__(self, base: Sample, view: View, columns: Sequence[str]) -> None:
+        super().__init__(base, view)
+        self._columns = columns
+
+    def fold(
+        self,
+        task: Callable[[Rows], T],
+        merge: Callable[[T, T], T],
+        also: Sequence[str] = (),
+        threads: bool = True,
+    ) -> T:
+        return super().fold(task, merge, [*also, *self._columns], threads=False)
 
 
 def splitter_of(sample: Sample, folds: object, seed: object) -> Splitter:

@@ -1,8 +1,13 @@
-"""Follow the lasso's solution from knot to knot, for several problems in step.
+"""LARS for the lasso (Efron, Hastie, Johnstone and Tibshirani 2004), for several problems in step.
 
-While the same columns are active, with the same signs, the solution is linear in the penalty t:
-b = fit - t * slope. So is each column's correlation with the residuals: left + t * pull. The next
-knot is the largest t at which a correlation reaches its bound, or a coefficient reaches zero.
+While the same columns A are active, with the same signs, the solution is linear in the penalty t,
+and so is the gradient of every column:
+
+    b = fit - t slope,   where H_AA fit = right_A and H_AA slope = signs bounds_A
+    right - Hb = base + t rate,   where rate = H slope
+
+The next knot is the largest t at which a gradient reaches t bounds, or a coefficient reaches zero.
+A column that enters or leaves changes the inverse of H_AA by a matrix of rank one.
 """
 
 from collections.abc import Sequence
@@ -94,14 +99,14 @@ def lasso_path(matrices: Quadratics, right: Floats, bounds: Floats, penalties: F
     sides = np.zeros((*active.slots.shape, 2))  # of the fit, and of its slope
     sides[..., 0] = np.take_along_axis(right, active.slots, 1)
     solved = active.solve(sides)
-    left, pull = right - active.times(solved[..., 0]), np.zeros_like(right)
+    base, rate = right - active.times(solved[..., 0]), np.zeros_like(right)
     outside, level, least = bounds > 0, np.full(count, np.inf), np.maximum(1e-9 * bounds, 1e-300)
     waiting, knots = outside.copy(), []  # those that depend on others do not wait
     for _ in range(_STEPS_PER_COLUMN * active.slots.shape[1]):
         fit, slope, signed = solved[..., 0], solved[..., 1], sides[:, : active.top, 1]
         knots.append((level, active.slots[:, : active.top].copy(), fit, slope))
-        room = bounds - np.sign(left) * pull
-        enters = np.abs(left) * waiting / np.maximum(room, least, out=room)
+        room = bounds - np.sign(base) * rate
+        enters = np.abs(base) * waiting / np.maximum(room, least, out=room)
         leaves = np.divide(fit, slope, out=np.zeros_like(fit), where=signed * slope < 0)
         column, slot = enters.argmax(axis=1), leaves.argmax(axis=1)
         entering, leaving = enters[every, column], leaves[every, slot]
@@ -112,16 +117,16 @@ def lasso_path(matrices: Quadratics, right: Floats, bounds: Floats, penalties: F
         column = np.where(dropping, active.slots[every, slot], column)
         slot, adding = active.change(column, going & ~dropping, slot, dropping)
         sides[every, slot, 0] = right[every, column]
-        sides[every, slot, 1] = np.copysign(bounds[every, column], left[every, column])
+        sides[every, slot, 1] = np.copysign(bounds[every, column], base[every, column])
         outside[every, column] ^= adding | dropping
         waiting[every, column] = False
         if dropping.any():
             waiting[dropping] = outside[dropping]
         solved = active.solve(sides)
-        before, pull = pull, active.times(solved[..., 1])
-        before -= pull  # at the knot, the correlations do not jump
+        before, rate = rate, active.times(solved[..., 1])
+        before -= rate  # at the knot, the gradients do not jump
         before *= level[:, None]
-        left += before
+        base += before
     return _between_knots(knots, penalties, width)
 
 

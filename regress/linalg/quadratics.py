@@ -58,7 +58,7 @@ class Weighted(NamedTuple):
     columns: Floats  # X, transposed
     weights: Floats  # the diagonal of each W
     scales: Floats  # and of each S
-    rough: Any = None  # X in single precision, if that will do for `times`
+    single: Any = None  # X in single precision, if that will do for `times`
 
     @property
     def most_rank(self) -> int:
@@ -67,7 +67,7 @@ class Weighted(NamedTuple):
     def times(self, which: Ints, vectors: Floats) -> Floats:
         used, scales = np.flatnonzero(vectors.any(axis=0)), self.scales[which]
         fitted = (vectors[:, used] * scales[:, used]) @ self.columns[used]
-        columns = self.columns if self.rough is None else self.rough
+        columns = self.columns if self.single is None else self.single
         return (fitted * self.weights[which]).astype(columns.dtype) @ columns.T * scales
 
     def entries(self, which: Ints, rows: Ints, columns: Ints) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 from regress.linalg.arrays import Bools, Floats, Ints
 from regress.linalg.quadratics import Quadratics, Weighted
 
-_FIRM = 1e-9  # the least of the diagonal that is safe to divide by
+_LEAST_DIVISOR = 1e-9  # the least of the diagonal that is safe to divide by
 
 
 class Formed(NamedTuple):
@@ -26,11 +26,14 @@ class Formed(NamedTuple):
 
 
 class LowRank(NamedTuple):
-    """AA' + D, solved in as many unknowns as the data have rows, and not one for each column."""
+    """AA' + D, solved in as many unknowns as the data have rows, by Woodbury's identity (1950).
+
+    (AA' + D)⁻¹ = D⁻¹ - D⁻¹A (I + A'D⁻¹A)⁻¹ A'D⁻¹
+    """
 
     roots: Floats  # A
     diagonal: Floats
-    loose: Ints  # the places at which D may be too small to divide by
+    unpenalized: Ints  # the places at which D may be too small to divide by
 
     def times(self, vectors: Floats) -> Floats:
         """Return the product with each vector."""
@@ -38,18 +41,18 @@ class LowRank(NamedTuple):
         return np.matmul(fitted, self.roots.swapaxes(1, 2))[:, 0] + self.diagonal * vectors
 
     def solve(self, sides: Floats) -> Floats:
-        """Solve for u = A'x and the loose part of x. The rest of x is (side - Au) / D."""
-        rows, at = self.roots.shape[2], (np.arange(len(sides))[:, None], self.loose)
+        """Solve for u = A'x and the unpenalized part of x. The rest of x is (side - Au) / D."""
+        rows, at = self.roots.shape[2], (np.arange(len(sides))[:, None], self.unpenalized)
         halves = self.diagonal**-0.5
         halves[at] = 0
-        firm, loose = self.roots * halves[..., None], self.roots[at]
+        penalized, unpenalized = self.roots * halves[..., None], self.roots[at]
         system = np.block(
             [
-                [firm.swapaxes(1, 2) @ firm + np.eye(rows), -loose.swapaxes(1, 2)],
-                [loose, self.diagonal[at][:, None] * np.eye(loose.shape[1])],
+                [penalized.swapaxes(1, 2) @ penalized + np.eye(rows), -unpenalized.swapaxes(1, 2)],
+                [unpenalized, self.diagonal[at][:, None] * np.eye(unpenalized.shape[1])],
             ]
         )
-        right = np.hstack([np.matmul((sides * halves)[:, None], firm)[:, 0], sides[at]])
+        right = np.hstack([np.matmul((sides * halves)[:, None], penalized)[:, 0], sides[at]])
         found = Formed(system).solve(right)
         solution = (sides - np.matmul(self.roots, found[:, :rows, None])[..., 0]) * halves**2
         solution[at] = found[:, rows:]
@@ -62,10 +65,10 @@ def system_of(
     """Return the systems of some columns. Those that are not `real` only pad them to one size."""
     size = columns.shape[1]
     if isinstance(matrices, Weighted):
-        loose = (diagonal < _FIRM).sum(axis=1).max()
-        if size > 1.5 * (matrices.most_rank + loose):
+        unpenalized = (diagonal < _LEAST_DIVISOR).sum(axis=1).max()
+        if size > 1.5 * (matrices.most_rank + unpenalized):
             roots = matrices.roots(which, columns) * real[..., None]
-            return LowRank(roots, diagonal, diagonal.argsort(axis=1)[:, :loose])
+            return LowRank(roots, diagonal, diagonal.argsort(axis=1)[:, :unpenalized])
     stack = matrices.entries(which, columns, columns)
     stack *= real[:, :, None] & real[:, None]
     stack[:, np.arange(size), np.arange(size)] += diagonal

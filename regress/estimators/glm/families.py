@@ -86,6 +86,11 @@ class Family(ABC):
         return self.link.name != "cauchit" if self.of_counts else self.link.name == self.links[0]
 
     @property
+    def is_least_squares(self) -> bool:
+        """Whether the deviance is the squared distance of the response from the predictor."""
+        return False
+
+    @property
     def title(self) -> str:
         """Its name in a printout."""
         return self.name
@@ -101,6 +106,10 @@ class Family(ABC):
     @abstractmethod
     def variance(self, mu: Floats) -> Floats:
         """Return the variance for a dispersion of one; NaN for a mean out of range."""
+
+    @abstractmethod
+    def variance_slope(self, mu: Floats) -> Floats:
+        """Return the derivative of `variance`."""
 
     @abstractmethod
     def deviance(self, y: Floats, mu: Floats) -> Floats:
@@ -124,6 +133,25 @@ class Family(ABC):
         spread = np.sqrt(self.variance(mu))
         deviance = self.deviance(y, mu) + 0 * spread
         return Working(self.link.slope(eta, mu) / spread, (y - mu) / spread, deviance)
+
+    def score(self, y: Floats, eta: Floats) -> Floats:
+        """Return minus half the derivative of each row's deviance by its predictor.
+
+        It is (y - mu) mu' / V. As in `information`, `eta` has any shape to which `y` broadcasts.
+        """
+        mu = self.mean(eta)
+        return (y - mu) * self.link.slope(eta, mu) / self.variance(mu)
+
+    def information(self, y: Floats, eta: Floats) -> Floats:
+        """Return half the second derivative of each row's deviance by its predictor.
+
+        It is (mu'² - (y - mu) (mu'' - mu'² V' / V)) / V, whose expectation is the working weight.
+        """
+        mu = self.mean(eta)
+        slope, variance = self.link.slope(eta, mu), self.variance(mu)
+        ratio = slope / variance
+        bend = self.link.curvature(eta, mu) - slope * ratio * self.variance_slope(mu)
+        return slope * ratio - (y - mu) * bend / variance
 
     def mean(self, eta: Floats) -> Floats:
         """Return the inverse link, kept off a limit of zero."""
@@ -161,8 +189,18 @@ class Gaussian(Family):
 
     links = _UNBOUNDED
 
+    @property
+    def is_least_squares(self) -> bool:
+        return self.link.name == "identity"
+
     def variance(self, mu: Floats) -> Floats:
         return np.ones_like(mu)
+
+    def variance_slope(self, mu: Floats) -> Floats:
+        return np.zeros_like(mu)
+
+    def score(self, y: Floats, eta: Floats) -> Floats:
+        return y - eta if self.is_least_squares else super().score(y, eta)
 
     def deviance(self, y: Floats, mu: Floats) -> Floats:
         return (y - mu) ** 2
@@ -190,6 +228,9 @@ class Gamma(Family):
     def variance(self, mu: Floats) -> Floats:
         return np.where(mu > 0, mu * mu, np.nan)
 
+    def variance_slope(self, mu: Floats) -> Floats:
+        return 2 * mu
+
     def deviance(self, y: Floats, mu: Floats) -> Floats:
         excess = (y - mu) / mu
         return 2 * (excess - np.where(excess > -0.5, np.log1p(excess), np.log(y / mu)))
@@ -207,6 +248,9 @@ class InverseGaussian(Gamma):
 
     def variance(self, mu: Floats) -> Floats:
         return np.where(mu > 0, mu * mu * mu, np.nan)
+
+    def variance_slope(self, mu: Floats) -> Floats:
+        return 3 * mu * mu
 
     def deviance(self, y: Floats, mu: Floats) -> Floats:
         return ((y - mu) / mu) ** 2 / y
@@ -230,6 +274,22 @@ class Poisson(Family):
 
     def variance(self, mu: Floats) -> Floats:
         return mu if self.link.name == "log" else np.where(mu > 0, mu, np.nan)
+
+    def variance_slope(self, mu: Floats) -> Floats:
+        return 1 + 2 * mu / (self.theta or math.inf)
+
+    def score(self, y: Floats, eta: Floats) -> Floats:
+        if not self._is_canonical:
+            return super().score(y, eta)
+        mu = np.exp(eta)
+        return np.subtract(y, mu, out=mu)
+
+    def information(self, y: Floats, eta: Floats) -> Floats:
+        return np.exp(eta) if self._is_canonical else super().information(y, eta)
+
+    @property
+    def _is_canonical(self) -> bool:
+        return self.link.name == "log" and self.theta is None
 
     def deviance(self, y: Floats, mu: Floats) -> Floats:
         return 2 * (_log_ratio(y, mu) - (y - mu))
@@ -287,6 +347,28 @@ class Binomial(Family):
 
     def variance(self, mu: Floats) -> Floats:
         return np.where((mu > 0) & (mu < 1), mu * (1 - mu), np.nan)
+
+    def variance_slope(self, mu: Floats) -> Floats:
+        return 1 - 2 * mu
+
+    def score(self, y: Floats, eta: Floats) -> Floats:
+        if self.link.name == "logit":  # mu = (1 + tanh(eta / 2)) / 2, in place
+            score = eta * -0.5
+            np.tanh(score, out=score)
+            score *= 0.5
+            score += y - 0.5
+            return score
+        mu, rest = self._chances(eta)
+        slope = self.link.slope(eta, mu)
+        return y * (slope / mu) - (1 - y) * (slope / rest)
+
+    def information(self, y: Floats, eta: Floats) -> Floats:
+        if self.link.name == "logit":
+            odds = np.exp(-np.abs(eta))
+            return odds / (1 + odds) ** 2
+        mu, rest = self._chances(eta)  # 1 - mu would be zero long before the chance of failure is
+        slope, bend = self.link.slope(eta, mu), self.link.curvature(eta, mu)
+        return y * ((slope / mu) ** 2 - bend / mu) + (1 - y) * ((slope / rest) ** 2 + bend / rest)
 
     def deviance(self, y: Floats, mu: Floats) -> Floats:
         return 2 * (special.rel_entr(y, mu) + special.rel_entr(1 - y, 1 - mu))

@@ -1,5 +1,8 @@
-"""glmnet's penalty, on columns that are scaled for the solvers.
+"""glmnet's penalty (Friedman, Hastie and Tibshirani 2010), on columns scaled for the solvers.
 
+    deviance / 2n + lambda sum of share (alpha |b| + (1 - alpha) b² / 2)
+
+Here b is the coefficient of a standardized column. For least squares, b² is divided by sd(y).
 The columns are always [1, X] less a shift. Without an intercept, the first has a scale of zero.
 """
 
@@ -15,7 +18,7 @@ from regress.linalg.quadratics import Grams, Quadratics, Weighted
 from regress.linalg.solution import DOUBLE_ROUNDING
 
 _CELLS = 200_000
-_FINEST_ROUGH = 1e-3  # a bound, for the largest pull, that single precision still tells apart
+_FINEST_SINGLE = 1e-3  # a bound, for the largest gradient, that single precision still tells apart
 
 
 class Moments(NamedTuple):
@@ -24,34 +27,36 @@ class Moments(NamedTuple):
     means: Floats
     squares: Floats
     shift: Floats
+    peaks: Floats  # the most that `squares` has been about any shift, which bounds its rounding
 
     @classmethod
     def of(cls, columns: Floats, weights: Floats, shift: Floats) -> "Moments":
         """Return those of some shifted columns, transposed, for each row of `weights`."""
         shares = weights / weights.sum(axis=1, keepdims=True)
         with np.errstate(over="ignore", invalid="ignore"):
-            return cls(shares @ columns.T, shares @ (columns**2).T, shift)
+            squares = shares @ (columns**2).T
+            return cls(shares @ columns.T, squares, shift, squares)
 
     @property
     def variances(self) -> Floats:
         """The variances, over the total weight; zero for a column that is constant."""
-        if not (self.squares < 1e280).all() or ((self.squares < 1e-280) & (self.means != 0)).any():
+        if not (self.peaks < 1e280).all() or ((self.peaks < 1e-280) & (self.means != 0)).any():
             raise DataError("a column is too large or too small to be squared. Rescale it.")
         variances = self.squares - self.means**2
-        noise = 1e-12 * self.squares + (DOUBLE_ROUNDING * (self.means + self.shift)) ** 2
+        noise = 1e-12 * self.peaks + (DOUBLE_ROUNDING * (self.means + self.shift)) ** 2
         return np.where(variances > noise, variances, 0)
 
 
-class Scaled(NamedTuple):
+class ScaledPenalty(NamedTuple):
     """The penalty for a lambda of one, on columns times their `scales`: a row for each problem."""
 
     scales: Floats  # zero for a column that cannot be used
     lasso: Floats
     ridge: Floats
 
-    def take(self, at: int) -> "Scaled":
+    def take(self, at: int) -> "ScaledPenalty":
         """Return the penalty of one problem."""
-        return Scaled(*(each[at : at + 1] for each in self))
+        return ScaledPenalty(*(each[at : at + 1] for each in self))
 
     def of(self, points: Floats) -> Floats:
         """Return the coefficients of the scaled columns."""
@@ -62,9 +67,9 @@ class Scaled(NamedTuple):
         each = lambdas[:, None]
         return Problems(which, right, each * self.lasso[which], each * self.ridge[which])
 
-    def only(self, columns: Bools) -> "Scaled":
+    def only(self, columns: Bools) -> "ScaledPenalty":
         """Return no penalty on some columns, and no use of the others."""
-        return Scaled(self.scales * columns, 0 * self.lasso + ~columns, 0 * self.ridge)
+        return ScaledPenalty(self.scales * columns, 0 * self.lasso + ~columns, 0 * self.ridge)
 
 
 class Penalty(NamedTuple):
@@ -79,7 +84,7 @@ class Penalty(NamedTuple):
         """Return what is taken from the columns that are fitted."""
         return moments.shift * self.intercept
 
-    def scaled(self, moments: Moments, is_gaussian: bool) -> Scaled:
+    def scaled(self, moments: Moments, is_least_squares: bool) -> ScaledPenalty:
         """Return the penalty of each set of rows, which is standardized by its own moments."""
         variances = moments.variances
         sizes = np.sqrt(variances + (moments.means + moments.shift - self.shift(moments)) ** 2)
@@ -92,25 +97,29 @@ class Penalty(NamedTuple):
         # glmnet makes the columns' shares of the penalty add up to their number.
         shares = ~self.free * ((len(self.free) - 1) / np.count_nonzero(~self.free))
         ridge = (1 - self.alpha) * shares * weights**2
-        if is_gaussian:
+        if is_least_squares:
             spread = np.sqrt(variances[:, -1:]) if self.intercept else sizes[:, -1:]
             ridge /= np.where(spread > 0, spread, 1)
-        return Scaled(scales, self.alpha * shares * weights, ridge)
+        return ScaledPenalty(scales, self.alpha * shares * weights, ridge)
 
 
-def first_guesses(matrices: Quadratics, right: Floats, scaled: Scaled, lambdas: Floats) -> Floats:
+def first_guesses(
+    matrices: Quadratics, right: Floats, scaled: ScaledPenalty, lambdas: Floats
+) -> Floats:
     """Return solutions with shape (problems, lambdas, columns); for an elastic net, the lasso's."""
     if scaled.lasso.any():
         finest = lambdas[-1] * scaled.lasso[scaled.lasso > 0].min()
-        if isinstance(matrices, Weighted) and finest > _FINEST_ROUGH * np.abs(right).max():
-            matrices = matrices._replace(rough=np.asfortranarray(matrices.columns, np.float32))
+        if isinstance(matrices, Weighted) and finest > _FINEST_SINGLE * np.abs(right).max():
+            matrices = matrices._replace(single=np.asfortranarray(matrices.columns, np.float32))
         return lasso_path(matrices, right, scaled.lasso, lambdas)
     assert isinstance(matrices, Grams)
     each = zip(matrices.stack, right, scaled.ridge, strict=True)
     return np.array([ridge_path(*own, lambdas) for own in each])
 
 
-def solve_path(matrices: Quadratics, right: Floats, scaled: Scaled, lambdas: Floats) -> Floats:
+def solve_path(
+    matrices: Quadratics, right: Floats, scaled: ScaledPenalty, lambdas: Floats
+) -> Floats:
     """Return the exact coefficients of the unscaled columns, for each problem and each lambda."""
     solutions = first_guesses(matrices, right, scaled, lambdas)
     flat, step = solutions.reshape(-1, right.shape[1]), _CELLS // right.shape[1]
