@@ -92,6 +92,8 @@ class Influence:
         changes = np.empty((solution.rank, self.rows.n))
         for at, block in basis._replace(matrix=basis.matrix @ directions).blocks(rows):
             np.multiply(block, sizes[at], out=changes[:, at])
+        if self.fit.unidentified is not None:
+            changes[self.fit.unidentified[solution.kept]] = np.nan
         names = [self.fit.layout.names[i] for i in solution.kept]
         return self.rows.labelled(changes.T, names, weighted_only=True)
 

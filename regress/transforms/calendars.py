@@ -146,8 +146,8 @@ def _longest_step(times: Times, unit: str) -> Calendar:
 def _of_dates(times: Times, units: Ints) -> Calendar:
     """Return the finest calendar in which a unit's next row is usually one step on."""
     earlier, later = _successions(times, units)
-    local, usable = times.local, []
-    for unit in _candidates(local):
+    usable: list[tuple[bool, Calendar]] = []  # those in which no lag is found go last
+    for unit in _candidates(times.local):
         calendar = _longest_step(times, unit)
         ticks = times.ticks(calendar)
         moves = ticks[later] - ticks[earlier]

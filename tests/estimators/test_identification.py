@@ -86,9 +86,10 @@ def test_a_path_that_is_not_identified_is_nan(name, effects, tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore")
-def test_the_bootstrap_has_no_spread_for_what_is_not_identified():
+def test_what_is_not_identified_has_no_spread_and_no_influence():
     fit = rg.lm("y ~ x + rel + i(rel, ref = -1)", ALL_TREATED)
     assert fit.bootstrap(n=20, seed=1).se.dropna().index.tolist() == ["x"]
+    assert fit.dfbetas().dropna(axis=1).columns.tolist() == ["x"]
 
 
 def test_other_dependences_keep_the_convention_of_r():

@@ -4,7 +4,6 @@ from abc import abstractmethod
 from collections.abc import Sequence
 
 from regress.design.build import Design
-from regress.report.markup import export
 from regress.report.printout import Tabular
 from regress.report.sections import Section, as_text
 
@@ -28,6 +27,3 @@ class Result(Tabular):
 
     def __repr__(self) -> str:
         return as_text([*self._terminal_body(), *self._dropped])
-
-    def _export(self, markup: str) -> str:
-        return export(self._sheet(), markup, self._dropped)

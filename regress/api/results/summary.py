@@ -1,12 +1,13 @@
 """The results of ``summary``."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Literal
 
 import pandas as pd
 
+from regress.design.losses import missing_notes
 from regress.inference.coefficients import coefficient_table, coefficient_tests, overall_test
 from regress.inference.combinations import test_headings, warn_if_perfect
 from regress.inference.covariance import Covariance
@@ -19,7 +20,7 @@ from regress.report.describe import (
     dropped_rows,
     identification_lines,
 )
-from regress.report.markup import export
+from regress.report.exports import Exhibit
 from regress.report.printout import Printout
 from regress.report.sections import Section, Sheet
 from regress.report.sheets import with_legend
@@ -40,11 +41,21 @@ class Summary(Printout):
         """Estimate, error, statistic and p-value of each coefficient that is not aliased."""
         return coefficient_table(self._covariance)
 
-    def to_markdown(self, *, layout: Layout = "R") -> str:
+    def to_markdown(
+        self,
+        *,
+        caption: str | None = None,
+        label: str = "",
+        labels: Mapping[str, str] | None = None,
+        notes: str | Sequence[str] = (),
+        layout: Layout = "R",
+    ) -> str:
         """Write the coefficient table as Markdown. In R: ``knitr::kable(coef(summary(fit)))``.
 
         Parameters
         ----------
+        caption, label, labels, notes
+            As for every table: see `Table`.
         layout
             R's, or that of the ``"book"`` *An Introduction to Statistical Learning*.
 
@@ -57,14 +68,22 @@ class Summary(Printout):
         --------
         to_html, to_latex, regress.compare
         """
-        return export(self._sheet(layout), "markdown", self._notes())
+        return self._exhibit(layout).written("markdown", caption, label, labels, notes)
 
-    def to_html(self, *, layout: Layout = "R") -> str:
+    def to_html(
+        self,
+        *,
+        caption: str | None = None,
+        label: str = "",
+        labels: Mapping[str, str] | None = None,
+        notes: str | Sequence[str] = (),
+        layout: Layout = "R",
+    ) -> str:
         """Write the coefficient table as HTML. In R: ``knitr::kable(x, "html")``.
 
         Parameters
         ----------
-        layout
+        caption, label, labels, notes, layout
             As in `to_markdown`.
 
         Returns
@@ -76,26 +95,44 @@ class Summary(Printout):
         --------
         to_markdown, to_latex
         """
-        return export(self._sheet(layout), "html", self._notes())
+        return self._exhibit(layout).written("html", caption, label, labels, notes)
 
-    def to_latex(self, *, layout: Layout = "R") -> str:
+    def to_latex(
+        self,
+        *,
+        caption: str | None = None,
+        label: str = "",
+        labels: Mapping[str, str] | None = None,
+        notes: str | Sequence[str] = (),
+        layout: Layout = "R",
+    ) -> str:
         """Write the coefficient table as LaTeX. In R: ``xtable::xtable(fit)``.
 
         Parameters
         ----------
-        layout
+        caption, label, labels, notes, layout
             As in `to_markdown`.
 
         Returns
         -------
         str
-            A ``tabular`` that needs no package.
+            A ``tabular`` that needs booktabs; inside a ``table``, if there is a caption or a label.
 
         See Also
         --------
         to_markdown, to_html
         """
-        return export(self._sheet(layout), "latex", self._notes())
+        return self._exhibit(layout).written("latex", caption, label, labels, notes)
+
+    def _exhibit(self, layout: str) -> Exhibit:
+        fit = self._fit
+        notes = [
+            *map(str.strip, absorbed_lines(fit)),
+            *self._errors(),
+            *(f"Note: {note}" for note in fit.identification_notes),
+            *missing_notes(fit.sample.tally),
+        ]
+        return Exhibit(self._sheet(layout), notes)
 
     def _sheet(self, layout: str = "R") -> Sheet:
         headings = test_headings(self._covariance)
@@ -106,11 +143,6 @@ class Summary(Printout):
 
     def _errors(self) -> list[str]:
         return [] if self._covariance.meat is None else [text.errors_line(self._covariance.meat)]
-
-    def _notes(self) -> list[str]:
-        fit = self._fit
-        unknown = [f"Note: {note}" for note in fit.identification_notes]
-        return [*self._errors(), *unknown, *fit.design.dropped_notes]
 
     def _tests(self) -> list[Section]:
         return with_legend(self._sheet())
