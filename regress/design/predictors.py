@@ -2,21 +2,24 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from regress.data.column import Column
+from regress.data.column import Column, label_of
 from regress.data.levels import Levels, levels_of
+from regress.design.nesting import Coder, Nest, find_nests
 from regress.design.rows import Rows
 from regress.design.sample import Sample
+from regress.design.spanned import spanned_predictors
 from regress.design.spec import Spec
 from regress.formula.syntax import Node
 from regress.formula.terms import indicator_arguments
 from regress.frozen import FrozenDict
 from regress.limits import MAX_COLUMNS
+from regress.linalg.arrays import Ints
 from regress.transforms.bindings import columns_in, columns_read
 
 # These make a level of each distinct value, so that a number inside them is really a label.
@@ -33,6 +36,7 @@ class Typical(NamedTuple):
     mean: float
     spread: float  # roughly its range
     binary: bool  # whether it holds only 0 and 1
+    pair: tuple[float, ...]  # its values, if it has exactly two; it then counts as a factor
 
 
 class TypicalValues(NamedTuple):
@@ -41,6 +45,9 @@ class TypicalValues(NamedTuple):
     numbers: Mapping[str, Typical]
     levels: Mapping[str, tuple[str, ...]]  # of the labels that no one factor stands for
     response: tuple[float, float]  # the mean and the standard deviation, without weights
+    nests: Sequence[Nest]  # among the `factor_levels`
+    binned: frozenset[str]  # the factors that cut numbers, and so follow those numbers' means
+    absorbed: frozenset[str]  # the columns and variables that absorbed effects explain wholly
 
 
 def predictors_of(spec: Spec) -> list[str]:
@@ -55,7 +62,7 @@ def label_columns(spec: Spec) -> set[str]:
         name for name in predictors_of(spec) if spec.bindings.type_of(name).kind not in numeric
     }
     for key, node in spec.terms.variables.items():
-        labels.update(_labelled(node, spec) if key in spec.factors else ())
+        labels.update(labelled_columns(node, spec) if key in spec.factors else ())
     return labels
 
 
@@ -80,32 +87,113 @@ def typical_values(spec: Spec, sample: Sample) -> TypicalValues:
     labels -= {name for names in own_factors(spec).values() for name in names}
     sums = sample.fold(partial(_sums, numbers, sorted(labels)), _merge)
     count, mean, squares = sums.response
-    typical = {
-        name: Typical(total / seen if seen else math.nan, high - low if seen else 0.0, binary)
-        for name, (seen, total, low, high, binary) in sums.numbers.items()
-    }
+    typical = {name: each.typical() for name, each in sums.numbers.items()}
     levels = {
         name: tuple(each.in_order())
         for name, each in sums.levels.items()
         if len(each.used) <= MAX_COLUMNS
     }
-    return TypicalValues(
-        FrozenDict(typical), FrozenDict(levels), (mean, math.sqrt(squares / count))
-    )
+    response = mean, math.sqrt(squares / count)
+    found = TypicalValues(
+        FrozenDict(typical), FrozenDict(levels), response, (), _binned(spec),
+        spanned_predictors(spec, sample, predictors_of(spec), label_columns(spec)),
+    )  # fmt: skip
+    return found._replace(nests=_nests(spec, sample, found))
 
 
-def _labelled(node: Node, spec: Spec) -> list[str]:
+def factor_levels(spec: Spec, typical: TypicalValues) -> dict[str, Sequence[str]]:
+    """Return the levels of all that a grid takes for a factor.
+
+    A factor that alone reads a column of labels is under its key. Other columns of labels, and
+    numbers with two values, are under their names.
+    """
+    labels = label_columns(spec)
+    own = {
+        key: spec.variables[key].levels
+        for key, names in own_factors(spec).items()
+        if len(names) == 1 and names[0] in labels
+    }
+    pairs = {
+        name: [*map(label_of, each.pair)] for name, each in typical.numbers.items() if each.pair
+    }
+    return {**own, **typical.levels, **pairs}
+
+
+def labelled_columns(node: Node, spec: Spec) -> list[str]:
+    """Return the columns whose distinct values make the levels of a factor."""
     if node.kind == "name":
         return columns_in(node, spec.bindings)
     if node.function == "i":
-        return _labelled(indicator_arguments(node)[0] or node.args[0], spec)
+        return labelled_columns(indicator_arguments(node)[0] or node.args[0], spec)
     if node.function in _LABELLERS or node.function == "I" or node.kind == "group":
-        return [name for arg in node.args for name in _labelled(arg, spec)]
+        return [name for arg in node.args for name in labelled_columns(arg, spec)]
     return []
 
 
+def _binned(spec: Spec) -> frozenset[str]:
+    labels = label_columns(spec)
+    return frozenset(
+        key
+        for key, node in spec.terms.variables.items()
+        if any(part.function == "cut" for part in node.walk())
+        and labels.isdisjoint(columns_in(node, spec.bindings))
+    )
+
+
+def _nests(spec: Spec, sample: Sample, typical: TypicalValues) -> tuple[Nest, ...]:
+    coders: dict[str, Coder] = {}
+    for name, levels in factor_levels(spec, typical).items():
+        if name in typical.numbers:
+            coders[name] = partial(_pair_codes, name, typical.numbers[name].pair[1])
+        elif name in typical.levels:
+            coders[name] = partial(_column_codes, name, levels)
+        else:
+            coders[name] = partial(_own_codes, name)
+    names = {
+        key: [key] if key in coders else columns_in(node, spec.bindings)
+        for key, node in spec.terms.variables.items()
+    }
+    terms = [[name for key in term for name in names[key]] for term in spec.terms.terms]
+    return find_nests(coders, terms, sample)
+
+
+def _own_codes(key: str, rows: Rows) -> Ints:
+    return rows.values[key]
+
+
+def _pair_codes(name: str, high: float, rows: Rows) -> Ints:
+    return (rows.column(name).values == high).astype(np.int8)
+
+
+def _column_codes(name: str, levels: Sequence[str], rows: Rows) -> Ints:
+    """A missing label, which only the formula can have filled, takes a code of its own."""
+    return rows.column(name).as_factor().recoded(levels).astype(np.intp) % (len(levels) + 1)
+
+
+class _NumberSums(NamedTuple):
+    seen: int
+    total: float
+    low: float
+    high: float
+    few: frozenset[float] | None  # the values; None if there are more than two
+
+    def merge(self, other: "_NumberSums") -> "_NumberSums":
+        few = None if self.few is None or other.few is None else self.few | other.few
+        return _NumberSums(
+            self.seen + other.seen, self.total + other.total, min(self.low, other.low),
+            max(self.high, other.high), few if few is not None and len(few) <= 2 else None,
+        )  # fmt: skip
+
+    def typical(self) -> Typical:
+        if not self.seen:
+            return Typical(math.nan, 0.0, True, ())
+        binary = self.few is not None and self.few <= {0, 1}
+        pair = tuple(sorted(self.few)) if self.few and len(self.few) == 2 else ()
+        return Typical(self.total / self.seen, self.high - self.low, binary, pair)
+
+
 class _Sums(NamedTuple):
-    numbers: dict[str, tuple[int, float, float, float, bool]]
+    numbers: dict[str, _NumberSums]
     levels: dict[str, Levels]
     response: tuple[int, float, float]  # the count, the mean, and the squares about it
 
@@ -121,7 +209,7 @@ def _sums(numbers: list[str], labels: list[str], rows: Rows) -> _Sums:
     )
 
 
-def _number_sums(column: Column) -> tuple[int, float, float, float, bool]:
+def _number_sums(column: Column) -> _NumberSums:
     values: Any = column.values
     with np.errstate(invalid="ignore"):
         total = float(values.sum(dtype=float))
@@ -129,21 +217,18 @@ def _number_sums(column: Column) -> tuple[int, float, float, float, bool]:
         values = values[np.isfinite(values)]
         total = float(values.sum(dtype=float))
     if not len(values):
-        return 0, 0.0, math.inf, -math.inf, True
+        return _NumberSums(0, 0.0, math.inf, -math.inf, frozenset())
     some = values[:: len(values) // _SAMPLE + 1]
     low, high = float(some.min()), float(some.max())
-    binary = False
-    if low == high or (low, high) == (0, 1):  # only then is every value worth a look
+    few = None
+    if ((some == low) | (some == high)).all():  # only then is every value worth a look
         low, high = float(values.min()), float(values.max())
-        binary = bool(((values == 0) | (values == 1)).all())
-    return len(values), total, low, high, binary
+        few = frozenset({low, high}) if ((values == low) | (values == high)).all() else None
+    return _NumberSums(len(values), total, low, high, few)
 
 
 def _merge(first: _Sums, second: _Sums) -> _Sums:
-    numbers = {}
-    for name, a in first.numbers.items():
-        b = second.numbers[name]
-        numbers[name] = a[0] + b[0], a[1] + b[1], min(a[2], b[2]), max(a[3], b[3]), a[4] and b[4]
+    numbers = {name: each.merge(second.numbers[name]) for name, each in first.numbers.items()}
     levels = {name: seen.merge(second.levels[name]) for name, seen in first.levels.items()}
     (m, x, xx), (n, y, yy) = first.response, second.response
     share = n / max(m + n, 1)

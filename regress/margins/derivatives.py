@@ -14,8 +14,8 @@ RowFunction = Callable[[Floats, Ints], Floats]
 _FIRST_STEP = 0.0713  # of the spread; no round share, which could be a whole number of periods
 _SHRINK = 15.7
 _ROUNDS = 14
-_CLOSE = 1e-7  # two extrapolations that agree so far leave an error of about 1e-10
-_CLOSE_ENOUGH = 1e-4
+_CONVERGED = 1e-7  # two extrapolations that agree so far leave an error of about 1e-10
+_MOST_ERROR = 1e-4
 
 
 def derivative(function: RowFunction, x: Floats, spread: float, name: str) -> Floats:
@@ -27,20 +27,20 @@ def derivative(function: RowFunction, x: Floats, spread: float, name: str) -> Fl
     """
     todo = np.arange(len(x))
     middle = function(x, todo)
-    slopes, doubts = np.full(middle.shape, np.nan), np.full(len(x), np.inf)
+    slopes, least_errors = np.full(middle.shape, np.nan), np.full(len(x), np.inf)
     step = _FIRST_STEP * (spread or float(np.abs(x).max(initial=0)) or 1.0)
     with np.errstate(all="ignore"):
         for _ in range(_ROUNDS):
-            found, doubt = _extrapolated(function, x[todo], todo, middle[:, todo], step)
-            better = doubt < doubts[todo]
-            slopes[:, todo[better]], doubts[todo[better]] = found[:, better], doubt[better]
+            found, error = _extrapolated(function, x[todo], todo, middle[:, todo], step)
+            better = error < least_errors[todo]
+            slopes[:, todo[better]], least_errors[todo[better]] = found[:, better], error[better]
             step /= _SHRINK
-            todo = todo[(doubts[todo] > _CLOSE) & (step > 64 * EPSILON * np.abs(x[todo]))]
+            todo = todo[(least_errors[todo] > _CONVERGED) & (step > 64 * EPSILON * np.abs(x[todo]))]
             if not len(todo):
                 break
-    if (rough := doubts > _CLOSE_ENOUGH).any():
+    if (failed := least_errors > _MOST_ERROR).any():
         raise DataError(
-            f"the fit jumps or ends at {name} = {x[rough][0]:g}, so it has no slope there."
+            f"the fit jumps or ends at {name} = {x[failed][0]:g}, so it has no slope there."
         )
     return slopes
 
@@ -48,7 +48,7 @@ def derivative(function: RowFunction, x: Floats, spread: float, name: str) -> Fl
 def _extrapolated(
     function: RowFunction, x: Floats, rows: Ints, middle: Floats, step: float
 ) -> tuple[Floats, Floats]:
-    """Return the slopes from three steps, each half the last, and each row's relative doubt."""
+    """Return the slopes from three steps, each half the last, and each row's relative error."""
     quotients, bends = [], []
     for share in (1, 1 / 2, 1 / 4):
         size = (np.abs(x) + share * step) - np.abs(x)  # so that x plus and minus it are exact
@@ -61,5 +61,5 @@ def _extrapolated(
     spike = np.maximum(bends[2] - 1.01 * bends[0], 0)
     errors = np.maximum(np.abs(fine - coarse) + spike - rounding, 0).max(axis=0)
     scale = (np.abs(fine) + bends[2]).max(axis=0)
-    doubt = np.where(errors == 0, 0, errors / scale)
-    return fine + (fine - coarse) / 15, np.where(np.isnan(doubt), np.inf, doubt)
+    error = np.where(errors == 0, 0, errors / scale)
+    return fine + (fine - coarse) / 15, np.where(np.isnan(error), np.inf, error)

@@ -1,4 +1,7 @@
-"""The effect of each predictor on the mean response, averaged over the rows of the fit."""
+"""The effect of each predictor on the mean response, averaged over the rows of the fit.
+
+These are average marginal effects (Wooldridge 2010, section 15.6), with errors by the delta method.
+"""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -10,8 +13,9 @@ import numpy as np
 import pandas as pd
 
 from regress.data.column import Column
+from regress.data.contrasts import OMITTING
 from regress.data.dataset import Dataset
-from regress.design.predictors import label_columns, own_factors
+from regress.design.predictors import label_columns, labelled_columns, own_factors
 from regress.design.request import find_variable
 from regress.design.rows import Rows
 from regress.design.sample import replay
@@ -29,30 +33,43 @@ from regress.inference.covariance import Covariance
 from regress.inference.prediction import limiting_linear
 from regress.linalg.arrays import Floats
 from regress.linalg.blocks import column_sums, times
-from regress.margins.grid import (
+from regress.margins.absorption import absorbed_axis, absorbed_slope, without_absorbed
+from regress.margins.axes import (
     Axis,
-    Grid,
     known_predictor,
     level_axis,
     spread_of,
     terms_reading,
     written,
 )
+from regress.margins.grid import Grid
+from regress.margins.scales import is_binomial, scale_notes
 from regress.margins.slopes import grid_slopes, is_straight, slope_grid
 from regress.margins.tables import with_tests
-from regress.margins.tangents import readers_of, refuse_no_slope, tangents, terms_with
+from regress.margins.tangents import (
+    direct_readers,
+    readers_of,
+    refuse_no_slope,
+    tangents,
+    terms_with,
+)
 from regress.progress import progress
 from regress.transforms.bindings import columns_read
 from regress.transforms.evaluate import Evaluator
 
 
-class _Surface(NamedTuple):
+class _MeanFunction(NamedTuple):
     """What a worker needs to evaluate the mean response anywhere."""
 
     spec: Spec
     predictor: Predictor
     link: Link
     estimability: Estimability | None
+    by_trials: bool  # whether a row counts once for each of its binomial trials
+
+    def counts(self, rows: Rows) -> Floats:
+        """Return how often each row counts in an average."""
+        return rows.weights if self.by_trials and rows.weights is not None else np.ones(rows.n)
 
     def linear(self, rows: Rows) -> Floats:
         """Return the linear predictor: infinite in the limit, and NaN if it is not known."""
@@ -70,24 +87,32 @@ def average_effects(covariance: Covariance, predictor: Any, level: float) -> Fin
     with fit.sample.steady(), progress("average effects", len(names)) as advance:
         for name in names:
             if (axis := _levels(fit, name)) is None:
-                parts.append(_average_slope(fit, name))
+                part, absorbed = _average_slope(fit, name), absorbed_slope(fit, name)
                 labels.append(name)
             else:
                 base = _baseline(fit, axis)
-                parts.append(_average_differences(fit, axis, base))
+                part, absorbed = _average_differences(fit, axis, base), absorbed_axis(fit, axis)
                 own = [written(label) for label in axis.labels]
                 labels += [
                     f"{name}: {label}-{own[base]}" for i, label in enumerate(own) if i != base
                 ]
+            parts.append(without_absorbed(part, name) if absorbed else part)
             notes += _cautions(fit, name, axis)
             advance(1)
     values = np.concatenate([np.empty(0), *(part.values for part in parts)])
     gradients = np.hstack([np.empty((fit.solution.rank, 0)), *(part.gradients for part in parts)])
-    scale = ", on the response's scale" * (fit.link is not IDENTITY)
-    notes.insert(
-        0, f"Averaged over the {fit.nobs:,} rows{', without their weights' * fit.weighted}{scale}."
-    )
+    notes = [_averaged_over(fit), *scale_notes(fit), *notes]
     return with_tests(covariance, Estimates(values, gradients), pd.Index(labels), level, notes)
+
+
+def _averaged_over(fit: Fit) -> str:
+    rows = f"the {fit.nobs:,} rows"
+    if is_binomial(fit) and (fit.weighted or len(fit.spec.request.responses) > 1):
+        rows = f"the trials in {rows}"
+    elif fit.weighted:
+        rows += ", without their weights"
+    scale = ", on the response's scale" * (fit.link is not IDENTITY)
+    return f"Averaged over {rows}{scale}."
 
 
 def _levels(fit: Fit, name: Any) -> Axis | None:
@@ -96,7 +121,7 @@ def _levels(fit: Fit, name: Any) -> Axis | None:
     is_column = not isinstance(name, str) or name in spec.bindings.columns
     if not is_column and find_variable(spec.terms.variables, name, "the predictor") in spec.factors:
         return level_axis(fit, name, "the predictor", {})
-    readers = {node.key for node in readers_of(spec, known_predictor(fit, name))}
+    readers = {node.key for node in direct_readers(spec, known_predictor(fit, name))}
     if name in label_columns(spec) or readers <= own_factors(spec).keys():
         return level_axis(fit, name, "the predictor", {})
     if (
@@ -110,25 +135,38 @@ def _levels(fit: Fit, name: Any) -> Axis | None:
 
 
 def _baseline(fit: Fit, axis: Axis) -> int:
-    contrast = fit.spec.variables[axis.key].contrast if axis.key else None
-    if contrast and contrast.name == "contr.SAS":
-        return axis.size - 1
-    return contrast.base if contrast else 0
+    """Return the place on an axis of the level from which its (first) factor is measured."""
+    spec = fit.spec
+    keys = [
+        key
+        for key, node in spec.terms.variables.items()
+        if key in spec.factors and (key == axis.key or labelled_columns(node, spec) == [axis.name])
+    ]
+    if not keys:
+        return 0
+    _, levels, contrast = spec.variables[axis.key or keys[0]]
+    assert contrast is not None
+    label = levels[-1 if contrast.name == "contr.SAS" else contrast.base]
+    if contrast.name == OMITTING and contrast.row_names:
+        label = contrast.row_names[0]
+    labels = list(levels if axis.key else axis.labels)
+    return labels.index(label) if label in labels else 0
 
 
-def _partners(fit: Fit, axis: Axis) -> list[Node]:
+def _interacting(fit: Fit, axis: Axis) -> list[Node]:
     """Return the variables of the terms that change along an axis."""
     variables = fit.spec.terms.variables
     return [variables[key] for term in terms_reading(fit, [axis]) for key in term.term]
 
 
-def _anywhere(name: str) -> Axis:
+def _bare_axis(name: str) -> Axis:
+    """Return an axis that only names a number, by which to find its terms."""
     return Axis(name, [], Column("number", np.empty(0)))
 
 
 def _is_same_in_all_rows(fit: Fit, axis: Axis) -> bool:
     """Say whether a predictor's effect depends on nothing else, and so needs no rows."""
-    nodes = _partners(fit, axis)
+    nodes = _interacting(fit, axis)
     if axis.key:
         return fit.link is IDENTITY and {node.key for node in nodes} == {axis.key}
     read = columns_read([*nodes, *readers_of(fit.spec, axis.name)], fit.spec.bindings)
@@ -136,11 +174,11 @@ def _is_same_in_all_rows(fit: Fit, axis: Axis) -> bool:
 
 
 def _average_slope(fit: Fit, name: str) -> Estimates:
-    if is_straight(fit, name) and _is_same_in_all_rows(fit, _anywhere(name)):
+    if is_straight(fit, name) and _is_same_in_all_rows(fit, _bare_axis(name)):
         return grid_slopes(slope_grid(fit, name, [], straight=True), name, straight=True)
     spread = spread_of(fit, name)
-    sums = fit.sample.fold(partial(_slope_sums, _surface(fit), name, spread), add)
-    return _from_sums(fit, sums[None] / fit.nobs, spread or 1.0)
+    sums = fit.sample.fold(partial(_slope_sums, _mean_function(fit), name, spread), add)
+    return _from_sums(fit, sums[None, :-1] / sums[-1], spread or 1.0)
 
 
 def _average_differences(fit: Fit, axis: Axis, base: int) -> Estimates:
@@ -148,17 +186,17 @@ def _average_differences(fit: Fit, axis: Axis, base: int) -> Estimates:
         offsets = [
             node for node in fit.spec.terms.offsets if node in readers_of(fit.spec, axis.name)
         ]
-        weights = Grid(fit, [axis], {}, terms_reading(fit, [axis]), offsets).weights()
+        weights = Grid(fit, [axis], {}, terms_reading(fit, [axis]), offsets, nested=False).weights()
         return combine(fit, np.delete(weights - weights[base], base, axis=0), "effect")
-    sums = fit.sample.fold(partial(_level_sums, _surface(fit), axis), add)
-    return _from_sums(fit, np.delete(sums - sums[base], base, axis=0) / fit.nobs, 1.0)
+    sums = fit.sample.fold(partial(_level_sums, _mean_function(fit), axis), add)
+    means = sums[:, :-1] / sums[:, -1:]
+    return _from_sums(fit, np.delete(means - means[base], base, axis=0), 1.0)
 
 
-def _surface(fit: Fit) -> _Surface:
+def _mean_function(fit: Fit) -> _MeanFunction:
     """A linear fit's averages are judged at the end; only a curved one needs each row's limit."""
-    return _Surface(
-        fit.spec, fit.predictor, fit.link, None if fit.link is IDENTITY else fit.estimability
-    )
+    estimability = None if fit.link is IDENTITY else fit.estimability
+    return _MeanFunction(fit.spec, fit.predictor, fit.link, estimability, is_binomial(fit))
 
 
 def _from_sums(fit: Fit, means: Floats, scale: float) -> Estimates:
@@ -173,12 +211,13 @@ def _from_sums(fit: Fit, means: Floats, scale: float) -> Estimates:
     )
 
 
-def _slope_sums(surface: _Surface, name: str, spread: float, rows: Rows) -> Floats:
-    """Sum the slope m'(eta) d, where d is that of eta, and its gradient m' dX + m'' d X."""
-    spec, link, solution = surface.spec, surface.link, surface.predictor.solution
+def _slope_sums(mean: _MeanFunction, name: str, spread: float, rows: Rows) -> Floats:
+    """Sum the gradient m' dX + m'' d X, the slope m'(eta) d, and the counts. d is eta's slope."""
+    spec, link, solution = mean.spec, mean.link, mean.predictor.solution
     rows, sums = rows.without_zero_weights(), np.zeros(solution.width + 1)
-    linear = np.zeros(rows.n) if link is IDENTITY else surface.linear(rows)
-    steepness, slopes = link.slopes(linear), np.zeros(rows.n)
+    linear = np.zeros(rows.n) if link is IDENTITY else mean.linear(rows)
+    counts = mean.counts(rows)
+    steepness, slopes = counts * link.slopes(linear), np.zeros(rows.n)
     coefficients = solution.padded(solution.coefficients)
     columns = {
         each: rows.column(each) for each in columns_read(readers_of(spec, name), spec.bindings)
@@ -193,22 +232,23 @@ def _slope_sums(surface: _Surface, name: str, spread: float, rows: Rows) -> Floa
         sums[at] += column_sums(matrix, zero, steepness)[:-1]
     if link is not IDENTITY:
         with np.errstate(all="ignore"):
-            bends = link.curvature(linear, link.mean(linear)) * slopes
+            bends = counts * link.curvature(linear, link.mean(linear)) * slopes
         bends[np.isinf(linear)] = 0
         sums += column_sums(rows.matrix(spec.layout), solution.shift, bends)
     sums[-1] = np.einsum("i,i->", steepness, slopes)
-    return sums
+    return np.append(sums, counts.sum())
 
 
-def _level_sums(surface: _Surface, axis: Axis, rows: Rows) -> Floats:
-    """Sum the mean m(eta), and its gradient m' X, with every row at each level in turn."""
-    rows, solution, link = rows.without_zero_weights(), surface.predictor.solution, surface.link
-    sums = np.empty((axis.size, solution.width + 1))
+def _level_sums(mean: _MeanFunction, axis: Axis, rows: Rows) -> Floats:
+    """Sum the gradient m' X, the mean m(eta), and the counts, with all rows at each level."""
+    rows, solution, link = rows.without_zero_weights(), mean.predictor.solution, mean.link
+    sums, counts = np.empty((axis.size, solution.width + 2)), mean.counts(rows)
     for level, own in enumerate(sums):
-        moved = _at_level(surface.spec, rows, axis, level)
-        linear = surface.linear(moved)
-        own[:] = column_sums(moved.matrix(surface.spec.layout), solution.shift, link.slopes(linear))
-        own[-1] = link.mean(linear).sum()
+        moved = _at_level(mean.spec, rows, axis, level)
+        linear = mean.linear(moved)
+        matrix = moved.matrix(mean.spec.layout)
+        own[:-1] = column_sums(matrix, solution.shift, counts * link.slopes(linear))
+        own[-2:] = np.einsum("i,i->", counts, link.mean(linear)), counts.sum()
     return sums
 
 
@@ -233,8 +273,8 @@ def _changed(rows: Rows, values: Mapping[str, Any]) -> Rows:
 
 
 def _cautions(fit: Fit, name: str, axis: Axis | None) -> list[str]:
-    axis = axis or _anywhere(name)
-    nodes = _partners(fit, axis)
+    axis = axis or _bare_axis(name)
+    nodes = _interacting(fit, axis)
     if axis.key:
         own = columns_read([fit.spec.terms.variables[axis.key]], fit.spec.bindings)
     else:

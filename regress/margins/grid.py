@@ -1,11 +1,12 @@
-"""The reference grid: made-up rows at which to look at a model.
+"""The reference grid (Searle, Speed and Milliken 1980): made-up rows at which to look at a model.
 
 Each predictor that matters is shown, averaged over, or held fixed. A number is held at its own
-mean, before any transform. The levels of a factor count equally.
+mean, before any transform. The levels of a factor count equally, within any in which it is nested.
+The mean is a sum over terms, so each term is averaged over only the axes that it depends on.
 """
 
 import math
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import product
 from typing import Any, NamedTuple
@@ -13,106 +14,56 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from regress.data.column import Column, label_of
-from regress.data.dataset import Dataset, no_such_column
-from regress.data.dtypes import from_series, read_times, to_array
+from regress.data.column import Column
+from regress.data.dataset import Dataset
 from regress.design.coding import Coding
 from regress.design.layout import Layout, Part, TermColumns
 from regress.design.learning import LOGICAL_LEVELS
 from regress.design.matrix import ModelMatrix
-from regress.design.predictors import TypicalValues, label_columns, own_factors, predictors_of
-from regress.design.request import find_variable
+from regress.design.predictors import label_columns, own_factors
 from regress.design.sample import replay
 from regress.design.spec import Request
-from regress.errors import DataError, RegressError, listing
+from regress.errors import DataError, listing
 from regress.estimators.fit import Fit
 from regress.formula.syntax import Node
 from regress.frozen import FrozenDict
 from regress.linalg.arrays import Floats, Ints
-from regress.margins.tangents import tangents, terms_with
-from regress.numerals import format_number
-from regress.options import instance
-from regress.transforms.bindings import columns_in, columns_read
+from regress.margins.axes import Axis, cell_index, default_axis, factor_name, written
+from regress.margins.cells import Nesting, equal_shares, refuse_too_many
+from regress.margins.tangents import tangents
+from regress.transforms.bindings import columns_read
 from regress.transforms.evaluate import Evaluator
 
-_MOST_CELLS = 20_000_000
 
+class _Block(NamedTuple):
+    """Some terms and offsets, on the shown cells crossed with the axes that they depend on."""
 
-class Axis(NamedTuple):
-    """The values that a predictor takes: those of a column, or the levels of a factor."""
+    terms: Sequence[TermColumns]  # in which other factors are at the mean of their columns
+    offsets: Sequence[Node]
+    columns: Mapping[str, Column]
+    values: Mapping[str, Any]
+    offset: Floats | None
+    starts: Ints  # the first row of each shown cell
+    shares: Floats  # of each row in its cell
 
-    name: str
-    labels: Sequence[Any]
-    column: Column | None = None
-    key: str = ""  # of the factor, if there is no column
+    def averaged(self, values: Floats) -> Floats:
+        """Return the mean of each shown cell's rows."""
+        if len(self.starts) == len(self.shares):
+            return values
+        return np.add.reduceat((values.T * self.shares).T, self.starts)
 
-    @property
-    def size(self) -> int:
-        """The number of values."""
-        return len(self.labels)
-
-
-def chosen_axes(fit: Fit, at: object) -> dict[str, Axis]:
-    """Read an ``at=`` option: a value, or a list of values, for some predictors."""
-    if not isinstance(at, Mapping | None):
-        raise RegressError('at must be a dict, such as {"radio": [10, 20]}.')
-    axes = {}
-    for name, given in (at or {}).items():
-        values = pd.Series(list(given) if pd.api.types.is_list_like(given) else [given])
-        held = fit.spec.bindings.type_of(known_predictor(fit, name))
-        if values.empty or values.hasnans:
-            raise DataError(f"at: {name!r} needs at least one value, and none missing.")
-        column = from_series(values)
-        if held.kind == "date" and column.kind == "text":
-            column = read_times(values.tolist(), held.zone)
-        axes[name] = Axis(name, values, column)
-    return axes
-
-
-def known_predictor(fit: Fit, name: object) -> str:
-    """Return the name of a column that the model's terms read."""
-    name, predictors = instance("a predictor", name, str, "a name"), predictors_of(fit.spec)
-    if name not in predictors:
-        raise RegressError(
-            f"among the model's predictors there is {no_such_column(name, predictors)}"
-        )
-    return name
-
-
-def level_axis(fit: Fit, name: object, role: str, chosen: Mapping[str, Axis]) -> Axis:
-    """Return the levels of a predictor or of a factor, unless ``at=`` has `chosen` some."""
-    spec, name = fit.spec, instance(role, name, str, "a name")
-    if name in chosen:
-        return chosen[name]
-    own = own_factors(spec)
-    shared = label_columns(spec).difference(*own.values())  # several variables read these
-    if name in shared:
-        return _label_axis(fit, name)
-    key = find_variable(spec.terms.variables, name, role)
-    if key not in spec.factors:
-        raise RegressError(
-            f"{name} is numeric in this model. Give its values with at=, use slopes(), or fit "
-            f"C({name})."
-        )
-    node = spec.terms.variables[key]
-    if (
-        node.function in ("C", "factor", "as.factor")
-        and len(node.args) == 1
-        and node.args[0].text in shared
-    ):
-        return level_axis(fit, node.args[0].text, role, chosen)
-    return Axis(name, spec.variables[key].names, key=key)
-
-
-def number_axis(fit: Fit, name: str, values: Floats) -> Axis:
-    """Return some values of a number, or of a date as days."""
-    held = fit.spec.bindings.type_of(name)
-    column = Column(held.kind, values, zone=held.zone)
-    return Axis(name, pd.Index(to_array(column)), column)
+    def add(self, out: Floats, terms: Sequence[TermColumns], changes: Mapping[str, Any]) -> None:
+        """Add to `out` the mean columns of some terms, with other values for some variables."""
+        at = np.concatenate([np.arange(0), *(term.columns for term in terms)])
+        matrix = ModelMatrix(Layout.of(terms), {**self.values, **changes}, len(self.shares))
+        out[:, at] += self.averaged(matrix.whole())
 
 
 class Grid:
-    """The rows of some `terms` at every combination of the `shown` axes, the last fastest."""
+    """The rows of some `terms` at the combinations of the `shown` axes, the last fastest.
+
+    Combinations that nested factors do not have are left out, unless `nested` is false.
+    """
 
     def __init__(
         self,
@@ -121,141 +72,179 @@ class Grid:
         chosen: Mapping[str, Axis],
         terms: Iterable[TermColumns] | None = None,
         offsets: Sequence[Node] | None = None,
+        *,
+        nested: bool = True,
     ) -> None:
-        self.fit, self.shown, spec = fit, shown, fit.spec
+        self.fit, self.shown, self.nesting = fit, shown, Nesting.of(fit, nested)
         self.terms = fit.layout.terms if terms is None else tuple(terms)
         self._intercept = terms is None and fit.layout.intercept
-        self._offsets = spec.terms.offsets if offsets is None else offsets
+        self._offsets = fit.spec.terms.offsets if offsets is None else offsets
         self.averaged: list[Axis] = []
         self.fixed: list[Axis] = []
         self._evaluated = self._sort_predictors(chosen)
-        self._crossed = [*shown, *self.fixed, *(axis for axis in self.averaged if axis.column)]
-        self.size = math.prod(axis.size for axis in shown)
-        self._n = math.prod(axis.size for axis in self._crossed)
-        if self._n * (1 + sum(len(term.columns) for term in self.terms)) > _MOST_CELLS:
-            raise RegressError(f"{self._n:,} combinations are too many. Choose fewer with at=.")
-        places = np.indices([axis.size for axis in self._crossed]).reshape(-1, self._n)
-        pairs = list(zip(self._crossed, places, strict=True))
-        self._columns = {axis.name: axis.column.take(at) for axis, at in pairs if axis.column}
-        self._evaluate({axis.key: at for axis, at in pairs if axis.key})
+        self._add_relatives(dict(chosen))
+        self._shape = [axis.size for axis in shown] or [1]
+        self._always = self._with_relatives(shown)  # these decide which shown cells occur
+        places = self.nesting.crossed([*shown, *self._always])
+        self._cells = np.unique(self._cell_numbers(places))
+        self.size = len(self._cells)
+        refuse_too_many(self.size, len(fit.layout.names) + 1)
+        self._blocks = list(self._make_blocks())
+
+    @property
+    def places(self) -> Sequence[Ints]:
+        """The place of each cell on every shown axis."""
+        return np.unravel_index(self._cells, self._shape)
 
     @property
     def index(self) -> pd.Index:
         """The combinations that are shown, as labels."""
-        return product_index(self.shown)
+        return cell_index(self.shown, self.places)
+
+    def padded(self, values: Floats) -> Floats:
+        """Return a row for each cell, with rows of NaN for the combinations that do not occur."""
+        refuse_too_many(size := math.prod(self._shape), values.shape[1])
+        full = np.full((size, values.shape[1]), np.nan)
+        full[self._cells] = values
+        return full
 
     def weights(self) -> Floats:
         """Return a weight for each coefficient, and then the offset, for each combination."""
-        weights = np.zeros((self._n, len(self.fit.layout.names) + 1))
-        weights[:, 0], weights[:, -1] = self._intercept, self._offset
-        layout = Layout.of(map(self._averaging, self.terms))
-        at = np.concatenate([np.arange(0), *(term.columns for term in self.terms)])
-        weights[:, at] = ModelMatrix(layout, self._values, self._n).whole()
-        return self._means(weights)
+        weights = np.zeros((self.size, len(self.fit.layout.names) + 1))
+        weights[:, 0] = self._intercept
+        for block in self._blocks:
+            block.add(weights, block.terms, {})
+            if block.offset is not None:
+                weights[:, -1] += block.averaged(block.offset)
+        return weights
 
     def slopes(self, name: str, spread: float) -> Floats:
         """Return the derivative of `weights` in a numeric predictor."""
-        slopes, spec = np.zeros((self._n, len(self.fit.layout.names) + 1)), self.fit.spec
-        for node, tangent in tangents(spec, name, self._columns, self._n, spread):
-            if node in spec.terms.offsets:
-                slopes[:, -1] += tangent
-                continue
-            part, at = terms_with(self.fit.layout, node.key)
-            layout = Layout.of(map(self._averaging, part.terms))
-            values = self._values | {node.key: tangent}
-            slopes[:, at] += ModelMatrix(layout, values, self._n).whole()
-        return self._means(slopes)
+        slopes = np.zeros((self.size, len(self.fit.layout.names) + 1))
+        for block in self._blocks:
+            nodes, n = self._nodes(block.terms, block.offsets), len(block.shares)
+            for node, tangent in tangents(self.fit.spec, name, block.columns, n, spread, nodes):
+                if node in block.offsets:
+                    slopes[:, -1] += block.averaged(tangent)
+                else:
+                    terms = [term for term in block.terms if node.key in term.keys]
+                    block.add(slopes, terms, {node.key: tangent})
+        return slopes
 
     def notes(self) -> list[str]:
-        """Say what was averaged over, and what was held fixed."""
+        """Say what was averaged over, what was held fixed, and what is nested."""
         averaged = [axis.name for axis in self.averaged]
         fixed = [f"{axis.name} = {written(axis.labels[0])}" for axis in self.fixed]
+        names = {self.nesting.factor(a): a.name for a in (*self.shown, *self.averaged, *self.fixed)}
+        nests = [
+            f"{names[inner]} in {' and '.join(names[each] for each in outer)}"
+            for inner, *outer in (nest.factors for nest in self.nesting.nests)
+            if names.keys() >= {inner, *outer}
+        ]
         return [
             *[f"Averaged over the levels of {', '.join(averaged)}."] * bool(averaged),
             *[f"At {', '.join(fixed)}."] * bool(fixed),
+            *[f"Nested: {'; '.join(nests)}."] * bool(nests),
         ]
 
-    def _sort_predictors(self, chosen: Mapping[str, Axis]) -> list[Node]:
+    def _sort_predictors(self, chosen: Mapping[str, Axis]) -> dict[str, Node]:
         """Average over each factor, or fix each number; return the variables to evaluate."""
         spec, own = self.fit.spec, own_factors(self.fit.spec)
         set_columns = {axis.name for axis in self.shown if axis.column} | chosen.keys()
-        evaluated, labels = [], label_columns(spec)
+        evaluated = {}
         for key in dict.fromkeys(key for term in self.terms for key in term.keys):
-            node, variable = spec.terms.variables[key], spec.variables[key]
             if any(axis.key == key for axis in self.shown):
                 continue
-            # A comparison of numbers, such as I(x > 5), is one more transform of their means.
-            compares = variable.levels == LOGICAL_LEVELS and labels.isdisjoint(own.get(key, ()))
-            if key in own and set_columns.isdisjoint(own[key]) and not compares:
-                self.averaged.append(Axis(factor_name(self.fit, key), variable.names, key=key))
+            if key in own and set_columns.isdisjoint(own[key]) and not self._bins(key, own[key]):
+                names = spec.variables[key].names
+                self.averaged.append(Axis(factor_name(self.fit, key), names, key=key))
             else:
-                evaluated.append(node)
-        spec.bindings.refuse_lags([*evaluated, *self._offsets], "a grid of typical values")
-        for name in columns_read([*evaluated, *self._offsets], spec.bindings):
+                evaluated[key] = spec.terms.variables[key]
+        nodes = [*evaluated.values(), *self._offsets]
+        spec.bindings.refuse_lags(nodes, "a grid of typical values")
+        for name in columns_read(nodes, spec.bindings):
             if all(axis.name != name or not axis.column for axis in self.shown):
-                default = _label_axis if name in labels else mean_axis
-                axis = chosen[name] if name in chosen else default(self.fit, name)
-                (self.averaged if axis.size > 1 else self.fixed).append(axis)
+                self._hide(chosen[name] if name in chosen else default_axis(self.fit, name))
         return evaluated
 
-    def _evaluate(self, codes: dict[str, Ints]) -> None:
-        spec = self.fit.spec
-        variables = FrozenDict({node.key: node for node in self._evaluated})
-        terms = replace(
-            spec.terms, response=None, unused=(), variables=variables, offsets=tuple(self._offsets)
+    def _bins(self, key: str, columns: Sequence[str]) -> bool:
+        """Say whether a factor, such as I(x > 5) or cut(x, 3), is a transform of numbers."""
+        spec, typical = self.fit.spec, self.fit.typical
+        compares = spec.variables[key].levels == LOGICAL_LEVELS
+        if compares and label_columns(spec).isdisjoint(columns):
+            return True
+        return typical is not None and key in typical.binned
+
+    def _hide(self, axis: Axis) -> None:
+        (self.averaged if axis.size > 1 else self.fixed).append(axis)
+
+    def _add_relatives(self, chosen: dict[str, Axis]) -> None:
+        """A factor that is in none of the terms still sets the shares of those nested in it."""
+        axes = [*self.shown, *self.averaged, *self.fixed]
+        known = set(map(self.nesting.factor, axes))
+        for factor in self.nesting.relatives(axes):
+            if factor not in known:
+                self._hide(self.nesting.axis(factor, chosen))
+
+    def _with_relatives(self, axes: Sequence[Axis]) -> list[Axis]:
+        """Return the hidden axes that nests join to some axes, the outermost first."""
+        hidden = {self.nesting.factor(axis): axis for axis in (*self.averaged, *self.fixed)}
+        return [hidden[factor] for factor in self.nesting.relatives(axes) if factor in hidden]
+
+    def _nodes(self, terms: Sequence[TermColumns], offsets: Sequence[Node]) -> list[Node]:
+        keys = dict.fromkeys(key for term in terms for key in term.keys)
+        return [*(self._evaluated[key] for key in keys if key in self._evaluated), *offsets]
+
+    def _make_blocks(self) -> Iterator[_Block]:
+        """Gather the terms that depend on the same hidden axes."""
+        groups: dict[tuple[str, ...], tuple[list[Axis], list[TermColumns], list[Node]]] = {}
+        by_column = {axis.name: axis for axis in self.averaged if axis.column}
+        by_key = {axis.key: axis for axis in self.averaged if axis.key in self.nesting.levels}
+        parts: list[tuple[list[TermColumns], list[Node]]] = [([term], []) for term in self.terms]
+        for terms, offsets in (*parts, *(([], [node]) for node in self._offsets)):
+            names = columns_read(self._nodes(terms, offsets), self.fit.spec.bindings)
+            own = [by_column[name] for name in names if name in by_column]
+            own += [by_key[key] for term in terms for key in term.keys if key in by_key]
+            axes = self._with_relatives([*self.shown, *own])
+            axes += [axis for axis in own if self.nesting.factor(axis) not in self.nesting.levels]
+            group = groups.setdefault(tuple(axis.name for axis in axes), (axes, [], []))
+            group[1].extend(terms)
+            group[2].extend(offsets)
+        return (self._block(*group) for group in groups.values())
+
+    def _block(self, hidden: list[Axis], terms: list[TermColumns], offsets: list[Node]) -> _Block:
+        spec, nodes, axes = self.fit.spec, self._nodes(terms, offsets), [*self.shown, *hidden]
+        places = self.nesting.crossed(axes)
+        cells = np.searchsorted(self._cells, self._cell_numbers(places))
+        refuse_too_many(n := len(cells), 1 + sum(term.stop - term.start for term in terms))
+        first = np.zeros(n, np.intp)
+        pairs = [*((axis, first) for axis in self.fixed), *zip(axes, places, strict=True)]
+        read = columns_read(nodes, spec.bindings)
+        columns = {a.name: a.column.take(at) for a, at in pairs if a.column and a.name in read}
+        variables = FrozenDict({node.key: node for node in nodes if node not in offsets})
+        request = Request(
+            replace(spec.terms, response=None, unused=(), variables=variables, offsets=(*offsets,))
         )
-        data = Dataset.of(self._columns, pd.RangeIndex(self._n))
-        rows = replay(spec, Request(terms), Evaluator(data, spec.bindings, "new"), quiet=True)
-        if rows.n < self._n:
-            raise DataError(
-                f"{listing(list(rows.tally.missing))} is undefined at some of these values."
-            )
-        means = {axis.key: np.zeros(self._n, np.intp) for axis in self.averaged if axis.key}
-        self._values: dict[str, Any] = {**rows.values, **codes, **means}
-        self._offset = 0.0 if rows.offset is None else rows.offset
+        data = Dataset.of(columns, pd.RangeIndex(n))
+        rows = replay(spec, request, Evaluator(data, spec.bindings, "new"), quiet=True)
+        if rows.n < n:
+            missing = listing(list(rows.tally.missing))
+            raise DataError(f"{missing} is undefined at some of these values.")
+        codes = {axis.key: at for axis, at in pairs if axis.key}
+        means = {axis.key: first for axis in self.averaged if axis.key and axis.key not in codes}
+        terms = [
+            term._replace(parts=tuple(_mean_part(p) if p.key in means else p for p in term.parts))
+            for term in terms
+        ]
+        starts = np.searchsorted(cells, np.arange(self.size))
+        shares = equal_shares(cells, places[len(self.shown) :])
+        values = {**rows.values, **codes, **means}
+        return _Block(terms, offsets, columns, values, rows.offset, starts, shares)
 
-    def _averaging(self, term: TermColumns) -> TermColumns:
-        """Give each factor that is averaged over a single level: the mean of its own."""
-        keys = {axis.key for axis in self.averaged}
-        return term._replace(parts=tuple(_mean_part(p) if p.key in keys else p for p in term.parts))
-
-    def _means(self, weights: Floats) -> Floats:
-        return weights.reshape(self.size, -1, weights.shape[1]).mean(axis=1)
-
-
-def mean_axis(fit: Fit, name: str) -> Axis:
-    """Return the mean of a numeric predictor."""
-    return number_axis(fit, name, np.array([typical_for(fit, name).numbers[name].mean]))
-
-
-def spread_of(fit: Fit, name: str) -> float:
-    """Return roughly the range of a numeric predictor, or zero if that is not known."""
-    return fit.typical.numbers[name].spread if fit.typical else 0.0
-
-
-def typical_for(fit: Fit, name: str) -> TypicalValues:
-    """Return the typical values of the data, or say how to do without those of a predictor."""
-    if fit.typical is None:
-        fit.sample.rows(f"a typical {name!r}, which at= could give instead,")
-    assert fit.typical is not None
-    return fit.typical
-
-
-def factor_name(fit: Fit, key: str) -> str:
-    """Return the column that a factor only labels, as ``C(origin)`` does, or else its own label."""
-    node = fit.spec.terms.variables[key]
-    names = columns_in(node, fit.spec.bindings)
-    plain = len(names) == 1 and names[0] in label_columns(fit.spec) and key in own_factors(fit.spec)
-    return names[0] if plain else node.label
-
-
-def product_index(axes: Sequence[Axis]) -> pd.Index:
-    """Return every combination of the labels of some axes, the last varying fastest."""
-    if len(axes) == 1:
-        return pd.Index(axes[0].labels, name=axes[0].name)
-    places = np.indices([axis.size for axis in axes]).reshape(len(axes), -1)
-    arrays = [pd.Index(axis.labels)[at] for axis, at in zip(axes, places, strict=True)]
-    return pd.MultiIndex.from_arrays(arrays, names=[axis.name for axis in axes])
+    def _cell_numbers(self, places: Sequence[Ints]) -> Ints:
+        if not self.shown:
+            return np.zeros(len(places[0]) if places else 1, np.intp)
+        return np.ravel_multi_index(places[: len(self.shown)], self._shape)
 
 
 def cell_names(axes: Sequence[Axis]) -> list[str]:
@@ -266,42 +255,8 @@ def cell_names(axes: Sequence[Axis]) -> list[str]:
     ]
 
 
-def columns_of(fit: Fit, axes: Collection[Axis]) -> set[str]:
-    """Return the columns of the data that some axes stand for."""
-    nodes = [fit.spec.terms.variables[axis.key] for axis in axes if axis.key]
-    return {*columns_read(nodes, fit.spec.bindings), *(axis.name for axis in axes if axis.column)}
-
-
-def terms_reading(fit: Fit, axes: Collection[Axis]) -> list[TermColumns]:
-    """Return the terms that change along some axes."""
-    spec, names = fit.spec, {axis.name for axis in axes if axis.column}
-    keys = {axis.key for axis in axes} | {
-        key
-        for key, node in spec.terms.variables.items()
-        if names & {*columns_in(node, spec.bindings)}
-    }
-    return [term for term in fit.layout.terms if not keys.isdisjoint(term.term)]
-
-
-def written(value: object) -> str:
-    """Write a value of a predictor for a note or a label."""
-    return format_number(float(value), 7) if isinstance(value, float) else label_of(value)
-
-
-def _label_axis(fit: Fit, name: str) -> Axis:
-    levels, held = typical_for(fit, name).levels.get(name), fit.spec.bindings.type_of(name)
-    if levels is None:
-        raise RegressError(f"{name} has too many values to go through. Choose some with at=.")
-    if held.kind in ("text", "factor"):
-        return Axis(name, levels, Column(held.kind, np.arange(len(levels)), levels, declared=False))
-    if held.kind == "date":
-        return Axis(name, levels, read_times(levels, held.zone))
-    if held.kind == "logical":
-        return Axis(name, levels, Column("logical", np.array(levels) == "TRUE"))
-    return Axis(name, levels, from_series(pd.to_numeric(pd.Series(levels, dtype=object))))
-
-
 def _mean_part(part: Part) -> Part:
+    """Give a factor that is averaged over a single level: the mean of its own."""
     assert part.coding is not None
     means = np.asarray(part.coding.by_level().mean(axis=0)).reshape(-1, 1)
     return part._replace(coding=Coding(part.coding.names, 1, matrix=means))

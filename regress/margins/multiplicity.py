@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from regress.linalg.arrays import Floats
+from regress.linalg.arrays import Floats, Ints
 from regress.margins.tukey import range_p_value, range_quantile
 from regress.tails import t_multiplier, t_p_value
 
@@ -15,12 +15,13 @@ ADJUSTMENTS = {
 
 
 def adjusted(
-    method: str, statistics: Floats, cells: int, pairs: int, df: float, level: float
+    method: str, statistics: Floats, groups: Ints, cells: int, pairs: int, df: float, level: float
 ) -> tuple[float, Floats]:
     """Return the multiplier of a standard error in an interval, and the p-values.
 
-    `cells` and `pairs` count those that can be estimated. Holm's method has no intervals of its
-    own, and takes Bonferroni's.
+    Each of the `groups` is a family of `pairs` among `cells`. The methods are those of Tukey and
+    Kramer (1956), Šidák (1967) and Holm (1979). Holm's has no intervals of its own, and takes
+    Bonferroni's.
     """
     p_values = t_p_value(statistics, df)
     if method == "none" or pairs <= 1:
@@ -32,8 +33,8 @@ def adjusted(
         with np.errstate(divide="ignore"):
             return t_multiplier(level ** (1 / pairs), df), -np.expm1(pairs * np.log1p(-p_values))
     if method == "holm":
-        order = np.argsort(p_values)  # NaN sorts last
-        p_values[order] = np.maximum.accumulate((pairs - np.arange(len(order))) * p_values[order])
+        order = np.lexsort((p_values, groups)).reshape(-1, pairs)  # NaN sorts last
+        p_values[order] = np.maximum.accumulate(np.arange(pairs, 0, -1) * p_values[order], axis=1)
     else:
         p_values = pairs * p_values
     return t_multiplier(1 - (1 - level) / pairs, df), np.minimum(p_values, 1)

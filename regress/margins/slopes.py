@@ -3,25 +3,27 @@
 import numpy as np
 import pandas as pd
 
-from regress.design.predictors import label_columns, own_factors
+from regress.design.predictors import own_factors
 from regress.estimators.fit import Fit
 from regress.estimators.links import IDENTITY
 from regress.findings import Findings
 from regress.inference.combinations import Estimates, combine
 from regress.inference.covariance import Covariance
-from regress.margins.grid import (
+from regress.margins.absorption import absorbed_slope, without_absorbed
+from regress.margins.axes import (
     Axis,
-    Grid,
     chosen_axes,
+    default_axis,
     known_predictor,
-    level_axis,
     mean_axis,
     number_axis,
     spread_of,
     terms_reading,
 )
+from regress.margins.grid import Grid
+from regress.margins.scales import scale_notes
 from regress.margins.tables import with_tests
-from regress.margins.tangents import readers_of, refuse_no_slope
+from regress.margins.tangents import direct_readers, is_plain, readers_of, refuse_no_slope
 from regress.transforms.bindings import columns_in, columns_read
 
 
@@ -36,8 +38,11 @@ def slopes_at(covariance: Covariance, name: str, at: object, level: float) -> Fi
         fit.need("mean", "a slope on the response's scale")
         grid = Grid(fit, shown, chosen)
     slopes = grid_slopes(grid, name, straight)
+    if absorbed_slope(fit, name):
+        slopes = without_absorbed(slopes, name)
     index = grid.index if shown else pd.Index([name])
-    notes = [] if fit.link is IDENTITY else [*grid.notes(), "On the response's scale."]
+    notes = [] if fit.link is IDENTITY else grid.notes()
+    notes += scale_notes(fit) or ["On the response's scale."] * (fit.link is not IDENTITY)
     if at_means := [axis.name for axis in shown if axis.size == 1 and axis.name not in chosen]:
         notes.insert(0, f"At the mean of {', '.join(at_means)}; at= chooses other values.")
     return with_tests(covariance, slopes, index, level, notes)
@@ -45,7 +50,7 @@ def slopes_at(covariance: Covariance, name: str, at: object, level: float) -> Fi
 
 def slope_grid(fit: Fit, name: str, shown: list[Axis], straight: bool) -> Grid:
     """Return the grid of only those terms that a predictor is in."""
-    anywhere = number_axis(fit, name, np.zeros(1))
+    anywhere = number_axis(fit, name, np.ones(1))
     offsets = [node for node in readers_of(fit.spec, name) if node in fit.spec.terms.offsets]
     return Grid(
         fit, shown, {name: anywhere} if straight else {}, terms_reading(fit, [anywhere]), offsets
@@ -69,7 +74,7 @@ def grid_slopes(grid: Grid, name: str, straight: bool) -> Estimates:
 
 def is_straight(fit: Fit, name: str) -> bool:
     """Say whether a predictor enters only as itself, so that its slope is the same all along it."""
-    return all(node.kind == "name" for node in readers_of(fit.spec, name))
+    return all(map(is_plain, direct_readers(fit.spec, name)))
 
 
 def _shown(fit: Fit, name: str, chosen: dict[str, Axis]) -> tuple[list[Axis], bool]:
@@ -82,11 +87,9 @@ def _shown(fit: Fit, name: str, chosen: dict[str, Axis]) -> tuple[list[Axis], bo
         node for node in dict.fromkeys(nodes)
         if node.key in own and chosen.keys().isdisjoint(columns_in(node, spec.bindings))
     ]  # fmt: skip
-    axes, labels = dict(chosen), label_columns(spec)
+    axes = dict(chosen)
     for other in columns_read([node for node in nodes if node not in factors], spec.bindings):
         if other not in axes and not (straight and other == name and fit.link is IDENTITY):
-            axes[other] = (
-                level_axis(fit, other, "a factor", {}) if other in labels else mean_axis(fit, other)
-            )
+            axes[other] = (mean_axis if other == name else default_axis)(fit, other)
     levels = [Axis(node.label, spec.variables[node.key].names, key=node.key) for node in factors]
     return [*axes.values(), *levels], straight

@@ -1,6 +1,6 @@
 """How the columns of the model matrix move with one numeric predictor."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from functools import partial
 
 import numpy as np
@@ -13,9 +13,10 @@ from regress.design.predictors import label_columns
 from regress.design.spec import Spec
 from regress.errors import RegressError, quietly
 from regress.formula.syntax import Node
+from regress.formula.terms import indicator_arguments
 from regress.linalg.arrays import Floats, Ints
 from regress.margins.derivatives import derivative
-from regress.transforms.bindings import columns_in
+from regress.transforms.bindings import columns_in, columns_read
 from regress.transforms.evaluate import Evaluator
 
 
@@ -27,20 +28,44 @@ def readers_of(spec: Spec, name: str) -> list[Node]:
     return readers
 
 
+def direct_readers(spec: Spec, name: str) -> list[Node]:
+    """Return the same without any ``i(f, x)`` that x only multiplies, as a variable of its own."""
+    return [
+        node
+        for node in readers_of(spec, name)
+        if node.function != "i"
+        or name in columns_read(indicator_arguments(node)[:1], spec.bindings)
+    ]
+
+
+def is_plain(node: Node) -> bool:
+    """Say whether a variable is a column as it stands, such as the x of ``i(f, x)``."""
+    return (node.args[0] if node.kind == "prefix" and node.text == "+" else node).kind == "name"
+
+
 def refuse_no_slope(spec: Spec, name: str) -> None:
     """Refuse a predictor that enters the model through any factor."""
-    if name in label_columns(spec) or spec.factors & {node.key for node in readers_of(spec, name)}:
+    if name in label_columns(spec) or spec.factors & {
+        node.key for node in direct_readers(spec, name)
+    }:
         raise RegressError(
             f"{name} enters the model as a factor, so it has no slope. Use pairwise()."
         )
 
 
 def tangents(
-    spec: Spec, name: str, columns: Mapping[str, Column], n: int, spread: float
+    spec: Spec,
+    name: str,
+    columns: Mapping[str, Column],
+    n: int,
+    spread: float,
+    among: Collection[Node] | None = None,
 ) -> Iterator[tuple[Node, Floats]]:
     """Yield each variable or offset that reads a predictor, with its derivative in n rows."""
-    for node in readers_of(spec, name):
-        if node.kind == "name":
+    for node in direct_readers(spec, name):
+        if among is not None and node not in among:
+            continue
+        if is_plain(node):
             yield node, np.ones(n)
             continue
         read = {each: columns[each] for each in columns_in(node, spec.bindings)}

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from regress.data.column import label_of
 from regress.design.predictors import label_columns, predictors_of
 from regress.design.rows import Rows
 from regress.errors import RegressError, listing
@@ -12,7 +13,8 @@ from regress.estimators.fit import Fit
 from regress.inference.combinations import combine, interval_ends
 from regress.inference.covariance import CovarianceKind, covariance_of
 from regress.linalg.arrays import Floats, Ints
-from regress.margins.grid import Axis, Grid, level_axis, number_axis
+from regress.margins.axes import Axis, level_axis, number_axis
+from regress.margins.grid import Grid
 from regress.options import flag, one_of, probability
 from regress.plots.canvas import (
     MOST_POINTS,
@@ -90,7 +92,8 @@ def fitted_line(
     if len({response_name(fit) for fit in records}) != 1:
         raise RegressError("fitted_line() needs one or more models with the same response.")
     first, rows = records[0], records[0].sample.rows("a plot")
-    (x,), group = _numeric_predictors(first, [x]), _grouping(first, by, len(records) == 1)
+    group = _grouping(first, by, len(records) == 1)
+    (x,) = _numeric_predictors(first, [x], by)
     bands, level = _BANDS[one_of("interval", interval, _BANDS)], probability("level", level)
     along, codes = rows.column(x).values.astype(float), _codes(rows, group)
     ranges = np.array([_range(along[codes == i]) for i in range(group.size if group else 1)])
@@ -172,11 +175,15 @@ def plane(
     return axes
 
 
-def _numeric_predictors(fit: Fit, asked: list[str | None]) -> list[str]:
+def _numeric_predictors(fit: Fit, asked: list[str | None], by: str | None = None) -> list[str]:
     labels = label_columns(fit.spec)
-    numeric = [name for name in predictors_of(fit.spec) if name not in labels]
     factors = [node for key, node in fit.spec.terms.variables.items() if key in fit.spec.factors]
     factored = columns_read(factors, fit.spec.bindings)
+    numeric = [
+        name
+        for name in predictors_of(fit.spec)
+        if name not in labels and (name != by or by in factored)
+    ]
     spare = iter(sorted((name for name in numeric if name not in asked), key=factored.__contains__))
     names = [next(spare, None) if name is None else name for name in asked]
     if len({name for name in numeric if name in names}) < len(asked):
@@ -214,7 +221,7 @@ def _codes(rows: Rows, group: Axis | None) -> Ints:
         return np.zeros(rows.n, np.int8)
     if group.key:
         return rows.values[group.key]
-    return rows.column(group.name).as_factor().recoded(group.labels)
+    return rows.column(group.name).as_factor().recoded([*map(label_of, group.labels)])
 
 
 def _range(values: Floats) -> tuple[float, float]:
@@ -234,7 +241,7 @@ def _curves(grid: Grid, bands: Sequence[str], level: float, vcov: CovarianceKind
             fit.need("noise", "a prediction interval")
             errors = np.sqrt(errors**2 + fit.dispersion)
         curves += fit.link.interval(*interval_ends(covariance, linear.values, errors, level).T)
-    return np.array(curves)
+    return grid.padded(np.array(curves).T).T
 
 
 def _draw_data(ax: Axes, fit: Fit, along: Floats, codes: Ints | None, residuals: bool) -> None:

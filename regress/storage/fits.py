@@ -2,10 +2,12 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from regress.design.build import Design
 from regress.design.frame import Tally
+from regress.design.nesting import Nest
 from regress.design.predictors import Typical, TypicalValues
 from regress.design.sample import AbsentSample
 from regress.estimators.absorbed import Absorbed
@@ -104,7 +106,13 @@ def _encode_typical(fit: Fit, typical: TypicalValues) -> Plain:
     shown = {level for variable in fit.spec.variables.values() for level in variable.levels}
     return {
         "numbers": [
-            {"name": name, "mean": each.mean, "spread": each.spread, "binary": each.binary}
+            {
+                "name": name,
+                "mean": each.mean,
+                "spread": each.spread,
+                "binary": each.binary,
+                "pair": each.pair,
+            }
             for name, each in typical.numbers.items()
         ],
         "labels": [
@@ -113,16 +121,31 @@ def _encode_typical(fit: Fit, typical: TypicalValues) -> Plain:
             if shown.issuperset(levels)
         ],
         "response": typical.response,
+        "nests": [
+            {"factors": each.factors, "cells": each.cells.astype(float)} for each in typical.nests
+        ],
+        "binned": sorted(typical.binned),
+        "absorbed": sorted(typical.absorbed),
     }
 
 
 def _decode_typical(saved: Plain) -> TypicalValues:
     numbers = {
-        each["name"]: Typical(each["mean"], each["spread"], each["binary"])
+        each["name"]: Typical(each["mean"], each["spread"], each["binary"], each.get("pair", ()))
         for each in saved["numbers"]
     }
     levels = {each["name"]: each["levels"] for each in saved["labels"]}
-    return TypicalValues(FrozenDict(numbers), FrozenDict(levels), saved["response"])
+    nests = [
+        Nest(each["factors"], each["cells"].astype(np.intp)) for each in saved.get("nests", ())
+    ]
+    return TypicalValues(
+        FrozenDict(numbers),
+        FrozenDict(levels),
+        saved["response"],
+        tuple(nests),
+        frozenset(saved.get("binned", ())),
+        frozenset(saved.get("absorbed", ())),
+    )
 
 
 def _encode_residuals(residuals: ResidualSummary) -> Plain:

@@ -9,7 +9,8 @@ from regress.findings import Findings
 from regress.inference.covariance import CovarianceKind, covariance_of
 from regress.margins.effects import average_effects
 from regress.margins.expressions import estimate_functions
-from regress.margins.means import Question, adjusted_means, pairwise_differences
+from regress.margins.means import Question, adjusted_means
+from regress.margins.pairs import pairwise_differences
 from regress.margins.slopes import slopes_at
 from regress.options import flag, probability
 
@@ -31,7 +32,8 @@ class Margins:
         """Return the adjusted mean response at each level of a factor. In R: ``emmeans``.
 
         A numeric predictor is at its own mean before any transform, and the levels of other
-        factors count equally.
+        factors count equally. A number with two values counts as a factor. A nested factor is
+        averaged within each level of those in which it is nested.
 
         Parameters
         ----------
@@ -68,7 +70,7 @@ class Margins:
         At Price = 115.795.
         """
         question = Question.of(self._fit, factor, by, at)
-        return adjusted_means(covariance_of(self._fit, vcov), question, level)
+        return adjusted_means(covariance_of(self._fit, vcov), question, level, padded=False)
 
     def pairwise(
         self,
@@ -93,7 +95,8 @@ class Margins:
         level
             The joint coverage of the intervals.
         exponentiate
-            Whether to give ratios, for a model on the scale of logs or of log odds.
+            Whether to give ratios. The model must have a log or logit link, or a response that is
+            a logarithm, to any base.
         vcov
             The covariance to use: see `vcov`.
 
@@ -139,7 +142,8 @@ class Margins:
             A column of the data. It may enter through any terms, powers or splines.
         at
             Values of predictors, of which every combination gets a row. Of those that interact
-            and are not given, a factor gets a row for each level, and a number is at its mean.
+            and are not given, a factor or a number with two values gets a row for each, and any
+            other number is at its mean.
         level
             The coverage of the interval ``lwr`` to ``upr``.
         vcov
@@ -171,7 +175,8 @@ class Margins:
         """Average each predictor's effect over the rows. In R: ``marginaleffects::avg_slopes``.
 
         The effect of a number is its slope; of a factor, each level against the baseline; and of
-        a number that is only 0 or 1, 1 against 0.
+        a number that is only 0 or 1, 1 against 0. A binomial row counts once for each of its
+        trials; other weights are ignored.
 
         Parameters
         ----------

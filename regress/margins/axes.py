@@ -1,0 +1,181 @@
+"""The axes of a reference grid: the values that each predictor takes on it."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from regress.data.column import Column, label_of
+from regress.data.dataset import no_such_column
+from regress.data.dtypes import from_series, read_times, to_array
+from regress.design.layout import TermColumns
+from regress.design.predictors import TypicalValues, label_columns, own_factors, predictors_of
+from regress.design.request import find_variable
+from regress.errors import DataError, RegressError
+from regress.estimators.fit import Fit
+from regress.linalg.arrays import Floats, Ints
+from regress.numerals import format_number
+from regress.options import instance
+from regress.transforms.bindings import columns_in, columns_read
+
+
+class Axis(NamedTuple):
+    """The values that a predictor takes: those of a column, or the levels of a factor."""
+
+    name: str
+    labels: Sequence[Any]
+    column: Column | None = None
+    key: str = ""  # of the factor, if there is no column
+
+    @property
+    def size(self) -> int:
+        """The number of values."""
+        return len(self.labels)
+
+
+def chosen_axes(fit: Fit, at: object) -> dict[str, Axis]:
+    """Read an ``at=`` option: a value, or a list of values, for some predictors."""
+    if not isinstance(at, Mapping | None):
+        raise RegressError('at must be a dict, such as {"radio": [10, 20]}.')
+    axes = {}
+    for name, given in (at or {}).items():
+        values = pd.Series(list(given) if pd.api.types.is_list_like(given) else [given])
+        held = fit.spec.bindings.type_of(known_predictor(fit, name))
+        if values.empty or values.hasnans:
+            raise DataError(f"at: {name!r} needs at least one value, and none missing.")
+        column = from_series(values)
+        if held.kind == "date" and column.kind == "text":
+            column = read_times(values.tolist(), held.zone)
+        axes[name] = Axis(name, values, column)
+    return axes
+
+
+def known_predictor(fit: Fit, name: object) -> str:
+    """Return the name of a column that the model's terms read."""
+    name, predictors = instance("a predictor", name, str, "a name"), predictors_of(fit.spec)
+    if name not in predictors:
+        raise RegressError(
+            f"among the model's predictors there is {no_such_column(name, predictors)}"
+        )
+    return name
+
+
+def level_axis(fit: Fit, name: object, role: str, chosen: Mapping[str, Axis]) -> Axis:
+    """Return the levels of a predictor or of a factor, unless ``at=`` has `chosen` some."""
+    spec, name = fit.spec, instance(role, name, str, "a name")
+    if name in chosen:
+        return chosen[name]
+    own = own_factors(spec)
+    shared = label_columns(spec).difference(*own.values())  # several variables read these
+    if name in shared:
+        return _label_axis(fit, name)
+    if name in spec.bindings.columns and (pair := _pair_axis(fit, name)):
+        return pair
+    key = find_variable(spec.terms.variables, name, role)
+    if key not in spec.factors:
+        raise RegressError(
+            f"{name} is numeric in this model. Give its values with at=, use slopes(), or fit "
+            f"C({name})."
+        )
+    node = spec.terms.variables[key]
+    if (
+        node.function in ("C", "factor", "as.factor")
+        and len(node.args) == 1
+        and node.args[0].text in shared
+    ):
+        return level_axis(fit, node.args[0].text, role, chosen)
+    return Axis(name, spec.variables[key].names, key=key)
+
+
+def number_axis(fit: Fit, name: str, values: Floats) -> Axis:
+    """Return some values of a number, or of a date as days."""
+    held = fit.spec.bindings.type_of(name)
+    column = Column(held.kind, values, zone=held.zone)
+    return Axis(name, pd.Index(to_array(column)), column)
+
+
+def mean_axis(fit: Fit, name: str) -> Axis:
+    """Return the mean of a numeric predictor."""
+    return number_axis(fit, name, np.array([typical_for(fit, name).numbers[name].mean]))
+
+
+def spread_of(fit: Fit, name: str) -> float:
+    """Return roughly the range of a numeric predictor, or zero if that is not known."""
+    return fit.typical.numbers[name].spread if fit.typical else 0.0
+
+
+def typical_for(fit: Fit, name: str) -> TypicalValues:
+    """Return the typical values of the data, or say how to do without those of a predictor."""
+    if fit.typical is None:
+        fit.sample.rows(f"a typical {name!r}, which at= could give instead,")
+    assert fit.typical is not None
+    return fit.typical
+
+
+def factor_name(fit: Fit, key: str) -> str:
+    """Return the column that a factor only labels, as ``C(origin)`` does, or else its own label."""
+    node = fit.spec.terms.variables[key]
+    names = columns_in(node, fit.spec.bindings)
+    plain = len(names) == 1 and names[0] in label_columns(fit.spec) and key in own_factors(fit.spec)
+    return names[0] if plain else node.label
+
+
+def default_axis(fit: Fit, name: str) -> Axis:
+    """Return all the labels of a column, both values of a number that has two, or else its mean."""
+    if name in label_columns(fit.spec):
+        return _label_axis(fit, name)
+    return _pair_axis(fit, name) or mean_axis(fit, name)
+
+
+def cell_index(axes: Sequence[Axis], places: Sequence[Ints]) -> pd.Index:
+    """Label some cells, given the place of each on every axis."""
+    arrays = [pd.Index(axis.labels)[at] for axis, at in zip(axes, places, strict=True)]
+    if len(axes) == 1:
+        return arrays[0].rename(axes[0].name)
+    return pd.MultiIndex.from_arrays(arrays, names=[axis.name for axis in axes])
+
+
+def columns_of(fit: Fit, axes: Collection[Axis]) -> set[str]:
+    """Return the columns of the data that some axes stand for."""
+    nodes = [fit.spec.terms.variables[axis.key] for axis in axes if axis.key]
+    return {*columns_read(nodes, fit.spec.bindings), *(axis.name for axis in axes if axis.column)}
+
+
+def terms_reading(fit: Fit, axes: Collection[Axis]) -> list[TermColumns]:
+    """Return the terms that change along some axes."""
+    spec, names = fit.spec, {axis.name for axis in axes if axis.column}
+    keys = {axis.key for axis in axes} | {
+        key
+        for key, node in spec.terms.variables.items()
+        if names & {*columns_in(node, spec.bindings)}
+    }
+    return [term for term in fit.layout.terms if not keys.isdisjoint(term.term)]
+
+
+def written(value: object) -> str:
+    """Write a value of a predictor for a note or a label."""
+    return format_number(float(value), 7) if isinstance(value, float) else label_of(value)
+
+
+def _label_axis(fit: Fit, name: str) -> Axis:
+    levels, held = typical_for(fit, name).levels.get(name), fit.spec.bindings.type_of(name)
+    if levels is None:
+        raise RegressError(f"{name} has too many values to go through. Choose some with at=.")
+    if held.kind in ("text", "factor"):
+        return Axis(name, levels, Column(held.kind, np.arange(len(levels)), levels, declared=False))
+    if held.kind == "date":
+        return Axis(name, levels, read_times(levels, held.zone))
+    if held.kind == "logical":
+        return Axis(name, levels, Column("logical", np.array(levels) == "TRUE"))
+    return Axis(name, levels, from_series(pd.to_numeric(pd.Series(levels, dtype=object))))
+
+
+def _pair_axis(fit: Fit, name: str) -> Axis | None:
+    """A number with two values counts as a factor, as under emmeans' ``cov.keep = "2"``."""
+    number = fit.typical.numbers.get(name) if fit.typical else None
+    if number is None or not number.pair:
+        return None
+    axis = number_axis(fit, name, np.array(number.pair))
+    whole = all(isinstance(each, float) and each.is_integer() for each in axis.labels)
+    return axis._replace(labels=list(map(int, number.pair))) if whole else axis

@@ -1,0 +1,76 @@
+"""With absorbed effects, a margin is that of the dummies, or NaN."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+import regress as rg
+from tests.simulate import outcomes
+
+DATA = outcomes().assign(
+    firm=np.arange(300) // 6,
+    year=np.arange(300) % 6,
+    treat=lambda d: d.firm % 2,
+    post=lambda d: (d.year > 2) * 1,
+    sector=lambda d: np.where(d.firm % 3, "p", "q"),
+    age=lambda d: d.year + d.firm % 7,
+    start=lambda d: d.firm % 4 + 1,
+)
+
+
+@pytest.mark.parametrize("kind", ["memory", "saved", "dask"])
+@pytest.mark.parametrize(
+    ("formula", "call"),
+    [
+        ("x + x:g | g", lambda fit: fit.pairwise("g", at={"x": 1})),
+        ("x + x:g | g:h", lambda fit: fit.pairwise("g")),
+        ("x + x:sector | firm", lambda fit: fit.pairwise("sector")),
+        ("x + x:I(start > 2) | firm", lambda fit: fit.pairwise("I(start > 2)")),
+        ("treat:post | firm + year", lambda fit: fit.pairwise("post", by="treat")),
+        ("I(treat * post) | firm + year", lambda fit: fit.pairwise("treat", by="post")),
+        ("i(year, treat, ref = 2) | firm + year", lambda fit: fit.pairwise("year", by="treat")),
+        ("x + x:age | firm + year", lambda fit: fit.slopes("age")),
+        ("I(age^2) | firm + year", lambda fit: fit.slopes("age")),
+    ],
+)
+def test_part_of_an_effect_is_never_given(formula, call, kind, tmp_path):
+    data = DATA
+    if kind == "dask":
+        data = pytest.importorskip("dask.dataframe").from_pandas(DATA, npartitions=3)
+    fit = rg.lm(f"y ~ {formula}", data)
+    if kind == "saved":
+        fit.save(tmp_path / "model.json")
+        fit = rg.load(tmp_path / "model.json")
+    with pytest.warns(rg.RegressWarning, match="absorbed effects hold part"):
+        assert call(fit).isna().all(axis=None)
+
+
+def test_other_estimators_follow():
+    with pytest.warns(rg.RegressWarning, match="hold part of the effect of treat"):
+        effects = rg.ivreg("y ~ x + x:treat | z + z:treat", DATA, absorb="firm").average_effects()
+    assert effects["Estimate"].isna().tolist() == [False, True]
+    fit = rg.glm("count ~ h + h:sector | firm", DATA, family="poisson")
+    with pytest.warns(rg.RegressWarning, match="hold part of the effect of sector"):
+        table = fit.pairwise(["h", "sector"])
+    assert table.dropna().index.tolist() == ["hi:p-lo:p", "hi:q-lo:q"]
+
+
+@pytest.mark.parametrize(
+    ("terms", "call"),
+    [
+        ("x + x:age", lambda fit: fit.slopes("x")),
+        ("i(year, x)", lambda fit: fit.slopes("x")),
+        ("h + h:sector", lambda fit: fit.pairwise("h", by="sector")),
+        ("log(z) + log(z):treat", lambda fit: fit.average_effects("z")),
+    ],
+)
+def test_effects_within_levels_are_those_of_dummies(terms, call):
+    absorbed, dummies = (
+        rg.lm(f"y ~ {terms} {rest}", DATA) for rest in ("| firm + year", "+ C(firm) + C(year)")
+    )
+    assert_allclose(call(absorbed), call(dummies), rtol=1e-6)
+
+
+def test_an_indicator_made_of_absorbed_columns_has_its_effect():
+    fit = rg.lm("y ~ I(year >= start) | firm + year", DATA)
+    assert fit.pairwise("I(year >= start)")["diff"].iloc[0] == pytest.approx(fit.coef.iloc[0])
