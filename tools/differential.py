@@ -3,7 +3,8 @@
 Run ``python -m tools.differential COUNT [SEED]`` with R on PATH. It exits 1 on any disagreement.
 
 R is asked twice, the second time with rounding-sized noise in the response and its rows reversed.
-An answer that then changes (a tie in the last digit, or pure rounding error) is not compared.
+The parts of an answer that then change (a tie in the last digit, or pure rounding error) are not
+compared. Every other excuse checks its premise, as tests/tools/test_differential.py shows.
 """
 
 import re
@@ -16,7 +17,8 @@ import numpy as np
 import pandas as pd
 
 import regress as rg
-from tests.reference.oracle import Case, ask_r, difference, without_call
+from tests.reference.oracle import Case, ask_r, difference, numbers, without_call
+from tools.likelihood import independent_columns
 
 SPELLINGS = [
     ["x", "x", "I(x^2)", "I(x/10 - 1)", "I(x > 5)", "scale(x)", "round(x, 1)", "pmax(x, 4)",
@@ -38,6 +40,7 @@ SHAPES = [
     "{0} * (. - zeroed - twin - a - o - k - z - u - {0})",
     "(. - zeroed - a - o - b - twin - z - u - k)^2 - x:flag",
 ]  # fmt: skip
+SIZES = "[fit.loglik, fit.bic, fit.nobs, fit.rank]"
 QUESTIONS = {
     "fit.coef": "coef(fit)",
     "fit": "shown(fit)",
@@ -46,7 +49,7 @@ QUESTIONS = {
     "fit.anova()": "shown(anova(fit))",
     "fit.drop1()": "shown(drop1(fit, test = 'F'))",
     "rg.anova(smaller, fit)": "shown(anova(smaller, fit))",
-    "[fit.loglik, fit.bic, fit.nobs, fit.rank]": "c(logLik(fit), BIC(fit), nobs(fit), fit$rank)",
+    SIZES: "c(logLik(fit), BIC(fit), nobs(fit), fit$rank)",
     "fit.residuals": "ordered_rows(residuals(fit))",
     "fit.hatvalues()": "ordered_rows(hatvalues(fit))",
     "fit.predict(data.loc[fit.hatvalues().index], se_fit=True)['se.fit']":
@@ -58,6 +61,13 @@ PRELUDE = (
     # A listed departure: R's polynomial contrasts have rounding noise in place of their zeros.
     "exact_poly <<- function(...) { m <- contr.poly(...); m * (abs(m) > 1e-14) }; "
     "options(contrasts = c('contr.treatment', 'exact_poly')); "
+)
+PAIR = ("contr.treatment", "contr.poly")  # R's defaults
+# R's errors that come from the model or the data, and not from a fault in a question.
+FAILURES = re.compile(
+    "2 or more levels|must be less than number of unique points|0 \\(non-NA\\) cases"
+    "|no valid set of coefficients|cannot find valid starting values|cannot correct step size"
+    "|did not converge|due to divergence|is not TRUE|NA/NaN/Inf in 'x'|has new level"
 )
 SHAKE = "data$y <- data$y * (1 + 1e-11 * sin(seq_along(data$y)^2)); data <- data[nrow(data):1, ]; "
 
@@ -100,19 +110,25 @@ def random_case(random, name):
         "weights": random.choice(["", "", "", "w", "zeroed", "1/u"]),
         "subset": random.choice(["", "", "", "z > 20"]),
     }
+    coding = str(random.choice(["contr.sum", "contr.helmert", "contr.SAS", "contr.poly"]))
+    coded = parts[0] == "a" and random.random() < 0.5
+    return case_of(name, formula, options, random.choice(["auto", "qr"]), coding * int(coded))
+
+
+def case_of(name, formula, options, method="auto", coding=""):
+    """Return the code for a model in both languages. Any `coding` is that of the factor a."""
     python = "".join(f", {key}='{value}'" for key, value in options.items() if value)
     r = "".join(f", {key} = {value}" for key, value in options.items() if value)
-    coding = random.choice(["contr.sum", "contr.helmert", "contr.SAS", "contr.poly"])
-    coded = parts[0] == "a" and random.random() < 0.5
-    smaller = f"{formula.split('~')[0]}~ 0{ending if 'offset' in ending else ''}"
-    contrasts = {"a": str(coding)} if coded else None
-    in_r = str(coding).replace("contr.poly", "exact_poly")
+    smaller = f"{formula.split('~')[0]}~ 0{' + offset(w)' * ('offset' in formula)}"
+    # The pair cannot go with a factor's own coding, so then the frame's ordered factor is named.
+    used = re.search(r"\bo\b", formula.replace("numeric(o)", "")) or ". - zeroed" in formula
+    contrasts = {"a": coding} | ({"o": PAIR[1]} if used else {}) if coding else PAIR
+    in_r = f"list(a = {coding.replace('contr.poly', 'exact_poly')!r})" if coding else "NULL"
     setup = (
-        f"fit = rg.lm({formula!r}, data, hierarchy='off'{python}, "
-        f"method='{random.choice(['auto', 'qr'])}', contrasts={contrasts})\n"
+        f"fit = rg.lm({formula!r}, data, hierarchy='off'{python}, method='{method}', "
+        f"contrasts={contrasts})\n"
         f"smaller = rg.lm({smaller!r}, data.loc[fit.fitted.index]{python})",
-        f"{PRELUDE}fit <- lm({formula}, data{r}, "
-        f"contrasts = {f'list(a = {in_r!r})' if coded else 'NULL'}); "
+        f"{PRELUDE}fit <- lm({formula}, data{r}, contrasts = {in_r}); "
         f"smaller <- lm({smaller}, data[names(fitted(fit)), ]{r})",
     )
     return Case(name, setup, QUESTIONS)
@@ -124,35 +140,84 @@ def judge(case, data, answers, shaken):
     try:
         exec(case.setup[0], scope)
     except rg.RegressError as error:
-        yield ("both refuse", "") if refusal else ("DISAGREE", f"only regress refuses: {error}")
+        both = FAILURES.search(refusal or "")
+        yield ("both refuse", "") if both else ("DISAGREE", f"regress: {error}; R: {refusal}")
         return
-    if refusal and "2 or more levels" in refusal and " - " in case.setup[1]:
-        yield "departure: a subtracted factor has one level", ""
-        return
-    if refusal:
+    fit = scope["fit"]
+    if refusal and "2 or more levels" in refusal and _subtracts_one_level(case, data, fit):
+        yield _if_least_squares(fit, "departure: a subtracted factor has one level")
+    elif refusal:
         yield "DISAGREE", f"only R refuses: {refusal}"
-        return
-    if scope["fit"].rank > answers["[fit.loglik, fit.bic, fit.nobs, fit.rank]"]["values"][
-        -1
-    ] and _kept_by_tolerance(scope["fit"]):
-        yield "departure: ill-conditioned column kept", ""
-        return
-    yield from compared(scope, answers, shaken, 1e-6)
+    elif _kept_by_tolerance(fit, numbers(answers[SIZES])[-1]):
+        yield _if_least_squares(fit, "departure: ill-conditioned column kept")
+    else:
+        yield from compared(scope, answers, shaken, 1e-6)
+
+
+def _subtracts_one_level(case, data, fit):
+    subtracted = re.findall(r" - (?:factor\(|ordered\(|relevel\()?([abok])\b", case.setup[0])
+    return (data.loc[fit.fitted.index, subtracted].nunique() == 1).any()
+
+
+def _weighted_matrix(fit):
+    weights = fit._fit.sample.held.weights
+    root = np.ones(len(fit.fitted)) if weights is None else np.sqrt(weights)
+    return fit.model_matrix().to_numpy() * root[:, None], root
+
+
+def _kept_by_tolerance(fit, rank):
+    """Say whether R's `rank` is lower by just the columns that add less than its tolerance."""
+    matrix = _weighted_matrix(fit)[0]
+    least, most = (independent_columns(matrix, tolerance).sum() for tolerance in (3e-7, 1e-11))
+    return least <= rank < fit.rank <= most
+
+
+def _if_least_squares(fit, excuse):
+    """R has no answer to compare with, so the fit must meet the normal equations."""
+    (matrix, root), rows = _weighted_matrix(fit), fit._fit.sample.held
+    y = root * (rows.y - (0 if rows.offset is None else rows.offset))
+    residuals, kept = y - matrix @ fit.coef.fillna(0), matrix[:, fit.coef.notna()]
+    left = np.linalg.norm(residuals @ np.linalg.qr(kept)[0])
+    sound = max(left, np.linalg.norm(residuals - root * fit.residuals)) < 1e-5 * np.linalg.norm(y)
+    sound = sound and fit.rank == fit.coef.count() == independent_columns(kept, 1e-11).sum()
+    return (excuse, "") if sound else ("DISAGREE", f"{excuse}, but this is not least squares")
 
 
 def compared(scope, answers, shaken, tolerance):
     for question, answer in answers.items():
-        if "error" in answer or _unstable(answer, shaken[question]):
-            yield "no stable answer from R", ""
-        elif detail := difference(ours := eval(question, scope), answer, tolerance):
+        if "error" in answer:
+            known = FAILURES.search(answer["error"])
+            yield ("R fails", "") if known else ("DISAGREE", f"{question}: R: {answer['error']}")
+            continue
+        ours = eval(question, scope)
+        if not (detail := difference(ours, answer, tolerance)):
+            yield "agree", ""
+        elif _agrees_where_stable(ours, answer, shaken[question], tolerance):
+            yield "agree wherever R's answer is stable", ""
+        else:
             outcome = "rounding" if _is_rounding(str(ours), answer) else "DISAGREE"
             yield outcome, f"{outcome}: {question}\n{detail}"
-        else:
-            yield "agree", ""
+
+
+def _agrees_where_stable(ours, answer, again, tolerance):
+    """Say whether each value or word that is not R's is one that R itself does not repeat."""
+    if "error" in again:
+        return bool(FAILURES.search(again["error"]))
+    if "text" in answer:
+        texts = str(ours).split("\n"), answer["text"], again["text"]
+        mine, first, second = (Counter(" ".join(without_call(each)).split()) for each in texts)
+        missing = (first & second) - mine  # noise can come out as zero twice
+        return first != second and all(re.fullmatch(r"0\.0+e\+00", word) for word in missing)
+    first, second, mine = numbers(answer), numbers(again), np.asarray(ours, float).ravel()
+    if not len(mine) == len(first) == len(second):
+        return len(first) != len(second)
+    moved = ~np.isclose(first, second, rtol=tolerance / 10, atol=0, equal_nan=True)
+    mended = np.where(moved, first, mine).reshape(np.shape(ours))
+    return moved.any() and not difference(mended, answer, tolerance)
 
 
 def _is_rounding(ours, answer):
-    """Say whether texts differ only by one in a last digit, or by R's noise where zero is exact."""
+    """Say whether texts differ only by a tie in one decimal, or by R's noise for a zero."""
     lines = ours.split("\n"), answer.get("text", [])
     words, theirs = ("\n".join(without_call(each)).split() for each in lines)
     try:
@@ -162,30 +227,12 @@ def _is_rounding(ours, answer):
     largest = max(
         (abs(float(word)) for word in theirs if re.fullmatch(r"[\d.]+", word.strip("."))), default=0
     )
-    return bool(pairs) and all(
-        (a == 0 and abs(b) < 1e-14 * largest)
-        or (b.is_finite() and abs(a - b) == Decimal(1).scaleb(b.as_tuple().exponent))
-        for a, b in pairs
-    )
-
-
-def _kept_by_tolerance(fit):
-    """Say whether some kept column adds less than R's tolerance of 1e-7."""
-    matrix = fit.model_matrix().loc[fit.hatvalues().index, fit.coef.notna()].to_numpy()
-    return (
-        np.abs(np.linalg.qr(matrix / np.linalg.norm(matrix, axis=0), mode="r").diagonal()) < 3e-7
-    ).any()
-
-
-def _unstable(answer, again):
-    if "text" in answer:
-        return bool(difference("\n".join(again.get("text", [])), answer))
-    return "values" not in again or bool(
-        difference(
-            [float(v) if v != "NA" else np.nan for v in again["values"]],
-            {"values": answer["values"]},
-        )
-    )
+    rest = {(a, b) for a, b in pairs if not (a == 0 and abs(b) < 1e-14 * largest)}
+    if len(rest) != 1:
+        return bool(pairs) and not rest
+    [(a, b)] = rest
+    place = b.as_tuple().exponent  # a count has no decimals, and is never rounded
+    return b.is_finite() and place < 0 and abs(a - b) == Decimal(1).scaleb(place)
 
 
 def run(random_frame, random_case, judge, shake, count, seed=0):

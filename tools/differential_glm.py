@@ -3,20 +3,21 @@
 Run ``python -m tools.differential_glm COUNT [SEED]`` with R on PATH. It exits 1 on any
 disagreement.
 
-Separation is judged by a linear program, not by R. Where R fails or stops short, regress must
-refuse too, or reach a deviance as low as R's at which the score is zero.
+Every fit must first pass a check that needs no fit from R: a linear program says which rows are
+separated, and on the others the estimates must give the deviance and a score of zero. Only then may
+a difference from R be excused.
 """
 
 import sys
-import warnings
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 import regress as rg
-from tests.dense import separated_rows
-from tests.reference.oracle import Case, difference
+from tests.reference.oracle import Case, difference, numbers
 from tools import differential
+from tools.likelihood import CHANCES, Likelihood, flaw, independent_columns
 
 FAMILIES = [
     *[("binomial", link, response) for link in ("logit", "logit", "probit", "cloglog", "cauchit") for response in ("won", "said", "cbind(hits, misses)")],
@@ -25,10 +26,17 @@ FAMILIES = [
     *[(family, link, "size") for family in ("Gamma", "gaussian") for link in ("log", "inverse", "identity")],
     *[("inverse.gaussian", link, "size") for link in ("1/mu^2", "log")],
 ]  # fmt: skip
+RESPONSES = {
+    "said": ("won", "1"),
+    "cbind(hits, misses)": ("hits / (hits + misses)", "hits + misses"),
+}
 SHAPES = [shape for shape in differential.SHAPES if "." not in shape and "^3" not in shape]
-STATE, TIGHT = "[fit.deviance]", "the estimates, fully converged"
+STATE, TIGHT, TIGHT_STATE = "how R ended", "the estimates, fully converged", "how that ended"
+MATRIX = "np.cos(fit.model_matrix().index.to_numpy() + 1) @ fit.model_matrix()"
 QUESTIONS = {
-    STATE: "c(deviance(fit), fit$converged && !fit$boundary, fit$rank, fit$iter)",
+    MATRIX: "{ x <- model.matrix(terms(frame), frame); colSums(cos(as.integer(rownames(x))) * x) }",
+    STATE: "state(fit)",
+    TIGHT_STATE: "state(tight)",
     TIGHT: "coef(tight)",
     "fit.coef": "coef(fit)",
     "fit": "shown(fit)",
@@ -41,8 +49,18 @@ QUESTIONS = {
     "fit.hatvalues()": "ordered_rows(hatvalues(fit))",
     "fit.predict(se_fit=True)['se.fit'][fit.hatvalues().index]": "ordered_rows(setNames(predict(fit, type = 'response', se.fit = TRUE)$se.fit, names(fitted(fit)))[weights(fit) > 0])",
 }  # fmt: skip
-PRELUDE = f"{differential.PRELUDE}converged <- function(x) withCallingHandlers({{ stopifnot(deviance(tight) < deviance(fit) + 1e-6); unname(x) }}, warning = function(w) if (grepl('converge|diverge', w$message)) stop(w$message)); "
+PRELUDE = f"{differential.PRELUDE}state <- function(m) c(deviance(m), m$converged && !m$boundary, m$rank, m$iter); converged <- function(x) withCallingHandlers({{ stopifnot(deviance(tight) < deviance(fit) + 1e-6); unname(x) }}, warning = function(w) if (grepl('converge|diverge', w$message)) stop(w$message)); "
 SHAKE = "data$z <- data$z * (1 + 1e-11 * sin(seq_along(data$z)^2)); data <- data[nrow(data):1, ]; "
+
+
+class Ending(NamedTuple):
+    """How one of R's fits ended."""
+
+    deviance: float = np.inf
+    converged: float = False
+    rank: float = 0
+    iterations: float = 0
+    error: str = ""
 
 
 def random_frame(random):
@@ -68,76 +86,105 @@ def random_case(random, name):
     formula = f"{response} ~ {random.choice(SHAPES).format(*parts)}{ending}"
     # A listed departure: with a weight of zero, R's Gaussian AIC is infinite.
     weights = random.choice([None, None, None, "k", "k" if family == "gaussian" else "times"])
+    return case_of(name, formula, family, link, weights)
+
+
+def case_of(name, formula, family, link, weights=None):
+    """Return the code for a model in both languages. R's fits fail, if at all, when first used."""
     model = f"glm({formula}, {family}('{link}'), data, weights = {weights or 'NULL'}"
+    response = formula.partition(" ~")[0]
+    y, trials = RESPONSES.get(response, (response, "1"))
+    columns = f"y = {y}; weights = ({trials}) * {weights or 1}; offset = {'w / 50' if 'offset' in formula else 0}"
     setup = (
         f"fit = rg.glm({formula!r}, data, family={family!r}, link={link!r}, weights={weights!r}, "
-        "hierarchy='off')",
-        f"{PRELUDE}fit <- {model}); tight <- {model}, epsilon = 1e-12, maxit = 100)",
+        f"hierarchy='off', contrasts={differential.PAIR})\n"
+        f"rows = data.eval({columns.replace('; ', chr(10))!r})",
+        f"{PRELUDE}frame <- {model}, method = 'model.frame'); delayedAssign('fit', {model})); "
+        f"delayedAssign('tight', {model}, epsilon = 1e-12, maxit = 100))",
     )
     return Case(name, setup, QUESTIONS)
 
 
 def judge(case, data, answers, shaken):
     """Yield an outcome, and any detail, for each question."""
-    scope, state = {"rg": rg, "data": data}, answers.pop(STATE).get("values")
-    tight = answers.pop(TIGHT)
+    scope = {"rg": rg, "np": np, "data": data}
+    state, tight = (_ending(answers[key]) for key in (STATE, TIGHT_STATE))
+    if unknown := [each.error for each in (state, tight) if each.error and not differential.FAILURES.search(each.error)]:  # fmt: skip
+        yield "DISAGREE", f"R cannot be asked: {unknown[0]}"
+        return
     try:
-        with warnings.catch_warnings(record=True) as said:
-            warnings.simplefilter("always", rg.RegressWarning)
-            exec(case.setup[0], scope)
+        exec(case.setup[0], scope)
     except rg.RegressError as error:
-        yield (
-            ("DISAGREE", f"only regress refuses: {error}")
-            if state and state[1]
-            else ("both fail", "")
-        )
+        fits = state.converged or tight.converged
+        yield ("DISAGREE", f"only regress refuses: {error}") if fits else ("both fail", "")
         return
     fit = scope["fit"]
-    rows = fit._fit.sample.held.without_zero_weights()
-    matrix = fit.model_matrix().loc[rows.index].to_numpy()
-    ours = np.isinf(fit.predict(type="link")[rows.index]).to_numpy()
-    if (ours != separated_rows(matrix, fit._fit.distribution.sides(rows.y))).any():
-        yield "DISAGREE", "the linear program separates other rows"
-    elif state and fit.deviance > state[0] * (1 + 1e-5) + 1e-5:
-        yield "DISAGREE", f"R reaches a lower deviance: {state}, not {fit.deviance}"
-    elif ours.any():
-        yield "separated, as the linear program says", ""
-    elif "edge" in str([each.message for each in said]):
-        yield "on the edge of the range, with a warning", ""
-    elif not (state and state[1]) or fit.deviance < state[0] * (1 - 1e-7):
-        step = rg.lm(
-            "r ~ 0 + .",
-            _working(fit, matrix, rows),
-            weights=fit._fit.working.held.without_zero_weights().weights,
-        )
-        stationary = not step.rss or step.rss * step.r_squared < 1e-5 * (fit.deviance + 0.1) * (
-            1 - step.r_squared
-        )
-        yield (
-            ("R fails or stops short, and regress converges", "")
-            if stationary
-            else ("DISAGREE", "the score is not zero")
-        )
-    elif fit.rank > state[2]:
-        yield "departure: ill-conditioned column kept", ""
-    elif fit.family.endswith("binomial") and not fit.fitted.between(3e-16, 1 - 3e-16).all():
-        yield "departure: R keeps chances off 0 and 1", ""
-    elif (
-        fit._fit.iterations > state[3]
-        and "values" in tight
-        and difference(fit.coef, answers["fit.coef"], 1e-5)
-        and not difference(fit.coef, tight, 1e-5)
-    ):
-        yield "R stops sooner, and agrees if made to go on", ""
+    likelihood, eta = _likelihood(fit, scope["rows"])
+    if wrong := _other_matrix(scope, answers[MATRIX]) or flaw(fit, likelihood, eta):
+        yield "DISAGREE", wrong
+    elif fit.deviance > (least := min(state.deviance, tight.deviance)) * (1 + 1e-5) + 1e-5:
+        yield "DISAGREE", f"R reaches a lower deviance: {least}, not {fit.deviance}"
+    elif np.isinf(eta).any():
+        yield _separated(fit, tight, answers[TIGHT])
+    elif excuse := _excuse(fit, likelihood, eta, state, answers):
+        yield excuse, ""
     else:
-        yield from differential.compared(scope, answers, shaken, 1e-5)
+        asked = {key: answers[key] for key in answers.keys() - {MATRIX, STATE, TIGHT, TIGHT_STATE}}
+        yield from differential.compared(scope, asked, shaken, 1e-5)
 
 
-def _working(fit, matrix, rows):
-    return {
-        "r": fit.working_residuals[rows.index].to_numpy(),
-        **{f"x{j}": x for j, x in enumerate(matrix.T)},
-    }
+def _ending(answer):
+    return Ending(error=answer["error"]) if "error" in answer else Ending(*numbers(answer))
+
+
+def _likelihood(fit, rows):
+    matrix = fit.model_matrix()
+    rows = rows.loc[matrix.index].query("weights > 0")
+    columns = (rows[name].to_numpy(float) for name in ("y", "weights", "offset"))
+    family, matrix = fit.family.removeprefix("quasi"), matrix.loc[rows.index].to_numpy()
+    eta = fit.predict(type="link")[rows.index].to_numpy()
+    return Likelihood(family, fit.link, matrix, *columns), eta
+
+
+def _other_matrix(scope, answer):
+    if "error" in answer:
+        return f"only R refuses: {answer['error']}"
+    return difference(eval(MATRIX, scope), answer, 1e-6)
+
+
+def _separated(fit, tight, answer):
+    """As R's iteration nears the limit of the deviance, its finite estimates near theirs."""
+    gap = tight.deviance - fit.deviance
+    if not gap < 1e-6:
+        return "separated, and R stops short of the limit", ""
+    # An estimate that is d standard errors off adds d^2 dispersions to the deviance.
+    bound = fit.se * (1e-3 + 3 * np.sqrt(abs(gap) / fit.dispersion))
+    if (far := np.isfinite(fit.coef) & (np.abs(fit.coef - numbers(answer)) > bound)).any():
+        return "DISAGREE", f"separated, with other finite estimates: {fit.coef[far].to_dict()}"
+    return "separated, with R's finite estimates", ""
+
+
+def _excuse(fit, likelihood, eta, state, answers):
+    """Say why a sound fit need not print what R prints, if there is a reason."""
+    if likelihood.on_edge(eta).any():
+        return "on the edge of the range"
+    if not state.converged or fit.deviance < state.deviance * (1 - 1e-7):
+        return "R fails or stops short, and regress converges"
+    weighted = likelihood.matrix * np.sqrt(likelihood.at(eta)[2])[:, None]
+    if independent_columns(weighted, 3e-7).sum() <= state.rank < fit.rank:
+        return "departure: ill-conditioned column kept"
+    if likelihood.family == "binomial":
+        chance = CHANCES[likelihood.link]
+        if np.minimum(chance.cdf(eta), chance.sf(eta)).min() < 3e-16:
+            return "departure: R keeps chances off 0 and 1"
+    sooner = fit._fit.iterations > state.iterations and "values" in answers[TIGHT]
+    if (
+        sooner
+        and difference(fit.coef, answers["fit.coef"], 1e-5)
+        and not difference(fit.coef, answers[TIGHT], 1e-5)
+    ):
+        return "R stops sooner, and agrees if made to go on"
+    return ""
 
 
 if __name__ == "__main__":

@@ -53,7 +53,7 @@ def difference(ours, theirs, tolerance=1e-7):
         if named and theirs.get(axis) and list(labels) != theirs[axis]:
             return f"{axis} {list(labels)} != {theirs[axis]}"
     actual = np.asarray(ours, dtype=float)
-    expected = np.array([np.nan if value == "NA" else float(value) for value in theirs["values"]])
+    expected = numbers(theirs)
     if actual.size != expected.size:
         return f"{actual.size} values != {expected.size}"
     expected = expected.reshape(actual.shape)
@@ -68,6 +68,10 @@ def difference(ours, theirs, tolerance=1e-7):
         if wrong.any()
         else ""
     )
+
+
+def numbers(answer):
+    return np.array([np.nan if value == "NA" else float(value) for value in answer["values"]])
 
 
 def without_call(lines):
