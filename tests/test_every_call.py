@@ -25,7 +25,15 @@ SUBMODELS = "two stages|must be a result of lm"
 MEAN = "depends on the absorbed effects"
 NOISE = "not normal about a line|depends on the absorbed effects"
 RESAMPLING = "do not cover the absorbed levels"
-ERRORS = "a penalty biases|has no '|must be a result of"
+# A penalized model is for prediction. It lacks just these calls of the others, and no more.
+_NOT_PENALIZED = (
+    "glance equation augment update without vif add1 hatvalues cooks_distance dfbetas check "
+    "breusch_pagan durbin_watson boxcox cross_validate"
+)
+ERRORS = (
+    "a penalty biases|must be a result of .*, not a value of type PenalizedModel"
+    rf"|a model from (lasso|ridge)\(\) has no '({_NOT_PENALIZED.replace(' ', '|')})'"
+)
 CURVED_MEAN = "it depends on the absorbed effects"
 
 ABSORBING = {LEVERAGE, MEAN, NOISE, RESAMPLING}
@@ -144,3 +152,9 @@ def test_cell(estimator, call, place, tmp_path_factory):
     else:
         assert np.isfinite(np.asarray(expected, float)).any()
         assert_allclose(np.asarray(found, float), np.asarray(expected, float), rtol=1e-6, atol=1e-9)
+
+
+def test_a_call_that_has_gone_is_no_refusal(tmp_path):
+    with pytest.raises(rg.RegressError) as missing:
+        fitted("lasso", "memory", tmp_path).misspelt()
+    assert not re.search(ERRORS, str(missing.value))
