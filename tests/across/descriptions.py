@@ -39,13 +39,13 @@ def variance_factor(model, fit):
     if model.errors is None:
         return model.estimator.dispersion(fit) if model.estimator.dispersion else 1
     if model.errors not in model.data:
-        return {"HC0": 1, "HC1": n / df}[model.errors]
+        return {"HC0": 1, "HC1": n / (df or np.nan)}[model.errors]
     rows = used_rows(model)
     groups = rows[model.errors].nunique()
     if model.absorbs and model.errors in model.effects:
         df += groups - 1  # clustering has paid for nested effects
     scaled = model.absorbs or not isinstance(fit, rg.GeneralizedModel)
-    return groups / (groups - 1) * ((n - 1) / df if scaled else 1)
+    return groups / (groups - 1) * ((n - 1) / (df or np.nan) if scaled else 1)
 
 
 def used_rows(model):
@@ -168,6 +168,10 @@ def partitioned(model, random):
     )
 
 
+def _printouts(model):
+    return ("str(fit)", "str(fit.summary())")[: 1 + ("fit.se" in model.estimator.calls)]
+
+
 def saved(model, random):
     """A loaded model gives the same answers, or says that it has no rows."""
 
@@ -177,7 +181,7 @@ def saved(model, random):
             return rg.load(Path(folder, "model.json"))
 
     refusals = dict.fromkeys([calls.DATA, calls.MEMORY], "a saved model does not hold")
-    return Pair(model, model, through_a_file, refusals=refusals)
+    return Pair(model, model, through_a_file, identities=_printouts(model), refusals=refusals)
 
 
 def pickled(model, random):
@@ -186,6 +190,7 @@ def pickled(model, random):
         model,
         model,
         lambda model: pickle.loads(pickle.dumps(model.fit())),
+        identities=_printouts(model),
         refusals={calls.COLUMNS: "no column named '(k|fold)'"},
     )
 

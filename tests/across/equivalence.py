@@ -65,7 +65,8 @@ def _outcomes(pair, first, second, random):
     scope, asked = _scope(pair, random), pair.first.estimator.calls
     shared, ratio = set(pair.shared), 1
     if "fit.se" in asked and pair.shared != calls.KINDS:
-        ratio = math.sqrt(variance_factor(pair.first, first) / variance_factor(pair.second, second))
+        factors = variance_factor(pair.first, first), variance_factor(pair.second, second)
+        ratio = math.sqrt(factors[0] / (factors[1] or math.nan))
         exact = pair.first.errors is None and pair.first.estimator.dispersion is None
         if abs(ratio - 1) > 1e-3 or not (exact or first.df_residual == second.df_residual):
             shared.discard(calls.TEST)  # the errors' own relation is checked instead
