@@ -18,7 +18,7 @@ from regress.api.arguments import (
     Subset,
     Weights,
 )
-from regress.api.fitting import Change, fit_request, read_call, scope_of, updated
+from regress.api.fitting import fit_request, read_call, scope_of
 from regress.api.mixins.assumptions import Assumptions
 from regress.api.mixins.diagnostics import Diagnostics
 from regress.api.mixins.inference import Inference
@@ -33,6 +33,7 @@ from regress.api.results.anova import ROMAN
 from regress.api.results.check import Check
 from regress.api.results.summary import Summary
 from regress.api.steady import steady
+from regress.api.updating import SAME, Change, Revised, Same, revised
 from regress.design.request import Options
 from regress.diagnostics.glm_check import check
 from regress.estimators.fit import Fit
@@ -63,6 +64,8 @@ FamilyName = Literal[
 LinkName = Literal[
     "logit", "probit", "cloglog", "cauchit", "log", "identity", "sqrt", "inverse", "1/mu^2"
 ]
+
+_MAX_ITER, _TOL = 100, 1e-8
 
 
 class GeneralizedSummary(Summary):
@@ -186,20 +189,20 @@ class GeneralizedModel(Inference, Margins, Reporting, Diagnostics, Selection, Re
         formula: Formula = ". ~ .",
         *,
         data: Data | None = None,
-        family: FamilyName | None = None,
-        link: LinkName | None = None,
+        family: FamilyName | Same = SAME,
+        link: Revised[LinkName] = SAME,
         start: ArrayLike | None = None,
-        max_iter: int | None = None,
-        tol: float | None = None,
-        absorb: Names | None = None,
-        weights: Weights | None = None,
-        subset: Subset | None = None,
-        vcov: CovarianceKind = None,
-        na_action: NaAction | None = None,
-        contrasts: Contrasts | None = None,
-        hierarchy: Hierarchy | None = None,
-        method: Method | None = None,
-        env: Env | None = None,
+        max_iter: Revised[int] = SAME,
+        tol: Revised[float] = SAME,
+        absorb: Revised[Names] = SAME,
+        weights: Revised[Weights] = SAME,
+        subset: Revised[Subset] = SAME,
+        vcov: Revised[CovarianceKind] = SAME,
+        na_action: Revised[NaAction] = SAME,
+        contrasts: Revised[Contrasts] = SAME,
+        hierarchy: Revised[Hierarchy] = SAME,
+        method: Revised[Method] = SAME,
+        env: Revised[Env] = SAME,
     ) -> Self:
         """Refit with a changed formula, data or options. In R: ``update(fit, . ~ . + x)``.
 
@@ -209,8 +212,10 @@ class GeneralizedModel(Inference, Margins, Reporting, Diagnostics, Selection, Re
             A ``.`` stands for the same part of the old formula.
         family, link, start, max_iter, tol
             As in `glm`. A new family keeps a link that was not the old one's default, if it can.
+            A start serves one fit, since the next may have other coefficients.
         data, absorb, weights, subset, vcov, na_action, contrasts, hierarchy, method, env
-            As in `lm`. What is not given stays as it was.
+            As in `lm`. What is not given stays as it was, and None removes an option, as NULL
+            does in R.
 
         Returns
         -------
@@ -221,21 +226,22 @@ class GeneralizedModel(Inference, Margins, Reporting, Diagnostics, Selection, Re
         --------
         without, regress.anova
         """
+        change = Change(
+            formula, data, absorb, weights, subset, vcov, na_action, contrasts, hierarchy, method,
+            env,
+        )  # fmt: skip
         old = self._fit.estimator
         assert isinstance(old, Generalized)
-        name = self.family if family is None else family
+        name = self.family if isinstance(family, Same) else family
         chosen = self.link != old.family.links[0] and self.link in family_named(name, None).links
         estimator = _estimator(
             name,
-            self.link if link is None and chosen else link,
+            revised(link, self.link if chosen else None, None),
             start,
-            old.control.max_iter if max_iter is None else max_iter,
-            old.control.tol if tol is None else tol,
+            revised(max_iter, old.control.max_iter, _MAX_ITER),
+            revised(tol, old.control.tol, _TOL),
         )
-        options = Options(weights, subset, na_action, contrasts, hierarchy, method, absorb)
-        kept = self._env if env is None else env
-        change = Change(formula, data, options, vcov, scope_of(kept), env is not None)
-        return self._like(updated(self._fit, estimator, change), kept)
+        return self._updated(estimator, change)
 
     def _sections(self) -> Sequence[Section]:
         fit = self._fit
@@ -279,8 +285,8 @@ def glm(
     family: FamilyName,
     link: LinkName | None = None,
     start: ArrayLike | None = None,
-    max_iter: int = 100,
-    tol: float = 1e-8,
+    max_iter: int = _MAX_ITER,
+    tol: float = _TOL,
     absorb: Names | None = None,
     weights: Weights | None = None,
     subset: Subset | None = None,

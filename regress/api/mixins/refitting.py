@@ -15,9 +15,9 @@ from regress.api.arguments import (
     Subset,
     Weights,
 )
-from regress.api.fitting import Change, scope_of, updated, without_rows
-from regress.design.request import Options
-from regress.estimators.fit import Fit
+from regress.api.fitting import scope_of
+from regress.api.updating import SAME, Change, Revised, revised, updated, without_rows
+from regress.estimators.fit import Estimator, Fit
 from regress.inference.covariance import CovarianceKind
 from regress.transforms.bindings import Scope
 
@@ -32,20 +32,25 @@ class Refitting:
         kind: Any = type(self)
         return kind(fit, env)
 
+    def _updated(self, estimator: Estimator, change: Change) -> Self:
+        """Do the work of any model's `update`, which must call this itself."""
+        env = revised(change.env, self._env, None)
+        return self._like(updated(self._fit, estimator, change, scope_of(env, depth=2)), env)
+
     def update(
         self,
         formula: Formula = ". ~ .",
         *,
         data: Data | None = None,
-        absorb: Names | None = None,
-        weights: Weights | None = None,
-        subset: Subset | None = None,
-        vcov: CovarianceKind = None,
-        na_action: NaAction | None = None,
-        contrasts: Contrasts | None = None,
-        hierarchy: Hierarchy | None = None,
-        method: Method | None = None,
-        env: Env | None = None,
+        absorb: Revised[Names] = SAME,
+        weights: Revised[Weights] = SAME,
+        subset: Revised[Subset] = SAME,
+        vcov: Revised[CovarianceKind] = SAME,
+        na_action: Revised[NaAction] = SAME,
+        contrasts: Revised[Contrasts] = SAME,
+        hierarchy: Revised[Hierarchy] = SAME,
+        method: Revised[Method] = SAME,
+        env: Revised[Env] = SAME,
     ) -> Self:
         """Refit with a changed formula, data or options. In R: ``update(fit, . ~ . + x)``.
 
@@ -54,7 +59,8 @@ class Refitting:
         formula
             A ``.`` stands for the same part of the old formula.
         data, absorb, weights, subset, vcov, na_action, contrasts, hierarchy, method, env
-            As in `lm`. What is not given stays as it was.
+            As in `lm`. What is not given stays as it was, and None removes an option, as NULL
+            does in R.
 
         Returns
         -------
@@ -71,10 +77,11 @@ class Refitting:
         >>> fit.update("log(.) ~ . - year + horsepower").formula
         'log(mpg) ~ weight + horsepower'
         """
-        options = Options(weights, subset, na_action, contrasts, hierarchy, method, absorb)
-        kept = self._env if env is None else env
-        change = Change(formula, data, options, vcov, scope_of(kept), env is not None)
-        return self._like(updated(self._fit, self._fit.estimator, change), kept)
+        change = Change(
+            formula, data, absorb, weights, subset, vcov, na_action, contrasts, hierarchy, method,
+            env,
+        )  # fmt: skip
+        return self._updated(self._fit.estimator, change)
 
     def without(
         self, labels: Hashable | Iterable[Hashable] = (), *, positions: int | Iterable[int] = ()

@@ -1,0 +1,68 @@
+"""In ``update``, None removes an option, and leaving it out keeps it."""
+
+import pickle
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+import regress as rg
+from tests.simulate import outcomes
+
+DATA = outcomes().assign(v=lambda d: d.x + d.u, w=lambda d: d.w.mask(d.index == 7))
+FITS = {
+    "lm": lambda data, **given: rg.lm("y ~ x + g", data, **given),
+    "glm": lambda data, **given: rg.glm("count ~ x + g", data, family="poisson", **given),
+    "ivreg": lambda data, **given: rg.ivreg("y ~ x + g | v + g", data, **given),
+}
+OPTIONS = [
+    ("weights", "w"), ("weights", DATA.z), ("subset", "z > 3"), ("subset", np.arange(200)),
+    ("vcov", rg.cluster("k")), ("vcov", "HC1"), ("absorb", "k"), ("contrasts", {"g": "contr.sum"}),
+    ("contrasts", ("contr.sum", "contr.poly")),
+]  # fmt: skip
+
+
+@pytest.mark.parametrize("kind", FITS)
+@pytest.mark.parametrize(("name", "value"), OPTIONS, ids=[name for name, _ in OPTIONS])
+def test_none_removes_an_option_and_silence_keeps_it(kind, name, value):
+    plain, fit = FITS[kind](DATA), FITS[kind](DATA, **{name: value})
+    assert str(fit.update().summary()) == str(fit.summary()) != str(plain.summary())
+    for each in (fit, pickle.loads(pickle.dumps(fit))):
+        assert str(each.update(**{name: None}).summary()) == str(plain.summary())
+    assert_allclose(fit.update(data=DATA[:250], **{name: None}).se, FITS[kind](DATA[:250]).se)
+
+
+def test_none_removes_nothing_else():
+    fit = rg.lm("y ~ x | k", DATA, weights="z", subset="u < 2", vcov=rg.cluster("g"))
+    expected = rg.lm("y ~ x", DATA, weights="z", subset="u < 2", vcov=rg.cluster("g"))
+    assert str(fit.update(absorb=None).summary()) == str(expected.summary())
+    assert fit.update(". ~ . | h", absorb=None).formula == "y ~ x | h"
+
+
+def test_none_restores_the_default_of_a_choice():
+    fit = rg.lm("y ~ x", DATA, weights="w", na_action="exclude", hierarchy="off")
+    assert (len(fit.update().fitted), len(fit.update(na_action=None).fitted)) == (300, 299)
+    assert len(fit.update(". ~ x:z").coef) == 2
+    with pytest.raises(rg.RegressError, match="hierarchy"):
+        fit.update(". ~ x:z", hierarchy=None)
+
+
+def test_the_options_of_a_glm():
+    probit = rg.glm("won ~ x", DATA, family="binomial", link="probit")
+    assert (probit.update().link, probit.update(link=None).link) == ("probit", "logit")
+    with pytest.raises(rg.RegressError, match="family must be one of"):
+        probit.update(family=None)
+    quick = probit.update(start=probit.coef, max_iter=2)
+    with pytest.raises(rg.DataError, match="did not converge"):
+        quick.update(start=None)
+    assert str(quick.update(max_iter=None).summary()) == str(probit.summary())
+
+
+def test_names_are_the_caller_s_once_env_is_removed():
+    power = 2  # noqa: F841
+    for fit in (FITS[kind](DATA, env={}) for kind in ("lm", "glm")):
+        with pytest.raises(rg.FormulaError, match="power"):
+            fit.update(". ~ . + I(z^power)")
+        assert_allclose(
+            fit.update(". ~ . + I(z^power)", env=None).coef, fit.update(". ~ . + I(z^2)").coef
+        )
