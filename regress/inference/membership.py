@@ -3,19 +3,30 @@
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from regress.data.column import EXACT, label_of
+from regress.design.layout import Layout
 from regress.design.rows import Rows
 from regress.errors import DataError
 from regress.estimators.fit import Fit
 from regress.linalg.arrays import Ints
+from regress.linalg.sweep import GroupProducts, group_products, sweep_of
 
 _FIRST_ROWS = 5000  # often enough to show that a factor is not nested
 
-_Marks = dict[tuple[int, int], Any]  # by grouping and factor: a hash of each level's cluster
+
+class _Homes(NamedTuple):
+    """The cluster in which each level of a factor lies."""
+
+    codes: Ints  # into the labels; -1 for a level that these rows do not have
+    labels: Any
+
+
+_Nesting = dict[tuple[int, int], _Homes]  # by grouping and factor
 
 
 def cluster_codes(group: Any, rows: Rows) -> tuple[Ints, Any, bool]:
@@ -28,6 +39,23 @@ def cluster_codes(group: Any, rows: Rows) -> tuple[Ints, Any, bool]:
             "Fill it in, or leave those rows out of the fit."
         )
     return *column.distinct(), column.kind == "text"
+
+
+def joined(first: Any, second: Any) -> Any:
+    """Join the labels of two partitions, so that equal ones are equal whatever their types.
+
+    A file's integers are read as doubles wherever it has a null, and doubles round large integers.
+    """
+    kinds = {each.dtype.kind for each in (first, second) if len(each)}
+    if len(kinds) < 2:
+        return np.concatenate([each for each in (first, second) if len(each)] or [first])
+    if kinds <= {*"biuf"}:
+        both = np.concatenate([first, second])
+        if np.abs(both).max() < EXACT:
+            return both
+    if "M" in kinds:
+        raise DataError("the partitions hold different types in the column of clusters.")
+    return np.array([*map(label_of, first.tolist()), *map(label_of, second.tolist())], object)
 
 
 def nested_rank(fit: Fit, groups: Sequence[Any]) -> int:
@@ -43,30 +71,47 @@ def nested_rank(fit: Fit, groups: Sequence[Any]) -> int:
         nested |= {
             f for _, f in fit.sample.fold(partial(_nested, groups, sizes), _agreeing, columns)
         }
-    return max(fit.absorbed.connections.rank_of(nested) - 1, 0)
+    rank = fit.absorbed.connections.rank_of(nested)
+    return max((_rank_from_rows(fit, sorted(nested)) if rank is None else rank) - 1, 0)
 
 
-def _nested(groups: Sequence[Any], sizes: Mapping[int, int], rows: Rows) -> _Marks:
+def _rank_from_rows(fit: Fit, factors: Sequence[int]) -> int:
+    task = partial(_products, fit.layout.emptied(intercept=False), factors)
+    return sweep_of(fit.sample.fold(task, GroupProducts.merge)).connections.rank
+
+
+def _products(layout: Layout, factors: Sequence[int], rows: Rows) -> GroupProducts:
+    codes, sizes = [rows.groups[f] for f in factors], [layout.absorbs[f] for f in factors]
+    return group_products(rows.matrix(layout.with_intercept), codes, sizes)
+
+
+def _nested(groups: Sequence[Any], sizes: Mapping[int, int], rows: Rows) -> _Nesting:
     rows = rows.without_zero_weights()
     first = rows.take(slice(0, min(rows.n, _FIRST_ROWS)))
-    found = _marks(groups, sizes, product(range(len(groups)), sizes), first)
-    return found if first is rows else _marks(groups, sizes, found, rows)
+    found = _homes(groups, sizes, product(range(len(groups)), sizes), first)
+    return found if first is rows else _homes(groups, sizes, found, rows)
 
 
-def _marks(
+def _homes(
     groups: Sequence[Any], sizes: Mapping[int, int], pairs: Iterable[tuple[int, int]], rows: Rows
-) -> _Marks:
+) -> _Nesting:
     found = {}
     for g, f in pairs:
-        codes, labels, _ = cluster_codes(groups[g], rows)
-        own, marks = (pd.util.hash_array(labels) | 1).take(codes), np.zeros(sizes[f], np.uint64)
-        marks[rows.groups[f]] = own
-        if (marks.take(rows.groups[f]) == own).all():
-            found[g, f] = marks
+        (codes, labels, _), homes = cluster_codes(groups[g], rows), np.full(sizes[f], -1)
+        homes[rows.groups[f]] = codes
+        if (homes.take(rows.groups[f]) == codes).all():
+            found[g, f] = _Homes(homes, labels)
     return found
 
 
-def _agreeing(first: _Marks, second: _Marks) -> _Marks:
-    """Zero marks a level that some rows do not have."""
-    pairs = {key: (first[key], second[key]) for key in first.keys() & second.keys()}
-    return {key: a | b for key, (a, b) in pairs.items() if ((a == b) | (a == 0) | (b == 0)).all()}
+def _agreeing(first: _Nesting, second: _Nesting) -> _Nesting:
+    """Keep the factors whose levels lie in the same clusters in both sets of rows."""
+    found = {}
+    for key in first.keys() & second.keys():
+        a, b = first[key], second[key]
+        codes, labels = pd.factorize(joined(a.labels, b.labels))
+        ours = np.append(codes[: len(a.labels)], -1).take(a.codes)
+        theirs = np.append(codes[len(a.labels) :], -1).take(b.codes)
+        if ((ours == theirs) | (ours < 0) | (theirs < 0)).all():
+            found[key] = _Homes(np.maximum(ours, theirs), labels)
+    return found

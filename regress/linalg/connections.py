@@ -1,6 +1,12 @@
-"""What the rows can tell of the effects of several factors: their rank, and what cancels."""
+"""What the rows can tell of the effects of several factors: their rank, and what cancels.
+
+The levels of two factors are the nodes of a graph whose edges are the rows. In each connected set
+a constant can move from one factor to the other, and nothing else cancels (Abowd, Creecy and
+Kramarz, 2002). For three or more factors, see `dependence`.
+"""
 
 from collections.abc import Collection, Mapping, Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,9 +14,8 @@ from scipy import sparse
 
 from regress.frozen import FrozenDict
 from regress.linalg.arrays import Floats, Ints
-from regress.linalg.dummies import Dummies, Tables, largest_first
-
-_UNEQUAL = 1e-5  # more than the error of a probe
+from regress.linalg.dependence import UNEQUAL, nullity
+from regress.linalg.dummies import Dummies, Tables
 
 
 class Connections(NamedTuple):
@@ -22,20 +27,30 @@ class Connections(NamedTuple):
     sets: Mapping[tuple[int, int], tuple[Ints, Ints]] = FrozenDict()
     hidden: tuple[Floats, ...] = ()  # of three or more factors: effects that cancel in every row
 
-    def rank_of(self, factors: Collection[int]) -> int:
-        """Return the rank of some factors' dummies. For three or more it may be too high."""
-        order = [f for f in largest_first(self.sizes) if f in factors]
-        repeated = (
-            max((self._count(f, g) for f in order[:i]), default=0) for i, g in enumerate(order)
+    def rank_of(self, factors: Collection[int]) -> int | None:
+        """Return the rank of some factors' dummies; None if only the rows can tell."""
+        if len(factors) == len(self.sizes):
+            return self.rank
+        if len(factors) > 2 and (self.sets or self.hidden):
+            return None
+        repeated = sum(self._count(f, g) for f, g in pairwise(factors))
+        return sum(self.sizes[f] for f in factors) - repeated
+
+    def labels(self, f: int, g: int) -> tuple[Ints, Ints]:
+        """Return the connected set of each level, for each of two factors."""
+        if f > g:
+            return self.labels(g, f)[::-1]
+        return self.sets.get((f, g)) or (
+            np.zeros(self.sizes[f], np.intp),
+            np.zeros(self.sizes[g], np.intp),
         )
-        return min(sum(self.sizes[f] for f in order) - sum(repeated), self.rank)
 
     def probe(self) -> list[Floats] | None:
         """Return effects that cancel for levels that rows connect, and else sum to far over one."""
         if not (self.sets or self.hidden):
             return None
         random = np.random.default_rng(0)
-        probe = [each / _UNEQUAL for each in self.hidden] or [np.zeros(size) for size in self.sizes]
+        probe = [each / UNEQUAL for each in self.hidden] or [np.zeros(size) for size in self.sizes]
         for (f, g), (first, second) in self.sets.items():
             marks = random.uniform(0, 1e12, self._count(f, g))
             probe[f] += marks[first]
@@ -47,9 +62,7 @@ class Connections(NamedTuple):
         effects = [each.copy() for each in effects]
         for g in range(len(effects) - 1, 0, -1):
             f = max(range(g), key=lambda f: self._count(f, g))
-            first, second = self.sets.get(
-                (f, g), [np.zeros(self.sizes[k], np.intp) for k in (f, g)]
-            )
+            first, second = self.labels(f, g)
             anchors = np.zeros(self._count(f, g))
             sets, at = np.unique(second[orders[g]], return_index=True)
             anchors[sets] = effects[g][orders[g][at]]
@@ -66,24 +79,26 @@ def connections_of(dummies: Dummies, tables: Tables, probe: Sequence[Floats]) ->
     """Describe some factors, given random effects of theirs that cancel in every row."""
     sizes = tuple(map(len, probe))
     usual = Connections(sizes, sum(sizes) - len(sizes) + 1)
-    if all(np.ptp(each) < _UNEQUAL for each in probe):  # only a constant can move between them
+    if all(np.ptp(each) < UNEQUAL for each in probe):  # only a constant can move between them
         return usual
     sets = {}
     for (f, g), table in tables.items():
         if labels := _connected_sets(table):
             sets[min(f, g), max(f, g)] = labels if f < g else (labels[1], labels[0])
     found = usual._replace(sets=FrozenDict(sets))
-    rank = found.rank_of(range(len(sizes)))
-    if len(sizes) < 3:
-        return found._replace(rank=rank)
-    return found._replace(rank=min(dummies.rank() or rank, rank), hidden=tuple(probe))
+    if len(sizes) == 2:
+        return found._replace(rank=sum(sizes) - found._count(0, 1))
+    rank = dummies.full_rank - nullity(dummies, found.labels, probe)
+    return found._replace(rank=rank, hidden=tuple(probe))
 
 
 def _connected_sets(table: Any) -> tuple[Ints, Ints] | None:
     from scipy.sparse.csgraph import connected_components  # slow to import
 
     links, (rows, columns) = sparse.csr_array(table > 0), table.shape
-    starts = np.append(links.indptr, np.full(columns, links.nnz, links.indptr.dtype))
-    graph = sparse.csr_array((links.data, links.indices + rows, starts), (rows + columns,) * 2)
+    none = [sparse.csr_array((n, rows), dtype=bool) for n in (rows, columns)]
+    # Joining blocks that are all CSR needs no sort.
+    grid = [[none[0], links], [none[1], sparse.csr_array((columns, columns), dtype=bool)]]
+    graph = sparse.block_array(grid, format="csr")
     count, labels = connected_components(graph, directed=False)
     return (labels[:rows], labels[rows:]) if count > 1 else None

@@ -13,7 +13,7 @@ import numpy as np
 from scipy import sparse
 
 from regress.errors import DataError
-from regress.linalg.arrays import Floats
+from regress.linalg.arrays import Floats, Ints
 from regress.linalg.conjugate import MOST_DENSE, conjugate_gradients, factored
 
 Tables = Mapping[tuple[int, int], Any]  # the weight in each pair of levels; the larger factor first
@@ -61,12 +61,34 @@ class Dummies:
             first -= (self._near(f) @ rest[at]).T * self._inverse
         return [effects.get(f, first) for f in range(len(sums))]
 
-    def rank(self) -> int | None:
-        """Return the exact rank of the dummies, if there are few enough levels to find it."""
-        if self.size > MOST_DENSE:
-            return None
-        values = np.linalg.eigvalsh(_dense(self._complement(())))
-        return len(self._inverse) + int((values > 1e-10).sum())
+    @property
+    def weights(self) -> Floats:
+        """The weight of each level of the complement: those of all factors but the largest."""
+        return np.concatenate([self._totals[f] for f in self._rest])
+
+    @property
+    def full_rank(self) -> int:
+        """The rank of the dummies, if the complement had no null space."""
+        return int(np.count_nonzero(self._inverse)) + self.size
+
+    def null_vectors(self, count: int) -> Floats:
+        """Return random vectors from the null space of the complement, one to a column."""
+        aimed = np.random.default_rng(count).uniform(-1, 1, (self.size, count))
+        return self._solve_rest(np.empty((self.size, 0)), aimed)
+
+    def ties(self, levels: Ints) -> tuple[Any, Any]:
+        """Return sparse G and N, for which G - N'N is the scaled complement among some levels."""
+        grid = [[self._between(f, g) for g in self._rest] for f in self._rest]
+        near = [sparse.coo_array(self._near(f)) for f in self._rest]
+        pick = sparse.diags_array(self._scale, format="csc")[:, levels]
+        roots = sparse.diags_array(np.sqrt(self._inverse))
+        return pick.T @ sparse.block_array(grid) @ pick, roots @ sparse.hstack(near) @ pick
+
+    def _between(self, f: int, g: int) -> Any:
+        if f == g:
+            return sparse.diags_array(self._totals[f])
+        tables = self._tables
+        return sparse.coo_array(tables[f, g] if (f, g) in tables else tables[g, f].T)
 
     def _solve_rest(self, right: Floats, aimed: Floats) -> Floats:
         """Solve for `right`, and return too what of the effects `aimed` the rows cannot show."""
