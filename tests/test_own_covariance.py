@@ -91,3 +91,18 @@ def test_maketables_is_told_of_it():
     fit = rg.lm("y ~ x", DATA, vcov=rg.cluster("firm"))
     assert_allclose(fit.__maketables_coef_table__["se"], fit.se)
     assert fit.__maketables_vcov_info__ == {"vcov_type": "by firm", "clustervar": "firm"}
+
+
+def test_newey_west_is_refused_with_absorbed_effects():
+    kind, fit = rg.newey_west(lags=3), rg.lm("y ~ x | k", DATA)
+    calls = [
+        lambda: rg.lm("y ~ x | k", DATA, vcov=kind),
+        lambda: rg.glm("w ~ x | k", DATA, family="poisson", vcov=kind),
+        lambda: rg.ivreg("y ~ x | I(x + z)", DATA, absorb="k").summary(vcov=kind),
+        lambda: rg.lm("y ~ x", DATA, vcov=kind).update(absorb="k"),
+        lambda: rg.compare(fit, vcov=kind),
+        lambda: fit.confint(vcov=kind),
+    ]
+    for call in calls:
+        with pytest.raises(rg.RegressError, match=r"time order.*rg\.cluster"):
+            call()

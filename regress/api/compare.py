@@ -11,8 +11,10 @@ from regress.api.arguments import Names
 from regress.api.mixins.inference import Inference, records_of
 from regress.errors import RegressError
 from regress.estimators.comparable import same_likelihood
+from regress.estimators.two_stages import TwoStageFit
 from regress.inference.coefficients import coefficient_tests, intervals
 from regress.inference.covariance import Covariance, CovarianceKind, covariance_of
+from regress.inference.endogeneity import strength
 from regress.inference.matching import match
 from regress.inference.tidy import fit_statistics
 from regress.options import flag, instance, one_of, probability, whole_number
@@ -38,6 +40,7 @@ _USUAL = (
     "within_r_squared",
     "sigma",
     "statistic",
+    "first_stage_f",
     "aic",
     "bic",
 )
@@ -106,7 +109,8 @@ def compare(
         A fixed number of decimals. By default, four significant digits.
     statistics
         Which columns of `glance` to show. AIC, BIC and the likelihood are left out unless all
-        the models explain the same values of the same rows.
+        the models explain the same values of the same rows. ``"first_stage_f"`` is the strength
+        of the instruments, for a model from `ivreg` or its `first_stage`.
     conf_int
         Whether to show intervals in place of standard errors.
     level
@@ -225,7 +229,7 @@ def _figures(
     covariances: Sequence[Covariance], statistics: Names | None, style: Style
 ) -> tuple[dict[str, list[str]], list[str]]:
     """Return the rows of statistics, and a note if some had to be left out."""
-    found = list(map(fit_statistics, covariances))
+    found = list(map(_statistics, covariances))
     if statistics is None:
         wanted = [name for name in _USUAL if any(name in each for each in found)]
     else:
@@ -247,6 +251,16 @@ def _figures(
         "its kind."
     )
     return rows, [note] * bool(void)
+
+
+def _statistics(covariance: Covariance) -> dict[str, float]:
+    """The test of the instruments has a row of its own, apart from any overall F."""
+    found = fit_statistics(covariance)
+    if "first_stage_f" in found:
+        return {name: x for name, x in found.items() if name not in ("statistic", "p_value", "df")}
+    if isinstance(covariance.fit, TwoStageFit):
+        found["first_stage_f"] = strength(covariance)
+    return found
 
 
 def _kinds(

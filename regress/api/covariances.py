@@ -55,7 +55,7 @@ def cluster(*groups: str | Sequence[str] | Vector, fix: bool = False) -> Cluster
 def newey_west(*, lags: int | None = None) -> NeweyWest:
     """Ask for Newey-West errors. In R: ``sandwich::NeweyWest(fit, lag, prewhite = FALSE)``.
 
-    The rows are taken to be in time order.
+    The rows are taken to be in time order, as one series. A model with absorbed effects is refused.
 
     Parameters
     ----------

@@ -1,5 +1,6 @@
 """``ivreg`` and the model that it returns."""
 
+import os
 from functools import cached_property
 from typing import Any
 
@@ -34,13 +35,18 @@ from regress.design.request import Options
 from regress.estimators.least_squares import LeastSquares
 from regress.estimators.two_stages import NOT_LEAST_SQUARES, TwoStageFit, TwoStages
 from regress.inference.covariance import CovarianceKind, covariance_of, repeated_choice
-from regress.inference.endogeneity import conditional_tests, instrument_tests, warn_if_jointly_weak
+from regress.inference.endogeneity import (
+    conditional_tests,
+    instrument_tests,
+    warn_if_jointly_weak,
+    with_recorded_tests,
+)
 from regress.report.sections import Aside, Section
 from regress.report.sheets import LEGEND, anova_sheet
 
 
 class InstrumentedSummary(LinearSummary):
-    """The summary of a model from `ivreg`. With a robust covariance, its F tests are robust too."""
+    """The summary of a model from `ivreg`. With a robust covariance, its tests are robust too."""
 
     _fit: TwoStageFit
     _rounds_residuals = False
@@ -48,13 +54,13 @@ class InstrumentedSummary(LinearSummary):
 
     @cached_property
     def diagnostics(self) -> pd.DataFrame:
-        """The weak-instrument, Wu-Hausman and Sargan tests."""
-        return instrument_tests(self._fit, self._covariance.sandwich)
+        """The weak-instrument, Wu-Hausman and Sargan tests; with robust errors, Hansen's J."""
+        return instrument_tests(self._covariance)
 
     @cached_property
     def conditional_f(self) -> pd.DataFrame:
         """Sanderson and Windmeijer's F of each endogenous regressor, given the others."""
-        return conditional_tests(self._fit, self._covariance.sandwich)
+        return conditional_tests(self._covariance)
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickle may lack the column of clusters, so the tests are made first."""
@@ -84,6 +90,17 @@ class InstrumentedModel(Inference, Margins, Reporting, Variation, Refitting, Mod
         ["check", *calls_of(Diagnostics, Assumptions, Selection)], NOT_LEAST_SQUARES
     )
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Model.__reduce__(self if self._fit.sample.held else self._recorded())
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        Model.save(self._recorded(), path)
+
+    save.__doc__ = Model.save.__doc__
+
+    def _recorded(self) -> "InstrumentedModel":
+        return self._like(with_recorded_tests(self._fit), self._env)
+
     def summary(self, *, vcov: CovarianceKind = None) -> InstrumentedSummary:
         """Return the coefficient table and the tests of the instruments. In R: ``summary(fit)``.
 
@@ -93,7 +110,7 @@ class InstrumentedModel(Inference, Margins, Reporting, Variation, Refitting, Mod
         Parameters
         ----------
         vcov
-            The covariance for the standard errors and the F tests: see `vcov`.
+            The covariance for the standard errors and the tests: see `vcov`.
 
         Returns
         -------
@@ -106,7 +123,7 @@ class InstrumentedModel(Inference, Margins, Reporting, Variation, Refitting, Mod
         """
         summary = InstrumentedSummary(covariance_of(self._fit, vcov))
         if len(self._fit.stages.endogenous) > 1:
-            warn_if_jointly_weak(self._fit)
+            warn_if_jointly_weak(summary.diagnostics, summary.conditional_f)
         return summary
 
     def first_stage(self) -> dict[str, LinearModel]:
@@ -116,6 +133,7 @@ class InstrumentedModel(Inference, Margins, Reporting, Variation, Refitting, Mod
         -------
         dict of LinearModel
             By the regressor's name. Each has the rows, weights and kind of covariance of this one.
+            Its F test is that of the excluded instruments, not of all its terms.
 
         See Also
         --------
@@ -132,7 +150,7 @@ class InstrumentedModel(Inference, Margins, Reporting, Variation, Refitting, Mod
         vcov = repeated_choice(fit.meat, same_data=True)
         return {
             fit.layout.names[i]: LinearModel(
-                fit_request(LeastSquares(), *fit.first_stage(i), scope, vcov), self._env
+                fit_request(LeastSquares(fit.excluded), *fit.first_stage(i), scope, vcov), self._env
             )
             for i in fit.stages.endogenous.tolist()
         }

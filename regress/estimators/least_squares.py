@@ -37,8 +37,11 @@ class LeastSquaresFit(Fit):
         return gaussian_measures(self.solution, self.deviance, self.sample.tally, self.absorbed)
 
 
+@dataclass(frozen=True)
 class LeastSquares(Estimator):
     """The estimator of ``lm``."""
+
+    excluded: tuple[str, ...] | None = None  # of a first stage: the terms that are only instruments
 
     name = "lm"
 
@@ -69,10 +72,14 @@ class LeastSquares(Estimator):
         observed = fit.sample.rows("cross-validation").y
         return observed - fit.by_row("residuals") / (1 - fit.by_row("leverage"))
 
+    def state(self, fit: Fit) -> dict[str, Any]:
+        own = {} if self.excluded is None else {"excluded_instruments": self.excluded}
+        return super().state(fit) | own
+
     @classmethod
     def restore(cls, design: Design, state: Mapping[str, Any], absorbed: Absorbed | None) -> Fit:
         inference = gaussian_inference(design, state["solution"], absorbed)
-        return LeastSquaresFit(estimator=cls(), **inference)
+        return LeastSquaresFit(estimator=cls(state.get("excluded_instruments")), **inference)
 
 
 def gaussian_inference(

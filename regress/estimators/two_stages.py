@@ -1,21 +1,21 @@
 """Two-stage least squares, from one factor of the instruments, the regressors and the response."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from regress.design.build import Data, Design
-from regress.design.layout import Layout
+from regress.design.layout import INTERCEPT, Layout
 from regress.design.request import row_option
 from regress.design.solving import swept_least_squares
 from regress.design.spec import Request, Spec
 from regress.errors import DataError, FormulaError, counted, listing
 from regress.estimators.absorbed import Absorbed
 from regress.estimators.fit import Ability, Estimator, Fit
-from regress.estimators.least_squares import LeastSquaresFit, gaussian_inference
+from regress.estimators.least_squares import LeastSquares, LeastSquaresFit, gaussian_inference
 from regress.estimators.measures import Measures, gaussian_measures
 from regress.estimators.predictor import Basis
 from regress.formula.parser import parse
@@ -28,6 +28,7 @@ from regress.formula.terms import (
     update_terms,
     without_dot,
 )
+from regress.frozen import FrozenDict
 from regress.linalg.arrays import Floats, Ints, column_norms
 from regress.linalg.blocks import times
 from regress.linalg.solution import Solution
@@ -109,6 +110,8 @@ class TwoStageFit(Fit):
     """A two-stage fit. Its triangle is that of the projected regressors; its residuals are not."""
 
     stages: Stages
+    # The tests of the instruments under `meat`, by name, for a fit that may have no rows.
+    recorded_tests: Mapping[str, Floats] = field(default_factory=FrozenDict)
 
     figures = tuple(
         name for name in LeastSquaresFit.figures if name not in ("log_lik", "aic", "bic")
@@ -126,6 +129,19 @@ class TwoStageFit(Fit):
     def lacks(self) -> Mapping[Ability, str]:
         own: tuple[Ability, ...] = "leverage", "least squares", "submodels"
         return {**super().lacks, **dict.fromkeys(own, NOT_LEAST_SQUARES)}
+
+    @property
+    def excluded(self) -> tuple[str, ...]:
+        """The terms that are instruments and not regressors.
+
+        There are none to name if an exogenous regressor is only a combination of the instruments.
+        """
+        stages = self.stages
+        exogenous = set(np.delete(stages.regressor_at, stages.endogenous).tolist())
+        if not exogenous <= (own := set(stages.instrument_at.tolist())):
+            return ()
+        starts = [(0, INTERCEPT), *((term.start, term.label) for term in stages.layout.terms)]
+        return tuple(label for start, label in starts if start in own - exogenous)
 
     def first_stage(self, column: int) -> tuple[Request, Data]:
         """Return the request that regresses one column on the instruments, and its data."""
@@ -205,15 +221,17 @@ class TwoStages(Estimator):
         return self._fitted(design, *swept_least_squares(spec, _joint_layout(spec)[0], sample))
 
     def state(self, fit: TwoStageFit) -> dict[str, Any]:
-        return {"solution": fit.stages.joint}
+        own = {"robust_tests": fit.recorded_tests} if fit.recorded_tests else {}
+        return {"solution": fit.stages.joint, **own}
 
     @classmethod
     def restore(cls, design: Design, state: Mapping[str, Any], absorbed: Absorbed | None) -> Fit:
-        return cls()._fitted(design, state["solution"], None, absorbed)
+        fit = cls()._fitted(design, state["solution"], None, absorbed)
+        return replace(fit, recorded_tests=state.get("robust_tests", FrozenDict()))
 
     def _fitted(
         self, design: Design, joint: Solution, sweep: Sweep | None, absorbed: Absorbed | None = None
-    ) -> Fit:
+    ) -> TwoStageFit:
         """Regress on the projected regressors, but take the residuals from the real ones."""
         layout, instrument_at, regressor_at = _joint_layout(design.spec)
         stages = Stages(layout.swept(sweep), joint, instrument_at, regressor_at)
@@ -232,6 +250,11 @@ class TwoStages(Estimator):
             absorbed = Absorbed.of(sweep, solution, design.sample.tally)
         inference = gaussian_inference(design, solution, absorbed)
         return TwoStageFit(estimator=self, stages=stages, sweep=sweep, **inference)
+
+
+def excluded_instruments(fit: Fit) -> tuple[str, ...] | None:
+    """Return the terms of a first stage that are only instruments; None for any other fit."""
+    return fit.estimator.excluded if isinstance(fit.estimator, LeastSquares) else None
 
 
 def _two_parts(right: Node) -> tuple[Node, Node]:

@@ -11,13 +11,14 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from regress.data.column import cells_of
+from regress.data.column import cells_of, distinct_of
 from regress.data.levels import refuse_lookalikes
 from regress.design.rows import Rows
-from regress.errors import DataError
+from regress.errors import DataError, RegressError
 from regress.estimators.fit import Meat
 from regress.estimators.predictor import Basis
-from regress.inference.membership import cluster_codes, nested_rank
+from regress.inference.draws import Draws, GroupDraws
+from regress.inference.membership import cluster_codes, joined, nested_rank
 from regress.inference.sandwich import Regression, Sandwich, squared_scores
 from regress.linalg.arrays import Floats, Ints, gram_of
 from regress.linalg.blocks import BLOCK_CELLS, Multiplier, blocks
@@ -52,17 +53,17 @@ class Cluster(Sandwich):
         # Threads gain nothing here, and only all the rows can tell that a cell has but one.
         found = fit.working.fold(task, _merge_sums, self.columns, threads=False)
         counts = [sums.clusters for sums in found]
-        if min(counts) < 2:
-            raise DataError("all rows are in one cluster. Clustered errors need at least two.")
+        _refuse_one_cluster(min(counts))
         for sums in found[: len(self.groups)]:
-            _refuse_lookalikes(sums)
+            _refuse_lookalikes(sums.labels[0], sums.is_text)
         # With absorbed effects the conventions are fixest's, and else sandwich's.
         sizes = [min(counts)] * len(counts) if fit.absorbed else counts
+        scales = [size / (size - 1) if regression.corrected else 1 for size in sizes]
         meat: Any = sum(
-            -((-1) ** len(sums.labels)) * count / (count - 1) * sums.squares(scoring, fit.inflation)
-            for sums, count in zip(found, sizes, strict=True)
+            -((-1) ** len(sums.labels)) * scale * sums.squares(scoring, fit.inflation)
+            for sums, scale in zip(found, scales, strict=True)
         )
-        if fit.scales_clusters:
+        if fit.scales_clusters and regression.corrected:
             left = regression.df_residual + nested_rank(fit, self.groups)  # as fixest counts
             meat *= (fit.nobs - 1) / (left or math.nan)
         shown = [f"{_name(g)} ({n:,} clusters)" for g, n in zip(self.groups, counts, strict=False)]
@@ -74,6 +75,24 @@ class Cluster(Sandwich):
             1e-13 * regression.variance,
             self,
         )
+
+    def draws(self, rows: Rows) -> Draws:
+        """Draw the clusters of the coarsest grouping, which must hold those of any others."""
+        weighted, groupings = rows.without_zero_weights(), []
+        for group in self.groups:
+            codes, labels, is_text = cluster_codes(group, weighted)
+            codes, used = distinct_of(codes)
+            _refuse_lookalikes(labels[used], is_text)
+            groupings.append((len(used), _name(group), codes))
+        count, name, coarsest = min(groupings, key=lambda each: each[0])
+        _refuse_one_cluster(count)
+        for size, other, codes in groupings:
+            if cells_of([coarsest, codes])[1] > size:
+                raise RegressError(
+                    f"the bootstrap cannot draw the clusters of both {name} and {other}, which "
+                    'cross. Use the model\'s own errors, or draw one: vcov=rg.cluster("column").'
+                )
+        return GroupDraws(rows, count, coarsest, f"{count:,} clusters of {name}")
 
 
 class _Sums(NamedTuple):
@@ -158,10 +177,15 @@ def _sums_within(
     return dense, by_slot
 
 
-def _refuse_lookalikes(sums: _Sums) -> None:
-    if sums.is_text:
+def _refuse_one_cluster(count: int) -> None:
+    if count < 2:
+        raise DataError("all rows are in one cluster. Clustered errors need at least two.")
+
+
+def _refuse_lookalikes(labels: Any, is_text: bool) -> None:
+    if is_text:
         otherwise = "make it a Categorical to take it as it stands."
-        refuse_lookalikes("the column of clusters", sums.labels[0].tolist(), otherwise)
+        refuse_lookalikes("the column of clusters", labels.tolist(), otherwise)
 
 
 def _merge_sums(first: list[_Sums], second: list[_Sums]) -> list[_Sums]:
@@ -170,7 +194,7 @@ def _merge_sums(first: list[_Sums], second: list[_Sums]) -> list[_Sums]:
         if not (a.clusters and b.clusters):
             merged.append(a if a.clusters else b)
             continue
-        labels = [np.concatenate(pair) for pair in zip(a.labels, b.labels, strict=True)]
+        labels = [joined(*pair) for pair in zip(a.labels, b.labels, strict=True)]
         codes, count = cells_of([pd.factorize(label)[0] for label in labels])
         members = np.empty(count, dtype=np.intp)
         members[codes] = np.arange(len(codes))
@@ -178,7 +202,8 @@ def _merge_sums(first: list[_Sums], second: list[_Sums]) -> list[_Sums]:
         if a.by_slot is not None:
             adder = sparse.csr_array((np.ones(len(codes)), (codes, np.arange(len(codes)))))
             by_slot = adder @ sparse.vstack([a.by_slot, b.by_slot], format="csr")
-        merged.append(_Sums([label[members] for label in labels], dense, by_slot, a.is_text))
+        is_text = a.is_text or b.is_text
+        merged.append(_Sums([label[members] for label in labels], dense, by_slot, is_text))
     return merged
 
 

@@ -1,66 +1,142 @@
-"""The tests of an instrumental-variable fit: weak instruments, Wu-Hausman and Sargan."""
+"""The tests of an instrumental-variable fit: weak instruments, Wu-Hausman, overidentification."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from regress.errors import warn
-from regress.estimators.two_stages import TwoStageFit
-from regress.inference.covariance import quadratic_form
+from regress.design.layout import INTERCEPT
+from regress.errors import RegressError, warn
+from regress.estimators.two_stages import TwoStageFit, excluded_instruments
+from regress.frozen import FrozenDict
+from regress.inference.covariance import Covariance, quadratic_form
 from regress.inference.sandwich import Regression, Sandwich
 from regress.labels import table_of
 from regress.linalg.arrays import Floats, quotient
-from regress.tails import chi_squared_p_value, f_p_value
+from regress.tails import Significance, chi_squared_p_value, f_p_value
 
 _COLUMNS = ("df1", "df2", "statistic", "p-value")
 _WEAK = 10  # Staiger and Stock's rule of thumb for F
 
 
-def instrument_tests(fit: TwoStageFit, sandwich: Sandwich | None) -> pd.DataFrame:
-    """Return ivreg's table. The two F tests use `sandwich`, if there is one."""
-    stages, rows = fit.stages, {}
-    regressors, instruments = stages.pick(stages.regressor_at), stages.pick(stages.instrument_at)
-    exogenous = np.delete(regressors, stages.endogenous, axis=1)
-    for i in stages.endogenous.tolist():
-        name = "Weak instruments" + f" ({fit.layout.names[i]})" * (len(stages.endogenous) > 1)
-        rows[name] = _added(fit, exogenous, instruments, regressors[:, i], sandwich)
-    fitted, response = stages.projected[:, stages.endogenous], stages.pick(np.array([-1]))[:, 0]
-    rows["Wu-Hausman"] = _added(fit, regressors, fitted, response, sandwich)
-    rows["Sargan"] = _sargan(fit, instruments)
-    return table_of(np.array([*rows.values()]), rows, _COLUMNS)
+def instrument_tests(covariance: Covariance) -> pd.DataFrame:
+    """Return ivreg's table. Under a sandwich the F tests use it, and Hansen's replaces Sargan's."""
+    fit, values = _fit_of(covariance), _recorded(covariance, "instruments")
+    names = [fit.layout.names[i] for i in fit.stages.endogenous]
+    weak = ["Weak instruments" + f" ({name})" * (len(names) > 1) for name in names]
+    last = "Sargan" if values is None and covariance.sandwich is None else "Hansen's J"
+    values = _instrument_tests(fit, covariance.sandwich) if values is None else values
+    return table_of(values, [*weak, "Wu-Hausman", last], _COLUMNS)
 
 
-def conditional_tests(fit: TwoStageFit, sandwich: Sandwich | None) -> pd.DataFrame:
-    """Return Sanderson and Windmeijer's conditional F for each endogenous regressor.
-
-    The instruments may predict each regressor well, and yet not tell them apart. So each is first
-    fitted on the others by two stages, and the instruments must explain what that leaves.
-    """
-    stages, rows = fit.stages, {}
-    regressors, instruments = stages.pick(stages.regressor_at), stages.pick(stages.instrument_at)
-    exogenous = np.delete(regressors, stages.endogenous, axis=1)
-    estimated = [i for i in stages.endogenous.tolist() if not fit.aliased[i]]
-    for i in estimated:
-        others = np.flatnonzero(~fit.aliased & (np.arange(len(fit.aliased)) != i))
-        own = stages.regress(stages.projected[:, others], int(stages.regressor_at[i]))
-        left = regressors[:, np.append(others, i)] @ own.residual_vector()
-        rows[fit.layout.names[i]] = _added(
-            fit, exogenous, instruments, left, sandwich, len(estimated) - 1
-        )
-    return table_of(np.reshape([*rows.values()], (-1, 4)), rows, _COLUMNS)
+def conditional_tests(covariance: Covariance) -> pd.DataFrame:
+    """Return Sanderson and Windmeijer's conditional F for each endogenous regressor."""
+    fit, values = _fit_of(covariance), _recorded(covariance, "conditional")
+    values = _conditional_tests(fit, covariance.sandwich) if values is None else values
+    return table_of(values, [fit.layout.names[i] for i in _estimated(fit)], _COLUMNS)
 
 
-def warn_if_jointly_weak(fit: TwoStageFit) -> None:
+def with_recorded_tests(fit: TwoStageFit) -> TwoStageFit:
+    """Return a fit that can leave its rows behind: robust tests need them."""
+    sandwich = fit.meat and fit.meat.choice
+    if not sandwich or fit.recorded:
+        return fit
+    tests = FrozenDict(
+        instruments=_instrument_tests(fit, sandwich), conditional=_conditional_tests(fit, sandwich)
+    )
+    return replace(fit, recorded_tests=tests)
+
+
+def warn_if_jointly_weak(instruments: pd.DataFrame, conditional: pd.DataFrame) -> None:
     """Warn of a weakness that the first stages, taken one at a time, would hide."""
-    alone = instrument_tests(fit, None)["statistic"].iloc[: len(fit.stages.endogenous)]
-    conditional = conditional_tests(fit, None)["statistic"]
-    if conditional.min() < _WEAK <= alone.min():
+    alone, together = instruments["statistic"].iloc[:-2], conditional["statistic"]
+    if together.min() < _WEAK <= alone.min():
         warn(
             f"the instruments predict each endogenous regressor, but hardly tell them apart: the "
-            f"conditional F of {conditional.idxmin()} is {conditional.min():.3g}. See "
+            f"conditional F of {together.idxmin()} is {together.min():.3g}. See "
             "summary().conditional_f."
         )
+
+
+def strength(covariance: Covariance) -> float:
+    """Return the F of a two-stage fit's excluded instruments; of several, the least conditional.
+
+    It is NaN if it cannot be had under that covariance.
+    """
+    if covariance.meat and covariance.meat.given is not None:
+        return math.nan
+    try:
+        return float(conditional_tests(covariance)["statistic"].min(skipna=False))
+    except RegressError:  # the file holds neither the rows nor the tests
+        return math.nan
+
+
+def first_stage_test(covariance: Covariance) -> Significance | None:
+    """Test the excluded instruments of a model from ``first_stage``; None for any other model.
+
+    Its overall F would count the controls too, and can be large when the instruments are useless.
+    """
+    fit = covariance.fit
+    if (excluded := excluded_instruments(fit)) is None:
+        return None
+    solution, tested = fit.solution, np.zeros(len(fit.layout.names), bool)
+    tested[: fit.layout.intercept] = INTERCEPT in excluded
+    for term in fit.layout.terms:
+        tested[term.columns] = term.label in excluded
+    controls = np.flatnonzero(~tested)
+    controls = controls[solution.regress(controls).kept] if len(controls) else controls
+    factor = solution.augmented(shifted=fit.layout.intercept and not tested[0])[:-1]
+    directions = _complement(factor[:, controls])
+    count = directions.shape[1]
+    wald = covariance.wald(directions, factor[:, -1] @ directions) if count else math.nan
+    return Significance.of_wald(wald, count, covariance.df)
+
+
+def _fit_of(covariance: Covariance) -> TwoStageFit:
+    assert isinstance(covariance.fit, TwoStageFit)
+    return covariance.fit
+
+
+def _recorded(covariance: Covariance, name: str) -> Floats | None:
+    fit = _fit_of(covariance)
+    return fit.recorded_tests.get(name) if covariance.meat is fit.meat else None
+
+
+def _estimated(fit: TwoStageFit) -> list[int]:
+    return [i for i in fit.stages.endogenous.tolist() if not fit.aliased[i]]
+
+
+def _instrument_tests(fit: TwoStageFit, sandwich: Sandwich | None) -> Floats:
+    stages = fit.stages
+    regressors, instruments = stages.pick(stages.regressor_at), stages.pick(stages.instrument_at)
+    exogenous = np.delete(regressors, stages.endogenous, axis=1)
+    rows = [
+        _added(fit, exogenous, instruments, regressors[:, i], sandwich) for i in stages.endogenous
+    ]
+    fitted, response = stages.projected[:, stages.endogenous], stages.pick(np.array([-1]))[:, 0]
+    rows.append(_added(fit, regressors, fitted, response, sandwich))
+    rows.append(_hansen(fit, instruments, sandwich) if sandwich else _sargan(fit, instruments))
+    return np.array(rows)
+
+
+def _conditional_tests(fit: TwoStageFit, sandwich: Sandwich | None) -> Floats:
+    """The instruments may predict each regressor well, and yet not tell them apart.
+
+    So each is first fitted on the others by two stages, and the instruments must explain what
+    that leaves.
+    """
+    stages, estimated, rows = fit.stages, _estimated(fit), []
+    regressors, instruments = stages.pick(stages.regressor_at), stages.pick(stages.instrument_at)
+    exogenous = np.delete(regressors, stages.endogenous, axis=1)
+    for i in estimated:
+        others = np.flatnonzero(~fit.aliased & (np.arange(len(fit.aliased)) != i))
+        left = regressors[:, i]
+        if len(estimated) > 1:
+            own = stages.regress(stages.projected[:, others], int(stages.regressor_at[i]))
+            left = regressors[:, np.append(others, i)] @ own.residual_vector()
+        rows.append(_added(fit, exogenous, instruments, left, sandwich, len(estimated) - 1))
+    return np.reshape(rows, (-1, 4))
 
 
 def _added(
@@ -105,3 +181,30 @@ def _sargan(fit: TwoStageFit, instruments: Floats) -> list[float]:
         float(explained @ explained - mean @ mean), float(fit.deviance - mean @ mean)
     )
     return [df, math.nan, statistic, chi_squared_p_value(statistic, df)]
+
+
+def _hansen(fit: TwoStageFit, instruments: Floats, sandwich: Sandwich) -> list[float]:
+    """Hansen's (1982) J: the minimum of two-step GMM, weighted by the two-stage residuals u.
+
+    With moments m = Z'u of covariance S, and N the directions in which no coefficient moves them,
+
+        J = min over b of (m - Z'X b)' inv(S) (m - Z'X b) = m'N inv(N'S N) N'm.
+
+    S has no factor for small samples. J says nothing unless the clusters outnumber its df.
+    """
+    stages, residual = fit.stages, fit.stages.residual(fit.solution)
+    moments = stages.regress(instruments, residual)
+    if not (df := moments.rank - fit.rank):
+        return [0, math.nan, math.nan, math.nan]
+    scoring = stages.scoring(instruments, moments, residual)
+    z, x = (stages.factor @ each.matrix[:, :-1] for each in (scoring, fit.scoring))
+    free = _complement(z.T @ x)
+    meat = sandwich.estimate(Regression(fit, moments, scoring, corrected=False))
+    statistic = quadratic_form(moments.effects @ free, free.T @ meat.matrix @ free, meat.floor)
+    statistic = statistic if df <= meat.df and not fit.is_perfect else math.nan
+    return [df, math.nan, statistic, chi_squared_p_value(statistic, df)]
+
+
+def _complement(columns: Floats) -> Floats:
+    """Return an orthonormal basis of what is orthogonal to some independent columns."""
+    return np.linalg.qr(columns, "complete").Q[:, columns.shape[1] :]

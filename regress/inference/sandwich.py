@@ -15,9 +15,10 @@ import numpy as np
 
 from regress.data.dataset import row_listing
 from regress.design.rows import Rows
-from regress.errors import warn
+from regress.errors import RegressError, warn
 from regress.estimators.fit import Fit, Meat
 from regress.estimators.predictor import Basis, capped
+from regress.inference.draws import BlockDraws, Draws, GroupDraws
 from regress.linalg.arrays import Floats, gram_of
 from regress.linalg.blocks import Matrix, Multiplier, blocks
 from regress.linalg.crossproducts import GramSum
@@ -37,6 +38,7 @@ class Regression(NamedTuple):
     fit: Fit
     solution: Solution
     scoring: Basis  # gives each row's coordinates, and then its residual
+    corrected: bool = True  # whether a sandwich takes its factors for small samples
 
     @classmethod
     def of(cls, fit: Fit) -> "Regression":
@@ -83,6 +85,10 @@ class Sandwich(ABC):
     def estimate(self, regression: Regression) -> Meat:
         """Return the meat."""
 
+    @abstractmethod
+    def draws(self, rows: Rows) -> Draws:
+        """Return the resampling that allows for the same correlation."""
+
 
 def may_square(matrix: Matrix, inflation: float) -> bool:
     """Say whether to sum products of the columns themselves, and turn to coordinates last.
@@ -105,7 +111,7 @@ class Heteroscedastic(Sandwich):
 
     def estimate(self, regression: Regression) -> Meat:
         """Sum the squared scores, inflated for leverage as `kind` says."""
-        fit, power = regression.fit, HC_POWERS[self.kind]
+        fit, power = regression.fit, HC_POWERS[self.kind] * regression.corrected
         if power:
             fit.need("hat matrix", self.kind)
         task = partial(squared_scores, regression.scoring, fit.inflation, power)
@@ -114,10 +120,13 @@ class Heteroscedastic(Sandwich):
             rows = row_listing(exact, len(exact))
             warn(f"the leverage is one in {rows}, so HC2 and HC3 are undefined. Use HC1.")
             meat *= math.nan
-        if self.kind == "HC1":
+        if self.kind == "HC1" and regression.corrected:
             meat *= fit.nobs / (regression.df_residual or math.nan)
         title = f"heteroscedasticity-consistent ({self.kind})"
         return Meat(meat, regression.df_tests, title, self.kind, 1e-24 * regression.variance, self)
+
+    def draws(self, rows: Rows) -> Draws:
+        return GroupDraws.of_rows(rows)
 
 
 def squared_scores(
@@ -169,9 +178,14 @@ class NeweyWest(Sandwich):
         moving sums of lags + 1 scores, at a cost that does not grow with the lags.
         """
         fit, rank = regression.fit, regression.solution.rank
+        if fit.absorbed:
+            raise RegressError(
+                "Newey-West errors take the rows as one series in time order, which a panel with "
+                "absorbed effects is not. To allow for correlation over time within each unit, "
+                'use vcov=rg.cluster("unit"). For one series, write the factors as C(month).'
+            )
         rows = fit.working.rows("a Newey-West covariance")
-        lags = int(4 * (fit.nobs / 100) ** (2 / 9)) if self.lags is None else self.lags
-        window = whole_number("lags", lags, most=max(rows.n - 1, 1)) + 1
+        window = self._window(rows)
         meat, history = np.zeros((rank, rank)), np.zeros((rank, window))
         for _, product in regression.scoring.blocks(rows):
             scores = product[:-1]
@@ -182,5 +196,13 @@ class NeweyWest(Sandwich):
             history = running[:, -window:]
             meat += gram_of(np.subtract(running[:, window:], running[:, :-window], out=scores))
         meat += gram_of(history[:, -1:] - history)  # the windows that run off the end
-        title, floor = f"Newey-West, {lags} lags", 1e-24 * regression.variance
+        title, floor = f"Newey-West, {window - 1} lags", 1e-24 * regression.variance
         return Meat(meat / window, regression.df_tests, title, "Newey-West", floor, self)
+
+    def draws(self, rows: Rows) -> Draws:
+        return BlockDraws(rows, self._window(rows))
+
+    def _window(self, rows: Rows) -> int:
+        usual = int(4 * (rows.tally.weighted_rows / 100) ** (2 / 9))
+        lags = usual if self.lags is None else self.lags
+        return whole_number("lags", lags, most=max(rows.n - 1, 1)) + 1

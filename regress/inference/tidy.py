@@ -7,6 +7,7 @@ import pandas as pd
 
 from regress.inference.coefficients import coefficient_tests, overall_test
 from regress.inference.covariance import Covariance
+from regress.inference.endogeneity import first_stage_test
 from regress.labels import index_of
 from regress.linalg.arrays import Floats
 
@@ -29,9 +30,10 @@ def tidy_table(covariance: Covariance, ends: Floats | None, exponentiate: bool) 
 
 
 def fit_statistics(covariance: Covariance) -> dict[str, float]:
-    """Return the figures that describe such a fit."""
+    """Return the figures that describe such a fit. A first stage's test is of its instruments."""
     fit, measures = covariance.fit, covariance.fit.measures
-    test = overall_test(covariance) if "statistic" in fit.figures else None
+    instruments = first_stage_test(covariance)
+    test = instruments or (overall_test(covariance) if "statistic" in fit.figures else None)
     figures = {
         "r_squared": measures.r_squared(fit.df_residual),
         "adj_r_squared": measures.adj_r_squared(fit.df_residual),
@@ -50,6 +52,7 @@ def fit_statistics(covariance: Covariance) -> dict[str, float]:
     }
     within = {"within_r_squared": measures.within_r_squared}
     own = {name: figures[name] for name in fit.figures}
+    own |= {"first_stage_f": instruments.statistic} if instruments else {}
     return own | within if fit.absorbed and "r_squared" in own else own
 
 

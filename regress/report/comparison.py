@@ -10,7 +10,7 @@ from regress.report.sections import Sheet
 STATISTICS = {
     "nobs": "Observations", "r_squared": "R-squared", "adj_r_squared": "Adj. R-squared",
     "within_r_squared": "Within R-squared", "sigma": "Residual std. error",
-    "statistic": "F-statistic",
+    "statistic": "F-statistic", "first_stage_f": "F of excluded instruments",
     "p_value": "p-value of F", "df": "Model DF", "df_residual": "Residual DF", "df_null": "Null DF",
     "deviance": "Deviance", "null_deviance": "Null deviance", "log_lik": "Log-likelihood",
     "aic": "AIC", "bic": "BIC",

@@ -14,7 +14,7 @@ from regress.api.results.resampling import Bootstrap
 from regress.errors import RegressError
 from regress.estimators.fit import Fit
 from regress.inference import coefficients, prediction
-from regress.inference.bootstrap import bootstrap
+from regress.inference.bootstrap import bootstrap, draws_for
 from regress.inference.covariance import Covariance, CovarianceKind, covariance_of
 from regress.inference.shares import predict_terms
 from regress.labels import table_of
@@ -269,8 +269,10 @@ class Inference:
         kind, covariance = _TYPES[one_of("type", type, _TYPES)], covariance_of(self._fit, vcov)
         return self._anova(kind) if covariance.meat is None else wald_anova(covariance, kind)
 
-    def bootstrap(self, *, n: int = 1000, seed: Seed = None) -> Bootstrap:
-        """Refit on resamples of the rows. In R: ``car::Boot(fit)``.
+    def bootstrap(
+        self, *, n: int = 1000, seed: Seed = None, vcov: CovarianceKind = None
+    ) -> Bootstrap:
+        """Refit on resamples of the rows or clusters. In R: ``car::Boot`` and ``sandwich::vcovBS``.
 
         Transforms such as ``poly`` keep their basis.
 
@@ -280,6 +282,9 @@ class Inference:
             The number of resamples.
         seed
             Makes them repeatable.
+        vcov
+            Says what to draw: whole clusters for `cluster`, blocks of ``lags + 1`` rows for
+            `newey_west`, and else single rows. By default, the model's own.
 
         Returns
         -------
@@ -299,7 +304,9 @@ class Inference:
         """
         fit = self._fit
         estimates = coefficients.by_coefficient(fit, fit.coefficients)
-        return Bootstrap(fit.spec.terms.typed, estimates, bootstrap(fit, n, seed))
+        draws = draws_for(fit, vcov)
+        subject = ", drawing ".join(filter(None, [fit.spec.terms.typed, draws.title]))
+        return Bootstrap(subject, estimates, bootstrap(fit, draws, n, seed))
 
 
 def records_of(models: Sequence[object], function: str) -> list[Fit]:
