@@ -35,7 +35,10 @@ THRESHOLDS = {
         "inference.bootstrap.BATCH_CELLS": 1,
         "inference.bootstrap._LEAST_BATCH": 2,
     },
-    "batches of means": {"margins.means._BATCH_CELLS": 1},
+    "batches of pairs": {"margins.pairs._BATCH_NUMBERS": 1},
+    "pairs from a covariance": {"margins.pairs._MANY_CELLS": 0},
+    "screens for nesting": {"design.nesting._SCREENS": (4, 16)},
+    "probes of dependence": {"linalg.dependence._FEW_LEVELS": 0},
     "a start from a sample": {
         "estimators.glm.iteration.LARGE": 0,
         "estimators.glm.iteration._SHARE": 5,
@@ -53,7 +56,7 @@ THRESHOLDS = {
     "long passes of a path": {"estimators.penalized.path._SHORT_PASS": 0},
     "batches of a path": {
         "estimators.penalized.penalty._CELLS": 100,
-        "estimators.penalized.newton._CELLS": 1,
+        "estimators.penalized.blocks._CELLS": 1,
         "estimators.penalized.newton._MOST_CELLS": 3000,
         "linalg.active_set._CELLS": 200,
         "linalg.active_set._FEWEST_ADDED": 1,
