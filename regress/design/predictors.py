@@ -142,19 +142,23 @@ def _binned(spec: Spec) -> frozenset[str]:
 
 def _nests(spec: Spec, sample: Sample, typical: TypicalValues) -> tuple[Nest, ...]:
     coders: dict[str, Coder] = {}
-    for name, levels in factor_levels(spec, typical).items():
+    factors = factor_levels(spec, typical)
+    for name, levels in factors.items():
         if name in typical.numbers:
             coders[name] = partial(_pair_codes, name, typical.numbers[name].pair[1])
         elif name in typical.levels:
             coders[name] = partial(_column_codes, name, levels)
         else:
             coders[name] = partial(_own_codes, name)
-    names = {
-        key: [key] if key in coders else columns_in(node, spec.bindings)
-        for key, node in spec.terms.variables.items()
-    }
-    terms = [[name for key in term for name in names[key]] for term in spec.terms.terms]
-    return find_nests(coders, terms, sample)
+    reads = {key: columns_in(node, spec.bindings) for key, node in spec.terms.variables.items()}
+    names = {key: key if key in coders or len(read) > 1 else read[0] for key, read in reads.items()}
+    terms = [[names[key] for key in term] for term in spec.terms.terms]
+    return tuple(
+        nest
+        for nest in find_nests(coders, terms, sample)
+        # A missing label tells nothing of which combinations occur.
+        if all(codes.max() < len(factors[name]) for name, codes in zip(*nest, strict=True))
+    )
 
 
 def _own_codes(key: str, rows: Rows) -> Ints:

@@ -40,8 +40,7 @@ def warn_of_absorbed(name: str) -> None:
     )
 
 
-def without_absorbed(estimates: Estimates, name: str) -> Estimates:
-    """Return NaN in place of the parts of an effect that the coefficients give."""
-    if not np.isnan(estimates.values).all():
-        warn_of_absorbed(name)
-    return Estimates(estimates.values * np.nan, estimates.gradients * np.nan)
+def unknown_effects(fit: Fit, name: str, count: int) -> Estimates:
+    """Return NaN for each of some effects of an absorbed predictor, and say why."""
+    warn_of_absorbed(name)
+    return Estimates(np.full(count, np.nan), np.full((fit.solution.rank, count), np.nan))

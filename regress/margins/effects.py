@@ -33,7 +33,7 @@ from regress.inference.covariance import Covariance
 from regress.inference.prediction import limiting_linear
 from regress.linalg.arrays import Floats
 from regress.linalg.blocks import column_sums, times
-from regress.margins.absorption import absorbed_axis, absorbed_slope, without_absorbed
+from regress.margins.absorption import absorbed_axis, absorbed_slope, unknown_effects
 from regress.margins.axes import (
     Axis,
     known_predictor,
@@ -87,16 +87,15 @@ def average_effects(covariance: Covariance, predictor: Any, level: float) -> Fin
     with fit.sample.steady(), progress("average effects", len(names)) as advance:
         for name in names:
             if (axis := _levels(fit, name)) is None:
-                part, absorbed = _average_slope(fit, name), absorbed_slope(fit, name)
+                parts.append(_average_slope(fit, name))
                 labels.append(name)
             else:
                 base = _baseline(fit, axis)
-                part, absorbed = _average_differences(fit, axis, base), absorbed_axis(fit, axis)
+                parts.append(_average_differences(fit, axis, base))
                 own = [written(label) for label in axis.labels]
                 labels += [
                     f"{name}: {label}-{own[base]}" for i, label in enumerate(own) if i != base
                 ]
-            parts.append(without_absorbed(part, name) if absorbed else part)
             notes += _cautions(fit, name, axis)
             advance(1)
     values = np.concatenate([np.empty(0), *(part.values for part in parts)])
@@ -174,6 +173,8 @@ def _is_same_in_all_rows(fit: Fit, axis: Axis) -> bool:
 
 
 def _average_slope(fit: Fit, name: str) -> Estimates:
+    if absorbed_slope(fit, name):
+        return unknown_effects(fit, name, 1)
     if is_straight(fit, name) and _is_same_in_all_rows(fit, _bare_axis(name)):
         return grid_slopes(slope_grid(fit, name, [], straight=True), name, straight=True)
     spread = spread_of(fit, name)
@@ -182,6 +183,8 @@ def _average_slope(fit: Fit, name: str) -> Estimates:
 
 
 def _average_differences(fit: Fit, axis: Axis, base: int) -> Estimates:
+    if absorbed_axis(fit, axis):
+        return unknown_effects(fit, axis.name, axis.size - 1)
     if _is_same_in_all_rows(fit, axis):
         offsets = [
             node for node in fit.spec.terms.offsets if node in readers_of(fit.spec, axis.name)

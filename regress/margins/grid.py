@@ -21,6 +21,7 @@ from regress.design.layout import Layout, Part, TermColumns
 from regress.design.learning import LOGICAL_LEVELS
 from regress.design.matrix import ModelMatrix
 from regress.design.predictors import label_columns, own_factors
+from regress.design.rows import Rows
 from regress.design.sample import replay
 from regress.design.spec import Request
 from regress.errors import DataError, listing
@@ -221,15 +222,7 @@ class Grid:
         pairs = [*((axis, first) for axis in self.fixed), *zip(axes, places, strict=True)]
         read = columns_read(nodes, spec.bindings)
         columns = {a.name: a.column.take(at) for a, at in pairs if a.column and a.name in read}
-        variables = FrozenDict({node.key: node for node in nodes if node not in offsets})
-        request = Request(
-            replace(spec.terms, response=None, unused=(), variables=variables, offsets=(*offsets,))
-        )
-        data = Dataset.of(columns, pd.RangeIndex(n))
-        rows = replay(spec, request, Evaluator(data, spec.bindings, "new"), quiet=True)
-        if rows.n < n:
-            missing = listing(list(rows.tally.missing))
-            raise DataError(f"{missing} is undefined at some of these values.")
+        rows = self._evaluate(nodes, offsets, Dataset.of(columns, pd.RangeIndex(n)))
         codes = {axis.key: at for axis, at in pairs if axis.key}
         means = {axis.key: first for axis in self.averaged if axis.key and axis.key not in codes}
         terms = [
@@ -240,6 +233,22 @@ class Grid:
         shares = equal_shares(cells, places[len(self.shown) :])
         values = {**rows.values, **codes, **means}
         return _Block(terms, offsets, columns, values, rows.offset, starts, shares)
+
+    def _evaluate(self, nodes: Sequence[Node], offsets: Sequence[Node], data: Dataset) -> Rows:
+        spec, typical = self.fit.spec, self.fit.typical
+        variables = FrozenDict({node.key: node for node in nodes if node not in offsets})
+        terms = replace(
+            spec.terms, response=None, unused=(), variables=variables, offsets=tuple(offsets)
+        )
+        binned = typical and not typical.binned.isdisjoint(variables)  # a mean's bin may be empty
+        request = Request(terms, unseen="nan" if binned else "error")
+        rows = replay(spec, request, Evaluator(data, spec.bindings, "new"), quiet=True)
+        if rows.n < data.n:
+            raise DataError(
+                f"{listing(list(rows.tally.missing))} is undefined at some of these values, or "
+                "has a level there that no row has. Choose others with at=."
+            )
+        return rows
 
     def _cell_numbers(self, places: Sequence[Ints]) -> Ints:
         if not self.shown:

@@ -21,8 +21,8 @@ from regress.margins.means import Question
 from regress.margins.multiplicity import ADJUSTMENTS, adjusted
 from regress.margins.scales import ratios_of, scale_notes
 from regress.margins.tables import noted
-from regress.margins.tangents import readers_of
 from regress.options import one_of
+from regress.transforms.bindings import columns_in
 
 _MOST_LEVELS = 1000
 _MOST_PAIRS = 1_000_000
@@ -100,8 +100,8 @@ def _grid(fit: Fit, question: Question) -> Grid:
         _refuse_count(cells, groups * math.comb(cells, 2))
     related = [nesting.axis(each, question.chosen) for each in nesting.relatives(question.factors)]
     moving = [*question.factors, *related]
-    readers = {node for name in columns_of(fit, moving) for node in readers_of(spec, name)}
-    offsets = [node for node in spec.terms.offsets if node in readers]
+    columns = columns_of(fit, moving)
+    offsets = [node for node in spec.terms.offsets if columns & {*columns_in(node, spec.bindings)}]
     return Grid(fit, question.shown, question.chosen, terms_reading(fit, moving), offsets)
 
 

@@ -9,7 +9,7 @@ from regress.estimators.links import IDENTITY
 from regress.findings import Findings
 from regress.inference.combinations import Estimates, combine
 from regress.inference.covariance import Covariance
-from regress.margins.absorption import absorbed_slope, without_absorbed
+from regress.margins.absorption import absorbed_slope, unknown_effects
 from regress.margins.axes import (
     Axis,
     chosen_axes,
@@ -37,9 +37,10 @@ def slopes_at(covariance: Covariance, name: str, at: object, level: float) -> Fi
     else:
         fit.need("mean", "a slope on the response's scale")
         grid = Grid(fit, shown, chosen)
-    slopes = grid_slopes(grid, name, straight)
     if absorbed_slope(fit, name):
-        slopes = without_absorbed(slopes, name)
+        slopes = unknown_effects(fit, name, grid.size)
+    else:
+        slopes = grid_slopes(grid, name, straight)
     index = grid.index if shown else pd.Index([name])
     notes = [] if fit.link is IDENTITY else grid.notes()
     notes += scale_notes(fit) or ["On the response's scale."] * (fit.link is not IDENTITY)

@@ -74,3 +74,12 @@ def test_effects_within_levels_are_those_of_dummies(terms, call):
 def test_an_indicator_made_of_absorbed_columns_has_its_effect():
     fit = rg.lm("y ~ I(year >= start) | firm + year", DATA)
     assert fit.pairwise("I(year >= start)")["diff"].iloc[0] == pytest.approx(fit.coef.iloc[0])
+
+
+def test_an_event_study_with_units_that_are_never_treated():
+    data = DATA.assign(rel=(DATA.year - DATA.start).where(DATA.treat == 1))
+    fit = rg.lm("y ~ i(rel, treat, ref = -1) | firm + year", data)
+    with pytest.warns(rg.RegressWarning, match="hold part of the effect of treat"):
+        effects = fit.average_effects()["Estimate"]
+    assert_allclose(effects, [*fit.coef * data.treat.mean(), np.nan])
+    assert len(rg.lm("y ~ i(rel, treat, ref = -1)", data).means("treat")) == 2

@@ -99,3 +99,12 @@ def test_a_grid_that_is_too_large_is_refused():
         fit.means(list("xzu"), at=at)
     with pytest.raises(rg.RegressError, match="too many"):
         fit.slopes("x", at=at)
+
+
+def test_a_mean_in_an_empty_bin_is_explained():
+    fit = rg.lm("y ~ g + cut(gap, c(0, 10, 90, 200))", DATA.assign(gap=DATA.z + DATA.k % 2 * 100))
+    with pytest.raises(rg.RegressError, match=r"cut\(gap.*Choose others with at="):
+        fit.means("g")
+    assert_allclose(
+        fit.means("g", at={"gap": 5})["Estimate"], fit.predict({"g": list("abc"), "gap": 5})
+    )
