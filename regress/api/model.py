@@ -74,8 +74,12 @@ class Model(Printout):
 
         The first factor's include the constant, and each later one's start from zero.
         """
-        absorbed = self._fit.absorbed
-        return absorbed.by_label(self._fit.spec.absorption, self._fit.solution) if absorbed else {}
+        fit, absorbed = self._fit, self._fit.absorbed
+        return (
+            absorbed.by_label(fit.spec.absorption, fit.solution, fit.estimability)
+            if absorbed
+            else {}
+        )
 
     @property
     def nobs(self) -> int:

@@ -41,13 +41,24 @@ class Absorbed(NamedTuple):
         parts = zip(self.probes or none, self.connections.probe() or none, strict=True)
         return estimability_of(solution, tally)._replace(by_level=[(a + b)[None] for a, b in parts])
 
-    def by_label(self, absorption: Absorption, solution: Solution) -> dict[str, pd.Series]:
+    def by_label(
+        self, absorption: Absorption, solution: Solution, estimability: Estimability | None
+    ) -> dict[str, pd.Series]:
         """Return the effects to add to X b, on their levels in order."""
         levels = [each.levels[: each.size] for each in absorption.groupings]
         orders = [_in_order(each) for each in levels]
-        first, *others = self.effects
-        constant = self.shift @ solution.residual_vector()
-        effects = self.connections.anchored([first + constant, *others], orders)
+
+        def anchored(effects: Sequence[Floats], vector: Floats) -> list[Floats]:
+            first, *others = effects
+            return self.connections.anchored([first - self.shift @ vector, *others], orders)
+
+        effects = anchored(self.effects, -solution.residual_vector())
+        if estimability is not None and len(probes := estimability.probes.T) > 1:  # it is separated
+            moves = [
+                anchored([each[k] for each in estimability.by_level], probes[k]) for k in (1, 2)
+            ]
+            for values, *own in zip(effects, *moves, strict=True):
+                values += estimability.verdicts(np.column_stack([0 * values, *own]))
         return {
             each.label: pd.Series(values[order], index[order], name=each.label)
             for each, values, index, order in zip(

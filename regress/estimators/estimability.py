@@ -13,7 +13,8 @@ from regress.linalg.arrays import Floats, column_norms
 from regress.linalg.blocks import times
 from regress.linalg.solution import Solution
 
-_BEYOND_ROUNDING = 2  # the largest weight in a probe's mixture
+BEYOND_ROUNDING = 2  # the largest weight in a probe's mixture
+_TIE = 1e-9  # where the direction gives no sign, rounding must not choose one
 
 
 class Estimability(NamedTuple):
@@ -41,10 +42,10 @@ class Estimability(NamedTuple):
         """
         verdicts = np.zeros(len(probed))
         if probed.shape[1] > 1:
-            runs_off = np.abs(probed[:, 1]) > _BEYOND_ROUNDING
-            verdicts[runs_off] = np.copysign(np.inf, probed[runs_off, 2])
+            runs_off = (np.abs(probed[:, 1:]) > BEYOND_ROUNDING).any(axis=1)
+            verdicts[runs_off] = np.where(probed[runs_off, 2] < -_TIE, -np.inf, np.inf)
         if not conventional:
-            verdicts[np.abs(probed[:, 0]) > _BEYOND_ROUNDING] = np.nan
+            verdicts[np.abs(probed[:, 0]) > BEYOND_ROUNDING] = np.nan
         return verdicts
 
 

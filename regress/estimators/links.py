@@ -2,12 +2,16 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import special
 
 from regress.linalg.arrays import Floats
+
+# The log of a chance that is too small for a double, with its first two derivatives.
+Tail = Callable[[Floats], tuple[Any, Any, Any]]
 
 
 class Link(NamedTuple):
@@ -22,6 +26,7 @@ class Link(NamedTuple):
     complement: Callable[[Floats], Floats] | None = None  # one less the mean, if that loses digits
     # A row at a limit has a working residual of at least twice this, short of underflow.
     still: float = 0.5
+    tails: tuple[Tail, ...] = ()  # where the mean underflows, and then where its complement does
 
     def mean(self, eta: Floats) -> Floats:
         """Return the inverse link of any predictor, infinite or out of range too."""
@@ -73,6 +78,24 @@ def _gumbel_density(eta: Floats) -> Floats:
     return np.exp(capped - np.exp(capped))
 
 
+def _exponential_tail(eta: Floats) -> tuple[Any, Any, Any]:
+    return eta, 1.0, 0.0
+
+
+def _normal_tail(eta: Floats) -> tuple[Any, Any, Any]:
+    mills = math.sqrt(2 / math.pi) / special.erfcx(eta / -math.sqrt(2))
+    return special.log_ndtr(eta), mills, -1 + eta**-2
+
+
+def _gumbel_tail(eta: Floats) -> tuple[Any, Any, Any]:
+    return (-np.exp(eta),) * 3
+
+
+def _mirrored(tail: Tail, eta: Floats) -> tuple[Any, Any, Any]:
+    log, slope, bend = tail(-eta)
+    return log, -slope, bend
+
+
 def _positive(eta: Floats) -> Floats:
     return np.where(eta >= 0, eta, np.nan)
 
@@ -81,7 +104,15 @@ LINKS = {
     link.name: link
     for link in (
         IDENTITY,
-        Link("log", np.log, np.exp, lambda _, mu: mu, lambda _, mu: mu, (0, math.inf)),
+        Link(
+            "log",
+            np.log,
+            np.exp,
+            lambda _, mu: mu,
+            lambda _, mu: mu,
+            (0, math.inf),
+            tails=(_exponential_tail,),
+        ),
         Link(
             "logit",
             lambda mu: np.log(mu / (1 - mu)),
@@ -90,6 +121,7 @@ LINKS = {
             lambda _, mu: mu * (1 - mu) * (1 - 2 * mu),
             (0, 1),
             lambda eta: _logistic(-eta),
+            tails=(_exponential_tail, partial(_mirrored, _exponential_tail)),
         ),
         Link(
             "probit",
@@ -100,6 +132,7 @@ LINKS = {
             (0, 1),
             lambda eta: special.ndtr(-eta),
             0.03,
+            (_normal_tail, partial(_mirrored, _normal_tail)),
         ),
         Link(
             "cloglog",
@@ -110,6 +143,7 @@ LINKS = {
             (0, 1),
             lambda eta: np.exp(-np.exp(np.minimum(eta, 700))),
             0.005,
+            (_exponential_tail, _gumbel_tail),
         ),
         Link(
             "cauchit",

@@ -170,6 +170,11 @@ class Solution:
             factor[0] += factor[0, 0] * self.shift
         return factor
 
+    def with_rows(self, rows: Floats) -> "Solution":
+        """Return the solution with some more rows of [X, y] - shift, such as a penalty's."""
+        factor = triangle_of(np.vstack([self.augmented(), rows]))
+        return from_triangle(factor, self.shift, self.noise, self.intercept)
+
     def regress(
         self,
         on: NDArray[Any],

@@ -44,7 +44,6 @@ THRESHOLDS = {
         "estimators.glm.iteration._SHARE": 5,
         "estimators.glm.iteration._ROWS_PER_COLUMN": 1,
     },
-    "pools of rows for separation": {"estimators.glm.separation._FEWEST_POOLED": 1},
     "candidates one by one": {"selection.candidates._FEW_COLUMNS": 0},
     "sealed data": {
         "data.dataset.MOST_COPIED_CELLS": 0,

@@ -7,9 +7,10 @@ import numpy as np
 
 from regress.design.layout import Layout
 from regress.design.rows import Rows
-from regress.design.sample import Sample
+from regress.design.sample import Sample, View
 from regress.design.solving import products_by_group, solution_within
 from regress.design.spec import Spec
+from regress.errors import DataError
 from regress.estimators.glm.families import Family, Working
 from regress.estimators.glm.objective import Objective
 from regress.estimators.glm.passes import Evaluation, Gather, Part
@@ -22,29 +23,29 @@ _MOST_LOSS = 1e7  # a step need not be exact, since the next one mends it
 
 
 class _Equations:
-    """The sums of one pass, and the point at which it was made."""
+    """The sums of one pass, and the view of the rows that gave them."""
 
     def __init__(
-        self, objective: "AbsorbingObjective", products: GroupProducts, point: Floats | None
+        self, objective: "AbsorbingObjective", products: GroupProducts, view: View
     ) -> None:
-        self._objective, self._products, self._point = objective, products, point
+        self._objective, self._products, self._view = objective, products, view
 
     @cached_property
-    def sweep(self) -> Sweep:
-        """The effects on the columns and the working residuals, about the objective's shift."""
+    def _sweep(self) -> Sweep:
         objective = self._objective
         sweep = sweep_of(self._products, objective.connections)
         objective.connections = sweep.connections
         if objective.shift is None:
             objective.shift = np.append(sweep.shift[:-1], 0)
-        return sweep.about(objective.shift)
+        return sweep
 
-    def solution(self, rough: bool) -> Solution:
-        """Return the regression of the working residuals."""
-        objective, sweep = self._objective, self.sweep
-        working = objective.sample.through(partial(_working_rows, objective, self._point))
-        options = (_MOST_LOSS,) * rough
-        return solution_within(objective.spec, objective.layout, working, sweep, *options)
+    def solved(self, point: Floats | None, rough: bool) -> tuple[Solution, Sweep]:
+        """Return the regression, and the effects on each column about the objective's shift."""
+        objective, sweep = self._objective, self._sweep
+        sample, options = objective.sample.through(self._view), (_MOST_LOSS,) * rough
+        solution = solution_within(objective.spec, objective.layout, sample, sweep, *options)
+        assert objective.shift is not None
+        return objective._penalized(solution, point), sweep.about(objective.shift)
 
 
 class AbsorbingObjective(Objective):
@@ -82,7 +83,8 @@ class AbsorbingObjective(Objective):
         found = self.sample.fold(task, Evaluation.merge)
         if found.equations is None or not math.isfinite(found.deviance):
             return found
-        return found._replace(equations=_Equations(self, found.equations, point))
+        view = partial(_working_rows, self, self.family, point)
+        return found._replace(equations=_Equations(self, found.equations, view))
 
     def origin(self, mean: float) -> Floats:
         point = self.shifted(np.zeros(len(self.layout.names)))
@@ -100,9 +102,18 @@ class AbsorbingObjective(Objective):
         assert self._sweep is not None
         return _lifted(self._sweep, vector, whole)
 
+    def regression(self, view: View, point: Floats | None = None) -> tuple[Solution, Sweep | None]:
+        task = partial(products_by_group, self.layout)
+        products = self.sample.through(view).fold(task, GroupProducts.merge)
+        return _Equations(self, products, view).solved(point, rough=False)
+
+    def point_of(self, solution: Solution, sweep: Sweep | None) -> Floats:
+        assert sweep is not None
+        return _lifted(sweep, solution.padded(solution.coefficients, extra=1), True)
+
     def solution(self, here: Evaluation, point: Floats | None) -> tuple[Solution, Sweep | None]:
         equations: _Equations = here.equations
-        solution, sweep = equations.solution(rough=False), equations.sweep
+        solution, sweep = equations.solved(point, rough=False)
         if point is None:
             return solution, sweep
         # The working response is the residuals plus the point's predictor.
@@ -116,12 +127,19 @@ class AbsorbingObjective(Objective):
         solved = from_triangle(triangle, solution.shift, solution.noise, False)
         return solved, sweep._replace(effects=effects)
 
-    def _solve(self, here: Evaluation, held: Floats | None) -> tuple[Floats, float, Floats] | None:
+    def _solve(
+        self, here: Evaluation, point: Floats | None, held: Floats | None
+    ) -> tuple[Floats, float, Floats] | None:
         equations: _Equations = here.equations
-        solution, sweep = equations.solution(rough=True), equations.sweep
+        try:
+            solution, sweep = equations.solved(point, rough=True)
+        except DataError:
+            if self._rank is None:
+                raise
+            return None  # earlier weights were solved for, so these have all but vanished somewhere
         self._rank = solution.rank if self._rank is None else self._rank
         self.lost_rank = solution.rank < self._rank
-        change = _lifted(sweep, solution.padded(solution.coefficients, extra=1), True)
+        change = self.point_of(solution, sweep)
         decrement = solution.effects @ solution.effects + sweep.between
         reply = change
         if held is not None:
@@ -156,10 +174,10 @@ def _evaluate(
     return Evaluation(deviance, products, *moved)
 
 
-def _working_rows(objective: Objective, point: Floats | None, rows: Rows) -> Rows:
+def _working_rows(objective: Objective, family: Family, point: Floats | None, rows: Rows) -> Rows:
     with np.errstate(all="ignore"):
         eta = None if point is None else objective.linear(point, rows)
-        return _regressing(rows, Part(rows).working(objective.family, eta))
+        return _regressing(rows, Part(rows).working(family, eta))
 
 
 def _regressing(rows: Rows, working: Working) -> Rows:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from regress.design.build import Design
-from regress.design.layout import Layout
+from regress.design.layout import TO_ABSORB, Layout
 from regress.design.rows import Rows
 from regress.design.spec import Request
 from regress.errors import DataError, RegressError, counted, listing, warn
@@ -19,13 +19,13 @@ from regress.estimators.absorbed import Absorbed
 from regress.estimators.estimability import Estimability
 from regress.estimators.fit import Estimator, Fit
 from regress.estimators.glm.absorbing import objective_of
-from regress.estimators.glm.drift import find_drift
 from regress.estimators.glm.families import Binomial, Family, NegativeBinomial, Seen, family_named
 from regress.estimators.glm.fit import GeneralizedFit, GeneralizedPredictor
-from regress.estimators.glm.iteration import Control, Optimum, is_moving, minimize
+from regress.estimators.glm.iteration import Control, Optimum, minimize
+from regress.estimators.glm.limit import limit_of
 from regress.estimators.glm.objective import Objective
 from regress.estimators.glm.profile import profile_intervals
-from regress.estimators.glm.separation import Separation, find_separation
+from regress.estimators.glm.separation import Separation
 from regress.estimators.glm.submodels import RefittedSubmodels
 from regress.estimators.glm.theta import with_theta
 from regress.estimators.measures import Measures
@@ -33,6 +33,9 @@ from regress.estimators.submodels import Submodels
 from regress.linalg.arrays import Floats, Ints
 
 _EDGE = 1e-6
+_MOST_COLUMNS = 3_000  # each iteration costs the cube of their number
+_MANY_COLUMNS, _FEW_ROWS_EACH = 1_000, 10  # an identifier, which separates and so takes many more
+_SHORT_PANEL = 20  # trials for each absorbed effect; the bias is about one part in so many
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,11 +65,10 @@ class Generalized(Estimator):
     def solve(self, design: Design) -> Fit:
         spec, sample = design
         seen = sample.fold(self.family.look, Seen.merge)
+        _refuse_too_wide(spec.layout, sample.tally.weighted_rows)
         objective = objective_of(spec, spec.layout, sample, self.family.having(seen))
         optimum = minimize(objective, seen.mean, self.control, self._start(spec.layout))
-        separation = None
-        if is_moving(objective, optimum.reach if optimum else math.inf):
-            objective, optimum, separation = self._in_the_limit(objective, optimum)
+        objective, optimum, separation = limit_of(objective, optimum, self.control)
         theta_error = math.nan
         if optimum and isinstance(self.family, NegativeBinomial):
             optimum, theta_error = with_theta(objective, optimum, self.control)
@@ -83,6 +85,7 @@ class Generalized(Estimator):
 
     def submodels(self, design: Design, layout: Layout, fit: Fit | None = None) -> Submodels:
         design.sample.need_passes("refitting a glm without some terms")
+        _refuse_too_wide(layout, design.sample.tally.weighted_rows)
         if isinstance(fit, GeneralizedFit):
             known = None if fit.separation else np.nan_to_num(fit.coefficients)
             return RefittedSubmodels(
@@ -178,29 +181,6 @@ class Generalized(Estimator):
             return None
         raise RegressError(f"start must have a number for each of {listing(layout.names)}.")
 
-    def _in_the_limit(
-        self, objective: Objective, guide: Optimum | None
-    ) -> tuple[Objective, Optimum | None, Separation | None]:
-        """Fit the rows that are not separated, which is where the likelihood tends."""
-        control = self.control._replace(tol=self.control.tol / 1e3, until_still=True)
-        for each in (guide, None) if guide else (None,):
-            if not objective.layout.absorbs:
-                separation = find_separation(objective, each)
-            elif each is None:
-                break
-            else:
-                optimum, separation = find_drift(objective, each, self.control)
-                if separation is None:
-                    return objective, optimum, None
-                control = control._replace(until_still=False)  # some effects may drift on
-            rest = objective.sample
-            if separation is not None:
-                rest = rest.through(partial(separation.others, objective.layout))
-            remaining, seen = objective.on(rest), rest.fold(objective.family.look, Seen.merge)
-            if optimum := minimize(remaining, seen.mean, control):
-                return remaining, optimum, separation
-        return objective, None, None
-
     def _fitted(
         self,
         design: Design,
@@ -243,6 +223,17 @@ def separation_note(fit: GeneralizedFit) -> str:
     )
 
 
+def _refuse_too_wide(layout: Layout, rows: int) -> None:
+    width = len(layout.names)
+    if width > min(_MOST_COLUMNS, max(_MANY_COLUMNS, rows / _FEW_ROWS_EACH)):
+        widest = max(layout.terms, key=lambda term: len(term.columns))
+        raise DataError(
+            f"the model has {width:,} columns for {rows:,} rows, and {len(widest.columns):,} are "
+            f"of {widest.label}. A glm takes {_MANY_COLUMNS:,}, or up to {_MOST_COLUMNS:,} with "
+            f"{_FEW_ROWS_EACH} rows for each. Leave out any column that names the rows. {TO_ABSORB}"
+        )
+
+
 def _warn(fit: GeneralizedFit) -> None:
     if fit.separation:
         warn(f"{separation_note(fit)}. For tests and intervals, use drop1() and confint().")
@@ -253,6 +244,18 @@ def _warn(fit: GeneralizedFit) -> None:
         warn(
             f"the {fit.link.name} link puts some fitted values on the edge of their range, where "
             f'the standard errors do not apply. Try link="{fit.distribution.links[0]}".'
+        )
+    trials = fit.nobs if fit.seen.binary or not fit.seen.whole else max(fit.seen.weight, fit.nobs)
+    if (
+        isinstance(fit.distribution, Binomial)
+        and fit.layout.names
+        and fit.absorbed_rank > 1
+        and (each := trials / fit.absorbed_rank) < _SHORT_PANEL
+    ):
+        warn(
+            f"the panel is short, with {each:.1f} trials for each absorbed effect, so the "
+            "coefficients are biased away from zero, however many levels there are (the incidental "
+            "parameters problem). With two for each they double. lm() has no such bias."
         )
     if not fit.seen.whole and not fit.distribution.is_quasi:
         if fit.family == "binomial":

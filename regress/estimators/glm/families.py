@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -16,6 +17,7 @@ from regress.numerals import format_number
 from regress.options import one_of
 
 _TINY = 1e-200  # keeps a variance from underflowing, and a Pearson residual's square finite
+_LOG_TINY = math.log(_TINY)
 _UNBOUNDED = ("identity", "log", "inverse", "sqrt", "1/mu^2")
 
 
@@ -60,6 +62,8 @@ class Family(ABC):
     link: Link
     binary: bool = False  # the response is known to be only 0 and 1, which allows shortcuts
     theta: float | None = None  # of the negative binomial
+    observed: bool = False  # whether a step is to use the observed information, as Newton's does
+    least_root: float = 0.0  # of a row's weight in a step
 
     links: ClassVar[tuple[str, ...]]  # the first is the default
     of_counts: ClassVar[bool] = False
@@ -89,6 +93,12 @@ class Family(ABC):
     def is_least_squares(self) -> bool:
         """Whether the deviance is the squared distance of the response from the predictor."""
         return False
+
+    @property
+    def gains_by_newton(self) -> bool:
+        """Whether Newton's step may be better than the scoring step that is now taken."""
+        canonical = self.link.name == self.links[0] and self.theta is None
+        return not (canonical or self.observed or self.has_edge)
 
     @property
     def title(self) -> str:
@@ -134,6 +144,15 @@ class Family(ABC):
         deviance = self.deviance(y, mu) + 0 * spread
         return Working(self.link.slope(eta, mu) / spread, (y - mu) / spread, deviance)
 
+    def for_step(self, y: Floats, eta: Floats) -> Working:
+        """Return `working` with the weights that a step is to use. The scores stay the same."""
+        if not (self.observed or self.least_root):
+            return self.working(y, eta)
+        root, pearson, deviance = self.working(y, eta)
+        weights = np.fmax(self.information(y, eta), root**2 / 100) if self.observed else root**2
+        own = np.maximum(np.sqrt(weights), self.least_root)
+        return Working(own, pearson * (root / np.where(own, own, 1)), deviance)
+
     def score(self, y: Floats, eta: Floats) -> Floats:
         """Return minus half the derivative of each row's deviance by its predictor.
 
@@ -178,6 +197,10 @@ class Family(ABC):
         if weights is None:
             return Seen(whole, binary, rows.n, float(y.sum()))
         return Seen(whole, binary, float(weights.sum()), float(np.einsum("i,i->", weights, y)))
+
+    def with_least_weight(self) -> Self:
+        """Return the family whose steps never lose sight of a row."""
+        return replace(self, least_root=1e-7)
 
     def having(self, seen: Seen) -> Self:
         """Return the family for a response that has been looked at."""
@@ -233,7 +256,7 @@ class Gamma(Family):
 
     def deviance(self, y: Floats, mu: Floats) -> Floats:
         excess = (y - mu) / mu
-        return 2 * (excess - np.where(excess > -0.5, np.log1p(excess), np.log(y / mu)))
+        return 2 * (excess - _log(y / mu, excess))
 
     def loglik(self, rows: Rows, eta: Floats, scale: float) -> float:
         shape, ratio = np.divide(1, scale), rows.y / self.mean(eta)
@@ -295,13 +318,25 @@ class Poisson(Family):
         return 2 * (_log_ratio(y, mu) - (y - mu))
 
     def loglik(self, rows: Rows, eta: Floats, scale: float) -> float:
+        return self._loglik(rows, eta) if _is_whole(rows.y) else -math.inf
+
+    def _loglik(self, rows: Rows, eta: Floats) -> float:
         y, mu = rows.y, self.mean(eta)
-        return _total(y * np.log(mu) - mu - _log_factorials(y), rows) if _is_whole(y) else -math.inf
+        return _total(y * (np.log(mu) - self._below_floor(y, eta)) - mu - _log_factorials(y), rows)
+
+    def _below_floor(self, y: Floats, eta: Floats) -> Floats:
+        """Return by how much the log of each count's mean is less than `mean` says."""
+        return np.where((y > 0) & (eta < _LOG_TINY) & (self.link.name == "log"), _LOG_TINY - eta, 0)
 
     def working(self, y: Floats, eta: Floats) -> Working:
-        if self.link.name != "log" or self.theta is not None:
+        if self.link.name != "log":
             return super().working(y, eta)
-        mu = self.mean(eta)  # the usual case, in few passes over the rows
+        if eta.min(initial=0) < _LOG_TINY:  # the mean has a floor, but the deviance has no ceiling
+            found = self.working(y, np.maximum(eta, _LOG_TINY))
+            return found._replace(deviance=found.deviance + 2 * y * self._below_floor(y, eta))
+        if self.theta is not None:
+            return super().working(y, eta)
+        mu = np.exp(eta)  # the usual case, in few passes over the rows
         root, pearson, deviance = np.sqrt(mu), y - mu, _log_ratio(y, mu)
         deviance -= pearson
         deviance += deviance
@@ -322,14 +357,20 @@ class NegativeBinomial(Poisson):
     def deviance(self, y: Floats, mu: Floats) -> Floats:
         if (theta := self.theta) is None or theta == math.inf:
             return super().deviance(y, mu)
-        return 2 * (_log_ratio(y, mu) - (y + theta) * np.log1p((y - mu) / (mu + theta)))
+        # y log(y / mu) - (y + theta) log((y + theta) / (mu + theta)), with no cancelling of the two
+        excess, total = y - mu, y + theta
+        first = _log(
+            np.maximum(y, 1e-100) / mu * ((mu + theta) / total), excess / mu * theta / total
+        )
+        return 2 * (y * first - theta * _log(total / (mu + theta), excess / (mu + theta)))
 
     def loglik(self, rows: Rows, eta: Floats, scale: float) -> float:
         y, mu, theta = rows.y, self.mean(eta), self.theta or math.inf
         if theta == math.inf:
-            return _total(y * np.log(mu) - mu - _log_factorials(y), rows)
+            return self._loglik(rows, eta)
         ways = -special.betaln(theta, y + 1) - np.log(theta + y)
-        return _total(ways + y * np.log(mu / (mu + theta)) - theta * np.log1p(mu / theta), rows)
+        lost = y * (np.log1p(theta / mu) + self._below_floor(y, eta))
+        return _total(ways - lost - theta * np.log1p(mu / theta), rows)
 
 
 class Binomial(Family):
@@ -360,7 +401,10 @@ class Binomial(Family):
             return score
         mu, rest = self._chances(eta)
         slope = self.link.slope(eta, mu)
-        return y * (slope / mu) - (1 - y) * (slope / rest)
+        score = y * (slope / mu) - (1 - y) * (slope / rest)
+        for at, share, (_, own, _) in self._tails(y, eta, mu, rest):
+            score[at] = share * own
+        return score
 
     def information(self, y: Floats, eta: Floats) -> Floats:
         if self.link.name == "logit":
@@ -368,7 +412,10 @@ class Binomial(Family):
             return odds / (1 + odds) ** 2
         mu, rest = self._chances(eta)  # 1 - mu would be zero long before the chance of failure is
         slope, bend = self.link.slope(eta, mu), self.link.curvature(eta, mu)
-        return y * ((slope / mu) ** 2 - bend / mu) + (1 - y) * ((slope / rest) ** 2 + bend / rest)
+        found = y * ((slope / mu) ** 2 - bend / mu) + (1 - y) * ((slope / rest) ** 2 + bend / rest)
+        for at, share, (_, _, own) in self._tails(y, eta, mu, rest):
+            found[at] = -share * own
+        return found
 
     def deviance(self, y: Floats, mu: Floats) -> Floats:
         return 2 * (special.rel_entr(y, mu) + special.rel_entr(1 - y, 1 - mu))
@@ -380,10 +427,10 @@ class Binomial(Family):
         counts = weights if rows.trials is None else rows.trials
         trials, hits = np.round(counts), np.round(counts * rows.y)  # as R does with any fractions
         ways = _log_factorials(trials) - _log_factorials(hits) - _log_factorials(trials - hits)
-        mu, rest = self._chances(eta)
-        return float(
-            (weights / counts) @ (ways + hits * np.log(mu) + (trials - hits) * np.log(rest))
-        )
+        shares = hits / np.maximum(trials, 1)
+        best = special.xlogy(hits, shares) + special.xlogy(trials - hits, 1 - shares)
+        lost = trials * self.working(shares, eta).deviance / 2
+        return float((weights / counts) @ (ways + best - lost))
 
     def working(self, y: Floats, eta: Floats) -> Working:
         if self.binary and self.link.name == "logit":
@@ -391,9 +438,11 @@ class Binomial(Family):
         mu, rest = self._chances(eta)
         spread, missed = np.sqrt(mu * rest), 1 - y
         deviance = 2 * (_log_ratio(y, mu) + _log_ratio(missed, rest))
-        return Working(
-            self.link.slope(eta, mu) / spread, (y * rest - missed * mu) / spread, deviance
-        )
+        root, pearson = self.link.slope(eta, mu) / spread, (y * rest - missed * mu) / spread
+        for at, share, (log, slope, _) in self._tails(y, eta, mu, rest):
+            deviance[at] += 2 * share * (_LOG_TINY - log)
+            root[at], pearson[at] = _TINY**0.5, share * slope / _TINY**0.5
+        return Working(root, pearson, deviance)
 
     def sides(self, y: Floats) -> Floats:
         return super().sides(y) * (self.link.limits[0] == 0)
@@ -403,6 +452,14 @@ class Binomial(Family):
         if rows.weights is None:
             return seen
         return seen._replace(whole=_is_whole(rows.y * rows.weights, 1e-3))
+
+    def _tails(self, y: Floats, eta: Floats, mu: Floats, rest: Floats) -> Iterator[tuple[Any, ...]]:
+        """Yield the rows whose outcome had a chance below the floor, its share and its tail."""
+        for failure, (chance, tail) in enumerate(zip((mu, rest), self.link.tails, strict=False)):
+            if chance.min(initial=1) <= _TINY:
+                share = np.broadcast_to(1 - y if failure else y, eta.shape)
+                at = (chance <= _TINY) & (share > 0)
+                yield at, share[at], tail(eta[at])
 
     def _chances(self, eta: Floats) -> tuple[Floats, Floats]:
         """Return the chances of success and of failure, each with all its digits."""
@@ -436,13 +493,19 @@ def _logistic_working(y: Floats, eta: Floats) -> Working:
     """With h² the odds against what happened, all three follow from one exponential."""
     against = 0.5 - y
     h = against * eta
-    np.exp(np.minimum(h, 230, out=h), out=h)
+    beyond = np.maximum(h - 230, 0) if h.max(initial=0) > 230 else None  # its square would overflow
+    np.exp(h if beyond is None else np.minimum(h, 230), out=h)
     total = h * h
     total += 1
     root, deviance = h / total, np.log(total, out=total)
-    deviance += deviance
+    deviance += deviance if beyond is None else deviance + 4 * beyond
     against *= -2
     return Working(root, np.multiply(h, against, out=h), deviance)
+
+
+def _log(ratio: Floats, excess: Floats) -> Floats:
+    """Return the log of a ratio, given also by how much it exceeds one."""
+    return np.where(excess > -0.5, np.log1p(excess), np.log(ratio))
 
 
 def _log_ratio(y: Floats, mu: Floats) -> Floats:

@@ -141,7 +141,7 @@ class GeneralizedFit(Fit):
         """The labels of the terms that have an infinite coefficient."""
         infinite = np.isinf(self.coefficients)
         labels = [term.label for term in self.layout.terms if infinite[term.columns].any()]
-        return labels or [INTERCEPT]
+        return labels or [each.label for each in self.spec.absorption.groupings] or [INTERCEPT]
 
     @cached_property
     def estimability(self) -> Estimability | None:

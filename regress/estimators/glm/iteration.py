@@ -1,6 +1,7 @@
 """Fisher scoring: R's iteration wherever that works, and a cautious one where it does not."""
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ _MOST_HALVINGS = 40
 _MOST_RISES = 2
 _MOST_CHORDS = 4
 _LEAST_TOL = 1e-13  # a deviance has no more digits
+_ROUNDING = 1e-5  # and with huge counts, no more than these
 
 
 class Control(NamedTuple):
@@ -67,10 +69,10 @@ def descend(
     held: Floats | None = None,
 ) -> Optimum | None:
     """Iterate from a point, leaving a combination `held` as it is; None if that fails."""
-    rises, first = 0, here.deviance
+    rises, first, last = 0, here.deviance, math.inf
     if control.tol < _LEAST_TOL:
         control = control._replace(tol=_LEAST_TOL)
-    with progress("iterations", 8) as advance:
+    with progress("iterations", 8) as advance, np.errstate(over="ignore", invalid="ignore"):
         for count in range(1, control.max_iter + 1):
             step = objective.step(here, point, held) if math.isfinite(here.deviance) else None
             if step is None:
@@ -80,12 +82,15 @@ def descend(
                 return Optimum(
                     point + step.change, here.deviance - step.decrement, point, here, step, count
                 )
+            slow, last = control.cautious and step.decrement > max(last / 4, bar), step.decrement
+            if slow and point is not None and objective.family.gains_by_newton:
+                return _by_newton(objective, point, control, held, count)
             if (taken := _take(objective, point, here, step, bar, control.cautious)) is None:
                 return None
             target, there = taken
             if point is not None:
                 first = max(first, here.deviance)
-                if _has_converged(objective, here.deviance, there, first, control):
+                if _has_converged(objective, here.deviance, step, there, first, control):
                     return Optimum(
                         target, there.deviance, point, here, step, count, there.reach, there.pearson
                     )
@@ -94,6 +99,28 @@ def descend(
             point, here = target, objective.at(target) if there.equations is None else there
             advance(1)
     return None
+
+
+def _by_newton(
+    objective: Objective, point: Floats, control: Control, held: Floats | None, done: int
+) -> Optimum | None:
+    """Go on with the observed information, where the expected is a poor guide to it."""
+    fisher = objective.family
+    objective.family = replace(fisher, observed=True)
+    try:
+        more = control._replace(max_iter=control.max_iter - done + 1, tol=min(control.tol, 1e-10))
+        found = descend(objective, point, objective.at(point), more, held)
+    finally:
+        objective.family = fisher
+    if found is None:
+        return None
+    # The standard errors are Fisher's, so the last solve is too.
+    here = objective.at(found.point, found.point)
+    if (step := objective.step(here, found.point, held)) is None:
+        return None
+    reach = objective.at(found.point + step.change, found.point, "nothing").reach
+    count = done + found.iterations - 1
+    return Optimum(found.point, found.deviance, found.point, here, step, count, reach, here.pearson)
 
 
 def _take(
@@ -109,19 +136,23 @@ def _take(
         return step.change, objective.at(step.change)
     before = point if step.decrement < 100 * bar else None
     last = objective.is_held and step.decrement < bar
+    rise = _ROUNDING * abs(here.deviance) if step.decrement < bar / 1e3 else bar / 100
     for halvings in range(_MOST_HALVINGS):
         target = point + step.change / 2**halvings
         there = objective.at(target, before, "nothing" if last else None)
-        if there.deviance < (here.deviance + bar / 100 if cautious else math.inf):
+        if there.deviance < (here.deviance + max(rise, bar / 100) if cautious else math.inf):
             return target, there._replace(reach=there.reach * 2**halvings)
     return None
 
 
 def _has_converged(
-    objective: Objective, old: float, new: Evaluation, first: float, control: Control
+    objective: Objective, old: float, step: Step, new: Evaluation, first: float, control: Control
 ) -> bool:
     change, family = abs(new.deviance - old), objective.family
-    if not (new.reach < math.inf and change < control.tol * (abs(new.deviance) + 0.1)):
+    bar = control.tol * (abs(new.deviance) + 0.1)
+    if step.decrement < bar / 1e3 and change < _ROUNDING * abs(new.deviance):
+        change = min(change, step.decrement)  # with huge counts, the rest is rounding error
+    if not (new.reach < math.inf and change < bar):
         return False
     if is_moving(objective, new.reach):
         return not control.until_still

@@ -9,7 +9,7 @@ import numpy as np
 from regress.design.layout import Layout
 from regress.design.matrix import has_slots
 from regress.design.rows import Rows
-from regress.design.sample import HeldSample, Sample
+from regress.design.sample import HeldSample, Sample, View
 from regress.design.solving import least_squares
 from regress.design.spec import Spec
 from regress.errors import DataError
@@ -38,6 +38,7 @@ class Objective:
 
     def __init__(self, spec: Spec, layout: Layout, sample: Sample, family: Family) -> None:
         self.spec, self.layout, self.family = spec, layout, family
+        self.penalty: Floats | None = None  # rows E, with a last column of zeros: it adds |E b|²
         # In memory, a pass costs only its arithmetic; elsewhere, reading the rows costs more.
         self.is_held = (rows := sample.held) is not None
         self.sample = HeldSample(_no_response(rows)) if rows else sample.through(_no_response)
@@ -96,18 +97,34 @@ class Objective:
         """
         return vector
 
+    def regression(self, view: View, point: Floats | None = None) -> tuple[Solution, Sweep | None]:
+        """Return the least squares of some view of the rows, for a change to a point."""
+        solution = least_squares(self.spec, self.layout, self.sample.through(view), rough=True)
+        return self._penalized(solution, point), None
+
+    def point_of(self, solution: Solution, sweep: Sweep | None) -> Floats:
+        """Return the point whose linear predictor is the fit of a `regression`."""
+        assert self.shift is not None
+        point = solution.padded(solution.shifted_coefficients, extra=1)
+        point[: solution.intercept] += (self.shift - solution.shift) @ point + solution.shift[-1]
+        return point
+
+    def penalty_at(self, point: Floats) -> float:
+        """Return what the penalty adds to the deviance."""
+        return 0.0 if self.penalty is None else float((self._penalty_rows(point)[:, -1] ** 2).sum())
+
     def step(
         self, here: Evaluation, point: Floats | None, held: Floats | None = None
     ) -> Step | None:
         """Return the step from a point, which leaves a combination `held`; None on overflow."""
-        found = self._solve(here, held)
+        found = self._solve(here, point, held)
         if found is None and not self._judged:
             self._find_aliased()
-            found = self._solve(here, held)
+            found = self._solve(here, point, held)
         self._judged = True
         if found is None and isinstance(here.equations, CrossProducts):
             self._gather = "factor"  # the columns are too nearly dependent for their squares
-            found = self._solve(self.at(point), held)
+            found = self._solve(self.at(point), point, held)
         if found is None or held is None:
             return found and Step(*found[:2])
         change, decrement, reply = found
@@ -157,7 +174,19 @@ class Objective:
         assert self.shift is not None
         return linear_at(self.layout, self.shift, point, rows)
 
-    def _solve(self, here: Evaluation, held: Floats | None) -> tuple[Floats, float, Floats] | None:
+    def _penalty_rows(self, point: Floats | None) -> Floats:
+        """Return the penalty as more rows of a least-squares step: [E, -E b]."""
+        assert self.penalty is not None
+        rows = self.penalty.copy()
+        rows[:, -1] = 0 if point is None else -self.penalty @ point[: rows.shape[1]]
+        return rows
+
+    def _penalized(self, solution: Solution, point: Floats | None) -> Solution:
+        return solution if self.penalty is None else solution.with_rows(self._penalty_rows(point))
+
+    def _solve(
+        self, here: Evaluation, point: Floats | None, held: Floats | None
+    ) -> tuple[Floats, float, Floats] | None:
         """Return the step, its decrement, and the unscaled covariance times `held`."""
         width = len(self.layout.names)
         free = slice(width) if self.free is None else self.free

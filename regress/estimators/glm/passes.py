@@ -102,7 +102,7 @@ class Part:
     def working(self, family: Family, eta: Floats | None) -> Working:
         """Linearize about a predictor that lacks its offset; for None, about the first guess."""
         if eta is not None:
-            return family.working(self.y, eta if self.offset is None else eta + self.offset)
+            return family.for_step(self.y, eta if self.offset is None else eta + self.offset)
         guess = family.link.of(family.start(self.y, 1.0 if self.trials is None else self.trials))
         root, pearson, deviance = family.working(self.y, guess)
         # No coefficients give this predictor yet, so all of it is left for the step to fit.

@@ -10,7 +10,8 @@ from regress.estimators.glm.absorbing import objective_of
 from regress.estimators.glm.fit import GeneralizedFit
 from regress.estimators.glm.iteration import Control, Optimum, descend
 from regress.estimators.glm.objective import Objective
-from regress.linalg.arrays import Floats, Ints
+from regress.estimators.glm.separation import find_separation
+from regress.linalg.arrays import Floats, Ints, column_norms
 from regress.linalg.solution import Solution
 from regress.progress import progress
 from regress.tails import t_multiplier
@@ -33,16 +34,13 @@ def profile_intervals(fit: GeneralizedFit, at: Ints, level: float, control: Cont
         tol=min(control.tol, 1e-6 * cutoff**2 / (fit.deviance + 0.1)),
     )
     with progress("profile intervals", len(at)) as advance, fit.sample.steady():
-        finite, infinite = _Profiler.of_finite(fit, control), None
+        finite = _Profiler.of_finite(fit, control)
         for row, j in enumerate(at.tolist()):
             if math.isfinite(coefficients[j]):
                 ends[row] = [finite.around_estimate(fit, j, side * cutoff) for side in (-1, 1)]
             elif not fit.aliased[j]:
-                infinite = infinite or _Profiler.of_all(fit, control)
-                ends[row] = sorted(
-                    [coefficients[j], infinite.from_infinity(fit, j, cutoff)],
-                    key=lambda x: (x != x, x),
-                )
+                end = _Profiler.of_infinite(fit, j, control).from_infinity(fit, j, cutoff)
+                ends[row] = (end, math.inf) if coefficients[j] > 0 else (-math.inf, end)
             advance(1)
     if len(lost := at[np.isnan(ends).any(axis=1) & ~fit.aliased[at]]):
         names = listing([fit.layout.names[j] for j in lost])
@@ -67,10 +65,22 @@ class _Profiler:
         return cls(objective, fit.deviance, control)
 
     @classmethod
-    def of_all(cls, fit: GeneralizedFit, control: Control) -> "_Profiler":
-        return cls(
-            objective_of(fit.spec, fit.layout, fit.sample, fit.distribution), fit.deviance, control
+    def of_infinite(cls, fit: GeneralizedFit, j: int, control: Control) -> "_Profiler":
+        """An infinite one's is that of the rows which cannot be separated while it is held."""
+        objective = objective_of(fit.spec, fit.layout, fit.sample, fit.distribution)
+        errors = (whole := objective.regression(lambda rows: rows)[0]).unscaled_errors
+        objective.shifted(np.zeros(whole.width))
+        held = np.eye(whole.width + 1)[np.append(fit.aliased, False)]
+        own = _weights(objective, j)[: whole.width + 1] / errors[whole.kept == j]
+        rows = [held * np.append(column_norms(whole.triangle), 0), own]
+        constrained = objective.on(fit.sample)
+        constrained.shift = objective.shift
+        constrained.penalty = np.vstack(
+            rows if objective.penalty is None else [*rows, objective.penalty]
         )
+        if (separation := find_separation(constrained)) is not None:
+            objective = objective.on(fit.sample.through(partial(separation.others, fit.layout)))
+        return cls(objective, fit.deviance, control)
 
     def around_estimate(self, fit: GeneralizedFit, j: int, target: float) -> float:
         """Return the value at which the signed root of the rise in deviance is `target`."""
@@ -81,6 +91,8 @@ class _Profiler:
         """Return an infinite coefficient's finite end, or the other infinity if it has none."""
         objective, side = self.objective, -math.copysign(1, fit.coefficients[j])
         base, sweep = objective.solution(objective.at(None), None)
+        if base.tied_to(base.aliased & ~fit.aliased)[j]:  # any value does as well as any other
+            return side * math.inf
         objective.resume(base, sweep)
         point, along, error = self._start(base, j)
         unit = error * math.sqrt(fit.nobs) / 4
@@ -112,7 +124,7 @@ class _Profiler:
         farthest: float,
     ) -> float:
         """Go outwards from a point inside the interval, by Newton's method within a bracket."""
-        origin, low, high = float(self._weights(j) @ inside), 0.0, math.inf
+        origin, low, high = float(_weights(self.objective, j) @ inside), 0.0, math.inf
         for _ in range(_MOST_TRIALS):
             guess = math.nan
             if (found := self._held(j, inside + side * (distance - low) * along)) is None:
@@ -139,14 +151,18 @@ class _Profiler:
         return math.nan
 
     def _held(self, j: int, point: Floats) -> Optimum | None:
-        return descend(
-            self.objective, point, self.objective.at(point), self.control, self._weights(j)
-        )
+        objective, held = self.objective, _weights(self.objective, j)
+        found = descend(objective, point, objective.at(point), self.control, held)
+        if found is None and objective.family.of_counts and not objective.family.least_root:
+            objective.family = objective.family.with_least_weight()
+            return self._held(j, point)
+        return found
 
-    def _weights(self, j: int) -> Floats:
-        """Return the combination of a point that is one coefficient."""
-        layout, shift = self.objective.layout, self.objective.shift
-        assert shift is not None
-        weights = np.append(-shift * (j == 0 and layout.intercept), np.zeros(sum(layout.absorbs)))
-        weights[j] = 1
-        return weights
+
+def _weights(objective: Objective, j: int) -> Floats:
+    """Return the combination of a point that is one coefficient."""
+    layout, shift = objective.layout, objective.shift
+    assert shift is not None
+    weights = np.append(-shift * (j == 0 and layout.intercept), np.zeros(sum(layout.absorbs)))
+    weights[j] = 1
+    return weights

@@ -1,32 +1,43 @@
 """Separation: a direction in which the likelihood rises for ever, so that no estimate exists.
 
-Such a direction moves some rows at a limit (y = 0, say) towards it, and moves no row otherwise.
-Starting from all the directions that move no other row, repeat: find the one with the widest
-margin over a pool of rows; add to the pool the rows that it fails; and if the pool shows that some
-rows cannot move without others moving back, keep only the directions that leave those still.
+Give each row a side s: 1 or -1 if only an infinite predictor fits it, and else 0. A direction d
+separates the rows where s x'd > 0, if x'd = 0 in all the others (Albert and Anderson 1984). The
+search takes nothing but weighted least squares, so it is the same for columns and absorbed effects.
+With the rows divided into the *fixed* and the *candidates*, it repeats two steps:
+
+1. Fix each candidate that no direction moves without moving a fixed row.
+2. Minimize  sum over fixed rows of (x'd)²  +  sum over candidates of max(1 - s x'd, 0)²,
+   by Newton's method for inequalities in least squares (Han 1980). A minimum of zero proves that
+   d separates all the candidates. Otherwise the shortfalls are positive weights under which the
+   rows that fall short sum to zero, so none of those can be separated (Gordan's theorem): fix them.
 """
 
+import math
 from collections.abc import Callable
 from functools import partial
+from operator import add
 from typing import NamedTuple
 
 import numpy as np
 
 from regress.design.layout import Layout
 from regress.design.rows import Rows
-from regress.design.solving import least_squares
-from regress.estimators.estimability import Estimability, estimability_of
-from regress.estimators.glm.iteration import Optimum
+from regress.estimators.absorbed import Absorbed
+from regress.estimators.estimability import BEYOND_ROUNDING, Estimability, estimability_of
+from regress.estimators.glm.families import Family
 from regress.estimators.glm.objective import Objective
-from regress.linalg.arrays import Bools, Floats, column_norms, orthonormal
-from regress.linalg.blocks import products
+from regress.estimators.glm.passes import Part
+from regress.linalg.arrays import Bools, Floats
 from regress.linalg.solution import Solution
+from regress.linalg.sweep import Sweep
 
-_ROUNDING = 1e-7  # a row that moves by less, for its length, is still
-_LEAST_MARGIN = 1e-9
-_FEWEST_POOLED = 400
+_STILL = 1e-9  # a row of the fit that moves by less, where a typical one moves by one, is still
+_ROUNDING = 1e-7  # the same for new rows, and for coefficients
+_FIXED_WEIGHT = 100  # any will do; a large one takes fewer steps
+_STEP_LENGTHS = 2.0 ** np.array([0, 0.5, 1, 2, -0.5, -1, -1.5, -2, -3, -4, -6, -8, -12, -16])
+_MOST_STEPS = 200
 
-Sides = Callable[[Rows], Floats]
+Sides = Callable[[Rows], Floats]  # zero for a fixed row
 
 
 class Separation(NamedTuple):
@@ -39,6 +50,8 @@ class Separation(NamedTuple):
 
     def about(self, shift: Floats) -> "Separation":
         """Return the same for another shift, which only a model with an intercept has."""
+        if np.array_equal(shift, self.shift):
+            return self
         probes = self.estimability.probes.copy()
         probes[0] += (shift - self.shift) @ probes
         return self._replace(estimability=self.estimability._replace(probes=probes), shift=shift)
@@ -52,147 +65,161 @@ class Separation(NamedTuple):
         return rows.take(np.flatnonzero(~self.is_separated(layout, rows)))
 
 
-def find_separation(objective: Objective, guide: Optimum | None) -> Separation | None:
+class _Progress(NamedTuple):
+    """How near a direction is to separating the candidates."""
+
+    weight: float  # of the candidates
+    shortfall: float  # the largest of 1 - s x'd among them
+    stray: float  # the farthest that a fixed row moves
+
+    def merge(self, other: "_Progress") -> "_Progress":
+        return _Progress(self.weight + other.weight, *map(max, self[1:], other[1:]))
+
+
+def find_separation(objective: Objective) -> Separation | None:
     """Return the directions that separate all the rows that can be; None if there are none.
 
-    A `guide` confines the search to the rows that its last step moved, or had all but fitted.
+    The rows of a penalty are fixed.
     """
-    sides: Sides = partial(drifting_sides, objective, guide and (guide.point, guide.before), 1e-6)
-    base = least_squares(objective.spec, objective.layout, objective.sample, rough=True)
-    basis, pool = _moving_no_others(objective, base, sides), np.empty((0, base.rank))
-    # In these coordinates, whatever the units, a typical row has about this length.
-    still = (
-        _ROUNDING
-        * np.sqrt(base.rank / objective.sample.tally.weighted_rows)
-        * _unit(objective, base)
-    )
-    direction, margin = np.ones(basis.shape[1]), np.inf
-    while basis.shape[1]:
-        right = base.padded(base.inverse @ basis, extra=1)
-        task = partial(
-            _worst_rows, objective.layout, base.shift, right, sides, direction, margin, still
-        )
-        failed = objective.sample.fold(task, lambda a, b: np.vstack([a, b]))
-        if not len(failed):
-            return _described(objective, base, basis, direction, still) if len(pool) else None
-        pool = np.vstack([pool, failed @ basis.T])
-        basis, direction, margin = _widest_margin(pool, basis, still)
+    solution, sweep = objective.regression(_counted)
+    sides: Sides = partial(_limits, objective.family)
+    random = np.random.default_rng(0)
+    for _ in range(_MOST_STEPS):
+        null = _leaving_fixed_rows(objective, sides, _random_point(objective, solution, random))
+        noise = 30 * _progress(objective, sides, null).stray
+        sides = partial(_moved, objective, sides, null / max(noise, _STILL))
+        direction, shortfall = _least_shortfall(objective, sides)
+        if direction is None:
+            return None
+        if shortfall is None:
+            null *= BEYOND_ROUNDING / max(noise, _ROUNDING)
+            return _described(objective, solution, sweep, null, direction)
+        sides = partial(_within, objective, sides, direction, shortfall / 100)
     return None
 
 
-def _unit(objective: Objective, base: Solution) -> float:
-    """Return one over the root of a typical weight."""
-    weight = (
-        base.triangle[0, 0] ** 2 / objective.sample.tally.weighted_rows if base.intercept else 1.0
-    )
-    return float(weight**-0.5)
+def _random_point(objective: Objective, solution: Solution, random: np.random.Generator) -> Floats:
+    """Return a direction that moves a typical row by about one, whatever the columns' units."""
+    size = math.sqrt(objective.sample.tally.weighted_rows / max(solution.rank, 1))
+    columns = solution.inverse @ random.uniform(size, 2 * size, solution.rank)
+    point = objective.shifted(np.zeros(solution.width))
+    point[solution.kept] = columns
+    point[solution.width + 1 :] = random.normal(size=sum(objective.layout.absorbs))
+    return point
 
 
-def drifting_sides(
-    objective: Objective, points: tuple[Floats, Floats] | None, near: float, rows: Rows
-) -> Floats:
-    """Return the way in which each row may move; zero if it may not, or has no weight.
+def _leaving_fixed_rows(objective: Objective, sides: Sides, point: Floats) -> Floats:
+    """Return a direction less its fit on the fixed rows. A second solve refines the first."""
+    for _ in range(2):
+        view = partial(_fixed_rows, objective, sides, point)
+        point = point + objective.point_of(*objective.regression(view, point))
+    return point
 
-    With two `points`, only a row may that moved between them, or is `near` its limit.
+
+def _least_shortfall(objective: Objective, sides: Sides) -> tuple[Floats | None, float | None]:
+    """Return the minimum, with its largest shortfall: None if it separates all the candidates.
+
+    Without candidates there is no minimum. Rows that are beyond their target keep a small weight,
+    so that a step is unique and does not depend on how the model is written (Levenberg's damping).
     """
-    family = objective.family
-    sides = (
-        family.sides(rows.y) if rows.weights is None else family.sides(rows.y) * (rows.weights > 0)
-    )
-    if points is None:
-        return sides
-    eta, before = (objective.linear(point, rows) for point in points)
-    mean = family.link.mean(rows.plus_offset(eta))
-    return sides * (
-        (sides * (eta - before) > family.link.still / 10) | (np.abs(rows.y - mean) < near)
-    )
+    point = objective.shifted(np.zeros(len(objective.layout.names)))
+    if not (gain := (found := _progress(objective, sides, point)).weight):
+        return None, None
+    for _ in range(_MOST_STEPS):
+        view = partial(_newton_rows, objective, sides, point, gain / found.weight / 100)
+        step = objective.point_of(*objective.regression(view, point))
+        losses = objective.sample.fold(partial(_losses, objective, sides, point, step), add)
+        losses += [objective.penalty_at(point + t * step) for t in (*_STEP_LENGTHS, 0)]
+        best = int(np.argmax(losses[:-1] <= losses[:-1].min() + 1e-9 * losses[-1]))
+        point, gain = point + _STEP_LENGTHS[best] * step, losses[-1] - losses[best]
+        found = _progress(objective, sides, point)
+        if found.shortfall < 0.5 and found.stray < 1e-4:
+            exact = _leaving_fixed_rows(objective, sides, point)
+            if _progress(objective, sides, exact).shortfall < 0.6:
+                return exact, None
+        if not gain > 1e-9 * losses[best]:
+            break
+    return point, found.shortfall
 
 
-def _moving_no_others(objective: Objective, base: Solution, sides: Sides) -> Floats:
-    """Return an orthonormal basis, in the coordinates of `base`, of what the fixed rows allow."""
-    fixed = least_squares(
-        objective.spec,
-        objective.layout,
-        objective.sample.through(partial(_fixed, sides)),
-        rough=True,
-    )
-    directions = fixed.padded(-fixed.dependence)
-    directions[fixed.aliased] = np.eye(fixed.width - fixed.rank)
-    directions = directions[:, ~base.aliased[fixed.aliased]]
-    directions[0] += (base.shift - fixed.shift)[:-1] @ directions
-    return orthonormal(base.triangle @ directions)
-
-
-def _fixed(sides: Sides, rows: Rows) -> Rows:
-    fixed = sides(rows) == 0
-    return rows.regressing(
-        None, 1.0 * (fixed if rows.weights is None else fixed & (rows.weights > 0))
-    )
-
-
-def _worst_rows(
-    layout: Layout,
-    shift: Floats,
-    right: Floats,
-    sides: Sides,
-    direction: Floats,
-    margin: float,
-    still: float,
-    rows: Rows,
-) -> Floats:
-    """Return the coordinates of a few distinct rows that `direction` moves under `margin`."""
-    signs = sides(rows)
-    worst = np.empty((0, len(direction)))
-    most = max(_FEWEST_POOLED, 4 * len(direction))
-    marks = np.random.default_rng(0).normal(size=len(direction)) / still * 1e-3
-    for at, coordinates in products(rows.matrix(layout), shift, right):
-        coordinates *= signs[at]
-        lengths = column_norms(coordinates) if len(coordinates) > 1 else np.abs(coordinates[0])
-        fails = (lengths > still) & (
-            direction @ coordinates < 0.999 * margin * np.maximum(lengths, still)
-        )
-        worst = np.vstack([worst, coordinates[:, fails].T])
-        worst = worst[np.unique(np.round(worst @ marks), return_index=True)[1]]
-        worst = worst[np.argsort(worst @ direction / column_norms(worst.T))[:most]]
-    return worst
-
-
-def _widest_margin(pool: Floats, basis: Floats, still: float) -> tuple[Floats, Floats, float]:
-    """Narrow a basis until some direction in it moves every row of the pool that moves at all.
-
-    The nearest point to zero in the hull of the rows gives the direction with the widest margin. If
-    zero is in the hull, the rows that enclose it cannot move (Gordan's theorem).
-    """
-    from scipy.optimize import nnls  # slow to import
-
-    while basis.shape[1]:
-        rows = pool @ basis
-        lengths = column_norms(rows.T)
-        if not len(rows := rows[lengths > still] / lengths[lengths > still, None]):
-            return basis, np.ones(basis.shape[1]), np.inf
-        system = np.vstack([rows.T, np.ones(len(rows))])
-        shares = nnls(system, np.eye(len(system))[-1], maxiter=30 * len(rows))[0]
-        direction = shares @ rows
-        direction /= np.linalg.norm(direction) or 1
-        if (margin := float((rows @ direction).min())) > _LEAST_MARGIN:
-            return basis, direction, margin
-        _, sizes, turned = np.linalg.svd(rows[shares > _ROUNDING * shares.max()])
-        basis = basis @ turned[np.count_nonzero(sizes > _ROUNDING) :].T
-    return basis, np.empty(0), np.inf
+def _progress(objective: Objective, sides: Sides, point: Floats) -> _Progress:
+    return objective.sample.fold(partial(_progress_in, objective, sides, point), _Progress.merge)
 
 
 def _described(
-    objective: Objective, base: Solution, basis: Floats, direction: Floats, still: float
+    objective: Objective, solution: Solution, sweep: Sweep | None, null: Floats, direction: Floats
 ) -> Separation:
-    mixture = np.random.default_rng(0).uniform(1, 2, basis.shape[1]) * 2 / still
-    moves = base.padded(base.inverse @ basis @ np.array([mixture, direction]).T, extra=1)
-    aliasing = estimability_of(base, objective.sample.tally)
-    reach = base.root @ basis / base.unscaled_errors[:, None]
-    sizes = reach @ direction
-    signs = np.where(column_norms(reach.T) > _ROUNDING, np.where(sizes < -1e-12, -1, 1), 0)
-    return Separation(
-        aliasing._replace(probes=np.hstack([aliasing.probes, moves])),
-        base.shift,
-        base.padded(signs * np.maximum(np.abs(sizes), 1e-12) * base.unscaled_errors),
-        base.aliased,
+    """Describe the limit, given a regression on all the rows and a random free direction."""
+    tally, width, shift = objective.sample.tally, solution.width + 1, objective.shift
+    assert shift is not None
+    points = np.column_stack([null, direction * 5 * BEYOND_ROUNDING])
+    coefficients = points[: width - 1].copy()
+    if sweep is None:
+        aliasing = estimability_of(solution, tally)
+        coefficients[: solution.intercept] -= shift @ points
+        points[: solution.intercept] += (solution.shift - shift) @ points
+        shift = solution.shift
+    else:
+        aliasing = Absorbed.of(sweep, solution, tally).estimability(solution, tally)
+    levels = zip(aliasing.by_level, objective.layout.by_factor(points[width:]), strict=True)
+    estimability = aliasing._replace(
+        probes=np.hstack([aliasing.probes, points[:width]]),
+        by_level=[np.vstack([own, more.T]) for own, more in levels],
     )
+    units = solution.unscaled_errors * math.sqrt(tally.weighted_rows)
+    moves = coefficients[solution.kept] / units[:, None]
+    codes = estimability.verdicts(np.column_stack([0 * units, moves]))
+    sizes = np.sign(codes) * np.maximum(np.abs(moves[:, 1]), 1e-12) * units
+    return Separation(estimability, shift, solution.padded(sizes), solution.aliased)
+
+
+def _limits(family: Family, rows: Rows) -> Floats:
+    return family.sides(rows.y) * _has_weight(rows)
+
+
+def _moved(objective: Objective, sides: Sides, null: Floats, rows: Rows) -> Floats:
+    return sides(rows) * (np.abs(objective.linear(null, rows)) > 1)
+
+
+def _within(objective: Objective, sides: Sides, point: Floats, most: float, rows: Rows) -> Floats:
+    own = sides(rows)
+    return own * (1 - own * objective.linear(point, rows) < most)
+
+
+def _has_weight(rows: Rows) -> Floats:
+    return np.ones(rows.n) if rows.weights is None else (rows.weights > 0).astype(float)
+
+
+def _counted(rows: Rows) -> Rows:
+    return rows.regressing(None, _has_weight(rows))
+
+
+def _fixed_rows(objective: Objective, sides: Sides, point: Floats, rows: Rows) -> Rows:
+    return rows.regressing(-objective.linear(point, rows), _has_weight(rows) * (sides(rows) == 0))
+
+
+def _newton_rows(
+    objective: Objective, sides: Sides, point: Floats, damping: float, rows: Rows
+) -> Rows:
+    own, eta = sides(rows), objective.linear(point, rows)
+    beyond = own * eta > 1 + 1e-6
+    weights = np.where(beyond, damping / np.maximum(eta * eta, 1), np.where(own, 1, _FIXED_WEIGHT))
+    return rows.regressing(np.where(beyond, 0, own - eta), Part(rows).weighted(weights))
+
+
+def _losses(objective: Objective, sides: Sides, point: Floats, step: Floats, rows: Rows) -> Floats:
+    """Return the loss for each length of a step, and then for none."""
+    own, part = sides(rows), Part(rows)
+    eta, move = objective.linear(point, rows), objective.linear(step, rows)
+    scale, least = np.where(own, own, math.sqrt(_FIXED_WEIGHT)), np.where(own, 0, -np.inf)
+    gap, move = scale * (own - eta), scale * move
+    return np.array(
+        [part.total(np.maximum(gap - t * move, least) ** 2) for t in (*_STEP_LENGTHS, 0)]
+    )
+
+
+def _progress_in(objective: Objective, sides: Sides, point: Floats, rows: Rows) -> _Progress:
+    own, eta = sides(rows), objective.linear(point, rows)
+    shortfall = (1 - own * eta)[own != 0].max(initial=-np.inf)
+    stray = np.abs(eta * _has_weight(rows))[own == 0].max(initial=0)
+    return _Progress(Part(rows).total(np.abs(own)), float(shortfall), float(stray))

@@ -4,18 +4,19 @@ import math
 from collections.abc import Sequence
 from functools import cached_property, partial
 from operator import add
-from typing import NamedTuple
 
 import numpy as np
 
 from regress.design.build import Design
 from regress.design.layout import Layout
 from regress.design.rows import Rows
+from regress.design.solving import least_squares
 from regress.errors import DataError, shorten, warn
 from regress.estimators.glm.absorbing import objective_of
 from regress.estimators.glm.families import Family, NegativeBinomial, Seen
 from regress.estimators.glm.fit import log_likelihood
-from regress.estimators.glm.iteration import Control, Optimum, descend, is_moving, minimize
+from regress.estimators.glm.iteration import Control, descend, is_moving, minimize
+from regress.estimators.glm.limit import Limit, limit_of
 from regress.estimators.glm.objective import Objective
 from regress.estimators.glm.theta import with_theta
 from regress.estimators.least_squares import deviance_f_tests
@@ -24,11 +25,6 @@ from regress.linalg.arrays import Floats, Ints, quotient
 from regress.linalg.sums import as_columns
 from regress.progress import progress
 from regress.tails import chi_squared_p_value
-
-
-class _Refit(NamedTuple):
-    objective: Objective
-    optimum: Optimum
 
 
 class RefittedSubmodels(Submodels):
@@ -71,7 +67,7 @@ class RefittedSubmodels(Submodels):
         return df, -changes
 
     def criteria(self, model: Submodel, df: Floats, deviances: Floats, penalty: float) -> Floats:
-        objective, optimum = model.details
+        objective, optimum, _ = model.details
         family, n = objective.family, self._design.sample.tally.weighted_rows
         scale = family.scale(model.deviance, self._seen.weight, n)
         loglik = objective.sample.fold(partial(_loglik, objective, optimum.point, scale), add)
@@ -96,33 +92,38 @@ class RefittedSubmodels(Submodels):
         with progress("refits", len(choices)) as advance, self._design.sample.steady():
             for columns in choices:
                 if columns.tobytes() not in found:
-                    objective, optimum = self._refit(
-                        columns, family, self._start(model, columns), True
-                    )
+                    limit = self._refit(columns, family, self._start(model, columns), True)
+                    objective, optimum, _ = limit
                     if optimum is None and len(columns):
                         warn(f"{_failure(objective)}, so its test is NaN.")
-                    df = objective.rank - model.rank
+                    df = limit.rank - model.rank
                     change = optimum.deviance - model.deviance if optimum else math.nan
                     found[columns.tobytes()] = df, 0.0 if change * df >= 0 else change
                 advance(1)
         return as_columns([found[columns.tobytes()] for columns in choices])
 
     def _submodel(self, columns: Ints, family: Family, start: Floats | None) -> Submodel:
-        objective, optimum = self._refit(columns, family, start, False)
+        objective, optimum, separation = self._refit(columns, family, start, False)
         if optimum and isinstance(family, NegativeBinomial):
             optimum = with_theta(objective, optimum, self._control)[0]
         if optimum is None:
             raise DataError(f"{_failure(objective)}. Try another link, or a larger max_iter.")
-        moving = is_moving(objective, optimum.reach)  # its last solve may have lost columns
-        solved = (objective.at(None), None) if moving else (optimum.solved, optimum.before)
-        df = self._design.sample.tally.weighted_rows - objective.rank - objective.absorbed_rank
-        solution = objective.solution(*solved)[0]
-        return Submodel(columns, solution, optimum.deviance, df, _Refit(objective, optimum))
+        if separation or is_moving(objective, optimum.reach):  # its last solve may lack columns
+            solution = least_squares(self._design.spec, objective.layout, self._design.sample, True)
+        else:
+            solution = objective.solution(optimum.solved, optimum.before)[0]
+        df = self._design.sample.tally.weighted_rows - solution.rank - objective.absorbed_rank
+        limit = Limit(objective, optimum, separation)
+        return Submodel(columns, solution, optimum.deviance, df, limit)
 
     def _start(self, near: Submodel, columns: Ints) -> Floats | None:
         """Return a neighbour's coefficients, moved by one step for any columns that go."""
-        objective, optimum = near.details
-        if is_moving(objective, optimum.reach) or not objective.family.has_one_optimum:
+        objective, optimum, separation = near.details
+        if (
+            separation
+            or is_moving(objective, optimum.reach)
+            or not objective.family.has_one_optimum
+        ):
             return None
         shared = np.flatnonzero(np.isin(near.columns, columns))
         start = np.zeros(len(columns))
@@ -133,9 +134,7 @@ class RefittedSubmodels(Submodels):
             start[at] = solution.padded(solution.coefficients)
         return start
 
-    def _refit(
-        self, columns: Ints, family: Family, start: Floats | None, quick: bool
-    ) -> tuple[Objective, Optimum | None]:
+    def _refit(self, columns: Ints, family: Family, start: Floats | None, quick: bool) -> Limit:
         spec, sample = self._design
         intercept, starts = bool(self._layout.intercept and 0 in columns[:1]), set(columns.tolist())
         terms = [term for term in self._layout.terms if term.start in starts]
@@ -147,7 +146,9 @@ class RefittedSubmodels(Submodels):
                 cautious=True, by_prediction=quick and not family.has_dispersion
             )
             optimum = descend(objective, point, objective.at(point), control)
-        return objective, optimum or minimize(objective, self._seen.mean, self._control)
+        if optimum := optimum or minimize(objective, self._seen.mean, self._control):
+            return Limit(objective, optimum)
+        return limit_of(objective, None, self._control)
 
 
 def _failure(objective: Objective) -> str:

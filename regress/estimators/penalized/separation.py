@@ -32,7 +32,7 @@ def refuse_separation(design: Design, family: Family, free: Bools, where: str = 
         return
     rows = sample.through(partial(_with_columns, picked)) if picked else sample
     objective = Objective(spec, layout, rows, family)
-    if len(layout.names) < sample.tally.rows and not find_separation(objective, None):
+    if len(layout.names) < sample.tally.rows and not find_separation(objective):
         return
     if not terms:
         raise DataError(f"the response has one value in all of {where}. Use other folds.")
