@@ -116,6 +116,14 @@ def test_robust_tests_outlive_the_rows(source, tmp_path):
         assert each.summary(vcov="classical").diagnostics.index[-1] == "Sargan"
 
 
+def test_a_file_without_robust_tests_still_gives_its_coefficients(tmp_path):
+    fit = rg.ivreg("y ~ x + z | v + u + I(z^2)", GROUPED, vcov="HC1")
+    rg.LinearModel.save(fit, tmp_path / "model.json")  # which records no tests
+    loaded = rg.load(tmp_path / "model.json")
+    assert_allclose(loaded.summary().coefficients, fit.summary().coefficients)
+    assert rg.compare(loaded).table.loc["F of excluded instruments", "(1)"] == ""
+
+
 @pytest.mark.parametrize("vcov", [None, rg.cluster("firm")])
 @pytest.mark.parametrize(
     ("formula", "absorb"),

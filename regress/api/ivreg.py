@@ -1,6 +1,7 @@
 """``ivreg`` and the model that it returns."""
 
 import os
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -32,6 +33,7 @@ from regress.api.model import Model
 from regress.api.pointers import calls_of
 from regress.api.results.summary import LinearSummary
 from regress.design.request import Options
+from regress.errors import RegressError
 from regress.estimators.least_squares import LeastSquares
 from regress.estimators.two_stages import NOT_LEAST_SQUARES, TwoStageFit, TwoStages
 from regress.inference.covariance import CovarianceKind, covariance_of, repeated_choice
@@ -123,7 +125,8 @@ class InstrumentedModel(Inference, Margins, Reporting, Variation, Refitting, Mod
         """
         summary = InstrumentedSummary(covariance_of(self._fit, vcov))
         if len(self._fit.stages.endogenous) > 1:
-            warn_if_jointly_weak(summary.diagnostics, summary.conditional_f)
+            with suppress(RegressError):  # an older file has neither rows nor robust tests
+                warn_if_jointly_weak(summary.diagnostics, summary.conditional_f)
         return summary
 
     def first_stage(self) -> dict[str, LinearModel]:
