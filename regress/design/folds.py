@@ -86,7 +86,9 @@ class Splitter(NamedTuple):
         return HeldSample(view(sample.rows("this")))
 
     def _training(self, label: Hashable, rows: Rows) -> Rows:
-        weights = ~self._within(label, rows) * (1.0 if rows.weights is None else rows.weights)
+        weights = np.where(
+            self._within(label, rows), 0.0, 1 if rows.weights is None else rows.weights
+        )
         return rows.regressing(rows.response, weights)
 
     def _testing(self, label: Hashable, rows: Rows) -> Rows:

@@ -192,9 +192,9 @@ class Path:
         points = np.empty((len(sets.labels), len(lambdas), scaled.scales.shape[1]))
         with progress("folds", len(points)) as advance:
             for k, own in enumerate(points):
-                narrow, penalty, back = sets.rotated(k, scaled)
+                rotated, penalty, back = sets.rotated(k, scaled)
                 start = self._level(len(back))
-                own[:] = self._solve(narrow, lambdas, start, None, penalty)[0][0] @ back
+                own[:] = self._solve(rotated, lambdas, start, None, penalty)[0][0] @ back
                 advance(1)
         return points
 
