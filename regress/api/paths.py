@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, NoReturn
 
 import numpy as np
@@ -110,7 +111,6 @@ class PenalizedPath(Result):
     """A penalized model's fits for many lambdas. Made by `ridge`, `lasso` and `elastic_net`."""
 
     def __init__(self, estimator: Penalized, path: Path, env: Scope | None) -> None:
-        super().__init__(path.design)
         self._estimator, self._path, self._env = estimator, path, env
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -266,6 +266,10 @@ class PenalizedPath(Result):
         if flag("standardized", standardized):
             return coefficient_paths(x, scaled, names[1:], (across, "Standardized coefficient"), ax)
         return coefficient_paths(x, slopes, names[1:], (across, "Coefficient"), ax)
+
+    @cached_property
+    def _dropped(self) -> list[str]:  # not before it is needed, since it may take a pass over Dask
+        return self._path.design.dropped_notes
 
     @property
     def _index(self) -> pd.Index:

@@ -77,9 +77,12 @@ def warn_of_lost_units(spec: Spec, tally: Tally, data: Dataset | PartitionedData
         tables = data.fold(names, partial(task, "partition"), _merge_tables)
     for node in suspects:
         for grouping, table in zip(spec.absorption.groupings, tables, strict=True):
-            # A level of one row would have been dropped anyway.
-            if lost := int(((table[node.key] == table[_ROWS]) & (table[_ROWS] > 1)).sum()):
-                warn(_lost_units(node, bindings, f"{counted(lost, 'level')} of {grouping.label}"))
+            gaps, rows = table[node.key], table[_ROWS]
+            lost = rows[(gaps == rows) & (rows > 1)]  # a level of one row is dropped anyway
+            # Scattered gaps in an ordinary factor can empty a small level by chance.
+            if lost.sum() > (0 if node.function == "i" else gaps.sum() / 2):
+                units = f"{counted(len(lost), 'level')} of {grouping.label}"
+                warn(_lost_units(node, bindings, units))
                 break
 
 
