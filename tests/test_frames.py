@@ -218,3 +218,10 @@ def test_editing_the_labels_of_one_result_leaves_the_next_alone(small):
     with suppress(ValueError):  # pandas 3 does not allow it
         table.columns.values[0] = "lower"
     assert (fit.confint().index.name, fit.confint().columns[0]) == (None, "2.5 %")
+
+
+@pytest.mark.parametrize("hidden", ["\0", "\u200b", "\ufeff"])
+def test_labels_that_differ_by_an_invisible_character_are_refused(hidden):
+    data = {"g": pd.Series(["a", "b", "a" + hidden, "b"], dtype="string"), "y": [1, 2, 3, 5]}
+    with pytest.raises(rg.DataError, match="invisible character"):
+        rg.lm("y ~ g", data)

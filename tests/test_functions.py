@@ -162,3 +162,38 @@ class TestOwnFunctions:
         knot[0] = 6
         with pytest.raises(rg.DataError, match="no longer gives"):
             fit.predict(small)
+
+
+@pytest.mark.parametrize(
+    ("term", "in_r"),
+    [
+        ("as.character(big)", "150000 1e+05 2e+05 30000"),
+        ("factor(as.character(big))", "150000 1e+05 2e+05 30000"),
+        ("factor(as.integer(big))", "30000 100000 150000 200000"),
+        ("factor(as.integer(big) + 0)", "30000 1e+05 150000 2e+05"),
+        ("as.character(as.integer(big))", "100000 150000 200000 30000"),
+        ("paste(as.integer(big))", "100000 150000 200000 30000"),
+        ("factor(nullable)", "30000 100000 150000"),
+        ('relevel(factor(big), "2e+05")', "2e+05 30000 1e+05 150000"),
+        ("factor(big, exclude = 30000)", "1e+05 150000 2e+05"),
+        ("factor(big, levels = c(2e+05, 1e+05, 30000, 150000))", "2e+05 1e+05 30000 150000"),
+        ("factor(big > 1e+05, labels = c(1e+05, 2e+05))", "1e+05 2e+05"),
+    ],
+)
+def test_converted_numbers_have_r_s_labels(term, in_r):
+    big = [1e5, 15e4, 2e5, 3e4] * 2
+    data = pd.DataFrame({"big": big, "nullable": pd.array([1e5, 15e4, None, 3e4] * 2, "Int64")})
+    assert list(rg.model_matrix(f"~ 0 + {term}", data)) == [term + each for each in in_r.split()]
+
+
+@pytest.mark.parametrize("test", ["as.character(big) == 2e5", "factor(big) == '2e+05'"])
+def test_a_converted_number_equals_both_of_its_spellings(test):
+    assert rg.model_matrix(f"~ I({test})", {"big": [1e5, 2e5]}).iloc[:, 1].tolist() == [0, 1]
+
+
+@pytest.mark.parametrize("spline", ["ns", "bs"])
+def test_an_empty_list_of_knots_leaves_them_to_df(spline):
+    data = {"x": np.arange(20.0) ** 2}
+    plain = rg.model_matrix(f"~ {spline}(x, df = 5)", data)
+    empty = rg.model_matrix(f"~ {spline}(x, df = 5, knots = c())", data)
+    np.testing.assert_array_equal(empty, plain)

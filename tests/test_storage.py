@@ -188,7 +188,7 @@ def test_damage_behind_a_good_checksum_is_refused(saved, damage):
 
 @pytest.mark.parametrize("name", ["", "$number", "(weights)", "é😀", "a`b\\", "a\nb"])
 def test_whatever_saves_loads(saved, name):
-    data = mixed()[["y", "x", "g"]].rename(columns={"x": name}).replace({"g": {"a": name}})
+    data = mixed()[["y", "x", "g"]].rename(columns={"x": name}).replace({"g": {"a": name or "a"}})
     fit = rg.lm("y ~ .", data.astype({"g": object}))
     fit.save(saved)
     assert everything(rg.load(saved), data) == everything(fit, data)

@@ -18,13 +18,15 @@ from regress.linalg.threads import over_rows
 from regress.numerals import format_number
 
 Kind = Literal["number", "logical", "date", "text", "factor"]
-Order = Literal["given", "text", "integer", "double"]
+# How levels sort. R writes doubles in its own way, even where they sort as text or as given.
+Order = Literal["given", "text", "integer", "double", "double as text", "double as given"]
 
 TO_NUMBERS = "pd.to_numeric(), or with decimal=, thousands= or na_values= in read_csv"
 EXACT = 2**53  # beyond this, doubles skip integers
 
 _LEAST_STEPS = 1000  # the doubles that must lie within the range of a rounded column
 _BASIS_ROWS = 32_768
+_OTHER_SPELLING = re.compile(r"-?\d(?:\.\d+)?e[-+]\d\d|-?\d+\.\d+", re.ASCII)
 
 
 @dataclass(slots=True)
@@ -33,7 +35,8 @@ class Column:
 
     Numbers, logicals and dates (in days) are stored as numbers, with NaN for missing; several
     columns have shape (columns, rows). Text and factors are codes into `levels`, with -1 for
-    missing. "text" differs from "factor" in that nobody has said it is one.
+    missing. "text" differs from "factor" in that nobody has said it is one. Integers that are
+    stored as doubles, for the sake of NaN, have the order "integer".
     """
 
     kind: Kind
@@ -48,6 +51,7 @@ class Column:
     zone: tzinfo | None = None
     basis: Callable[[Floats], Floats] | None = None  # makes the columns from `values`, when needed
     polynomial: bool = False  # ordered by the formula itself, which asks for polynomial contrasts
+    partly_labelled: bool = False  # a frame's factor that may be a number with value labels
     clean: bool = False  # known to hold nothing missing or infinite
 
     @property
@@ -74,6 +78,7 @@ class Column:
         return Column(
             self.kind, values, self.levels, self.order, self.ordered, self.contrast, self.suffixes,
             self.declared, exact, self.zone, self.basis, self.polynomial,
+            self.partly_labelled,
         )  # fmt: skip
 
     def missing(self) -> Bools:
@@ -133,8 +138,8 @@ class Column:
         codes, distinct = self.distinct()
         if self.kind == "date":
             return coded("factor", codes, _time_labels(distinct, self.zone), "text")
-        order: Order = "double" if distinct.dtype.kind == "f" else "integer"
-        return coded("factor", codes, labels_of(distinct), order)
+        is_double = distinct.dtype.kind == "f" and self.order != "integer"
+        return coded("factor", codes, labels_of(distinct), "double" if is_double else "integer")
 
     def distinct(self) -> tuple[Ints, NDArray[Any]]:
         """Return codes into the distinct labels, numbers or UTC times, and those."""
@@ -158,15 +163,21 @@ class Column:
             return codes, to_times(distinct)
         if distinct.dtype.kind == "f" and (np.abs(distinct[np.isfinite(distinct)]) > EXACT).any():
             raise DataError("these numbers are too large to tell apart. Convert them to text.")
-        return codes, distinct
+        return codes, as_typed(distinct.astype(values.dtype, copy=False))
 
     def recoded(self, levels: Sequence[str], absent: int = -1) -> Ints:
         """Return codes into other `levels`, matched by label."""
         if tuple(self.levels) == tuple(levels):
             return self.values
         position = {label: i for i, label in enumerate(levels)}
-        codes = [*(position.get(label, absent) for label in self.levels), -1]
-        return np.array(codes, np.min_scalar_type(-len(levels) - 2)).take(self.values)
+        codes = [position.get(label, absent) for label in self.levels]
+        if absent in codes:  # a number may be a level in another spelling
+            position = {_respelled(label): i for label, i in position.items()} | position
+            codes = [
+                position.get(_respelled(label), absent) if code == absent else code
+                for label, code in zip(self.levels, codes, strict=True)
+            ]
+        return np.array([*codes, -1], np.min_scalar_type(-len(levels) - 2)).take(self.values)
 
     def _expanded(self, basis: Callable[[Floats], Floats]) -> Floats:
         n = self.values.shape[-1]
@@ -217,6 +228,7 @@ def label_of(value: object) -> str:
     if isinstance(value, int | float | np.integer | np.floating):
         if isinstance(value, int) or float(value).is_integer():
             return str(int(value))
+        value = float(str(value))  # a float32 is the decimal that it stands for
         text = f"{value:.15g}"
         return format_number(float(value)) if "0.000" in text or "inf" in text else text
     if isinstance(value, bytes):
@@ -230,7 +242,8 @@ def labels_of(values: Any) -> list[str]:
         return _time_labels(values.tz_convert(None), values.tz)
     if isinstance(values, pd.arrays.ArrowStringArray):
         return values.__arrow_array__().to_pylist()
-    items = np.asarray(values, dtype=object).tolist()
+    numbers = as_typed(np.asarray(values)) if values.dtype.kind == "f" else values
+    items = np.asarray(numbers, dtype=object).tolist()
     if isinstance(values.dtype, pd.StringDtype):
         return items
     return list(map(str if values.dtype.kind in "iu" else label_of, items))
@@ -238,11 +251,35 @@ def labels_of(values: Any) -> list[str]:
 
 def names_of(levels: Sequence[str], order: Order) -> tuple[str, ...]:
     """Return levels as R writes them: the double 100000 as 1e+05, and the integer in full."""
-    if order != "double":
+    if not order.startswith("double"):
         return tuple(levels)
     return tuple(
         format_number(float(level)) if level.endswith("000") else level for level in levels
     )
+
+
+def level_named(name: str, column: Column) -> str:
+    """Undo `names_of`, for a label that a formula quotes."""
+    return _respelled(name) if column.order.startswith("double") else name
+
+
+def as_typed(values: NDArray[Any]) -> NDArray[Any]:
+    """Return float32 as the shortest decimals that give them: 0.2, and not 0.200000003."""
+    if values.dtype.char not in "ef":
+        return values
+    doubles = values.astype(float)
+    fractions = doubles != np.trunc(doubles)
+    doubles[fractions] = values[fractions].astype(str).astype(float)
+    return doubles
+
+
+def _respelled(label: str) -> str:
+    """Return the usual label of a number that R wrote as 2e+05, or that was once a float32."""
+    if not _OTHER_SPELLING.fullmatch(label) or format_number(number := float(label)) != label:
+        return label
+    if abs(number) < 2**23 and label_of(float(single := np.float32(number))) == label:
+        return label_of(single)
+    return label_of(number)
 
 
 def unreadable_first(labels: Sequence[str]) -> list[str]:

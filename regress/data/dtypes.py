@@ -10,9 +10,10 @@ from uuid import UUID
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from pandas.api.types import infer_dtype
+from pandas.api.types import infer_dtype, is_number
 
-from regress.data.column import EXACT, Column, coded, in_zone, labels_of, to_times
+from regress.data.column import EXACT, Column, Kind, coded, in_zone, labels_of, to_times
+from regress.data.levels import MOST_PLAIN_LEVELS
 from regress.errors import DataError, FormulaError
 
 ZONE_AND_NONE = (
@@ -38,6 +39,7 @@ def from_array(array: Any) -> Column:
         column = coded("factor", array.codes, labels_of(categories), "given")
         # pd.cut calls its intervals ordered, but those of R's cut are not.
         column.ordered = bool(dtype.ordered) and not isinstance(categories.dtype, pd.IntervalDtype)
+        column.partly_labelled = _is_partly_labelled(dtype)
         return column
     if isinstance(dtype, pd.ArrowDtype):
         return _from_arrow(array)
@@ -100,6 +102,20 @@ def read_times(texts: Sequence[str], zone: tzinfo | None) -> Column:
     return on_clock_of(_from_objects(np.array(times, dtype=object)), zone)
 
 
+def _is_partly_labelled(dtype: pd.CategoricalDtype) -> bool:
+    """``read_stata`` and ``read_spss`` leave a value as a number if it has no label.
+
+    If only missing values have labels, all that shows is Stata's ordered flag, or fractions.
+    """
+    categories = dtype.categories
+    if categories.dtype.kind in "fiu":
+        is_long = len(categories) > MOST_PLAIN_LEVELS
+        return is_long and bool(dtype.ordered or np.modf(np.asarray(categories, float))[0].any())
+    if categories.inferred_type not in ("mixed", "mixed-integer"):
+        return False
+    return any(isinstance(each, str) for each in categories) and any(map(is_number, categories))
+
+
 def _from_arrow(array: Any) -> Column:
     import pyarrow as pa  # optional, but whoever has an Arrow array has it
     import pyarrow.compute as pc
@@ -144,7 +160,8 @@ def _from_nullable(array: Any) -> Column:
         values = array.to_numpy(native if native.kind == "f" else float, na_value=np.nan)
         return Column("logical" if native.kind == "b" else "number", values)
     integers = array.fillna(0).to_numpy(native)
-    return Column("number", np.where(array.isna(), np.nan, integers), exact=_if_large(integers))
+    values = np.where(array.isna(), np.nan, integers)
+    return Column("number", values, order="integer", exact=_if_large(integers))
 
 
 def _if_large(integers: NDArray[Any]) -> NDArray[Any] | None:
@@ -200,7 +217,8 @@ def _from_numbers(items: NDArray[np.object_], present: Any, held: str) -> Column
     ):
         exact = np.zeros(len(present), dtype=object)
         exact[present] = list(map(int, items))
-    return Column("logical" if held == "boolean" else "number", values, exact=exact)
+    kind: Kind = "logical" if held == "boolean" else "number"
+    return Column(kind, values, order="integer" if held == "integer" else "given", exact=exact)
 
 
 def _from_date_objects(array: NDArray[np.object_], items: NDArray[np.object_]) -> Column:

@@ -3,15 +3,16 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
 import numpy as np
 
 from regress.data.collation import collation_key
-from regress.data.column import TO_NUMBERS, Column, Order, unreadable_first
+from regress.data.column import TO_NUMBERS, Column, Order, names_of, unreadable_first
 from regress.errors import DataError, listing
+from regress.linalg.arrays import Bools
 
 _NUMBER = re.compile(
     r"\(?[-+−–]?\s?(?:[A-Z]{0,2}[$€£¥₹]|USD|EUR|GBP|CHF)?\s?[-+−]?[.,]?\d[\d.,'’_\s]*"
@@ -39,8 +40,9 @@ _MISREAD = {
     "numbers with units": (_MEASURE, '.str.extract(r"([\\d.]+)") and pd.to_numeric(), in one unit'),
 }
 _MOST_UNITS = 3  # more endings than this are those of codes, such as seats 12A to 12F
-_BLANKS = {"", "NA", "N/A", "NaN", "nan", "NULL", "null", "#N/A"}
-_MOST_PLAIN_LEVELS = 12
+_BLANKS = {"NA", "N/A", "NaN", "nan", "NULL", "null", "#N/A"}
+_INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
+MOST_PLAIN_LEVELS = 12
 _SAMPLE = 2000
 
 
@@ -68,8 +70,10 @@ class Levels(NamedTuple):
         """Return the labels in R's order."""
         keep_all = self.declared and not only_used
         labels = [label for label in self.labels if keep_all or label in self.used]
-        if self.order == "given":
+        if self.order.endswith("given"):
             return labels
+        if self.order == "double as text":
+            return sorted(labels, key=lambda label: collation_key(*names_of([label], self.order)))
         return sorted(labels, key=collation_key if self.order == "text" else Decimal)
 
 
@@ -88,7 +92,7 @@ def refuse_ambiguous_text(name: str, levels: Levels, rows: int) -> None:
     """Refuse text that may be numbers or dates, or whose labels may be misspellings."""
     labels = [label for label in levels.labels[: 10 * _SAMPLE] if label in levels.used]
     as_it_stands = f"write C({name}) to make each distinct value a level."
-    if len(levels.used) > min(_MOST_PLAIN_LEVELS, rows / 2):
+    if _are_many(levels, rows):
         sample = labels[:_SAMPLE]
         for held, (pattern, cure) in _MISREAD.items():
             others = {label for label in sample if not pattern.fullmatch(label.strip()[:60])}
@@ -108,6 +112,58 @@ def refuse_ambiguous_text(name: str, levels: Levels, rows: int) -> None:
             f"{name} has the label {listing(blanks)}, which may be a missing value with "
             f"stray spaces. Read the file with skipinitialspace=True, or {as_it_stands}"
         )
+
+
+def refuse_partly_labelled(name: str, levels: Levels, rows: int) -> None:
+    """Refuse a factor that is really a number with a few labelled values, such as a top code."""
+    numbers = sum(_as_number(label)[0] < np.inf for label in levels.used)
+    if _are_many(levels, rows) and 2 * numbers > len(levels.used):
+        raise DataError(
+            f"{name} {_numbers_among(levels.labels)} Or write C({name}) to make each distinct "
+            "value a level."
+        )
+
+
+def refuse_misleading_positions(levels: Sequence[str]) -> None:
+    """Refuse to number the levels of a partly labelled number, unless that gives it back."""
+    if any(_as_number(label)[0] not in (i, np.inf) for i, label in enumerate(levels, 1)):
+        raise DataError(f"the column {_numbers_among(levels)} For positions, wrap it in factor().")
+
+
+def _numbers_among(labels: Sequence[str]) -> str:
+    """Say that a factor is a partly labelled number, and how to get the number."""
+    texts = [label for label in labels if _as_number(label)[0] == np.inf]
+    held = f"among the labels {listing(texts, 4)}" if texts else "as categories"
+    return (
+        f"holds numbers {held}. To use them as numbers, read a Stata or SPSS file with "
+        "convert_categoricals=False, and make any codes for no answer missing."
+    )
+
+
+def refuse_blank(name: str, column: Column, allowed: Collection[str] = ()) -> None:
+    """Refuse text that is empty, or only spaces: it may or may not mean a missing value."""
+    if (blank := _blank_rows(column, allowed)) is not None and blank.any():
+        raise DataError(
+            f"{name} has empty text, which is how Stata and SPSS store a missing value. Make it "
+            'missing with .mask(lambda s: s.str.strip() == ""), or give it a name.'
+        )
+
+
+def blank_as_missing(column: Column) -> Column:
+    """Return a column in which text that is empty, or only spaces, is missing."""
+    blank = _blank_rows(column)
+    return column if blank is None else column.holding(np.where(blank, -1, column.values))
+
+
+def _blank_rows(column: Column, allowed: Collection[str] = ()) -> Bools | None:
+    if all(map(str.strip, column.levels)):
+        return None
+    by_level = [not label.strip() and label not in allowed for label in column.levels]
+    return np.array([*by_level, False]).take(column.values)
+
+
+def _are_many(levels: Levels, rows: int) -> bool:
+    return len(levels.used) > min(MOST_PLAIN_LEVELS, rows / 2)
 
 
 def _are_measures(labels: Sequence[str]) -> bool:
@@ -133,6 +189,8 @@ def refuse_lookalikes(name: str, labels: Sequence[str], otherwise: str = "") -> 
         )
         if len({" ".join(each.split()).casefold() for each in twins}) < len(twins):
             cause, cure = "spaces or case", ".str.strip().str.lower()"
+        elif hidden := next((c for c in "".join(twins) if c == "\0" or _INVISIBLE.match(c)), None):
+            cause, cure = "an invisible character", f'.str.replace({hidden!r}, "")'
         raise DataError(
             f"{name} has labels that differ only by {cause}: {listing(twins)}. Clean them with "
             + (f"{cure}, or {otherwise}" if otherwise else f"{cure}.")
@@ -141,11 +199,12 @@ def refuse_lookalikes(name: str, labels: Sequence[str], otherwise: str = "") -> 
 
 def folded(label: str) -> str:
     """Return a label without the differences that are hard to see."""
-    return _plain(label).removesuffix(".")
+    return _plain(label.replace("\0", "")).removesuffix(".")
 
 
 def _plain(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", text).split()).casefold()
+    visible = text if text.isascii() else _INVISIBLE.sub("", text)
+    return " ".join(unicodedata.normalize("NFKC", visible).split()).casefold()
 
 
 def _as_number(label: str) -> tuple[float, str]:

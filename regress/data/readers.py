@@ -94,7 +94,9 @@ def _polars_array(frame: Any, position: int) -> Any:
         return in_zone(series.to_numpy(), dtype.time_zone).array
     if dtype.is_integer() and (series.has_nulls() or "128" in str(dtype)):
         large = max(series.max() or 0, -(series.min() or 0)) > EXACT
-        return np.array(series.to_list(), object) if large else series.cast(pl.Float64).to_numpy()
+        if large or not series.has_nulls():
+            return np.array(series.to_list(), object) if large else series.cast(pl.Int64).to_numpy()
+        return Column("number", series.cast(pl.Float64).to_numpy(), order="integer")
     if dtype.is_nested():
         return np.fromiter(series.to_list(), object)
     return series.to_numpy()

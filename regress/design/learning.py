@@ -10,7 +10,14 @@ import pandas as pd
 
 from regress.data.column import Column, names_of
 from regress.data.contrasts import DEFAULT, POLY, TREATMENT, Contrast
-from regress.data.levels import Levels, levels_of, refuse_ambiguous_text, refuse_lookalikes
+from regress.data.levels import (
+    Levels,
+    levels_of,
+    refuse_ambiguous_text,
+    refuse_lookalikes,
+    refuse_partly_labelled,
+)
+from regress.design.blanks import blank_state, refuse_blanks
 from regress.design.frame import Frame, Tally
 from regress.design.groups import Groups, absorption_of
 from regress.design.layout import TO_ABSORB, Variable
@@ -60,11 +67,15 @@ def describe(
 ) -> Description:
     """Describe the variables of a frame."""
     types, rounded, variables, levels = {}, [], {}, {}
+    has_labels = bool(evaluator.bindings.functions)
     for name in evaluator.bindings.columns:
         column = frame.data.column(name)
         types[name] = ColumnType(column.kind, column.zone, column.ordered)
+        has_labels = has_labels or column.is_coded
         if column.values.dtype.char in "ef" and _uses_last_digit(column):
             rounded.append(name)
+    if has_labels:
+        refuse_blanks(request, frame, evaluator.bindings)
     for key in request.variables:
         column = frame.columns[key]
         if column.kind != "number" or len(column.suffixes) > 1:
@@ -85,7 +96,9 @@ def learn_spec(
     request: Request, bindings: Bindings, seen: Description, absorption: Absorption | None = None
 ) -> Spec:
     """Fix the kinds of the columns, and the levels and contrasts of the factors."""
-    bindings = bindings.adding(columns=seen.types, witnesses=seen.witnesses)
+    texts = [name for name, held in seen.types.items() if held.kind in ("text", "factor")]
+    blanks = blank_state(request, bindings, texts) if texts else {}
+    bindings = bindings.adding(columns=seen.types, witnesses=seen.witnesses, state=blanks)
     variables = {}
     for key, node in request.variables.items():
         column = seen.variables.get(key)
@@ -96,6 +109,8 @@ def learn_spec(
             continue
         if len(column.suffixes) > 1:
             raise node.error("several logical columns cannot be one factor.")
+        if key in request.contrasts or (column.ordered and request.default_contrasts):
+            column = replace(column, partly_labelled=False)  # it is meant as a factor
         levels = LOGICAL_LEVELS if column.kind == "logical" else _used_levels(node, column, seen)
         contrast = request.contrasts.get(key) or _contrast(column, request.default_contrasts)
         variables[key] = Variable(names_of(levels, column.order), levels, contrast)
@@ -136,7 +151,7 @@ def _outcomes(request: Request, levels: Levels) -> tuple[str, ...]:
     node, labels = request.responses[0], levels.in_order()
     if len(request.responses) > 1:
         return ()
-    if len(labels) == 1 and levels.order == "given":
+    if len(labels) == 1 and levels.order.endswith("given"):
         labels = levels.in_order(only_used=False)
     try:
         refuse_lookalikes(node.label, labels)
@@ -187,11 +202,13 @@ def _used_levels(node: Node, column: Column, seen: Description) -> tuple[str, ..
             "used, and needs two. Drop it from the formula.",
             DataError,
         )
-    if column.kind == "text" and not _makes_labels(node):
-        try:
+    try:
+        if column.kind == "text" and not _makes_labels(node):
             refuse_ambiguous_text(node.label, levels, seen.tally.rows)
-        except DataError as error:
-            raise node.error(str(error), DataError) from None
+        elif column.partly_labelled:
+            refuse_partly_labelled(node.label, levels, seen.tally.rows)
+    except DataError as error:
+        raise node.error(str(error), DataError) from None
     if len(levels.used) > MAX_COLUMNS:
         raise node.error(
             f"the factor {node.label} has {len(levels.used):,} levels, and a model can have at "

@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import pandas as pd
 
+from regress.data.column import as_typed
 from regress.data.contrasts import Contrast
 from regress.design.layout import Variable
 from regress.design.spec import Absorption, Grouping, Request, Spec
@@ -165,10 +166,7 @@ def _encode_absorbed(terms: Terms, absorption: Absorption) -> Plain:
 def _decode_absorbed(saved: Plain) -> Absorption:
     groupings = []
     for each in saved["factors"]:
-        parts = [
-            pd.Index(np.array(part["values"], part["type"]), part["type"])
-            for part in each["levels"]
-        ]
+        parts = [_decode_levels(part) for part in each["levels"]]
         levels = parts[0] if len(parts) == 1 else pd.MultiIndex.from_arrays(parts)
         groupings.append(Grouping(each["label"], levels, each["size"]))
     return Absorption(tuple(groupings), saved["singletons"], saved["perfect"])
@@ -179,6 +177,11 @@ def _encode_levels(levels: pd.Index) -> Plain:
     values = levels.to_numpy()
     plain = values.view(np.int64) if values.dtype.kind == "M" else values
     return {"type": str(values.dtype), "values": plain.tolist()}
+
+
+def _decode_levels(saved: Plain) -> pd.Index:
+    values = as_typed(np.array(saved["values"], saved["type"]))
+    return pd.Index(values, values.dtype)
 
 
 def _decode_node(saved: Plain) -> Node:

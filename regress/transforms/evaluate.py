@@ -11,6 +11,7 @@ import pandas as pd
 from regress.data.column import Column, Value, label_of
 from regress.data.dataset import Dataset
 from regress.data.dtypes import on_clock_of, to_array
+from regress.data.levels import blank_as_missing
 from regress.errors import DataError, FormulaError, RegressError, listing
 from regress.formula.syntax import Node
 from regress.transforms.bindings import Bindings, arguments
@@ -25,6 +26,7 @@ from regress.transforms.statistics import CATEGORIES, Statistic
 Role = Literal["whole", "partition", "new"]
 
 OTHER_ROWS = "other rows"  # the state of a call whose result for a row depends on others
+BLANK_IS_MISSING = "blank is missing"  # the state of a column whose empty text is no label
 
 _HELD = {"number": "numbers", "logical": "logicals", "date": "dates"}
 
@@ -167,6 +169,12 @@ class Evaluator:
         except DataError as error:
             where = "in the new data, " if self.role == "new" else ""
             raise node.error(f"{where}{error}", DataError) from None
+        if (
+            self.role == "new"
+            and column.is_coded
+            and (BLANK_IS_MISSING, node.key) in self.bindings.state
+        ):
+            column = blank_as_missing(column)
         if held is None or (held.kind == column.kind and held.ordered <= column.ordered):
             return column
         expected = held.kind

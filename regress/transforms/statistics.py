@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from regress.data.column import Column, label_of
+from regress.data.column import Column, as_typed, label_of
 from regress.data.levels import Levels, levels_of
 from regress.errors import DataError
 from regress.frozen import frozen
@@ -116,7 +116,7 @@ def _merge_recurrences(a: dict[str, Any], b: dict[str, Any]) -> dict[str, Any]:
 
 
 def _all_levels(levels: Levels) -> tuple[str, ...]:
-    if levels.order != "given" and len(levels.labels) > 10 * MAX_COLUMNS:
+    if not levels.order.endswith("given") and len(levels.labels) > 10 * MAX_COLUMNS:
         raise DataError(
             f"{len(levels.labels):,} levels are too many. If they identify rows, leave them out."
         )
@@ -125,8 +125,9 @@ def _all_levels(levels: Levels) -> tuple[str, ...]:
 
 def _categories(column: Column, array: Any) -> tuple[Levels, dict[str, Any]]:
     """Pair each level with its category, where that is a plain number or logical."""
-    items = array.categories.tolist() if hasattr(array, "categories") else ()
-    plain = {label_of(item): item for item in items if isinstance(item, int | float)}
+    categories = getattr(array, "categories", np.empty(0))
+    items = as_typed(np.asarray(categories)) if categories.dtype.kind == "f" else categories
+    plain = {label_of(item): item for item in items.tolist() if isinstance(item, int | float)}
     return levels_of(column), plain
 
 

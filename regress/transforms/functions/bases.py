@@ -124,6 +124,8 @@ def _knots(
     learn: Learn, values: Floats, df: Value, knots: Value, boundary: Value, df_without: int
 ) -> tuple[Floats, Floats]:
     """Return the boundary knots and the inner ones, which `df` places at quantiles."""
+    # c() is R's NULL.
+    df, knots, boundary = (None if each == () else each for each in (df, knots, boundary))
     if boundary is None:
         moments = learn(MOMENTS, values)
         ends = np.array([moments["min"], moments["max"]])

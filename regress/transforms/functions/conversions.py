@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from regress.data.column import Column, Value, coded, label_of, names_of
+from regress.data.column import Column, Order, Value, coded, label_of, names_of
+from regress.data.levels import Levels, refuse_misleading_positions
 from regress.errors import DataError, FormulaError, listing
 from regress.numerals import format_number
 from regress.transforms.functions.arguments import column_of, constants, text
@@ -20,9 +21,8 @@ _HEXADECIMAL = re.compile(r"[-+]?0x[0-9a-f]{1,250}", re.I)
 def as_character(x: Value) -> Column:
     """Return the labels as text, so that ``as.numeric`` reads them rather than their positions."""
     factor = column_of(x).as_factor()
-    return replace(
-        factor, kind="text", order="text", ordered=False, polynomial=False, contrast=None
-    )
+    order: Order = "double as text" if factor.order.startswith("double") else "text"
+    return Column("text", factor.values, factor.levels, order, declared=factor.declared)
 
 
 def as_numeric(learn: Learn, x: Value) -> Value:
@@ -33,7 +33,7 @@ def as_numeric(learn: Learn, x: Value) -> Value:
         return elementwise(np.positive, x)
     if x.kind == "text":
         return Column("number", np.array([*map(_parsed, x.levels), np.nan]).take(x.values))
-    levels = learn(LEVELS, x)
+    levels = learn(LEVELS._replace(finish=_own_numbers) if x.partly_labelled else LEVELS, x)
     codes = x.recoded(levels, absent=-2)
     if (new := codes == -2).any():
         raise DataError(
@@ -44,10 +44,11 @@ def as_numeric(learn: Learn, x: Value) -> Value:
 
 def as_integer(learn: Learn, x: Value) -> Value:
     """Return `as_numeric` without its fractions. As in R, more than 32 bits is missing."""
-    return elementwise(
+    whole = elementwise(
         lambda values: np.where(np.abs(values) < 2**31, np.trunc(values), np.nan),
         as_numeric(learn, x),
     )
+    return replace(whole, order="integer") if isinstance(whole, Column) else whole
 
 
 def unclass(learn: Learn, x: Value) -> Value:
@@ -76,6 +77,12 @@ def paste(*items: Value, sep: Value = " ") -> Value:
 def paste0(*items: Value) -> Value:
     """Join values as text, with nothing between them."""
     return paste(*items, sep="")
+
+
+def _own_numbers(seen: Levels) -> tuple[str, ...]:
+    levels = tuple(seen.in_order(only_used=False))
+    refuse_misleading_positions(levels)
+    return levels
 
 
 def _written(value: float | str) -> str:

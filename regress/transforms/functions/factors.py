@@ -7,7 +7,7 @@ from itertools import pairwise, product
 
 import numpy as np
 
-from regress.data.column import Column, Value, coded, label_of, names_of
+from regress.data.column import Column, Order, Value, coded, label_of, level_named, names_of
 from regress.data.contrasts import DEFAULT, TREATMENT, Contrast, as_contrast
 from regress.errors import DataError, FormulaError, listing, suggestion
 from regress.linalg.arrays import Floats
@@ -35,7 +35,7 @@ def factor(
     ordered: Value = None,
 ) -> Column:
     """Make a factor. A value that is not among `levels` becomes missing."""
-    column = replace(column_of(x).as_factor(), contrast=None, declared=False)
+    column = replace(column_of(x).as_factor(), contrast=None, declared=False, partly_labelled=False)
     is_ordered, polynomial = column.ordered, column.polynomial
     if ordered is not None:
         is_ordered = polynomial = switch(ordered, "ordered")
@@ -54,13 +54,18 @@ def factor(
             shown = [f"{shown[0]}{i + 1}" for i in range(len(names))]
         if len(shown) != len(names):
             raise FormulaError(f"there are {len(shown)} labels for the levels {listing(names)}.")
-        column = coded("factor", column.recoded(names), shown, "given")
+        order: Order = "given"
+        if _are_numbers(levels if labels is None else labels):
+            order = _as_given(column) if labels is None else "double as given"
+        column = coded("factor", column.recoded(names), shown, order)
     return replace(column, ordered=is_ordered, polynomial=polynomial)
 
 
 def as_factor(x: Value) -> Column:
     """Make a factor, or leave one as it is."""
     column = column_of(x)
+    if column.partly_labelled:
+        return replace(column, partly_labelled=False)
     return column if column.kind == "factor" else replace(column.as_factor(), declared=False)
 
 
@@ -135,11 +140,13 @@ def relevel(learn: Learn, x: Value, ref: Value) -> Column:
         if not column_of(x).is_coded:
             raise FormulaError('name the baseline of a numeric column as text: ref = "4".')
         ref = levels[count(ref, "ref, unless it is a label in quotes,", 1, len(levels)) - 1]
-    first = label_of(ref)
+    first = level_named(label_of(ref), column)
     if first not in levels:
         raise DataError(f"{first!r} is not among {listing(levels)}.{suggestion(first, levels)}")
     moved = list(dict.fromkeys([first, *levels, *column.levels]))
-    return Column("factor", column.recoded(moved), moved, declared=column.declared)
+    return Column(
+        "factor", column.recoded(moved), moved, _as_given(column), declared=column.declared
+    )
 
 
 def cut(
@@ -154,15 +161,18 @@ def cut(
 ) -> Column:
     """Divide numbers into intervals, given their number or their ends."""
     values, ends = column_of(x).numbers(), np.sort(numbers(breaks, "breaks", infinite=True))
+    stored = column_of(x).values.dtype
     if len(ends) <= 1:
         ends = _even_breaks(learn(MOMENTS, finite_numbers(x)), count(breaks, "breaks", least=2))
     if (ends[1:] == ends[:-1]).any():
         raise DataError(f"the breaks {listing(ends.tolist())} must all differ.")
     closed_right, lowest = switch(right, "right"), switch(include_lowest, "include.lowest")
-    codes = np.searchsorted(ends, values, side="left" if closed_right else "right") - 1
+    # A float32 that was typed as a break lies on that break.
+    edges = ends.astype(stored).astype(float) if stored.char in "ef" else ends
+    codes = np.searchsorted(edges, values, side="left" if closed_right else "right") - 1
     codes[codes == len(ends) - 1] = -1
     if lowest:
-        codes[values == ends[0 if closed_right else -1]] = 0 if closed_right else len(ends) - 2
+        codes[values == edges[0 if closed_right else -1]] = 0 if closed_right else len(ends) - 2
     if labels is False:
         return Column("number", np.where(codes < 0, np.nan, codes + 1.0))
     if labels is None:
@@ -200,6 +210,14 @@ def _interval_labels(ends: Floats, digits: int, closed_right: bool, lowest: bool
         outer = 0 if closed_right else -1
         names[outer] = f"[{names[outer][1:-1]}]"
     return names
+
+
+def _as_given(column: Column) -> Order:
+    return "double as given" if column.order.startswith("double") else "given"
+
+
+def _are_numbers(levels: Value) -> bool:
+    return levels is None or not any(isinstance(each, str) for each in constants(levels, "levels"))
 
 
 def _labels(value: Value, name: str) -> list[str]:

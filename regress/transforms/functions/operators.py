@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from regress.data.column import EXACT, Column, Scalar, Value, label_of
+from regress.data.column import EXACT, Column, Scalar, Value, label_of, level_named
 from regress.data.dtypes import ZONE_AND_NONE, from_array, read_times
 from regress.data.levels import folded, refuse_lookalikes
 from regress.errors import DataError, FormulaError, listing
@@ -127,6 +127,7 @@ def _beside(value: Value, other: Value) -> Value:
     if isinstance(value, str) and isinstance(other, Column):
         if other.kind == "date":
             return read_times([value], other.zone)
+        value = level_named(value, other)
         wanted = folded(value)
         alike = [level for level in other.levels if level != value and folded(level) == wanted]
         if other.kind == "text":
