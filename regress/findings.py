@@ -5,9 +5,14 @@ from html import escape
 
 import pandas as pd
 
+from regress.report.exports import Exhibit, Exports
+from regress.report.sheets import plain_sheet
 
-class Findings(pd.DataFrame):
+
+class Findings(Exports, pd.DataFrame):
     """A DataFrame that shows its `notes` below it. Frames made from it are plain ones.
+
+    Its `to_markdown`, `to_html` and `to_latex` are those of every result table, not pandas'.
 
     Attributes
     ----------
@@ -17,6 +22,9 @@ class Findings(pd.DataFrame):
 
     _metadata = ["notes"]  # noqa: RUF012  # pandas asks for a list
     notes: Sequence[str] = ()
+
+    def _exhibit(self) -> Exhibit:
+        return Exhibit(plain_sheet(self, 4), self.notes)
 
     def __repr__(self) -> str:
         # In a terminal pandas would leave out the middle columns, where the p-values are.

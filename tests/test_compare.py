@@ -1,7 +1,3 @@
-import re
-import shutil
-import subprocess
-
 import numpy as np
 import pytest
 
@@ -111,20 +107,10 @@ def test_likelihoods_of_other_rows_with_the_same_responses_are_not_shown():
     assert "AIC" not in rows(rg.compare(*halves))
 
 
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="there is no TeX")
-def test_the_latex_compiles(tmp_path):
-    fit = rg.lm("y ~ `[a]_%$&` * g + I(z^2)", DATA.rename(columns={"x": "[a]_%$&"}))
-    tables = [
-        rg.compare(fit, fit, caption="100% {#~}", labels={"g": "\\G"}),
-        fit.summary(),
-        fit.anova(),
-        rg.Table(fit.pairwise("g", adjust="sidak")),
-    ]
-    body = "\n\n".join([*(table.to_latex() for table in tables), f"${fit.equation(latex=True)}$"])
-    (tmp_path / "t.tex").write_text(
-        f"\\documentclass{{article}}\\begin{{document}}\n{body}\n\\end{{document}}", "utf-8"
-    )
-    run = subprocess.run(
-        ["pdflatex", "-halt-on-error", "t.tex"], cwd=tmp_path, capture_output=True, text=True
-    )
-    assert re.search(r"Output written on t\.pdf", run.stdout), run.stdout
+def test_raw_latex_stays_raw_in_interactions_levels_and_notes():
+    fit, raw = rg.lm("y ~ x * g", DATA), rg.latex
+    labels = {"x": raw("$x_1$"), "g": raw(r"\emph{G}"), "y": raw("$y$")}
+    table = rg.compare(fit, fit, names=[raw("$M_1$"), "M_2"], labels=labels, vcov=[None, "HC1"])
+    latex = table.to_latex()
+    assert all(part in latex for part in (r"$x_1$ $\times$ \emph{G} b &", "$y$ & $y$"))
+    assert (latex.count("$M_1$"), latex.count(r"M\_2")) == (2, 2)

@@ -182,6 +182,12 @@ def test_maketables_marks_each_models_absorbed_effects(auto):
     assert float(table.loc["stats"].loc["Deviance"].iloc[2]) == round(fits[2].deviance, 3)
 
 
+def test_maketables_is_told_the_strength_of_the_instruments(auto):
+    fit = rg.ivreg("mpg ~ weight + year | displacement + year", auto)
+    test = rg.lm("weight ~ displacement + year", auto).test("displacement = 0")
+    assert fit.__maketables_stat__("fstat_1st") == pytest.approx(test.statistic)
+
+
 def test_any_frame_prints_and_exports():
     table = rg.Table(pd.DataFrame({"n": [1.5, None], "word": ["日本", "a\nb"]}))
     assert str(table).splitlines() == ["    n word", "0 1.5 日本", "1  NA a\\nb"]

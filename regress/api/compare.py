@@ -28,7 +28,8 @@ from regress.report.comparison import (
     comparison_sheet,
 )
 from regress.report.describe import response_name
-from regress.report.markup import export
+from regress.report.exports import Exhibit
+from regress.report.latex import joined
 from regress.report.printout import Tabular
 from regress.report.sections import Section, Sheet
 
@@ -63,8 +64,8 @@ class Comparison(Tabular):
     def _sheet(self) -> Sheet:
         return self._cells
 
-    def _export(self, markup: str) -> str:
-        return export(self._cells, markup, self._notes, self._caption)
+    def _exhibit(self) -> Exhibit:
+        return Exhibit(self._cells, self._notes, self._caption)
 
     def _sections(self) -> Sequence[Section]:
         long = len(self._cells.rows) > 2 * _LONG
@@ -100,7 +101,8 @@ def compare(
         The terms or coefficients to show, in that order, or to leave out. A factor that is left
         out becomes one row of Yes and No.
     labels
-        New names for coefficients, variables, responses or any other rows.
+        New names for coefficients, variables, responses or any other rows. A label, a name or
+        the caption may be `latex`.
     vcov
         The covariance for every model, or a list with one for each. By default, each model's own.
     stars
@@ -266,6 +268,6 @@ def _statistics(covariance: Covariance) -> dict[str, float]:
 def _kinds(
     covariances: Sequence[Covariance], names: Sequence[str], ratios: Sequence[bool]
 ) -> list[str]:
-    which = "" if all(ratios) else f" in {', '.join(compress(names, ratios))}"
-    errors = f"Errors: {by_model(names, [each.title for each in covariances])}."
-    return [errors, *[f"Estimates are exponentiated{which}."] * any(ratios)]
+    which = [] if all(ratios) else [" in ", joined(", ", compress(names, ratios))]
+    errors = joined("", ["Errors: ", by_model(names, [each.title for each in covariances]), "."])
+    return [errors, *[joined("", ["Estimates are exponentiated", *which, "."])] * any(ratios)]

@@ -40,6 +40,7 @@ from regress.inference.covariance import CovarianceKind, covariance_of, repeated
 from regress.inference.endogeneity import (
     conditional_tests,
     instrument_tests,
+    strength,
     warn_if_jointly_weak,
     with_recorded_tests,
 )
@@ -157,6 +158,11 @@ class InstrumentedModel(Inference, Margins, Reporting, Variation, Refitting, Mod
             )
             for i in fit.stages.endogenous.tolist()
         }
+
+    def __maketables_stat__(self, key: str) -> float | str | None:
+        if key == "fstat_1st":
+            return strength(covariance_of(self._fit))
+        return super().__maketables_stat__(key)
 
 
 def ivreg(

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from regress.numerals import format_number
+from regress.report.latex import joined
 from regress.report.sections import Sheet
 
 STATISTICS = {
@@ -79,12 +80,12 @@ class Labels:
         if self._key(name := ":".join(names)) in self._given:
             return self.of(name)
         renamed = [
-            f"{self.of(label)} {suffix}"
+            joined(" ", [self.of(label), suffix])
             if self.of(label) != label and self._key(label + suffix) not in self._given
             else self.of(label + suffix)
             for label, suffix in pieces
         ]  # fmt: skip
-        return name if renamed == names else " × ".join(renamed)
+        return name if renamed == names else joined(" × ", renamed)
 
     @staticmethod
     def _key(name: str) -> tuple[str, ...]:
@@ -104,7 +105,8 @@ def comparison_sheet(
         first, second = zip(*map(style.estimate, each), strict=True)
         rows += [(label, first), ("", second)]
     labels, cells = zip(*rows, *below, strict=True)
-    return Sheet(labels, names, list(zip(*cells, strict=True)), rules=[len(above), len(rows)])
+    columns = list(zip(*cells, strict=True))
+    return Sheet(labels, names, columns, rules=[len(above), len(rows)], marks=list(style.stars))
 
 
 def by_model(names: Sequence[str], texts: Sequence[str]) -> str:
@@ -114,4 +116,4 @@ def by_model(names: Sequence[str], texts: Sequence[str]) -> str:
     owners = {
         text: [n for n, own in zip(names, texts, strict=True) if own == text] for text in distinct
     }
-    return "; ".join(f"{text} in {', '.join(own)}" for text, own in owners.items())
+    return joined("; ", (joined(" in ", [text, joined(", ", own)]) for text, own in owners.items()))

@@ -15,6 +15,10 @@ RESULTS = {  # each with something that it says beside its table
     "subsets": (lambda: rg.subsets("y ~ x + z", mixed()), "exhaustive"),
     "path": (lambda: rg.lasso("y ~ x + z", mixed()), "lasso("),
     "comparison": (lambda: rg.compare(FIT, FIT), "in brackets"),
+    "summary": (lambda: FIT.summary(vcov="HC1"), "HC1"),
+    "absorbed": (lambda: rg.lm("y ~ x | g", mixed()).summary(), "Absorbed: g"),
+    "means": (lambda: FIT.means("g"), "At x ="),
+    "effects": (lambda: FIT.average_effects(vcov="HC1"), "HC1"),
     "table": (lambda: rg.Table(FIT.means("g")), "At x ="),
 }
 
