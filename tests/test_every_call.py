@@ -24,6 +24,7 @@ LEVERAGE = "leverages are not computed|two stages"
 SUBMODELS = "two stages|must be a result of lm"
 MEAN = "depends on the absorbed effects"
 NOISE = "not normal about a line|depends on the absorbed effects"
+ONE_SERIES = "one series in time order"
 RESAMPLING = "do not cover the absorbed levels"
 # A penalized model is for prediction. It lacks just these calls of the others, and no more.
 _NOT_PENALIZED = (
@@ -36,7 +37,7 @@ ERRORS = (
 )
 CURVED_MEAN = "it depends on the absorbed effects"
 
-ABSORBING = {LEVERAGE, MEAN, NOISE, RESAMPLING}
+ABSORBING = {LEVERAGE, MEAN, NOISE, RESAMPLING, ONE_SERIES}
 TWO_STAGES = {SQUARES, LEVERAGE, SUBMODELS}
 ESTIMATORS = {
     "lm": ("rg.lm('y ~ x + g * z', d, weights='w')", set()),
@@ -85,7 +86,7 @@ CALLS = {
     "fit.vcov(rg.cluster('g', 'z', fix=True))": (SOMEWHERE, ERRORS),
     "fit.update(subset='z > 2').coef": (SOMEWHERE, ERRORS),
     "fit.augment()['resid']": (IN_MEMORY, ERRORS),
-    "fit.vcov(rg.newey_west(lags=2))": (IN_MEMORY, ERRORS),
+    "fit.vcov(rg.newey_west(lags=2))": (IN_MEMORY, ERRORS, ONE_SERIES),
     "fit.without([3, 4]).coef": (IN_MEMORY, ERRORS),
     "fit.vif()": (NOWHERE, ERRORS, SUBMODELS),
     "fit.anova(type=2, vcov='HC1').table": (SOMEWHERE, ERRORS),

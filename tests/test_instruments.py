@@ -143,6 +143,8 @@ def test_a_table_gives_the_f_of_the_excluded_instruments(formula, absorb, vcov, 
     for each in (first, first.update(), rg.load(tmp_path / "first.json")):
         found = each.glance()[["df", "statistic", "first_stage_f", "p_value"]]
         assert_allclose(found.iloc[0], [df, weak, weak, p_value])
+        assert each.summary().f_test.statistic == pytest.approx(weak)
+        assert "F of excluded instruments" in str(each.summary())
     table = rg.compare(first, fit, digits=3).table
     assert table.loc["F of excluded instruments"].tolist() == [f"{weak:.3f}"] * 2
     assert table.loc["F-statistic", "(1)"] == ""

@@ -57,7 +57,7 @@ def in_folds(design: Design, folds: object, seed: object, trial: Trial) -> tuple
     rows = design.sample.rows("cross-validation")
     design.spec.bindings.refuse_lags(design.spec.request.framed, "cross-validation in folds")
     assigned, names = assign_folds(rows, folds, seed), list(rows.data.used)
-    request = replace(design.request_again(), subset=None, positions=None)
+    request = _for_complete_rows(design.spec.request)
     parts, places = [], []
     with progress("cross-validation", len(assigned.labels)) as advance:
         for fold, label in enumerate(assigned.labels):
@@ -75,6 +75,15 @@ def in_folds(design: Design, folds: object, seed: object, trial: Trial) -> tuple
         [part[:, : results.shape[1]] for part in parts]
     )
     return assigned, results
+
+
+def _for_complete_rows(request: Request) -> Request:
+    """Drop all that only chose the rows, such as the c of ". - c", which a fit may not keep."""
+    terms = replace(request.terms, unused=())
+    instruments = request.instruments and replace(request.instruments, unused=())
+    return replace(
+        request, terms=terms, instruments=instruments, subset=None, positions=None, companions=()
+    )
 
 
 def unseen_rows(spec: Spec, data: Dataset) -> Rows:

@@ -1,6 +1,7 @@
 """In ``update``, None removes an option, and leaving it out keeps it."""
 
 import pickle
+from functools import partial
 
 import numpy as np
 import pytest
@@ -66,3 +67,13 @@ def test_names_are_the_caller_s_once_env_is_removed():
         assert_allclose(
             fit.update(". ~ . + I(z^power)", env=None).coef, fit.update(". ~ . + I(z^2)").coef
         )
+
+
+@pytest.mark.parametrize("gaps", [False, True])
+@pytest.mark.parametrize("fitter", [rg.lm, partial(rg.glm, family="gaussian"), rg.subsets])
+def test_a_subtracted_column_is_not_needed_to_refit(fitter, gaps):
+    data = DATA[["y", "x", "z", "u"]].assign(w=DATA.w if gaps else 1)
+    fit, expected = fitter("y ~ . - u - w", data), fitter("y ~ x + z", data.dropna())
+    for each in (fit, pickle.loads(pickle.dumps(fit))):
+        ours, theirs = (one.cross_validate(folds=5, seed=1) for one in (each, expected))
+        assert_allclose(getattr(ours, "table", ours), getattr(theirs, "table", theirs))

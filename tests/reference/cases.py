@@ -137,7 +137,8 @@ INFERENCE = {
 }
 INSTRUMENTS = {
     "fit.summary()": "shown(summary(fit))",
-    "fit.summary(vcov='HC1').diagnostics": "summary(fit, vcov = function(x) vcovHC(x, type = 'HC1'))$diagnostics",
+    # The last row is Hansen's J here, and Sargan's test in R.
+    "fit.summary(vcov='HC1').diagnostics[:-1]": "head(summary(fit, vcov = function(x) vcovHC(x, type = 'HC1'))$diagnostics, -1)",
     "fit.vcov('HC3')": "vcovHC(fit, type = 'HC3')",
     "fit.vcov(rg.cluster('year'))": "vcovCL(fit, ~ year, type = 'HC1')",
     "fit.predict(data.head(2), interval='confidence')": "predict(fit, head(data, 2), interval = 'confidence', df = df.residual(fit))",

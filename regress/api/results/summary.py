@@ -11,6 +11,7 @@ from regress.design.losses import missing_notes
 from regress.inference.coefficients import coefficient_table, coefficient_tests, overall_test
 from regress.inference.combinations import test_headings, warn_if_perfect
 from regress.inference.covariance import Covariance
+from regress.inference.endogeneity import first_stage_test
 from regress.options import one_of
 from regress.report import summary as text
 from regress.report.describe import (
@@ -187,23 +188,25 @@ class LinearSummary(Summary):
 
     @cached_property
     def f_test(self) -> Significance | None:
-        """The test that all slopes are zero; None without slopes."""
-        return overall_test(self._covariance)
+        """The test of all slopes, or of a first stage's excluded instruments; None if none."""
+        return self._instruments or overall_test(self._covariance)
+
+    @cached_property
+    def _instruments(self) -> Significance | None:
+        return first_stage_test(self._covariance)
 
     def _sections(self) -> Sequence[Section]:
         fit, test = self._fit, self.f_test
         assert fit.residual_summary is not None
+        name = "F of excluded instruments" if self._instruments else "F-statistic"
+        template = self._fit_lines.replace("F-statistic", name)
         return [
             *call_sections(fit),
             *text.residual_sections(fit, fit.residual_summary, self._rounds_residuals),
             *["", *self._tables(), ""],
             text.sigma_line(self.sigma, fit.df_residual),
             *text.missing_lines(fit),
-            *(
-                text.fit_lines(self._fit_lines, self.r_squared, self.adj_r_squared, test)
-                if test
-                else ()
-            ),
+            *(text.fit_lines(template, self.r_squared, self.adj_r_squared, test) if test else ()),
             *text.within_lines(fit),
             *dropped_rows(fit),
             "",
