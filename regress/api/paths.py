@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, NoReturn
 
 import numpy as np
@@ -267,7 +266,7 @@ class PenalizedPath(Result):
             return coefficient_paths(x, scaled, names[1:], (across, "Standardized coefficient"), ax)
         return coefficient_paths(x, slopes, names[1:], (across, "Coefficient"), ax)
 
-    @cached_property
+    @property
     def _dropped(self) -> list[str]:  # not before it is needed, since it may take a pass over Dask
         return self._path.design.dropped_notes
 

@@ -12,7 +12,11 @@ class Result(Tabular):
     """A table that ends by counting the rows that were dropped, however it is shown."""
 
     def __init__(self, design: Design) -> None:
-        self._dropped = design.dropped_notes
+        self._counts = design.dropped_notes  # and not the design, which holds the rows
+
+    @property
+    def _dropped(self) -> list[str]:
+        return self._counts
 
     @abstractmethod
     def _body(self) -> Sequence[Section]:
