@@ -68,6 +68,7 @@ FAILURES = re.compile(
     "2 or more levels|must be less than number of unique points|0 \\(non-NA\\) cases"
     "|no valid set of coefficients|cannot find valid starting values|cannot correct step size"
     "|did not converge|due to divergence|is not TRUE|NA/NaN/Inf in 'x'|has new level"
+    "|invalid (fitted means|linear predictor values) in empty model"
 )
 SHAKE = "data$y <- data$y * (1 + 1e-11 * sin(seq_along(data$y)^2)); data <- data[nrow(data):1, ]; "
 

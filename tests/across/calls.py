@@ -46,7 +46,7 @@ _INFERENCE = _MODEL | {
     "fit.predict(new, interval='confidence')": (TEST, MEAN),
     "fit.means('g', at=at)['Estimate']": (ESTIMATE, MEAN),
     "fit.means('g', at=at)['Std. Error']": (ERROR, MEAN),
-    "fit.means('g')['Estimate']": (AVERAGE, MEAN),
+    "fit.means('g')['Estimate']": (ROWS, MEAN),  # at the means of the rows, as in emmeans
     "fit.pairwise('g', at=at)['diff']": (ESTIMATE,),
     "fit.pairwise('g', at=at)": (TEST,),
     "fit.slopes('x', at=at)['Estimate']": (ESTIMATE, MEAN),
