@@ -26,7 +26,8 @@ def unidentified_columns(spec: Spec, solution: Solution, aliased: Bools) -> Bool
     lost[solution.aliased] = (own[solution.aliased] & ties.any(axis=0)) | (
         own[solution.kept] @ ties
     )
-    return solution.tied_to(lost & aliased)
+    # Without its separated rows a solution has more dependences, which mix with those of the data.
+    return solution.tied_to(lost & (lost & aliased).any())
 
 
 def identification_note(spec: Spec, unidentified: Bools, aliased: Bools) -> str:

@@ -92,6 +92,16 @@ def test_what_is_not_identified_has_no_spread_and_no_influence():
     assert fit.dfbetas().dropna(axis=1).columns.tolist() == ["x"]
 
 
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("effects", ["| id + t", "+ C(id) + C(t)"])
+def test_separation_does_not_make_an_unknown_path_infinite(effects):
+    data = ALL_TREATED.assign(k=ALL_TREATED.k * (ALL_TREATED.rel != 1))
+    fit = FITTERS["glm"](f"x + i(rel, ref = -1) {effects}", data)
+    assert fit.coef.filter(like="rel::").dropna().to_dict() == {"rel::1": -np.inf}
+    assert "cannot identify" in str(fit.summary())
+    assert fit.confint("rel::0").isna().all().all()
+
+
 def test_other_dependences_keep_the_convention_of_r():
     fit = rg.lm("y ~ x + I(2 * x) + i(rel, treated, ref = -1)", STAGGERED.fillna(-1000))
     assert fit.coef.index[fit.coef.isna()].tolist() == ["I(2 * x)", "rel::-1000:treated"]

@@ -130,7 +130,8 @@ class GeneralizedFit(Fit):
         finite, direction = super().coefficients, self.direction
         if direction is None:
             return finite
-        return np.where(direction, np.copysign(np.inf, direction), finite)
+        limits = np.where(direction, np.copysign(np.inf, direction), finite)
+        return limits if self.unidentified is None else np.where(self.unidentified, np.nan, limits)
 
     @property
     def direction(self) -> Floats | None:
