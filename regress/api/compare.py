@@ -171,6 +171,7 @@ def compare(
         style,
     )
     notes = [style.legend(coverage), *_kinds(covariances, headings, ratios), *caution]
+    notes += _dropped(covariances, headings)
     return Comparison(sheet, notes, instance("caption", caption, str, "text"))
 
 
@@ -263,6 +264,16 @@ def _statistics(covariance: Covariance) -> dict[str, float]:
     if isinstance(covariance.fit, TwoStageFit):
         found["first_stage_f"] = strength(covariance)
     return found
+
+
+def _dropped(covariances: Sequence[Covariance], names: Sequence[str]) -> list[str]:
+    """Count the rows that the models dropped: once, if they all dropped the same."""
+    notes = [each.fit.design.dropped_notes for each in covariances]
+    if all(own == notes[0] for own in notes):
+        return notes[0]
+    return [
+        joined(": ", [name, note]) for name, own in zip(names, notes, strict=True) for note in own
+    ]
 
 
 def _kinds(

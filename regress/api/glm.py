@@ -29,7 +29,7 @@ from regress.api.mixins.selection import Selection
 from regress.api.mixins.variation import Variation
 from regress.api.model import Model
 from regress.api.pointers import calls_of
-from regress.api.results.anova import ROMAN
+from regress.api.results.anova import ROMAN, classical
 from regress.api.results.check import Check
 from regress.api.results.summary import Summary
 from regress.api.steady import steady
@@ -86,7 +86,6 @@ class GeneralizedSummary(Summary):
         return [
             *call_sections(fit),
             *self._tables(),
-            *text.success(fit),
             *(["", f"Note: {separation_note(fit)}."] if fit.separation else ()),
             "",
             *text.summary_lines(fit, family.title, fit.iterations),
@@ -182,7 +181,7 @@ class GeneralizedModel(Inference, Margins, Reporting, Diagnostics, Selection, Re
         --------
         plot : The same, for the eye.
         """
-        return Check(self._fit.spec.terms.typed, check(self._fit))
+        return Check(self._fit, check(self._fit))
 
     def update(
         self,
@@ -250,9 +249,9 @@ class GeneralizedModel(Inference, Margins, Reporting, Diagnostics, Selection, Re
             f"Call:  {call_text(fit)}",
             "",
             *coefficient_sections(fit),
-            *text.success(fit),
             "",
             *text.brief_lines(fit),
+            *dropped_rows(fit),
         ]
 
     def _anova(self, kind: int) -> Anova:
@@ -260,12 +259,13 @@ class GeneralizedModel(Inference, Margins, Reporting, Diagnostics, Selection, Re
         notes = ["Theta is held at its estimate in the whole model."] * (self.theta is not None)
         if kind > 1:
             title = f"Analysis of Deviance Table (Type {ROMAN[kind]} tests)"
-            return Anova(deviance.marginal_deviances(fit, kind), f"{title}\n\n{response}", notes)
+            table = deviance.marginal_deviances(fit, kind)
+            return classical(fit, table, f"{title}\n\n{response}", kind, notes)
         heading = (
             f"Analysis of Deviance Table\n\nModel: {fit.distribution.title}, link: {self.link}\n\n"
             f"{response}\n\nTerms added sequentially (first to last)\n\n"
         )
-        return Anova(deviance.sequential_deviances(fit), heading, notes)
+        return classical(fit, deviance.sequential_deviances(fit), heading, kind, notes)
 
     @staticmethod
     def _anova_between(fits: Sequence[Fit]) -> Anova:
@@ -275,7 +275,7 @@ class GeneralizedModel(Inference, Margins, Reporting, Diagnostics, Selection, Re
             table = deviance.nested_likelihoods(fits, thetas)
         else:
             title, table = "Analysis of Deviance Table", deviance.nested_deviances(fits)
-        return Anova(table, f"{title}\n\n{model_list(fits)}")
+        return classical(fits[-1], table, f"{title}\n\n{model_list(fits)}")
 
 
 def glm(

@@ -24,7 +24,7 @@ from regress.api.mixins.reporting import Reporting
 from regress.api.mixins.selection import Selection
 from regress.api.mixins.variation import Variation
 from regress.api.model import Model
-from regress.api.results.anova import ROMAN
+from regress.api.results.anova import ROMAN, classical
 from regress.api.results.check import Check
 from regress.api.results.summary import LinearSummary
 from regress.api.steady import steady
@@ -93,18 +93,19 @@ class LinearModel(
         >>> report.table.loc["Non-linearity", "cure"]
         'fit.update(". ~ . + I(horsepower^2)")'
         """
-        return Check(self._fit.spec.terms.typed, check(self._fit))
+        return Check(self._fit, check(self._fit))
 
     def _anova(self, kind: int) -> Anova:
         title = (
             "Analysis of Variance Table" if kind == 1 else f"Anova Table (Type {ROMAN[kind]} tests)"
         )
         heading = f"{title}\n\nResponse: {wrapped(response_name(self._fit))}"
-        return Anova(sums_of_squares_table(self._fit, kind), heading)
+        return classical(self._fit, sums_of_squares_table(self._fit, kind), heading, kind)
 
     @staticmethod
     def _anova_between(fits: Sequence[Fit]) -> Anova:
-        return Anova(nested_table(fits), f"Analysis of Variance Table\n\n{model_list(fits)}")
+        heading = f"Analysis of Variance Table\n\n{model_list(fits)}"
+        return classical(fits[-1], nested_table(fits), heading)
 
 
 def lm(

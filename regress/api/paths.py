@@ -280,7 +280,7 @@ class PenalizedPath(Result):
 
     @property
     def _call(self) -> list[Section]:
-        return ["", "Call:", call_of(self._path.design.spec.request, self._estimator), ""]
+        return ["", "Call:", call_of(self._path.design.spec, self._estimator), ""]
 
     def _sheet(self) -> Sheet:
         return plain_sheet(self.table, 4)

@@ -17,7 +17,6 @@ from regress.inference.prediction import Wanted, predict
 from regress.numerals import format_number, format_numbers
 from regress.options import flag, one_of
 from regress.report.describe import call_sections
-from regress.report.deviance import success
 from regress.report.sections import Section, Vector
 
 
@@ -86,7 +85,6 @@ class PenalizedModel(Model):
             *call_sections(fit),
             f"Coefficients at lambda = {format_number(self.lam, 4)}{others}:",
             *([vector] if names else []),
-            *success(fit),
             *fit.design.dropped_notes,
             "",
         ]

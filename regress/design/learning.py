@@ -22,7 +22,7 @@ from regress.design.frame import Frame, Tally
 from regress.design.groups import Groups, absorption_of
 from regress.design.layout import TO_ABSORB, Variable
 from regress.design.spec import Absorption, Request, Spec
-from regress.errors import DataError, counted, listing, shorten, warn
+from regress.errors import DataError, listing, shorten, warn
 from regress.formula.syntax import Node
 from regress.frozen import FrozenDict
 from regress.limits import MAX_COLUMNS
@@ -120,22 +120,6 @@ def learn_spec(
     outcomes = _outcomes(request, seen.levels[_RESPONSE]) if _RESPONSE in seen.levels else ()
     absorption = absorption or absorption_of(request, seen.groups, seen.texts)
     return Spec(request, bindings, FrozenDict(variables), rounded, outcomes, absorption)
-
-
-def refuse_no_rows(tally: Tally) -> None:
-    """Explain why there is nothing to fit."""
-    if tally.weighted_rows:
-        return
-    if tally.rows:
-        raise DataError("every weight is zero, so there are no rows to fit.")
-    if not tally.dropped:
-        raise DataError("there are no rows to fit: the data, or their subset, are empty.")
-    worst = sorted(tally.missing.items(), key=lambda item: -item[1])[:5]
-    causes = ", ".join(f"{name!r} in {count:,}" for name, count in worst)
-    raise DataError(
-        f"no complete rows: each of the {counted(tally.dropped, 'row')} has a missing value. "
-        f"Missing most are {causes}. Fill them in, or leave them out of the formula."
-    )
 
 
 def _contrast(column: Column, pair: Sequence[str]) -> Contrast:

@@ -9,7 +9,8 @@ from regress.data.dataset import Dataset
 from regress.data.partitioned_dataset import PartitionedDataset
 from regress.design.frame import Tally, is_expected_gap, model_frame
 from regress.design.groups import coded, groups_in
-from regress.design.learning import Description, describe, learn_spec, refuse_no_rows
+from regress.design.learning import Description, describe, learn_spec
+from regress.design.losses import check_rows
 from regress.design.pruning import pruned
 from regress.design.rows import Rows
 from regress.design.sample import AbsentSample, Sample, replay
@@ -183,7 +184,7 @@ def _merge_passes(merge: Callable[[T, T], T], first: _Pass, second: _Pass) -> _P
 
 def _checked(tally: Tally, request: Request) -> Tally:
     """Raise and warn here, of what the partitions could not tell alone."""
-    refuse_no_rows(tally)
+    check_rows(tally, request)
     for node in request.expressions:
         count = tally.missing.get(node.label)
         if count and node.kind != "name" and not is_expected_gap(node):

@@ -42,7 +42,7 @@ def bootstrap(fit: Fit, draws: Draws, resamples: int, seed: object) -> pd.DataFr
             parts.append(fit.estimator.resampled(fit, counts))
             advance(len(counts))
     replicates = np.vstack(parts)
-    if lacking := int((~np.isfinite(replicates[:, ~fit.aliased])).any(axis=1).sum()):
+    if lacking := int((~np.isfinite(replicates[:, ~np.isnan(fit.coefficients)])).any(axis=1).sum()):
         warn(
             f"{counted(lacking, 'resample')} could not estimate every coefficient, as when a rare "
             "level is absent. Each coefficient is summarized over the resamples that estimate it."

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from regress.data.column import EXACT, label_of
+from regress.data.levels import refuse_blank
 from regress.design.layout import Layout
 from regress.design.rows import Rows
 from regress.errors import DataError
@@ -38,6 +39,7 @@ def cluster_codes(group: Any, rows: Rows) -> tuple[Ints, Any, bool]:
             f"the cluster is missing in {rows.named(missing)}. "
             "Fill it in, or leave those rows out of the fit."
         )
+    refuse_blank(f"the cluster {group}" if named else "the cluster", column)
     return *column.distinct(), column.kind == "text"
 
 

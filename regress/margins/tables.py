@@ -24,6 +24,7 @@ def noted(
     table.notes = (
         *notes,
         *[f"Standard errors: {covariance.title}."] * (covariance.meat is not None),
+        *covariance.fit.design.dropped_notes,
     )
     return table
 

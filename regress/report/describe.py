@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from regress.design.layout import Variable
 from regress.design.losses import missing_notes
-from regress.design.spec import Request
+from regress.design.spec import Spec
 from regress.errors import counted
 from regress.estimators.fit import Estimator, Fit
 from regress.numerals import format_numbers
@@ -18,11 +18,12 @@ _BREAKS = re.compile(r"""(`(?:[^`\\]|\\.)*`|"(?:[^"\\]|\\.)*")|( (?:[-+*&|<>]|[<
 
 def call_text(fit: Fit) -> str:
     """Return the call, with the formula that was fitted."""
-    return call_of(fit.spec.request, fit.estimator)
+    return call_of(fit.spec, fit.estimator)
 
 
-def call_of(request: Request, estimator: Estimator) -> str:
-    """Return the call that makes a request of an estimator."""
+def call_of(spec: Spec, estimator: Estimator) -> str:
+    """Return the call that makes a spec, and say which of two labels is the success."""
+    request = spec.request
     options = {"formula": request.terms.typed + request.after_bar, **estimator.shown_options}
     if request.instruments and request.absorbed:
         options["absorb"] = json.dumps(request.absorbed.right, ensure_ascii=False)
@@ -31,7 +32,12 @@ def call_of(request: Request, estimator: Estimator) -> str:
             options[name] = "<vector>"
         elif node is not None:
             options[name] = "<vector>" if node.text == f"({name})" else node.label
-    return wrapped(f"{estimator.function}({', '.join(map(' = '.join, options.items()))})")
+    call = wrapped(f"{estimator.function}({', '.join(map(' = '.join, options.items()))})")
+    if not spec.outcomes:
+        return call
+    failure, success = spec.outcomes
+    # As a comment on the call, so that the rest of a printout stays R's.
+    return f"{call}\n# The model is of the chance of {success}, against {failure}."
 
 
 def call_sections(fit: Fit) -> list[Section]:

@@ -4,7 +4,6 @@ import math
 
 from regress.estimators.fit import Fit
 from regress.numerals import format_number, format_numbers
-from regress.report.sections import Aside, Section
 from regress.report.summary import missing_lines, significant
 
 
@@ -55,14 +54,6 @@ def theta_lines(theta: float, error: float, loglik: float) -> list[str]:
         "",
         f" 2 x log-likelihood:  {written(2 * loglik, max(decimals, 3))} ",
     ]
-
-
-def success(fit: Fit) -> list[Section]:
-    """Say which of two labels is the success."""
-    outcomes = fit.spec.outcomes
-    if outcomes:
-        return [Aside(f"The model is of the chance of {outcomes[1]}, against {outcomes[0]}.")]
-    return []
 
 
 def _padded(cells: list[str]) -> list[str]:

@@ -103,11 +103,19 @@ class Anova(Table):
         The numbers, under R's labels.
     """
 
-    def __init__(self, table: pd.DataFrame, heading: str, notes: Sequence[str] = ()) -> None:
-        self.table, self._heading, self._notes, self._caption = table, heading, notes, ""
+    def __init__(
+        self,
+        table: pd.DataFrame,
+        heading: str,
+        notes: Sequence[str] = (),
+        asides: Sequence[str] = (),
+    ) -> None:
+        self.table, self._heading, self._caption = table, heading, ""
+        self._notes = [*notes, *asides]
+        self._below: list[Section] = [*notes, *map(Aside, asides)]
 
     def _sheet(self) -> Sheet:
         return anova_sheet(self.table)
 
     def _sections(self) -> Sequence[Section]:
-        return [self._heading, *with_legend(self._sheet()), *self._notes]
+        return [self._heading, *with_legend(self._sheet()), *self._below]

@@ -256,3 +256,27 @@ def test_text_that_is_an_equal_number_is_another_level():
     fit = rg.lm("y ~ C(version)", {"version": ["1.1", "1.2"] * 2, "y": [1, 2, 3, 5]})
     with pytest.raises(rg.DataError, match="new level"):
         fit.predict({"version": ["1.10"]})
+
+
+@pytest.mark.parametrize("dtype", [object, "category"])
+def test_empty_text_is_not_a_cluster(gaps, dtype):
+    gaps = gaps.astype({"g": dtype})
+    with pytest.raises(rg.DataError, match="the cluster g has empty text"):
+        rg.lm("y ~ x", gaps, vcov=rg.cluster("g"))
+    with pytest.raises(rg.DataError, match="the cluster has empty text"):
+        rg.lm("y ~ x", gaps).vcov(rg.cluster(gaps.g))
+
+
+def test_every_printout_names_the_success(survey):
+    data = survey[["x", "y"]].assign(owns=np.where(survey.z > 0, 1, 2))
+    data = through_stata(data, value_labels={"owns": {1: "Yes", 2: "No"}})
+    fit = rg.glm("owns ~ x", data, family="binomial")
+    path = rg.lasso("owns ~ x + y", data, family="binomial")
+    assert fit.coef["x"] < 0
+    for result in (fit, fit.summary(), path, path.model(0.01), path.cross_validate(seed=1)):
+        assert "the chance of No, against Yes." in str(result)
+
+
+def test_none_removes_a_pair(survey):
+    fit = rg.lm("y ~ size", survey, contrasts=R_DEFAULTS)
+    assert "sizelarge" in fit.update(contrasts=None).coef

@@ -21,6 +21,14 @@ RESULTS = {
     "no coefficients": lambda d: rg.lm("z ~ 0", d),
     "step": lambda d: rg.step(rg.lm(FORMULA, d)),
     "wald anova": lambda d: rg.lm(FORMULA, d).anova(vcov="HC1"),
+    "type II anova": lambda d: rg.lm(FORMULA, d).anova(type=2),
+    "type III deviances": lambda d: rg.glm(FORMULA, d, family="Gamma").anova(type=3),
+    "check": lambda d: rg.lm(FORMULA, d).check(),
+    "check of a glm": lambda d: rg.glm(FORMULA, d, family="Gamma").check(),
+    "bootstrap": lambda d: rg.lm(FORMULA, d).bootstrap(n=9, seed=1),
+    "compare": lambda d: rg.compare(rg.lm("y ~ x", d), rg.lm(FORMULA, d)),
+    "slopes": lambda d: rg.lm(FORMULA, d).slopes("x"),
+    "estimate": lambda d: rg.lm(FORMULA, d).estimate("x / z"),
     "drop1": lambda d: rg.lm(FORMULA, d).drop1(),
     "add1": lambda d: rg.glm(FORMULA, d, family="Gamma").add1("w"),
     "test": lambda d: rg.lm(FORMULA, d).test("x = z"),
@@ -46,7 +54,8 @@ def warnings_of(call):
 def test_printouts_count_the_dropped_rows(name):
     result = RESULTS[name](GAPPY)
     assert str(result).count(NOTE) == result._repr_html_().count(NOTE) == 1
-    assert not hasattr(result, "to_html") or NOTE in result.to_html()
+    if hasattr(result, "to_html") and not isinstance(result, pd.DataFrame):
+        assert NOTE in result.to_html()
     assert "dropped" not in str(RESULTS[name](DATA))
 
 
@@ -56,6 +65,23 @@ def test_a_summary_keeps_the_words_of_r():
     assert NOTE not in str(summary)
     assert NOTE in summary._repr_html_()
     assert NOTE in summary.to_markdown()
+
+
+def test_the_text_of_a_sequential_anova_is_that_of_r():
+    fit, whole = rg.lm(FORMULA, GAPPY), rg.lm(FORMULA, GAPPY.dropna())
+    assert str(fit.anova()) == str(whole.anova())
+    for result in (
+        fit.anova(),
+        rg.anova(fit, fit.update(". ~ z")),
+        rg.glm("z ~ x", GAPPY, family="Gamma"),
+    ):
+        assert NOTE in result._repr_html_()
+
+
+@pytest.mark.parametrize("formula", [FORMULA, "y ~ z + I(x > 1.5)", "y ~ . - z"])
+def test_losing_most_rows_of_a_dask_frame_warns_as_in_memory(formula):
+    (said,) = warnings_of(lambda: rg.lm(formula, held_as("dask", SPARSE)).summary())
+    assert [said] == warnings_of(lambda: rg.lm(formula, SPARSE))
 
 
 def test_rows_alone_in_a_level_are_counted():

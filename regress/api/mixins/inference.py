@@ -303,10 +303,9 @@ class Inference:
         dtype: float64
         """
         fit = self._fit
-        estimates = coefficients.by_coefficient(fit, fit.coefficients)
         draws = draws_for(fit, vcov)
         subject = ", drawing ".join(filter(None, [fit.spec.terms.typed, draws.title]))
-        return Bootstrap(subject, estimates, bootstrap(fit, draws, n, seed))
+        return Bootstrap(fit, subject, bootstrap(fit, draws, n, seed))
 
 
 def records_of(models: Sequence[object], function: str) -> list[Fit]:

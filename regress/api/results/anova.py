@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from regress.estimators.fit import Fit
 from regress.inference.anova import wald_table
 from regress.inference.covariance import Covariance
 from regress.inference.nested import nested_wald_table
@@ -11,6 +12,16 @@ from regress.report.describe import model_list, response_name, wrapped
 from regress.report.printout import Anova
 
 ROMAN = {1: "I", 2: "II", 3: "III"}
+
+
+def classical(
+    fit: Fit, table: pd.DataFrame, heading: str, kind: int = 1, notes: Sequence[str] = ()
+) -> Anova:
+    """Return a table that counts the dropped rows, except in the text that is R's ``anova``."""
+    dropped = fit.design.dropped_notes
+    if kind == 1:
+        return Anova(table, heading, notes, asides=dropped)
+    return Anova(table, heading, [*notes, *dropped])
 
 
 def wald_anova(covariance: Covariance, kind: int) -> Anova:

@@ -4,20 +4,22 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
+from regress.api.results.result import Result
 from regress.diagnostics.diagnoses import Diagnosis
 from regress.errors import counted
+from regress.estimators.fit import Fit
 from regress.labels import index_of
-from regress.report.printout import Tabular
 from regress.report.sections import Section, Sheet
 
 _MOST_NAMED = 10
 
 
-class Check(Tabular):
+class Check(Result):
     """A report on the problems that a model may have."""
 
-    def __init__(self, formula: str, diagnoses: Mapping[str, Diagnosis]) -> None:
-        self._formula, self._diagnoses = formula, diagnoses
+    def __init__(self, fit: Fit, diagnoses: Mapping[str, Diagnosis]) -> None:
+        super().__init__(fit.design)
+        self._formula, self._diagnoses = fit.spec.terms.typed, diagnoses
 
     @property
     def flagged(self) -> list[str]:
@@ -34,13 +36,13 @@ class Check(Tabular):
         headings = ["Verdict", "Evidence", "Where", "Cure"]
         return Sheet(list(self._diagnoses), headings, list(zip(*rows, strict=True)), range(4))
 
-    def _sections(self) -> Sequence[Section]:
+    def _body(self) -> Sequence[Section]:
         return [self._title(), self._sheet()]
 
     def _title(self) -> str:
         return f"Check of {self._formula}: {counted(len(self.flagged), 'problem')} found"
 
-    def __repr__(self) -> str:
+    def _terminal_body(self) -> Sequence[Section]:
         lines = [self._title(), ""]  # the table is too wide for a terminal
         for name, diagnosis in self._diagnoses.items():
             evidence = diagnosis.evidence
@@ -48,7 +50,7 @@ class Check(Tabular):
             lines.append(f"{name:<22}{_verdict(diagnosis):<8}{evidence}")
             details = {"where": _where(diagnosis), "cure": diagnosis.cure}
             lines += [f"{label:>28}: {text}" for label, text in details.items() if text]
-        return "\n".join(lines)
+        return lines
 
 
 def _verdict(diagnosis: Diagnosis) -> str:

@@ -7,16 +7,15 @@ import pandas as pd
 
 from regress.api.results.result import Result
 from regress.estimators.fit import Fit
-from regress.inference.coefficients import interval_labels
+from regress.inference.coefficients import by_coefficient, interval_labels
 from regress.labels import table_of
 from regress.options import probability
-from regress.report.printout import Tabular
 from regress.report.sections import Section, Sheet
 from regress.report.sheets import plain_sheet
 from regress.selection.validation import HeldOut
 
 
-class Bootstrap(Tabular):
+class Bootstrap(Result):
     """What some resamples of the rows say of the coefficients.
 
     Attributes
@@ -25,7 +24,9 @@ class Bootstrap(Tabular):
         The coefficients of each resample, with NaN where it cannot estimate one.
     """
 
-    def __init__(self, formula: str, estimates: pd.Series, replicates: pd.DataFrame) -> None:
+    def __init__(self, fit: Fit, formula: str, replicates: pd.DataFrame) -> None:
+        super().__init__(fit.design)
+        estimates = by_coefficient(fit, fit.coefficients)
         self._formula, self._estimates = formula, estimates
         self.replicates = replicates + np.where(estimates.isna(), np.nan, 0)
 
@@ -84,7 +85,7 @@ class Bootstrap(Tabular):
     def _sheet(self) -> Sheet:
         return plain_sheet(self.table, 4)
 
-    def _sections(self) -> Sequence[Section]:
+    def _body(self) -> Sequence[Section]:
         return [
             f"Case bootstrap of {self._formula}, {len(self.replicates):,} resamples",
             "",

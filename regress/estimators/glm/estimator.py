@@ -87,7 +87,7 @@ class Generalized(Estimator):
         design.sample.need_passes("refitting a glm without some terms")
         _refuse_too_wide(layout, design.sample.tally.weighted_rows)
         if isinstance(fit, GeneralizedFit):
-            known = None if fit.separation else np.nan_to_num(fit.coefficients)
+            known = None if fit.separation else fit.solution.padded(fit.solution.coefficients)
             return RefittedSubmodels(
                 design, layout, fit.distribution, fit.seen, self.control, known
             )
@@ -99,7 +99,7 @@ class Generalized(Estimator):
         return profile_intervals(fit, at, level, self.control)
 
     def starting_from(self, fit: Fit) -> Estimator:
-        start = np.nan_to_num(fit.coefficients) if fit.direction is None else None
+        start = fit.solution.padded(fit.solution.coefficients) if fit.direction is None else None
         return replace(self, start=start, is_refit=True)
 
     def state(self, fit: GeneralizedFit) -> dict[str, Any]:
