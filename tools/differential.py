@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 
 import regress as rg
-from tests.reference.oracle import Case, ask_r, difference, numbers, without_call
+from tests.reference.oracle import DROPPED, Case, ask_r, difference, numbers, without_call
 from tools.likelihood import independent_columns
 
 SPELLINGS = [
@@ -48,6 +48,7 @@ QUESTIONS = {
     "fit.summary().coefficients.iloc[:, :3]": "coef(summary(fit))[, 1:3, drop = FALSE]",
     "fit.anova()": "shown(anova(fit))",
     "fit.drop1()": "shown(drop1(fit, test = 'F'))",
+    "[sum(map(int, DROPPED.findall(str(fit.drop1()))))]": "length(fit$na.action)",
     "rg.anova(smaller, fit)": "shown(anova(smaller, fit))",
     SIZES: "c(logLik(fit), BIC(fit), nobs(fit), fit$rank)",
     "fit.residuals": "ordered_rows(residuals(fit))",
@@ -137,7 +138,7 @@ def case_of(name, formula, options, method="auto", coding=""):
 
 def judge(case, data, answers, shaken):
     """Yield an outcome, and any detail, for each question."""
-    scope, refusal = {"rg": rg, "data": data}, answers["fit"].get("error")
+    scope, refusal = {"rg": rg, "data": data, "DROPPED": DROPPED}, answers["fit"].get("error")
     try:
         exec(case.setup[0], scope)
     except rg.RegressError as error:

@@ -120,6 +120,8 @@ def judge(case, data, answers, shaken):
         return
     fit = scope["fit"]
     likelihood, eta = _likelihood(fit, scope["rows"])
+    # At a tight epsilon R can miss an aliased column, and fit its rounding errors.
+    tight = tight if tight.rank <= fit.rank else Ending()
     if wrong := _other_matrix(scope, answers[MATRIX]) or flaw(fit, likelihood, eta):
         yield "DISAGREE", wrong
     elif fit.deviance > (least := min(state.deviance, tight.deviance)) * (1 + 1e-5) + 1e-5:

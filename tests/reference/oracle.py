@@ -2,6 +2,7 @@
 
 import difflib
 import json
+import re
 import subprocess
 import tempfile
 from pathlib import Path
@@ -9,6 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+
+DROPPED = re.compile(r"^([\d,]+) rows? dropped for missing values", re.MULTILINE)
 
 
 class Case(NamedTuple):
@@ -75,7 +78,8 @@ def numbers(answer):
 
 
 def without_call(lines):
-    lines = [line.rstrip() for line in lines]
+    """Return a printout without its call, or the count of dropped rows that R does not print."""
+    lines = [line.rstrip() for line in lines if not DROPPED.match(line)]
     if (start := next((i for i, line in enumerate(lines) if line.startswith("Call:")), -1)) >= 0:
         del lines[start : lines.index("", start)]
     return "\n".join(lines).strip("\n").split("\n")
