@@ -368,7 +368,10 @@ class FormulaClassifier(ClassifierMixin, _OnFormula):
         check_is_fitted(self, "model_")
         fit = self.model_._fit
         rows = sample_for(fit, self._table(X)).rows("this")
-        if fit.estimability and np.isnan(fit.predictor.verdicts(fit.estimability, rows)).any():
+        if (
+            fit.estimability
+            and np.isnan(fit.predictor.estimability_codes(fit.estimability, rows)).any()
+        ):
             warn("some rows' classes depend on aliased coefficients, which are taken as zero.")
         return rows.labelled(fit.predictor.linear(rows), "link").to_numpy(copy=True)
 

@@ -18,6 +18,8 @@ from regress.api.arguments import (
     Subset,
     Weights,
 )
+from regress.api.attribute_hints import calls_of
+from regress.api.data_checks import checks_data_once
 from regress.api.fitting import fit_request, read_call, scope_of
 from regress.api.mixins.assumptions import Assumptions
 from regress.api.mixins.diagnostics import Diagnostics
@@ -28,11 +30,9 @@ from regress.api.mixins.reporting import Reporting
 from regress.api.mixins.selection import Selection
 from regress.api.mixins.variation import Variation
 from regress.api.model import Model
-from regress.api.pointers import calls_of
 from regress.api.results.anova import ROMAN, classical
 from regress.api.results.check import Check
 from regress.api.results.summary import Summary
-from regress.api.steady import steady
 from regress.api.updating import SAME, Change, Revised, Same, revised
 from regress.design.request import Options
 from regress.diagnostics.glm_check import check
@@ -165,7 +165,7 @@ class GeneralizedModel(Inference, Margins, Reporting, Diagnostics, Selection, Re
         """
         return GeneralizedSummary(covariance_of(self._fit, vcov))
 
-    @steady
+    @checks_data_once
     def check(self) -> Check:
         """Look for six common problems. In R: ``performance::check_model``.
 

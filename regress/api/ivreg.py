@@ -19,6 +19,7 @@ from regress.api.arguments import (
     Subset,
     Weights,
 )
+from regress.api.attribute_hints import calls_of
 from regress.api.fitting import fit_request, read_call, scope_of
 from regress.api.lm import LinearModel
 from regress.api.mixins.assumptions import Assumptions
@@ -30,7 +31,6 @@ from regress.api.mixins.reporting import Reporting
 from regress.api.mixins.selection import Selection
 from regress.api.mixins.variation import Variation
 from regress.api.model import Model
-from regress.api.pointers import calls_of
 from regress.api.results.summary import LinearSummary
 from regress.design.request import Options
 from regress.errors import RegressError
@@ -94,7 +94,7 @@ class InstrumentedModel(Inference, Margins, Reporting, Variation, Refitting, Mod
     )
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Model.__reduce__(self if self._fit.sample.held else self._recorded())
+        return Model.__reduce__(self if self._fit.sample.in_memory else self._recorded())
 
     def save(self, path: str | os.PathLike[str]) -> None:
         Model.save(self._recorded(), path)

@@ -14,6 +14,7 @@ from regress.api.arguments import (
     Subset,
     Weights,
 )
+from regress.api.data_checks import checks_data_once
 from regress.api.fitting import fit_request, read_call, scope_of
 from regress.api.mixins.assumptions import Assumptions
 from regress.api.mixins.diagnostics import Diagnostics
@@ -27,7 +28,6 @@ from regress.api.model import Model
 from regress.api.results.anova import ROMAN, classical
 from regress.api.results.check import Check
 from regress.api.results.summary import LinearSummary
-from regress.api.steady import steady
 from regress.design.request import Options
 from regress.diagnostics.check import check
 from regress.estimators.fit import Fit
@@ -71,7 +71,7 @@ class LinearModel(
         """
         return LinearSummary(covariance_of(self._fit, vcov))
 
-    @steady
+    @checks_data_once
     def check(self) -> Check:
         """Look for six common problems. In R: ``performance::check_model``.
 

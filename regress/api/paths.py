@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from regress.api.arguments import Folds, Seed
+from regress.api.attribute_hints import NotOffered
 from regress.api.penalized_model import PenalizedModel
-from regress.api.pointers import NotOffered
 from regress.api.results.result import Result
 from regress.design.folds import splitter_of
 from regress.errors import RegressError, counted

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from regress.api.arguments import NewData, Unseen
+from regress.api.attribute_hints import calls_of
 from regress.api.mixins.inference import Inference
 from regress.api.mixins.margins import Margins
 from regress.api.model import Model
-from regress.api.pointers import calls_of
 from regress.estimators.penalized.fit import NO_ERRORS, Penalized, PenalizedFit
 from regress.inference.covariance import Covariance
 from regress.inference.prediction import Wanted, predict

@@ -82,7 +82,10 @@ def updated(fit: Fit, estimator: Estimator, change: Change, scope: Scope) -> Fit
     elif fit.spec.request.positions is not None and change.subset is SAME:
         raise DataError("the subset was a vector for the old data. Pass it again, or subset=None.")
     else:
-        request, data = replace(fit.spec.request, companions=()), as_data(change.data, lasting=True)
+        request, data = (
+            replace(fit.spec.request, extra_na_variables=()),
+            as_data(change.data, lasting=True),
+        )
     request = estimator.adapted(change.without_removed(request))
     if (text := formula_text(change.formula)) != ". ~ .":
         request = estimator.revise(request, text)

@@ -60,7 +60,7 @@ class PartitionedDataset:
         """Do nothing: each pass is checked as it is made."""
         return nullcontext()
 
-    def fold(
+    def reduce(
         self, names: Iterable[str], task: Callable[[Dataset], T], merge: Callable[[T, T], T]
     ) -> T:
         """Run `task` on some columns of each partition, and merge the results."""

@@ -16,7 +16,7 @@ from regress.design.losses import check_rows, dropped_notes, warn_of_lost_units
 from regress.design.partitioned_sample import PartitionedSample, learn_from_partitions
 from regress.design.pruning import pruned
 from regress.design.rows import bind
-from regress.design.sample import HeldSample, Sample, replay
+from regress.design.sample import InMemorySample, Sample, replay
 from regress.design.spec import Request, Spec
 from regress.formula.syntax import Node
 from regress.labels import index_of
@@ -90,14 +90,14 @@ def _learn_in_memory(request: Request, data: Dataset, bindings: Bindings) -> tup
     bindings, groups = bindings.adding(state=evaluator.learned), groups_in(request, frame)
     spec = learn_spec(request, bindings, describe(request, frame, evaluator, groups))
     frame = frame._replace(groups=[each.codes for each in groups]) if groups else frame
-    sample = HeldSample(bind(spec, request, frame, training=True))
+    sample = InMemorySample(bind(spec, request, frame, training=True))
     if groups and (left := pruned(spec, sample)):  # other factors may lose levels with those rows
         absorption, places = left
         frame = with_codes(
             frame, [new.take(old) for new, old in zip(places, frame.groups, strict=True)]
         )
         spec = learn_spec(request, bindings, describe(request, frame, evaluator), absorption)
-        sample = HeldSample(bind(spec, request, frame, training=True))
+        sample = InMemorySample(bind(spec, request, frame, training=True))
     if len(request.framed) > len(request.needed):
         data.used = dict.fromkeys(_columns_that_matter(spec, sample))
     return spec, sample
@@ -114,12 +114,12 @@ def new_sample(
     if isinstance(data, PartitionedDataset):
         spec.bindings.refuse_lags(request.expressions, "a pass over partitions")
         return PartitionedSample(spec, request, data, "new")
-    return HeldSample(replay(spec, request, Evaluator(data, spec.bindings, role)))
+    return InMemorySample(replay(spec, request, Evaluator(data, spec.bindings, role)))
 
 
 def _columns_that_matter(spec: Spec, sample: Sample) -> list[str]:
     """A column that the formula only subtracts, as in ". - id", matters only if it dropped rows."""
     request, missing = spec.request, sample.tally.missing.keys()
     dropping = [n for n in request.framed if missing & {n.label, *columns_in(n, spec.bindings)}]
-    nodes = [*request.needed, request.subset, *request.companions, *dropping]
+    nodes = [*request.needed, request.subset, *request.extra_na_variables, *dropping]
     return [*columns_read(nodes, spec.bindings), *request.kept_columns]

@@ -11,7 +11,7 @@ import numpy as np
 
 from regress.data.dataset import Dataset
 from regress.design.rows import Rows
-from regress.design.sample import HeldSample, Sample, View, ViewedSample
+from regress.design.sample import InMemorySample, Sample, View, ViewedSample
 from regress.errors import DataError
 from regress.linalg.arrays import Bools, Floats, Ints
 from regress.options import generator, whole_number
@@ -81,9 +81,9 @@ class Splitter(NamedTuple):
         return self._through(sample, partial(self._testing, label))
 
     def _through(self, sample: Sample, view: View) -> Sample:
-        if sample.held is None:
+        if sample.in_memory is None:
             return _SplitSample(sample, view, self.columns)
-        return HeldSample(view(sample.rows("this")))
+        return InMemorySample(view(sample.rows("this")))
 
     def _training(self, label: Hashable, rows: Rows) -> Rows:
         weights = np.where(
@@ -106,19 +106,19 @@ class _SplitSample(ViewedSample):
         super().__init__(base, view)
         self._columns = columns
 
-    def fold(
+    def reduce(
         self,
         task: Callable[[Rows], T],
         merge: Callable[[T, T], T],
         also: Sequence[str] = (),
         threads: bool = True,
     ) -> T:
-        return super().fold(task, merge, [*also, *self._columns], threads=False)
+        return super().reduce(task, merge, [*also, *self._columns], threads=False)
 
 
 def splitter_of(sample: Sample, folds: object, seed: object) -> Splitter:
     """Read a ``folds=`` option. For rows in memory, the splitter must be given them all at once."""
-    if sample.held is not None:
+    if sample.in_memory is not None:
         return Splitter(partial(_as_assigned, assign_folds(sample.rows("this"), folds, seed)))
     sample.need_passes("cross-validation")
     if isinstance(folds, str):

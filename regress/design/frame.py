@@ -191,7 +191,7 @@ def _blame(
 
 def _refuse_missing(node: Node, request: Request, data: Dataset, positions: Ints) -> None:
     message = f'{node.label} is missing in {data.row_labels(positions)}, and na_action is "fail".'
-    if node.key not in {each.key for each in (*request.needed, *request.companions)}:
+    if node.key not in {each.key for each in (*request.needed, *request.extra_na_variables)}:
         message += f" {SUBTRACTED.format(node.label)}" * (node is not request.subset)
     raise node.error(message, DataError)
 

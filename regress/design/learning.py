@@ -54,7 +54,9 @@ class Description(NamedTuple):
         tally = self.tally.merge(other.tally)
         if not (self.tally.rows and other.tally.rows):
             return (self if self.tally.rows else other)._replace(tally=tally)
-        if differing := [name for name, held in self.types.items() if other.types[name] != held]:
+        if differing := [
+            name for name, column_type in self.types.items() if other.types[name] != column_type
+        ]:
             raise DataError(f"the partitions hold different types in {listing(differing)}.")
         levels = {key: seen.merge(other.levels[key]) for key, seen in self.levels.items()}
         groups = [a.append(b).unique() for a, b in zip(self.groups, other.groups, strict=True)]
@@ -96,7 +98,9 @@ def learn_spec(
     request: Request, bindings: Bindings, seen: Description, absorption: Absorption | None = None
 ) -> Spec:
     """Fix the kinds of the columns, and the levels and contrasts of the factors."""
-    texts = [name for name, held in seen.types.items() if held.kind in ("text", "factor")]
+    texts = [
+        name for name, column_type in seen.types.items() if column_type.kind in ("text", "factor")
+    ]
     blanks = blank_state(request, bindings, texts) if texts else {}
     bindings = bindings.adding(columns=seen.types, witnesses=seen.witnesses, state=blanks)
     variables = {}

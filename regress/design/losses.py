@@ -74,7 +74,7 @@ def warn_of_lost_units(spec: Spec, tally: Tally, data: Dataset | PartitionedData
         tables = task("whole", data)
     else:
         names = columns_read(request.expressions, bindings)
-        tables = data.fold(names, partial(task, "partition"), _merge_tables)
+        tables = data.reduce(names, partial(task, "partition"), _merge_tables)
     for node in suspects:
         for grouping, table in zip(spec.absorption.groupings, tables, strict=True):
             gaps, rows = table[node.key], table[_ROWS]
@@ -87,8 +87,8 @@ def warn_of_lost_units(spec: Spec, tally: Tally, data: Dataset | PartitionedData
 
 
 def _chooses_rows(request: Request) -> bool:
-    """A refit with companions repeats the rows of a fit that has already warned."""
-    return request.terms.response is not None and not request.companions
+    """A refit with extra_na_variables repeats the rows of a fit that has already warned."""
+    return request.terms.response is not None and not request.extra_na_variables
 
 
 def _worst(tally: Tally) -> list[str]:

@@ -35,7 +35,7 @@ def find_nests(
     if len(coders) < 2:
         return ()
     written = _in_formula(list(coders), terms)
-    found = sample.fold(partial(_cells, coders, written), partial(_merge, written))
+    found = sample.reduce(partial(_cells, coders, written), partial(_merge, written))
     return tuple(Nest(factors, cells) for factors, cells in found.items())
 
 

@@ -55,7 +55,7 @@ class PartitionedSample(Sample):
     @property
     def tally(self) -> Tally:
         if self._tally is None:
-            self.fold(id, max)
+            self.reduce(id, max)
         assert self._tally is not None
         return self._tally
 
@@ -76,16 +76,16 @@ class PartitionedSample(Sample):
             "Fit on data.compute(), or on a sample such as data.sample(frac=0.01).compute()."
         )
 
-    def fold(
+    def reduce(
         self,
         task: Callable[[Rows], T],
         merge: Callable[[T, T], T],
         also: Sequence[str] = (),
         threads: bool = True,
     ) -> T:
-        task_on_part = partial(self._replay.fold, task, also)
+        task_on_part = partial(self._replay.reduce, task, also)
         columns = [*self._replay.columns, *also]
-        found = self._data.fold(columns, task_on_part, partial(_merge_passes, merge))
+        found = self._data.reduce(columns, task_on_part, partial(_merge_passes, merge))
         self._data.verify(found.checksums)
         if not also:  # other columns can make Dask cut the files in other places
             self._marks = found.marks
@@ -110,7 +110,7 @@ class _Replay(NamedTuple):
     def columns(self) -> list[str]:
         return columns_read(self.request.expressions, self.spec.bindings)
 
-    def fold(self, task: Callable[[Rows], T], also: Sequence[str], part: Dataset) -> _Pass:
+    def reduce(self, task: Callable[[Rows], T], also: Sequence[str], part: Dataset) -> _Pass:
         rows = self._rows(part)
         sums = self._checksums(rows, also)
         return _Pass(task(rows), rows.tally, sums, frozenset([sums.total()]))
@@ -141,7 +141,7 @@ def learn_from_partitions(
         task = partial(_describe, request, bindings, None)
         if empty and isinstance(seen := task(empty), Description) and not seen.levels:
             break  # the types alone say all that is left
-        if isinstance(seen := data.fold(names, task, _merge_descriptions), Description):
+        if isinstance(seen := data.reduce(names, task, _merge_descriptions), Description):
             tally = _checked(seen.tally, request)
             break
         state = {key: statistic.finish(summary) for key, (statistic, summary) in seen.items()}
@@ -150,7 +150,7 @@ def learn_from_partitions(
     sample = PartitionedSample(spec, request, data, tally=tally)
     if request.absorbed is None or (left := pruned(spec, sample)) is None:
         return spec, sample
-    seen = data.fold(names, partial(_describe, request, bindings, left[0]), _merge_descriptions)
+    seen = data.reduce(names, partial(_describe, request, bindings, left[0]), _merge_descriptions)
     spec = learn_spec(request, bindings, seen, left[0])
     return spec, PartitionedSample(spec, request, data, tally=seen.tally)
 

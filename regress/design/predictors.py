@@ -85,7 +85,7 @@ def typical_values(spec: Spec, sample: Sample) -> TypicalValues:
     labels = label_columns(spec)
     numbers = [name for name in predictors_of(spec) if name not in labels]
     labels -= {name for names in own_factors(spec).values() for name in names}
-    sums = sample.fold(partial(_sums, numbers, sorted(labels)), _merge)
+    sums = sample.reduce(partial(_sums, numbers, sorted(labels)), _merge)
     count, mean, squares = sums.response
     typical = {name: each.typical() for name, each in sums.numbers.items()}
     levels = {

@@ -47,11 +47,13 @@ class _Cells(NamedTuple):
 def pruned(spec: Spec, sample: Sample) -> tuple[Absorption, list[Ints]] | None:
     """Return the levels that are left, and each level's new code or -1; None if all are left."""
     sizes, limits = spec.absorption.sizes, spec.request.limits
-    tallies = sample.fold(partial(_tallies, sizes, limits), _add)
+    tallies = sample.reduce(partial(_tallies, sizes, limits), _add)
     if not any(_is_spent(each).any() for each in tallies):
         return None
-    held = sample.held
-    cells = _cells(limits, held) if held else sample.fold(partial(_combined, limits), _Cells.merge)
+    held = sample.in_memory
+    cells = (
+        _cells(limits, held) if held else sample.reduce(partial(_combined, limits), _Cells.merge)
+    )
     singletons, perfect = _peel(cells, tallies)
     groupings, codes = [], []
     for (label, levels, _), kept in zip(

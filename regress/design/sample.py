@@ -44,7 +44,7 @@ class Sample(ABC):
         return
 
     @property
-    def held(self) -> Rows | None:
+    def in_memory(self) -> Rows | None:
         """The rows if they are in memory, for their labels: the values may have been edited."""
         return None
 
@@ -53,7 +53,7 @@ class Sample(ABC):
         """Return all the rows at once, or say that `purpose` needs them in memory."""
 
     @abstractmethod
-    def fold(
+    def reduce(
         self,
         task: Callable[[Rows], T],
         merge: Callable[[T, T], T],
@@ -78,7 +78,7 @@ class Sample(ABC):
         """Return a result for each row, on the data's index. `weighted_only` drops zero weights."""
         return self.map(partial(_labelled, task, names, weighted_only), names)
 
-    def steady(self) -> AbstractContextManager[object]:
+    def checks_data_once(self) -> AbstractContextManager[object]:
         """Check for edits once, for all the passes that are made inside a ``with``."""
         return nullcontext()
 
@@ -87,7 +87,7 @@ class Sample(ABC):
         return ViewedSample(self, view)
 
 
-class HeldSample(Sample):
+class InMemorySample(Sample):
     """Rows that this process holds."""
 
     def __init__(self, rows: Rows) -> None:
@@ -106,14 +106,14 @@ class HeldSample(Sample):
         return self._rows.data
 
     @property
-    def held(self) -> Rows:
+    def in_memory(self) -> Rows:
         return self._rows
 
     def rows(self, purpose: str) -> Rows:
         self._rows.data.check()
         return self._rows
 
-    def fold(
+    def reduce(
         self,
         task: Callable[[Rows], T],
         merge: Callable[[T, T], T],
@@ -127,7 +127,7 @@ class HeldSample(Sample):
             rows.data.column(name)
         return reduce(merge, over_rows(rows.n, rows.width, lambda at: task(rows.take(at))))
 
-    def steady(self) -> AbstractContextManager[object]:
+    def checks_data_once(self) -> AbstractContextManager[object]:
         self._rows.data.check()
         return self._rows.data.unchecked()
 
@@ -155,7 +155,7 @@ class AbsentSample(Sample):
             "Fit it again with fit.update(data=...), or pickle a fit in memory to keep its rows."
         )
 
-    def fold(
+    def reduce(
         self,
         task: Callable[[Rows], T],
         merge: Callable[[T, T], T],
@@ -184,8 +184,8 @@ class ViewedSample(Sample):
         return self._base.data
 
     @property
-    def held(self) -> Rows | None:
-        return self._base.held and self._seen
+    def in_memory(self) -> Rows | None:
+        return self._base.in_memory and self._seen
 
     @cached_property
     def _seen(self) -> Rows:
@@ -195,7 +195,7 @@ class ViewedSample(Sample):
         self._base.rows(purpose)
         return self._seen
 
-    def fold(
+    def reduce(
         self,
         task: Callable[[Rows], T],
         merge: Callable[[T, T], T],
@@ -203,14 +203,14 @@ class ViewedSample(Sample):
         threads: bool = True,
     ) -> T:
         if "_seen" in vars(self):
-            return HeldSample(self._seen).fold(task, merge, also, threads)
-        return self._base.fold(partial(_through, self._view, task), merge, also, threads)
+            return InMemorySample(self._seen).reduce(task, merge, also, threads)
+        return self._base.reduce(partial(_through, self._view, task), merge, also, threads)
 
     def map(self, task: Callable[[Rows], Any], names: str | Sequence[str]) -> Any:
         return self._base.map(partial(_through, self._view, task), names)
 
-    def steady(self) -> AbstractContextManager[object]:
-        return self._base.steady()
+    def checks_data_once(self) -> AbstractContextManager[object]:
+        return self._base.checks_data_once()
 
 
 class MatrixSource(NamedTuple):
@@ -219,9 +219,9 @@ class MatrixSource(NamedTuple):
     layout: Layout
     sample: Sample
 
-    def fold(self, task: Callable[[Matrix], T], merge: Callable[[T, T], T]) -> T:
+    def reduce(self, task: Callable[[Matrix], T], merge: Callable[[T, T], T]) -> T:
         """Run `task` on the matrix of each part of the rows, and merge the results."""
-        return self.sample.fold(partial(_on_matrix, task, self.layout), merge)
+        return self.sample.reduce(partial(_on_matrix, task, self.layout), merge)
 
 
 def replay(spec: Spec, request: Request, evaluator: Evaluator, quiet: bool = False) -> Rows:

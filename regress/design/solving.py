@@ -32,7 +32,7 @@ def swept_least_squares(
     """Return the same, with what any absorbed factors explain of each column."""
     if not layout.absorbs:
         return _solved(spec, layout, sample, rough), None
-    sweep = sweep_of(sample.fold(partial(products_by_group, layout), GroupProducts.merge))
+    sweep = sweep_of(sample.reduce(partial(products_by_group, layout), GroupProducts.merge))
     return solution_within(spec, layout, sample, sweep), sweep
 
 
@@ -63,10 +63,10 @@ def _solved(spec: Spec, layout: Layout, sample: Sample, rough: bool) -> Solution
     problem = Problem(n, len(layout.names) + 1, layout.intercept, wide, rounding, noise)
     with np.errstate(all="ignore"):
         method = spec.request.method
-        if method == "auto" and not wide and _looks_collinear(layout, sample.held):
+        if method == "auto" and not wide and _looks_collinear(layout, sample.in_memory):
             method = "qr"
         solution = solve(MatrixSource(layout, sample), problem, method, rough)
-        if not math.isfinite(solution.rss + solution.effects @ solution.effects):
+        if not math.isfinite(solution.rss + solution.qty @ solution.qty):
             raise DataError(
                 "the response is too large for its squares to fit a double. Rescale it."
             )

@@ -40,7 +40,7 @@ def spanned_predictors(
     task = partial(
         _products, spec, spec.layout.emptied(False).followed_by(terms), names, labels, keys
     )
-    sweep = sweep_of(sample.fold(task, GroupProducts.merge))
+    sweep = sweep_of(sample.reduce(task, GroupProducts.merge))
     spanned = sweep.within.diagonal() <= _NOTHING_LEFT * sweep.before.diagonal()
     return frozenset(name for i, name in enumerate(names + keys) if spanned[i])
 

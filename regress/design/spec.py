@@ -33,7 +33,7 @@ class Request:
     weights: Node | None = None
     subset: Node | None = None
     positions: Ints | None = None  # a subset given as row numbers
-    companions: tuple[Node, ...] = ()  # other variables whose missing values drop rows too
+    extra_na_variables: tuple[Node, ...] = ()  # other variables whose missing values drop rows too
     kept_columns: tuple[str, ...] = ()  # other columns that the model keeps, such as its clusters
     na_action: str = "omit"
     contrasts: Mapping[str, Contrast] = field(default_factory=FrozenDict)  # by variable key
@@ -81,7 +81,7 @@ class Request:
     def framed(self) -> tuple[Node, ...]:
         """Every expression whose missing values drop a row: R's model frame."""
         others = *self.terms.unused, *(self.instruments.unused if self.instruments else ())
-        if not (others := (*others, *self.companions)):
+        if not (others := (*others, *self.extra_na_variables)):
             return self.needed
         return tuple({node.key: node for node in (*self.needed, *others)}.values())
 

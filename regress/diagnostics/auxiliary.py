@@ -8,7 +8,7 @@ import numpy as np
 
 from regress.design.layout import Layout, lay_out
 from regress.design.rows import Rows
-from regress.design.sample import HeldSample
+from regress.design.sample import InMemorySample
 from regress.design.solving import least_squares
 from regress.errors import DataError
 from regress.estimators.fit import Fit
@@ -123,13 +123,13 @@ def variance_regression(fit: Fit) -> tuple[Layout, Solution]:
         layout = fit.layout
     else:
         layout = lay_out(replace(fit.spec.terms, intercept=True), fit.spec.variables)
-    sample = HeldSample(rows.regressing(squares, None))
+    sample = InMemorySample(rows.regressing(squares, None))
     return layout, least_squares(fit.spec, layout, sample, rough=True)
 
 
 def koenker_test(solution: Solution, n: int) -> Significance:
     """Return n times the R squared of a variance regression: the studentized Breusch-Pagan test."""
-    explained, df = float(solution.effects[1:] @ solution.effects[1:]), solution.rank - 1
+    explained, df = float(solution.qty[1:] @ solution.qty[1:]), solution.rank - 1
     return Significance.of_chi_squared(n * quotient(explained, explained + solution.rss), df)
 
 

@@ -98,7 +98,7 @@ def _most_correlated(layout: Layout, solution: Solution) -> str:
     """Return the term with the column that, taken alone, says most about the response."""
     centred = solution.triangle[1:]
     lengths = np.maximum(column_norms(centred), solution.noise[:-1] + 1e-300)
-    alone = np.abs(solution.effects[1:] @ centred) / lengths
+    alone = np.abs(solution.qty[1:] @ centred) / lengths
     return max(layout.terms, key=lambda term: alone[term.start : term.stop].max()).label
 
 

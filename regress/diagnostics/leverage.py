@@ -7,7 +7,7 @@ from scipy import special
 
 from regress.design.layout import Variable, lay_out
 from regress.design.predictors import predictors_of
-from regress.design.sample import HeldSample
+from regress.design.sample import InMemorySample
 from regress.design.solving import least_squares
 from regress.diagnostics.influence import largest
 from regress.estimators.fit import Fit
@@ -65,5 +65,5 @@ def _plain_leverage(fit: Fit) -> tuple[Floats, int]:
     rows = replace(
         rows, values=values, weights=None if rows.counted is None else rows.counted.astype(float)
     )
-    solution = least_squares(fit.spec, layout, HeldSample(rows), rough=True)
+    solution = least_squares(fit.spec, layout, InMemorySample(rows), rough=True)
     return Predictor(layout, solution).leverage(rows), solution.rank

@@ -20,7 +20,7 @@ class Absorbed(NamedTuple):
     """A row's linear predictor is ``(X - shift) b``, the last shift, and its levels' effects."""
 
     shift: Floats
-    effects: Sequence[Floats]  # for each factor
+    level_effects: Sequence[Floats]  # for each factor
     between: float  # the squares of the response, about its mean, that the factors explain
     connections: Connections
     probes: Sequence[Floats] = ()  # the levels' part of the dependence among aliased columns
@@ -31,8 +31,8 @@ class Absorbed(NamedTuple):
         residual, probes = solution.residual_vector(), []
         if solution.rank < solution.width:
             probe = estimability_of(solution, tally).probes[:, 0]
-            probes = [-np.dot(probe, each) for each in sweep.effects]
-        effects = [np.dot(residual, each) for each in sweep.effects]
+            probes = [-np.dot(probe, each) for each in sweep.level_effects]
+        effects = [np.dot(residual, each) for each in sweep.level_effects]
         return cls(sweep.shift, effects, sweep.between, sweep.connections, probes)
 
     def estimability(self, solution: Solution, tally: Tally) -> Estimability:
@@ -52,13 +52,13 @@ class Absorbed(NamedTuple):
             first, *others = effects
             return self.connections.anchored([first - self.shift @ vector, *others], orders)
 
-        effects = anchored(self.effects, -solution.residual_vector())
+        effects = anchored(self.level_effects, -solution.residual_vector())
         if estimability is not None and len(probes := estimability.probes.T) > 1:  # it is separated
             moves = [
                 anchored([each[k] for each in estimability.by_level], probes[k]) for k in (1, 2)
             ]
             for values, *own in zip(effects, *moves, strict=True):
-                values += estimability.verdicts(np.column_stack([0 * values, *own]))
+                values += estimability.estimability_codes(np.column_stack([0 * values, *own]))
         return {
             each.label: pd.Series(values[order], index[order], name=each.label)
             for each, values, index, order in zip(
@@ -71,7 +71,7 @@ class Absorbed(NamedTuple):
         connections = self.connections
         return {
             "shift": self.shift,
-            "effects": self.effects,
+            "effects": self.level_effects,
             "between": self.between,
             "probes": self.probes,
             "rank": connections.rank,

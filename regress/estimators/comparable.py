@@ -10,7 +10,7 @@ from regress.estimators.fit import Fit
 
 def same_responses(first: Fit, second: Fit) -> bool:
     """Say whether two fits explain the same values of the same rows, in any order."""
-    a, b = first.sample.held, second.sample.held
+    a, b = first.sample.in_memory, second.sample.in_memory
     if first.nobs != second.nobs:
         return False
     if a and b and a.data.index.equals(b.data.index):
@@ -31,7 +31,7 @@ def same_likelihood(first: Fit, second: Fit) -> bool:
 
 def same_rows(first: Fit, second: Fit) -> bool:
     """Say whether two fits have the same responses and weights, row for row if both hold them."""
-    a, b = first.sample.held, second.sample.held
+    a, b = first.sample.in_memory, second.sample.in_memory
     if a and b:
         return (
             a.data.is_in_step_with(b.data)
@@ -52,7 +52,7 @@ def adds_columns(small: Fit, large: Fit) -> bool:
     absorbed = [[each[::2] for each in fit.spec.absorption.groupings] for fit in (small, large)]
     if absorbed[0] != absorbed[1]:
         return False
-    a, b = small.sample.held, large.sample.held
+    a, b = small.sample.in_memory, large.sample.in_memory
     if a and b:
         pairs = [(values, b.values[key]) for key, values in a.values.items()]
         pairs += zip(a.groups, b.groups, strict=True)

@@ -31,22 +31,22 @@ class Estimability(NamedTuple):
     def of_rows(
         self, layout: Layout, shift: Floats, rows: Rows, conventional: bool = False
     ) -> Floats:
-        """Return the `verdicts` on some rows."""
+        """Return the `estimability_codes` on some rows."""
         probed = times(rows.matrix(layout), shift, self.probes)
-        return self.verdicts(rows.add_effects(probed, self.by_level), conventional)
+        return self.estimability_codes(rows.add_effects(probed, self.by_level), conventional)
 
-    def verdicts(self, probed: Floats, conventional: bool = False) -> Floats:
+    def estimability_codes(self, probed: Floats, conventional: bool = False) -> Floats:
         """Return what to add to each estimate: zero, NaN if it is unknown, or an infinity.
 
         With `conventional`, an aliased coefficient is zero, as R's table has it.
         """
-        verdicts = np.zeros(len(probed))
+        codes = np.zeros(len(probed))
         if probed.shape[1] > 1:
             runs_off = (np.abs(probed[:, 1:]) > BEYOND_ROUNDING).any(axis=1)
-            verdicts[runs_off] = np.where(probed[runs_off, 2] < -_TIE, -np.inf, np.inf)
+            codes[runs_off] = np.where(probed[runs_off, 2] < -_TIE, -np.inf, np.inf)
         if not conventional:
-            verdicts[np.abs(probed[:, 0]) > BEYOND_ROUNDING] = np.nan
-        return verdicts
+            codes[np.abs(probed[:, 0]) > BEYOND_ROUNDING] = np.nan
+        return codes
 
 
 def estimability_of(solution: Solution, tally: Tally) -> Estimability:

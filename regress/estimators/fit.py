@@ -15,7 +15,7 @@ from regress.design.layout import Layout
 from regress.design.predictors import TypicalValues, typical_values
 from regress.design.request import read_request, revise_request
 from regress.design.rows import Rows
-from regress.design.sample import HeldSample, Sample
+from regress.design.sample import InMemorySample, Sample
 from regress.design.spec import Request, Spec
 from regress.errors import DataError, FormulaError, RegressError, warn
 from regress.estimators.absorbed import Absorbed
@@ -143,7 +143,7 @@ class Estimator(ABC):
     def _reweighted(self, fit: "Fit", counts: Any) -> "Fit":
         rows = fit.sample.rows("resampling")
         weights = counts * (1.0 if rows.weights is None else rows.weights)
-        sample = HeldSample(rows.regressing(rows.response, weights))
+        sample = InMemorySample(rows.regressing(rows.response, weights))
         return self.starting_from(fit).solve(Design(fit.spec, sample))
 
     def state(self, fit: Any) -> dict[str, Any]:
@@ -372,7 +372,7 @@ class Fit(ABC):
             return solution.shift[:-1] + solution.triangle[0] / solution.triangle[0, 0]
         if self.recorded:
             return self.recorded["centres"]
-        totals: Floats = self.sample.fold(partial(_column_sums, self.layout, solution.shift), add)
+        totals: Floats = self.sample.reduce(partial(_column_sums, self.layout, solution.shift), add)
         return (solution.shift + totals / self.sample.tally.rows)[:-1]
 
     @cached_property
@@ -380,12 +380,12 @@ class Fit(ABC):
         """The residuals as a summary shows them, if it does."""
         if self.recorded:
             return self.recorded["residuals"]
-        own = self.by_row("pearson_residuals") if self.sample.held else None
+        own = self.by_row("pearson_residuals") if self.sample.in_memory else None
         return summarize_residuals(self.sample, self.predictor, self.df_residual, own)
 
     def facts(self) -> Mapping[str, Any]:
         """Return what a fit without its rows must have `recorded`."""
-        with self.sample.steady():
+        with self.sample.checks_data_once():
             return FrozenDict(
                 typical=self.typical, centres=self.centres, residuals=self.residual_summary
             )
@@ -399,14 +399,14 @@ class Fit(ABC):
 
     def series(self, result: RowResult, name: str, weighted_only: bool = False) -> Any:
         """Return a result as a Series on the data's index. `weighted_only` drops zero weights."""
-        if rows := self.sample.held:
+        if rows := self.sample.in_memory:
             return rows.labelled(self.by_row(result).copy(), name, weighted_only)
         return self.sample.labelled(getattr(self.predictor, result), name, weighted_only)
 
     def __getstate__(self) -> dict[str, Any]:
         state = {each.name: getattr(self, each.name) for each in fields(self)}
         state["_by_row"] = {}
-        return state if self.sample.held else state | {"recorded": self.facts()}
+        return state if self.sample.in_memory else state | {"recorded": self.facts()}
 
 
 def _column_sums(layout: Layout, shift: Floats, rows: Rows) -> Floats:

@@ -116,10 +116,10 @@ class FactorSubmodels(Submodels):
     def solve(self, columns: Ints, near: Submodel | None = None) -> Submodel:
         return self._submodel(columns, self._solution.regress(columns))
 
-    def losses(self, model: Submodel, groups: Sequence[Ints]) -> tuple[Floats, Floats]:
+    def drop_each(self, model: Submodel, groups: Sequence[Ints]) -> tuple[Floats, Floats]:
         return contributions(model.solution, groups)
 
-    def gains(self, model: Submodel, groups: Sequence[Ints]) -> tuple[Floats, Floats]:
+    def add_each(self, model: Submodel, groups: Sequence[Ints]) -> tuple[Floats, Floats]:
         return additions(self._solution, model.columns[model.solution.kept], groups)
 
     def criteria(self, model: Submodel, df: Floats, deviances: Floats, penalty: float) -> Floats:

@@ -49,7 +49,7 @@ def gaussian_measures(
     explained: float | None = None,
 ) -> Measures:
     """Return the measures of a solution. Its terms have `explained` their effects, by default."""
-    effects = solution.effects[solution.intercept :]
+    effects = solution.qty[solution.intercept :]
     explained = float(effects @ effects) if explained is None else explained
     if absorbed is None:
         return squares_measures(explained, rss, solution.rank, solution.intercept, tally)

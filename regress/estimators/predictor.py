@@ -62,7 +62,7 @@ class Predictor:
         """What is taken from the columns as they stand, before they are multiplied."""
         return (self.absorbed or self.solution).shift
 
-    def verdicts(self, estimability: Estimability, rows: Rows) -> Floats:
+    def estimability_codes(self, estimability: Estimability, rows: Rows) -> Floats:
         """Return zero for each row whose mean the fit determines, and else NaN or an infinity."""
         return estimability.of_rows(self.layout, self.shift, rows)
 
@@ -76,7 +76,11 @@ class Predictor:
         vector = solution.padded(solution.shifted_coefficients, extra=1)
         linear = times(rows.matrix(self.layout), self.shift, vector)
         linear += self.shift[-1] if rows.offset is None else self.shift[-1] + rows.offset
-        return linear if self.absorbed is None else rows.add_effects(linear, self.absorbed.effects)
+        return (
+            linear
+            if self.absorbed is None
+            else rows.add_effects(linear, self.absorbed.level_effects)
+        )
 
     def fitted(self, rows: Rows) -> Floats:
         """Return the mean response."""
@@ -87,7 +91,7 @@ class Predictor:
         matrix = self.working(rows).matrix(self.layout)
         residuals = times(matrix, self.shift, self.solution.residual_vector())
         if self.absorbed is not None:
-            rows.add_effects(residuals, [-each for each in self.absorbed.effects])
+            rows.add_effects(residuals, [-each for each in self.absorbed.level_effects])
         if self.saturated:
             residuals[slice(None) if rows.counted is None else rows.counted] = 0
         return residuals

@@ -42,9 +42,9 @@ def summarize_residuals(
     sample: Sample, predictor: Predictor, df_residual: int, residuals: Floats | None
 ) -> ResidualSummary:
     """Summarize the weighted `residuals` of rows in memory, or sketch those of partitions."""
-    rows = sample.held
+    rows = sample.in_memory
     if rows is None or residuals is None:
-        return _from_sketches(sample.fold(partial(_sketch, predictor), add))
+        return _from_sketches(sample.reduce(partial(_sketch, predictor), add))
     weighted = len(_extreme_weights(rows)) > 1
     if not 0 < df_residual <= 5:
         return ResidualSummary(quantiles_of(residuals, _QUARTILES).tolist(), weighted)

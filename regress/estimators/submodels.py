@@ -38,14 +38,14 @@ class Submodels(ABC):
         """Fit some columns. A fit that is `near` may make that quicker."""
 
     @abstractmethod
-    def losses(self, model: Submodel, groups: Sequence[Ints]) -> tuple[Floats, Floats]:
+    def drop_each(self, model: Submodel, groups: Sequence[Ints]) -> tuple[Floats, Floats]:
         """Return the rank lost and the deviance gained without each group of a model's columns.
 
         The groups are positions among those columns.
         """
 
     @abstractmethod
-    def gains(self, model: Submodel, groups: Sequence[Ints]) -> tuple[Floats, Floats]:
+    def add_each(self, model: Submodel, groups: Sequence[Ints]) -> tuple[Floats, Floats]:
         """Return the rank gained and the deviance lost with each group of the other columns."""
 
     @abstractmethod

@@ -162,8 +162,10 @@ class TwoStageFit(Fit):
             typed=f"{name} ~ {request.instruments.right}",
             offsets=(),
         )
-        companions = request.framed if self.sample.tally.dropped else ()
-        request = replace(request, terms=terms, instruments=None, companions=companions)
+        extra_na_variables = request.framed if self.sample.tally.dropped else ()
+        request = replace(
+            request, terms=terms, instruments=None, extra_na_variables=extra_na_variables
+        )
         return replace(request, hierarchy="off"), data
 
     @cached_property

@@ -16,7 +16,7 @@ from regress.inference.recoding import change_of_coding, sum_coded
 from regress.labels import table_of
 from regress.linalg.arrays import Floats, Ints, quotient
 from regress.linalg.solution import Solution
-from regress.linalg.sums import as_columns, contribution, contributions, effects_for, own_directions
+from regress.linalg.sums import as_columns, contribution, contributions, own_directions, qty_for
 from regress.tails import chi_squared_p_value, f_p_value, f_tests
 
 _COLUMNS = ["Df", "Sum Sq", "Mean Sq", "F value", "Pr(>F)"]
@@ -58,7 +58,7 @@ def sums_of_squares_table(fit: Fit, kind: int) -> pd.DataFrame:
     if kind == 1:
         owners = np.searchsorted([term.start for term in terms], solution.kept, side="right")
         df: Any = np.bincount(owners, minlength=len(terms) + 1)[1:]
-        sums: Any = np.bincount(owners, solution.effects**2, len(terms) + 1)[1:]
+        sums: Any = np.bincount(owners, solution.qty**2, len(terms) + 1)[1:]
         labels = [term.label for term, count in zip(terms, df.tolist(), strict=True) if count]
         return _table(fit, labels, df[df > 0], sums[df > 0], _COLUMNS)
     if kind == 2:
@@ -85,7 +85,7 @@ def wald_table(covariance: Covariance, kind: int) -> pd.DataFrame:
 
     def wald(columns: Ints, absent: Ints | None = None) -> tuple[int, float]:
         directions = own_directions(solution, columns, absent)
-        distances = effects_for(solution, columns) @ directions
+        distances = qty_for(solution, columns) @ directions
         turned = directions if to_effects is None else to_effects @ directions
         return len(distances), covariance.wald(turned, distances)
 
@@ -122,7 +122,7 @@ def wald_of_columns(covariance: Covariance, groups: Sequence[Ints]) -> tuple[Flo
     solution, rows = covariance.fit.solution, []
     for columns in groups:
         directions = own_directions(solution, columns)
-        distances = effects_for(solution, columns) @ directions
+        distances = qty_for(solution, columns) @ directions
         finite = not np.isinf(covariance.fit.coefficients[columns]).any()
         rows.append((len(distances), covariance.wald(directions, distances) if finite else np.nan))
     counts, walds = as_columns(rows)

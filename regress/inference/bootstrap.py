@@ -36,7 +36,7 @@ def bootstrap(fit: Fit, draws: Draws, resamples: int, seed: object) -> pd.DataFr
     """Return the coefficients of each resample: NaN where it cannot estimate one."""
     resamples, random = whole_number("n", resamples, 2, _MOST_RESAMPLES), generator(seed)
     batch, parts = max(_LEAST_BATCH, BATCH_CELLS // (draws.rows.n * (fit.rank + 1))), []
-    with progress("bootstrap", resamples) as advance, fit.sample.steady():
+    with progress("bootstrap", resamples) as advance, fit.sample.checks_data_once():
         for start in range(0, resamples, batch):
             counts = draws.counts(min(batch, resamples - start), random)
             parts.append(fit.estimator.resampled(fit, counts))

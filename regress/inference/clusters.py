@@ -51,7 +51,7 @@ class Cluster(Sandwich):
             fit.sample.rows("clustering by a vector, rather than by a column's name,")
         task = partial(_cluster_sums, scoring, fit.inflation, fit.sample.tally.rows, self.groups)
         # Threads gain nothing here, and only all the rows can tell that a cell has but one.
-        found = fit.working.fold(task, _merge_sums, self.columns, threads=False)
+        found = fit.working.reduce(task, _merge_sums, self.columns, threads=False)
         counts = [sums.clusters for sums in found]
         _refuse_one_cluster(min(counts))
         for sums in found[: len(self.groups)]:

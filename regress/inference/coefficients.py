@@ -76,7 +76,7 @@ def overall_test(covariance: Covariance) -> Significance | None:
     """Test that all coefficients but the intercept are zero; None if there are none."""
     fit = covariance.fit
     first = int(fit.layout.intercept)
-    if not len(effects := fit.solution.effects[first:]):
+    if not len(effects := fit.solution.qty[first:]):
         return None
     if covariance.meat is None and not fit.is_perfect:
         wald = quotient(float(effects @ effects), fit.dispersion)

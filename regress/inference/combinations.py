@@ -46,19 +46,19 @@ def combine(
         if conventional:  # the weights are in any units, so bring them to those of a row
             sizes = np.abs(shifted) / np.where(estimability.sizes > 0, estimability.sizes, 1)
             probed /= np.maximum(sizes.max(axis=1, keepdims=True), 1e-300)
-        verdicts = estimability.verdicts(scale * probed, conventional)
+        codes = estimability.estimability_codes(scale * probed, conventional)
         if conventional and fit.unidentified is not None:
             tied = weights[:, :-1][:, fit.unidentified].any(axis=1)
-            verdicts[tied] = estimability.verdicts(scale * probed[tied])
-        warn_of_unknown(verdicts, noun)
-        values += verdicts
-        gradients[:, verdicts != 0] = np.nan
+            codes[tied] = estimability.estimability_codes(scale * probed[tied])
+        warn_of_unknown(codes, noun)
+        values += codes
+        gradients[:, codes != 0] = np.nan
     return Estimates(values, gradients)
 
 
-def warn_of_unknown(verdicts: Floats, noun: str) -> None:
+def warn_of_unknown(codes: Floats, noun: str) -> None:
     """Warn of the estimates that a fit cannot make."""
-    if count := int(np.isnan(verdicts).sum()):
+    if count := int(np.isnan(codes).sum()):
         warn(
             f"the fit has aliased coefficients or effects, and cannot estimate "
             f"{counted(count, noun)}, given as NaN."

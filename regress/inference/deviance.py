@@ -22,7 +22,7 @@ def sequential_deviances(fit: Fit) -> pd.DataFrame:
     terms, width = fit.layout.terms, len(fit.layout.names)
     null = [] if fit.absorbed else [fit.measures]  # else the first model has the effects alone
     later = [np.arange(term.start, width) for term in terms[len(null) :]]
-    lost, rises = fit.submodels.losses(fit.submodels.whole, later)
+    lost, rises = fit.submodels.drop_each(fit.submodels.whole, later)
     df = [*(each.df_null for each in null), *fit.df_residual + lost, fit.df_residual]
     deviances = [*(each.null_deviance for each in null), *fit.deviance + rises, fit.deviance]
     columns = _sequence(fit, *np.array([df, deviances])[:, : len(terms) + 1])
@@ -38,7 +38,7 @@ def marginal_deviances(fit: Fit, kind: int) -> pd.DataFrame:
         submodels = fit.estimator.submodels(Design(spec, fit.sample), spec.layout)
     tested = tested_terms(spec.layout, kind)[spec.layout.intercept and kind == 3 :]
     groups = [at for each in tested for at in (each.absent, np.append(each.absent, each.columns))]
-    df, rises = (each[1::2] - each[::2] for each in submodels.losses(submodels.whole, groups))
+    df, rises = (each[1::2] - each[::2] for each in submodels.drop_each(submodels.whole, groups))
     scale = np.nan if warn_if_perfect(fit) else fit.dispersion
     statistics = np.where(df > 0, np.maximum(rises, 0) / scale, np.nan)
     values = np.array([statistics, df, chi_squared_p_value(statistics, df)]).T

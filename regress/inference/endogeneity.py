@@ -156,7 +156,7 @@ def _added(
     residual = np.column_stack([columns, response]) @ solution.residual_vector()
     regression = Regression(fit, solution, stages.scoring(columns, solution, residual))
     tested = solution.kept >= base.shape[1]
-    effects, df = solution.effects[tested], float(regression.df_residual)
+    effects, df = solution.qty[tested], float(regression.df_residual)
     count = len(effects) - spent
     if count <= 0 or df <= 0:
         return [count, df, math.nan, math.nan]
@@ -200,7 +200,7 @@ def _hansen(fit: TwoStageFit, instruments: Floats, sandwich: Sandwich) -> list[f
     z, x = (stages.factor @ each.matrix[:, :-1] for each in (scoring, fit.scoring))
     free = _complement(z.T @ x)
     meat = sandwich.estimate(Regression(fit, moments, scoring, corrected=False))
-    statistic = quadratic_form(moments.effects @ free, free.T @ meat.matrix @ free, meat.floor)
+    statistic = quadratic_form(moments.qty @ free, free.T @ meat.matrix @ free, meat.floor)
     statistic = statistic if df <= meat.df and not fit.is_perfect else math.nan
     return [df, math.nan, statistic, chi_squared_p_value(statistic, df)]
 

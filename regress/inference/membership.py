@@ -71,7 +71,7 @@ def nested_rank(fit: Fit, groups: Sequence[Any]) -> int:
     nested = {f for f, term in enumerate(terms.written) if plain.intersection(term)}
     if sizes := {f: size for f, size in enumerate(fit.layout.absorbs) if f not in nested}:
         nested |= {
-            f for _, f in fit.sample.fold(partial(_nested, groups, sizes), _agreeing, columns)
+            f for _, f in fit.sample.reduce(partial(_nested, groups, sizes), _agreeing, columns)
         }
     rank = fit.absorbed.connections.rank_of(nested)
     return max((_rank_from_rows(fit, sorted(nested)) if rank is None else rank) - 1, 0)
@@ -79,7 +79,7 @@ def nested_rank(fit: Fit, groups: Sequence[Any]) -> int:
 
 def _rank_from_rows(fit: Fit, factors: Sequence[int]) -> int:
     task = partial(_products, fit.layout.emptied(intercept=False), factors)
-    return sweep_of(fit.sample.fold(task, GroupProducts.merge)).connections.rank
+    return sweep_of(fit.sample.reduce(task, GroupProducts.merge)).connections.rank
 
 
 def _products(layout: Layout, factors: Sequence[int], rows: Rows) -> GroupProducts:

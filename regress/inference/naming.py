@@ -86,11 +86,11 @@ def _spellings(layout: Layout, text: str) -> Iterator[tuple[str, range, bool]]:
     if layout.intercept and INTERCEPT in text:
         yield INTERCEPT, range(1), False
     for term in layout.terms:
-        held = [
+        mentioned = [
             [(i, name) for i, name in enumerate(part.names) if _squeeze(name) in text]
             for part in term.parts
         ]
-        for choice in product(*held):
+        for choice in product(*mentioned):
             at = 0
             for (i, _), part in zip(reversed(choice), reversed(term.parts), strict=True):
                 at = at * len(part.names) + i

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from regress.design.sample import HeldSample
+from regress.design.sample import InMemorySample
 from regress.design.solving import least_squares
 from regress.errors import DataError, RegressError
 from regress.estimators.comparable import adds_columns, same_rows
@@ -30,7 +30,9 @@ _SAME_ROWS = (
 def nested_table(fits: Sequence[Fit]) -> pd.DataFrame:
     """Test each least-squares fit against the one before it, with the variance of the largest."""
     for small, large, which in refuse_unlike(fits):
-        if not (small.sample.held and large.sample.held) and not _reproduces(small, large):
+        if not (small.sample.in_memory and large.sample.in_memory) and not _reproduces(
+            small, large
+        ):
             raise DataError(f"{which} were fitted on different rows or weights. {_SAME_ROWS}")
     largest = min(fits, key=lambda fit: fit.df_residual)
     residual_df, rss = np.array([[fit.df_residual, fit.deviance] for fit in fits]).T
@@ -116,7 +118,7 @@ def _spans(small: Fit, large: Fit, which: str) -> bool:
         parts.append((0 if a.offset is None else a.offset) - (0 if b.offset is None else b.offset))
     root = 1.0 if b.weights is None else np.sqrt(b.weights)
     target = sum(part / (column_norms((part * root)[:, None])[0] or 1) for part in parts)
-    sample = HeldSample(b.regressing(np.asarray(target), b.weights))
+    sample = InMemorySample(b.regressing(np.asarray(target), b.weights))
     return least_squares(large.spec, large.layout, sample).rss < 1e-10
 
 

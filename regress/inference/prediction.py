@@ -91,8 +91,8 @@ def limiting_linear(predictor: Predictor, estimability: Estimability | None, row
     linear = predictor.linear(rows)
     if estimability is None:
         return linear
-    verdicts = predictor.verdicts(estimability, rows)
-    return np.where(verdicts == 0, linear, verdicts)
+    codes = predictor.estimability_codes(estimability, rows)
+    return np.where(codes == 0, linear, codes)
 
 
 def _plan(covariance: Covariance, wanted: Wanted) -> _Plan:

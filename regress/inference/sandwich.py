@@ -115,7 +115,7 @@ class Heteroscedastic(Sandwich):
         if power:
             fit.need("hat matrix", self.kind)
         task = partial(squared_scores, regression.scoring, fit.inflation, power)
-        meat, exact = fit.working.fold(task, lambda a, b: (a[0] + b[0], a[1] + b[1]))
+        meat, exact = fit.working.reduce(task, lambda a, b: (a[0] + b[0], a[1] + b[1]))
         if exact:
             rows = row_listing(exact, len(exact))
             warn(f"the leverage is one in {rows}, so HC2 and HC3 are undefined. Use HC1.")

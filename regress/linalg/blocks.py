@@ -102,7 +102,7 @@ class Matrix(Protocol):
 class Source(Protocol):
     """All the rows of a problem, wherever they are held."""
 
-    def fold(self, task: Callable[[Matrix], T], merge: Callable[[T, T], T]) -> T:
+    def reduce(self, task: Callable[[Matrix], T], merge: Callable[[T, T], T]) -> T:
         """Run `task` on each part of the rows, and merge the results."""
 
 

@@ -24,7 +24,7 @@ def solve_by_cholesky(
     most_inflation: float,
 ) -> Solution | None:
     """Return the solution, or None if the design is too ill-conditioned to trust it."""
-    gram, shift = source.fold(cross_products, CrossProducts.merge)
+    gram, shift = source.reduce(cross_products, CrossProducts.merge)
     if (triangle := factor_of(gram)) is None:
         return None
     solution = from_triangle(triangle, shift, noise(triangle, shift), intercept)
@@ -92,4 +92,4 @@ def _confirm_aliased(source: Source, solution: Solution) -> bool:
 
 
 def _length(source: Source, solution: Solution, vector: Floats) -> float:
-    return source.fold(partial(weighted_length, shift=solution.shift, vector=vector), np.hypot)
+    return source.reduce(partial(weighted_length, shift=solution.shift, vector=vector), np.hypot)

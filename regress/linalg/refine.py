@@ -46,7 +46,7 @@ def refine(source: Source, solution: Solution) -> Solution:
     """Correct the coefficients, and take the residual sum of squares from the residuals."""
     vector = solution.padded(-solution.coefficients, extra=1)
     vector[-1] = 1
-    high, low, rss = source.fold(partial(_gradient, vector=vector), _merge)
+    high, low, rss = source.reduce(partial(_gradient, vector=vector), _merge)
     step = solution.root.T @ (high + low)[solution.kept]
     change = solution.root @ step
     shifted = solution.shifted_coefficients + change

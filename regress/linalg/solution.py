@@ -35,7 +35,7 @@ class Solution:
     """
 
     triangle: Floats  # rank by p: a row for each column that is kept
-    effects: Floats  # the response's coordinate along each of those rows
+    qty: Floats  # the response's coordinate along each of those rows
     rss: float
     kept: Ints  # the columns that are not aliased
     shift: Floats  # of the p columns and the response
@@ -118,7 +118,7 @@ class Solution:
     def magnitude(self) -> float:
         """The size of the terms that cancel in the residuals, which sets their rounding error."""
         terms = self.shifted_coefficients * self.norms
-        return math.sqrt(terms @ terms + self.effects @ self.effects + self.rss)
+        return math.sqrt(terms @ terms + self.qty @ self.qty + self.rss)
 
     @property
     def is_perfect(self) -> bool:
@@ -164,7 +164,7 @@ class Solution:
     def augmented(self, shifted: bool = True) -> Floats:
         """Return the factor of [X, y]: rank + 1 rows that stand in for all the data."""
         factor = np.zeros((self.rank + 1, self.width + 1))
-        factor[:-1, :-1], factor[:-1, -1] = self.triangle, self.effects
+        factor[:-1, :-1], factor[:-1, -1] = self.triangle, self.qty
         factor[-1, -1] = np.sqrt(self.rss)
         if not shifted:
             factor[0] += factor[0, 0] * self.shift
@@ -225,14 +225,14 @@ def from_triangle(triangle: Floats, shift: Floats, noise: Floats, intercept: boo
         if not within_noise.any():
             break
         least[kept[within_noise.argmax()]] = np.inf
-    effects, rest = reduced[:rank, width].copy(), reduced[rank:, width]
-    shifted = solve_triangle(square, effects)
+    qty, rest = reduced[:rank, width].copy(), reduced[rank:, width]
+    shifted = solve_triangle(square, qty)
     coefficients, intercept = shifted.copy(), intercept and rank > 0  # no row may have any weight
     if intercept:
         coefficients[0] += shift[-1] - shift[kept] @ shifted
     return Solution(
         triangle=reduced[:rank, :width].copy(),  # in C order, so that sums repeat after loading
-        effects=effects,
+        qty=qty,
         rss=float(rest @ rest),
         kept=kept,
         shift=shift,

@@ -52,7 +52,7 @@ def solve(source: Source, problem: Problem, method: str, rough: bool = False) ->
                 "the columns are too nearly dependent, or too extreme in size, for "
                 'method="cholesky" to be accurate. Use method="auto" or "qr".'
             )
-        triangle, shift = source.fold(factorize, Factor.merge)
+        triangle, shift = source.reduce(factorize, Factor.merge)
         if not np.isfinite(triangle).all():
             raise DataError("a column of the model is too large for a double. Rescale the data.")
         solution = from_triangle(triangle, shift, problem.noise(triangle, shift), problem.intercept)

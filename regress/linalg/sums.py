@@ -22,10 +22,10 @@ def own_directions(solution: Solution, columns: Ints, absent: Ints | None = None
     return basis @ np.linalg.svd(orthonormal(before.T).T @ basis).Vh[len(before) :].T
 
 
-def effects_for(solution: Solution, columns: Ints) -> Floats:
+def qty_for(solution: Solution, columns: Ints) -> Floats:
     """Return the effects of the response; of the unshifted one, to test the intercept."""
     if not (solution.intercept and 0 in columns):
-        return solution.effects
+        return solution.qty
     return solution.augmented(shifted=False)[:-1, -1]
 
 
@@ -33,7 +33,7 @@ def contribution(
     solution: Solution, columns: Ints, absent: Ints | None = None
 ) -> tuple[int, float]:
     """Return the rank and the sum of squares of `own_directions`."""
-    added = effects_for(solution, columns) @ own_directions(solution, columns, absent)
+    added = qty_for(solution, columns) @ own_directions(solution, columns, absent)
     return len(added), float(added @ added)
 
 
@@ -98,5 +98,5 @@ def _hypotheses(solution: Solution, columns: Ints) -> Floats:
 
 def _appended(solution: Solution, base: Ints, columns: Ints) -> tuple[int, float]:
     both = solution.regress(np.concatenate([base, columns]))
-    added = both.effects[both.kept >= len(base)]
+    added = both.qty[both.kept >= len(base)]
     return len(added), float(added @ added)

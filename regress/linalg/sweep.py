@@ -43,7 +43,7 @@ class Sweep(NamedTuple):
     """What the factors explain of each column of [X, y]: a shift, and an effect of each level."""
 
     shift: Floats
-    effects: Sequence[Floats]  # for each factor, columns by levels
+    level_effects: Sequence[Floats]  # for each factor, columns by levels
     before: Floats  # the cross-products of the columns less the shift
     within: Floats  # of what is left, as far as a difference can show
     weight: float  # of all the rows
@@ -53,8 +53,10 @@ class Sweep(NamedTuple):
 
     def about(self, shift: Floats) -> "Sweep":
         """Return the same with another shift, for which the first factor makes up."""
-        first, *others = self.effects
-        return self._replace(shift=shift, effects=[first + (self.shift - shift)[:, None], *others])
+        first, *others = self.level_effects
+        return self._replace(
+            shift=shift, level_effects=[first + (self.shift - shift)[:, None], *others]
+        )
 
     def noise(self, rounding: Floats | float) -> Floats:
         """Return the length of each swept column's error, given the relative one of its values."""
@@ -65,7 +67,7 @@ class Sweep(NamedTuple):
     def subtract(self, block: Floats, codes: Sequence[Ints]) -> None:
         """Take the effects of each row's levels from a block, which may lack the response."""
         taken = np.empty(block.shape[1])
-        for effects, own in zip(self.effects, codes, strict=True):
+        for effects, own in zip(self.level_effects, codes, strict=True):
             for column, effect in zip(block, effects, strict=False):
                 column -= effect.take(own, out=taken, mode="wrap")  # which does not buffer
 
@@ -74,7 +76,7 @@ class Sweep(NamedTuple):
         grid = np.ix_(at, at)
         return self._replace(
             shift=self.shift[at],
-            effects=[each[at] for each in self.effects],
+            level_effects=[each[at] for each in self.level_effects],
             before=self.before[grid],
             within=self.within[grid],
         )

@@ -41,12 +41,12 @@ def chosen_axes(fit: Fit, at: object) -> dict[str, Axis]:
     axes = {}
     for name, given in (at or {}).items():
         values = pd.Series(list(given) if pd.api.types.is_list_like(given) else [given])
-        held = fit.spec.bindings.type_of(known_predictor(fit, name))
+        column_type = fit.spec.bindings.type_of(known_predictor(fit, name))
         if values.empty or values.hasnans:
             raise DataError(f"at: {name!r} needs at least one value, and none missing.")
         column = from_series(values)
-        if held.kind == "date" and column.kind == "text":
-            column = read_times(values.tolist(), held.zone)
+        if column_type.kind == "date" and column.kind == "text":
+            column = read_times(values.tolist(), column_type.zone)
         axes[name] = Axis(name, values, column)
     return axes
 
@@ -90,8 +90,8 @@ def level_axis(fit: Fit, name: object, role: str, chosen: Mapping[str, Axis]) ->
 
 def number_axis(fit: Fit, name: str, values: Floats) -> Axis:
     """Return some values of a number, or of a date as days."""
-    held = fit.spec.bindings.type_of(name)
-    column = Column(held.kind, values, zone=held.zone)
+    column_type = fit.spec.bindings.type_of(name)
+    column = Column(column_type.kind, values, zone=column_type.zone)
     return Axis(name, pd.Index(to_array(column)), column)
 
 
@@ -159,14 +159,16 @@ def written(value: object) -> str:
 
 
 def _label_axis(fit: Fit, name: str) -> Axis:
-    levels, held = typical_for(fit, name).levels.get(name), fit.spec.bindings.type_of(name)
+    levels, column_type = typical_for(fit, name).levels.get(name), fit.spec.bindings.type_of(name)
     if levels is None:
         raise RegressError(f"{name} has too many values to go through. Choose some with at=.")
-    if held.kind in ("text", "factor"):
-        return Axis(name, levels, Column(held.kind, np.arange(len(levels)), levels, declared=False))
-    if held.kind == "date":
-        return Axis(name, levels, read_times(levels, held.zone))
-    if held.kind == "logical":
+    if column_type.kind in ("text", "factor"):
+        return Axis(
+            name, levels, Column(column_type.kind, np.arange(len(levels)), levels, declared=False)
+        )
+    if column_type.kind == "date":
+        return Axis(name, levels, read_times(levels, column_type.zone))
+    if column_type.kind == "logical":
         return Axis(name, levels, Column("logical", np.array(levels) == "TRUE"))
     return Axis(name, levels, from_series(pd.to_numeric(pd.Series(levels, dtype=object))))
 

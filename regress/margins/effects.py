@@ -84,7 +84,7 @@ def average_effects(covariance: Covariance, predictor: Any, level: float) -> Fin
     if predictor is None:
         predictor = columns_read(fit.spec.terms.variables.values(), fit.spec.bindings)
     names = list(predictor) if isinstance(predictor, list | tuple) else [predictor]
-    with fit.sample.steady(), progress("average effects", len(names)) as advance:
+    with fit.sample.checks_data_once(), progress("average effects", len(names)) as advance:
         for name in names:
             if (axis := _levels(fit, name)) is None:
                 parts.append(_average_slope(fit, name))
@@ -178,7 +178,7 @@ def _average_slope(fit: Fit, name: str) -> Estimates:
     if is_straight(fit, name) and _is_same_in_all_rows(fit, _bare_axis(name)):
         return grid_slopes(slope_grid(fit, name, [], straight=True), name, straight=True)
     spread = spread_of(fit, name)
-    sums = fit.sample.fold(partial(_slope_sums, _mean_function(fit), name, spread), add)
+    sums = fit.sample.reduce(partial(_slope_sums, _mean_function(fit), name, spread), add)
     return _from_sums(fit, sums[None, :-1] / sums[-1], spread or 1.0)
 
 
@@ -191,7 +191,7 @@ def _average_differences(fit: Fit, axis: Axis, base: int) -> Estimates:
         ]
         weights = Grid(fit, [axis], {}, terms_reading(fit, [axis]), offsets, nested=False).weights()
         return combine(fit, np.delete(weights - weights[base], base, axis=0), "effect")
-    sums = fit.sample.fold(partial(_level_sums, _mean_function(fit), axis), add)
+    sums = fit.sample.reduce(partial(_level_sums, _mean_function(fit), axis), add)
     means = sums[:, :-1] / sums[:, -1:]
     return _from_sums(fit, np.delete(means - means[base], base, axis=0), 1.0)
 

@@ -234,7 +234,9 @@ class _TermPanel(NamedTuple):
             name_ticks(ax, self.cell_names)
         elif 1 < len(lines) <= _MOST_LINES:
             legend(ax, lines, self.cell_names)
-        if (held := fit.spec.bindings.columns.get(self.number or "")) and held.kind == "date":
+        if (
+            column_type := fit.spec.bindings.columns.get(self.number or "")
+        ) and column_type.kind == "date":
             ax.xaxis_date()
         describe(ax, self.number or self.term.label, f"Share of {self.term.label}")
 

@@ -122,18 +122,18 @@ class Candidates:
         """Return the terms outside a model that need nothing else from outside it."""
         return np.flatnonzero(~chosen & ~self.needs[:, ~chosen].any(axis=1))
 
-    def losses(self, chosen: Bools, model: Submodel, terms: Ints) -> tuple[Floats, Floats]:
+    def drop_each(self, chosen: Bools, model: Submodel, terms: Ints) -> tuple[Floats, Floats]:
         """Return the rank lost and the deviance gained without each of `terms`."""
         sharers = self.spans[chosen].sum(axis=0) + self.base
-        return self.submodels.losses(
+        return self.submodels.drop_each(
             model, _groups((self.spans[terms] & (sharers == 1))[:, sharers > 0])
         )
 
-    def gains(self, model: Submodel, terms: Ints) -> tuple[Floats, Floats]:
+    def add_each(self, model: Submodel, terms: Ints) -> tuple[Floats, Floats]:
         """Return the rank gained and the deviance lost with each of `terms`."""
         fresh = self.spans[terms]
         fresh[:, model.columns] = False
-        return self.submodels.gains(model, _groups(fresh))
+        return self.submodels.add_each(model, _groups(fresh))
 
     def model(self, terms: Sequence[int] | Ints) -> Fit:
         """Fit some terms, in the order given, as an ordinary model on the shared rows."""
@@ -191,7 +191,9 @@ def read_scope(fit: Fit, scope: object) -> Terms:
 def _on_same_rows(design: Design, terms: Terms) -> Request:
     request = design.request_again()
     return replace(
-        request, terms=terms, companions=request.framed if design.sample.tally.dropped else ()
+        request,
+        terms=terms,
+        extra_na_variables=request.framed if design.sample.tally.dropped else (),
     )
 
 

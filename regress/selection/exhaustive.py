@@ -180,7 +180,7 @@ def _dropping_roots(candidates: Candidates, groups: list[Ints], best: Best) -> l
             undecided += [(frozen, rest), ([*frozen, term], rest)]
         elif free:
             at = slice(solution.rank - len(owner), None)
-            bordered = np.vstack([solution.root[at] * solution.norms[at, None], solution.effects])
+            bordered = np.vstack([solution.root[at] * solution.norms[at, None], solution.qty])
             matrix = bordered @ bordered.T
             matrix[:-1, -1] = matrix[-1, :-1] = solution.coefficients[at] * solution.norms[at]
             matrix[-1, -1] = -solution.rss

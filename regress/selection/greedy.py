@@ -18,7 +18,7 @@ def forward_path(candidates: Candidates, max_size: int) -> Iterator[tuple[Bools,
         if chosen.sum() == max_size:
             return
         terms = candidates.addable(chosen)
-        df, sums = candidates.gains(now, terms)
+        df, sums = candidates.add_each(now, terms)
         possible = now.rank + df < candidates.nobs
         if not possible.any():
             return
@@ -35,4 +35,4 @@ def backward_path(candidates: Candidates) -> Iterator[tuple[Bools, Submodel]]:
         if not chosen.any():
             return
         terms = candidates.removable(chosen)[::-1]  # of equals, the last
-        chosen[terms[candidates.losses(chosen, now, terms)[1].argmin()]] = False
+        chosen[terms[candidates.drop_each(chosen, now, terms)[1].argmin()]] = False

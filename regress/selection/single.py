@@ -32,7 +32,7 @@ def deletion_table(covariance: Covariance, scope: object) -> pd.DataFrame:
             raise RegressError(f"{listing(absent)} is not a term of the model.")
         tested = [terms[frozenset(term)] for term in asked.terms]
     model, groups = fit.submodels.whole, [term.columns for term in tested]
-    df, sums = fit.submodels.losses(model, groups)
+    df, sums = fit.submodels.drop_each(model, groups)
     wald = None if covariance.meat is None else wald_of_columns(covariance, groups)
     return _table(
         covariance, fit.submodels, model, [term.label for term in tested], -df, sums, wald
@@ -47,7 +47,7 @@ def addition_table(covariance: Covariance, scope: object, names: Scope) -> pd.Da
     if not len(terms := candidates.addable(chosen)):
         raise RegressError("the scope has no term that is not in the model already.")
     model, wald = candidates.solve(chosen), None
-    df, sums = candidates.gains(model, terms)
+    df, sums = candidates.add_each(model, terms)
     if covariance.meat is not None:
         choice, own = repeated_choice(covariance.meat, same_data=True), np.flatnonzero(chosen)
         larger = [covariance_of(candidates.model([*own, term]), choice) for term in terms]

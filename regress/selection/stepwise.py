@@ -61,7 +61,7 @@ def stepwise(
     fixed = candidates.marked(kept.terms)
     chosen = candidates.marked(fit.spec.terms.terms) | fixed | candidates.needs[fixed].any(axis=0)
     search = _Search(candidates, chosen, fixed, rule)
-    with fit.sample.steady():
+    with fit.sample.checks_data_once():
         order, steps = search.run()
     return candidates.model(order), steps
 
@@ -105,11 +105,11 @@ class _Search:
         if self.rule.direction != "forward":
             terms = candidates.removable(self.chosen)
             terms = terms[~self.fixed[terms]]
-            df, sums = candidates.losses(self.chosen, now, terms)
+            df, sums = candidates.drop_each(self.chosen, now, terms)
             parts.append((terms, -df, now.deviance + sums))
         if self.rule.direction != "backward":
             terms = candidates.addable(self.chosen)
-            df, sums = candidates.gains(now, terms)
+            df, sums = candidates.add_each(now, terms)
             useful = (df > 0) & (df < now.df_residual)
             parts.append((terms[useful], df[useful], np.maximum(now.deviance - sums[useful], 0)))
         return _Moves(*map(np.concatenate, zip(*parts, strict=True)))

@@ -82,7 +82,12 @@ def _for_complete_rows(request: Request) -> Request:
     terms = replace(request.terms, unused=())
     instruments = request.instruments and replace(request.instruments, unused=())
     return replace(
-        request, terms=terms, instruments=instruments, subset=None, positions=None, companions=()
+        request,
+        terms=terms,
+        instruments=instruments,
+        subset=None,
+        positions=None,
+        extra_na_variables=(),
     )
 
 

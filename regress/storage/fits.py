@@ -12,7 +12,7 @@ from regress.design.predictors import Typical, TypicalValues
 from regress.design.sample import AbsentSample
 from regress.estimators.absorbed import Absorbed
 from regress.estimators.fit import Fit, Meat
-from regress.estimators.named import ESTIMATORS
+from regress.estimators.registry import ESTIMATORS
 from regress.estimators.residuals import ResidualSummary
 from regress.frozen import FrozenDict
 from regress.inference.covariance import sandwich_from

@@ -231,9 +231,9 @@ def _decode_contrast(saved: Plain) -> Contrast:
     )
 
 
-def _encode_column(name: str, held: ColumnType) -> Plain:
-    zone = held.zone and _zone_name(name, held.zone)
-    return {"name": name, "kind": held.kind, "zone": zone, "ordered": held.ordered}
+def _encode_column(name: str, column_type: ColumnType) -> Plain:
+    zone = column_type.zone and _zone_name(name, column_type.zone)
+    return {"name": name, "kind": column_type.kind, "zone": zone, "ordered": column_type.ordered}
 
 
 def _decode_column(saved: Plain) -> ColumnType:

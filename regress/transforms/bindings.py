@@ -39,9 +39,9 @@ class Bindings(NamedTuple):
 
     def type_of(self, column: str) -> ColumnType:
         """Return what a column held in the training data."""
-        held = self.columns[column]
-        assert held is not None
-        return held
+        column_type = self.columns[column]
+        assert column_type is not None
+        return column_type
 
     def scope(self) -> dict[str, Any]:
         """Return a scope in which a refit finds the same constants and functions."""

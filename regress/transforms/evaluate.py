@@ -161,11 +161,11 @@ class Evaluator:
         return pd.Series(array, self.data.index, array.dtype, node.text, copy=False)
 
     def _column(self, node: Node) -> Column:
-        held = self.bindings.columns[node.text]
+        column_type = self.bindings.columns[node.text]
         try:
             column = self.data.column(node.text)
-            if held and held.kind == column.kind == "date":
-                return on_clock_of(column, held.zone)
+            if column_type and column_type.kind == column.kind == "date":
+                return on_clock_of(column, column_type.zone)
         except DataError as error:
             where = "in the new data, " if self.role == "new" else ""
             raise node.error(f"{where}{error}", DataError) from None
@@ -175,15 +175,17 @@ class Evaluator:
             and (BLANK_IS_MISSING, node.key) in self.bindings.state
         ):
             column = blank_as_missing(column)
-        if held is None or (held.kind == column.kind and held.ordered <= column.ordered):
+        if column_type is None or (
+            column_type.kind == column.kind and column_type.ordered <= column.ordered
+        ):
             return column
-        expected = held.kind
+        expected = column_type.kind
         if expected in ("text", "factor"):
             return replace(
-                column.as_factor(), kind=expected, ordered=held.ordered or column.ordered
+                column.as_factor(), kind=expected, ordered=column_type.ordered or column.ordered
             )
         if column.missing().all():
-            return Column(expected, np.full(self.data.n, np.nan), zone=held.zone)
+            return Column(expected, np.full(self.data.n, np.nan), zone=column_type.zone)
         if {expected, column.kind} == {"number", "logical"} and _is_binary(column):
             return replace(column, kind=expected)
         found = (

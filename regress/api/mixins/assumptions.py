@@ -2,9 +2,9 @@
 
 from typing import Literal
 
+from regress.api.data_checks import checks_data_once
 from regress.api.results.boxcox import BoxCox
 from regress.api.results.hypotheses import DurbinWatson, HypothesisTest
-from regress.api.steady import steady
 from regress.diagnostics import auxiliary
 from regress.estimators.fit import Fit
 
@@ -14,7 +14,7 @@ class Assumptions:
 
     _fit: Fit
 
-    @steady
+    @checks_data_once
     def durbin_watson(
         self,
         *,
@@ -51,7 +51,7 @@ class Assumptions:
         """
         return DurbinWatson(self._fit, alternative, alpha, exact)
 
-    @steady
+    @checks_data_once
     def breusch_godfrey(self, *, order: int = 1) -> HypothesisTest:
         """Test for correlation between the errors of nearby rows. In R: ``lmtest::bgtest``.
 
@@ -73,7 +73,7 @@ class Assumptions:
         title = f"Breusch-Godfrey test for serial correlation of order up to {order}"
         return HypothesisTest(self._fit, title, "LM test", test)
 
-    @steady
+    @checks_data_once
     def breusch_pagan(self) -> HypothesisTest:
         """Test whether the variance changes with the predictors. In R: ``lmtest::bptest``.
 
@@ -89,7 +89,7 @@ class Assumptions:
         test = auxiliary.breusch_pagan(self._fit)
         return HypothesisTest(self._fit, "studentized Breusch-Pagan test", "BP", test)
 
-    @steady
+    @checks_data_once
     def reset_test(self) -> HypothesisTest:
         """Test for non-linearity. In R: ``lmtest::resettest``.
 
@@ -104,7 +104,7 @@ class Assumptions:
         """
         return HypothesisTest(self._fit, "RESET test", "RESET", auxiliary.reset_test(self._fit))
 
-    @steady
+    @checks_data_once
     def boxcox(self, *, level: float = 0.95) -> BoxCox:
         """Find the best power of a positive response, from -5 to 5. In R: ``MASS::boxcox``.
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from regress.api.steady import steady
+from regress.api.data_checks import checks_data_once
 from regress.diagnostics.collinearity import vif_table
 from regress.diagnostics.influence import Influence
 from regress.estimators.fit import Fit
@@ -37,7 +37,7 @@ class Diagnostics:
         self._fit.need("leverage", "hatvalues()")
         return self._fit.series("leverage", "hatvalues", weighted_only=True)
 
-    @steady
+    @checks_data_once
     def rstandard(self) -> pd.Series:
         """Return the standardized residuals. In R: ``rstandard(fit)``.
 
@@ -52,7 +52,7 @@ class Diagnostics:
         """
         return Influence(self._fit).series("standardized", "rstandard")
 
-    @steady
+    @checks_data_once
     def rstudent(self) -> pd.Series:
         """Return the studentized residuals. In R: ``rstudent(fit)``.
 
@@ -67,7 +67,7 @@ class Diagnostics:
         """
         return Influence(self._fit).series("studentized", "rstudent")
 
-    @steady
+    @checks_data_once
     def cooks_distance(self) -> pd.Series:
         """Return Cook's distances. In R: ``cooks.distance(fit)``.
 
@@ -82,7 +82,7 @@ class Diagnostics:
         """
         return Influence(self._fit).series("cooks_distance", "cooks_distance")
 
-    @steady
+    @checks_data_once
     def dffits(self) -> pd.Series:
         """Return each row's pull on its own fit. In R: ``dffits(fit)``.
 
@@ -97,7 +97,7 @@ class Diagnostics:
         """
         return Influence(self._fit).series("dffits", "dffits")
 
-    @steady
+    @checks_data_once
     def covratio(self) -> pd.Series:
         """Return each row's effect on precision. In R: ``covratio(fit)``.
 
@@ -112,7 +112,7 @@ class Diagnostics:
         """
         return Influence(self._fit).series("covratio", "covratio")
 
-    @steady
+    @checks_data_once
     def dfbetas(self) -> pd.DataFrame:
         """Return each row's pull on each coefficient. In R: ``dfbetas(fit)``.
 
@@ -127,7 +127,7 @@ class Diagnostics:
         """
         return Influence(self._fit).dfbetas()
 
-    @steady
+    @checks_data_once
     def outlier_test(self, *, alpha: float = 0.05) -> pd.DataFrame:
         """Test the largest studentized residuals. In R: ``car::outlierTest``.
 
@@ -171,7 +171,7 @@ class Diagnostics:
         """
         return vif_table(self._fit)
 
-    @steady
+    @checks_data_once
     def plot(
         self,
         which: int | str | Sequence[int | str] = (1, 2, 3, 5),

@@ -16,7 +16,7 @@ from regress.estimators.fit import Fit
 from regress.inference import coefficients, prediction
 from regress.inference.bootstrap import bootstrap, draws_for
 from regress.inference.covariance import Covariance, CovarianceKind, covariance_of
-from regress.inference.shares import predict_terms
+from regress.inference.term_predictions import predict_terms
 from regress.labels import table_of
 from regress.options import flag, instance, one_of, probability
 from regress.report.printout import Anova

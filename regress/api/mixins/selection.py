@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import pandas as pd
 
 from regress.api.arguments import Folds, Formula, Seed
+from regress.api.data_checks import checks_data_once
 from regress.api.fitting import scope_of
 from regress.api.results.anova import neighbours
 from regress.api.results.resampling import CrossValidation
-from regress.api.steady import steady
 from regress.estimators.fit import Fit
 from regress.inference.covariance import CovarianceKind, covariance_of
 from regress.report.printout import Anova
@@ -102,7 +102,7 @@ class Selection:
             covariance, "additions", addition_table(covariance, scope, scope_of(self._env))
         )
 
-    @steady
+    @checks_data_once
     def cross_validate(self, *, folds: Folds | None = None, seed: Seed = None) -> CrossValidation:
         """Estimate the error on new rows. In R: ``boot::cv.glm``.
 

@@ -80,7 +80,7 @@ class AbsorbingObjective(Objective):
         self, point: Floats | None, before: Floats | None = None, gather: Gather | None = None
     ) -> Evaluation:
         task = partial(_evaluate, self, point, before, gather != "nothing")
-        found = self.sample.fold(task, Evaluation.merge)
+        found = self.sample.reduce(task, Evaluation.merge)
         if found.equations is None or not math.isfinite(found.deviance):
             return found
         view = partial(_working_rows, self, self.family, point)
@@ -94,7 +94,7 @@ class AbsorbingObjective(Objective):
 
     def shifted(self, coefficients: Floats) -> Floats:
         if self.shift is None:
-            plain = self.sample.fold(partial(products_by_group, self.layout), GroupProducts.merge)
+            plain = self.sample.reduce(partial(products_by_group, self.layout), GroupProducts.merge)
             self.shift = plain.dense.shift[1:]
         return np.concatenate([coefficients, np.zeros(1 + sum(self.layout.absorbs))])
 
@@ -104,7 +104,7 @@ class AbsorbingObjective(Objective):
 
     def regression(self, view: View, point: Floats | None = None) -> tuple[Solution, Sweep | None]:
         task = partial(products_by_group, self.layout)
-        products = self.sample.through(view).fold(task, GroupProducts.merge)
+        products = self.sample.through(view).reduce(task, GroupProducts.merge)
         return _Equations(self, products, view).solved(point, rough=False)
 
     def point_of(self, solution: Solution, sweep: Sweep | None) -> Floats:
@@ -122,13 +122,13 @@ class AbsorbingObjective(Objective):
         own = self.layout.by_factor(point[solution.width + 1 :])
         effects = [
             np.vstack([each[:-1], each[-1] + coefficients @ each[:-1] + more])
-            for each, more in zip(sweep.effects, own, strict=True)
+            for each, more in zip(sweep.level_effects, own, strict=True)
         ]
         solved = from_triangle(triangle, solution.shift, solution.noise, False)
-        return solved, sweep._replace(effects=effects)
+        return solved, sweep._replace(level_effects=effects)
 
     def _solve(
-        self, here: Evaluation, point: Floats | None, held: Floats | None
+        self, here: Evaluation, point: Floats | None, constraint: Floats | None
     ) -> tuple[Floats, float, Floats] | None:
         equations: _Equations = here.equations
         try:
@@ -140,10 +140,10 @@ class AbsorbingObjective(Objective):
         self._rank = solution.rank if self._rank is None else self._rank
         self.lost_rank = solution.rank < self._rank
         change = self.point_of(solution, sweep)
-        decrement = solution.effects @ solution.effects + sweep.between
+        decrement = solution.qty @ solution.qty + sweep.between
         reply = change
-        if held is not None:
-            along = solution.inverse @ (held[solution.kept] @ solution.inverse)
+        if constraint is not None:
+            along = solution.inverse @ (constraint[solution.kept] @ solution.inverse)
             reply = _lifted(sweep, solution.padded(along, extra=1), False)
         return change, float(decrement + sweep.weight * sweep.mean**2), reply
 
@@ -155,7 +155,7 @@ def objective_of(spec: Spec, layout: Layout, sample: Sample, family: Family) -> 
 
 def _lifted(sweep: Sweep, vector: Floats, whole: bool) -> Floats:
     weights = np.append(-vector[:-1], whole)
-    return np.concatenate([vector, *(np.dot(weights, each) for each in sweep.effects)])
+    return np.concatenate([vector, *(np.dot(weights, each) for each in sweep.level_effects)])
 
 
 def _evaluate(

@@ -19,7 +19,13 @@ from regress.estimators.absorbed import Absorbed
 from regress.estimators.estimability import Estimability
 from regress.estimators.fit import Estimator, Fit
 from regress.estimators.glm.absorbing import objective_of
-from regress.estimators.glm.families import Binomial, Family, NegativeBinomial, Seen, family_named
+from regress.estimators.glm.families import (
+    Binomial,
+    Family,
+    NegativeBinomial,
+    ResponseSummary,
+    family_named,
+)
 from regress.estimators.glm.fit import GeneralizedFit, GeneralizedPredictor
 from regress.estimators.glm.iteration import Control, Optimum, minimize
 from regress.estimators.glm.limit import limit_of
@@ -64,7 +70,7 @@ class Generalized(Estimator):
 
     def solve(self, design: Design) -> Fit:
         spec, sample = design
-        seen = sample.fold(self.family.look, Seen.merge)
+        seen = sample.reduce(self.family.look, ResponseSummary.merge)
         _refuse_too_wide(spec.layout, sample.tally.weighted_rows)
         objective = objective_of(spec, spec.layout, sample, self.family.having(seen))
         optimum = minimize(objective, seen.mean, self.control, self._start(spec.layout))
@@ -91,7 +97,7 @@ class Generalized(Estimator):
             return RefittedSubmodels(
                 design, layout, fit.distribution, fit.seen, self.control, known
             )
-        seen = design.sample.fold(self.family.look, Seen.merge)
+        seen = design.sample.reduce(self.family.look, ResponseSummary.merge)
         return RefittedSubmodels(design, layout, self.family.having(seen), seen, self.control, None)
 
     def profile_intervals(self, fit: Fit, at: Ints, level: float) -> Floats:
@@ -140,7 +146,9 @@ class Generalized(Estimator):
     @classmethod
     def restore(cls, design: Design, state: Mapping[str, Any], absorbed: Absorbed | None) -> Fit:
         family, solution = family_named(state["family"], state["link"]), state["solution"]
-        seen = Seen(*(state["response"][name] for name in ("whole", "binary", "weight", "total")))
+        seen = ResponseSummary(
+            *(state["response"][name] for name in ("whole", "binary", "weight", "total"))
+        )
         null, separation = state["null_deviance"], None
         if saved := state["separation"]:
             estimability = Estimability(saved["probes"], saved["sizes"], saved["by_level"])
@@ -187,7 +195,7 @@ class Generalized(Estimator):
         objective: Objective,
         optimum: Optimum,
         separation: Separation | None,
-        seen: Seen,
+        seen: ResponseSummary,
         theta_error: float,
     ) -> GeneralizedFit:
         solution, sweep = objective.solution(optimum.solved, optimum.before)
@@ -210,7 +218,7 @@ class Generalized(Estimator):
             before=optimum.before,
             iterations=optimum.iterations,
             separation=separation and separation.about((sweep or solution).shift),
-            separated_rows=n - objective.sample.fold(_weighted_rows, add) if separation else 0,
+            separated_rows=n - objective.sample.reduce(_weighted_rows, add) if separation else 0,
             theta_error=theta_error,
         )
 
@@ -239,7 +247,7 @@ def _warn(fit: GeneralizedFit) -> None:
         warn(f"{separation_note(fit)}. For tests and intervals, use drop1() and confint().")
     if (
         fit.distribution.has_edge
-        and fit.sample.fold(partial(_least_variance, fit.predictor), min) < _EDGE
+        and fit.sample.reduce(partial(_least_variance, fit.predictor), min) < _EDGE
     ):
         warn(
             f"the {fit.link.name} link puts some fitted values on the edge of their range, where "

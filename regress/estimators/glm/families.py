@@ -35,7 +35,7 @@ class Working(NamedTuple):
         return self.pearson / root
 
 
-class Seen(NamedTuple):
+class ResponseSummary(NamedTuple):
     """What some rows show of the response."""
 
     whole: bool  # its counts are whole numbers
@@ -48,10 +48,10 @@ class Seen(NamedTuple):
         """The weighted mean."""
         return self.total / (self.weight or 1)
 
-    def merge(self, other: "Seen") -> "Seen":
+    def merge(self, other: "ResponseSummary") -> "ResponseSummary":
         """Return what two sets of rows show."""
         whole, binary = self.whole and other.whole, self.binary and other.binary
-        return Seen(whole, binary, self.weight + other.weight, self.total + other.total)
+        return ResponseSummary(whole, binary, self.weight + other.weight, self.total + other.total)
 
 
 @dataclass(frozen=True)
@@ -181,7 +181,7 @@ class Family(ABC):
         """Return -1 or 1 for a response that only an infinite predictor fits, and else 0."""
         return (y >= self.link.limits[1]) * 1.0 - (y <= self.link.limits[0])
 
-    def look(self, rows: Rows) -> Seen:
+    def look(self, rows: Rows) -> ResponseSummary:
         """Describe a response, or refuse it if it is out of range."""
         y, weights = rows.y, rows.weights
         low, high = (float(y.min()), float(y.max())) if rows.n else (1, 1)
@@ -195,14 +195,16 @@ class Family(ABC):
         whole = not self.of_counts or _is_whole(y)
         binary = self.of_counts and whole and high <= 1
         if weights is None:
-            return Seen(whole, binary, rows.n, float(y.sum()))
-        return Seen(whole, binary, float(weights.sum()), float(np.einsum("i,i->", weights, y)))
+            return ResponseSummary(whole, binary, rows.n, float(y.sum()))
+        return ResponseSummary(
+            whole, binary, float(weights.sum()), float(np.einsum("i,i->", weights, y))
+        )
 
     def with_least_weight(self) -> Self:
         """Return the family whose steps never lose sight of a row."""
         return replace(self, least_root=1e-7)
 
-    def having(self, seen: Seen) -> Self:
+    def having(self, seen: ResponseSummary) -> Self:
         """Return the family for a response that has been looked at."""
         return replace(self, binary=True) if seen.binary else self
 
@@ -447,7 +449,7 @@ class Binomial(Family):
     def sides(self, y: Floats) -> Floats:
         return super().sides(y) * (self.link.limits[0] == 0)
 
-    def look(self, rows: Rows) -> Seen:
+    def look(self, rows: Rows) -> ResponseSummary:
         seen = super().look(rows)
         if rows.weights is None:
             return seen

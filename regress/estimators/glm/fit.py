@@ -14,7 +14,7 @@ from regress.design.rows import Rows
 from regress.design.sample import Sample
 from regress.estimators.estimability import Estimability
 from regress.estimators.fit import Ability, Fit
-from regress.estimators.glm.families import Binomial, Family, Seen, Working
+from regress.estimators.glm.families import Binomial, Family, ResponseSummary, Working
 from regress.estimators.glm.iteration import Control, minimize
 from regress.estimators.glm.objective import Objective, linear_at
 from regress.estimators.glm.passes import Part
@@ -86,7 +86,7 @@ class GeneralizedFit(Fit):
     """Its solution is that of the working response, on the rows that are not separated."""
 
     distribution: Family
-    seen: Seen
+    seen: ResponseSummary
     before: Floats
     iterations: int
     separation: Separation | None = None
@@ -170,7 +170,7 @@ class GeneralizedFit(Fit):
         mean = self.seen.mean if self.has_constant else None
         scale = family.scale(self.deviance, self.seen.weight, self.nobs)
         measure = partial(_measure, self.predictor, mean, scale)
-        null, loglik = self.sample.fold(measure, add).tolist()
+        null, loglik = self.sample.reduce(measure, add).tolist()
         if mean is not None and offset:
             alone = Objective(self.spec, Layout.of(intercept=True), self.sample, family)
             found = minimize(alone, mean, Control())
@@ -203,7 +203,9 @@ class GeneralizedFit(Fit):
         return None
 
     def __getstate__(self) -> dict[str, Any]:
-        return super().__getstate__() | ({} if self.sample.held else {"measured": self.measures})
+        return super().__getstate__() | (
+            {} if self.sample.in_memory else {"measured": self.measures}
+        )
 
 
 def log_likelihood(family: Family, rows: Rows, linear: Floats, scale: float) -> float:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regress.design.sample import HeldSample
+from regress.design.sample import InMemorySample
 from regress.estimators.glm.objective import Objective, Step
 from regress.estimators.glm.passes import Evaluation
 from regress.linalg.arrays import Floats
@@ -42,7 +42,7 @@ class Optimum(NamedTuple):
     solved: Evaluation  # the pass there
     step: Step
     iterations: int
-    reach: float = 0.0  # of the last step, if it was measured
+    max_eta_change: float = 0.0  # of the last step, if it was measured
     pearson: float = math.nan
 
 
@@ -66,15 +66,15 @@ def descend(
     point: Floats | None,
     here: Evaluation,
     control: Control,
-    held: Floats | None = None,
+    constraint: Floats | None = None,
 ) -> Optimum | None:
-    """Iterate from a point, leaving a combination `held` as it is; None if that fails."""
+    """Iterate from a point, leaving `constraint` @ point as it is; None if that fails."""
     rises, first, last = 0, here.deviance, math.inf
     if control.tol < _LEAST_TOL:
         control = control._replace(tol=_LEAST_TOL)
     with progress("iterations", 8) as advance, np.errstate(over="ignore", invalid="ignore"):
         for count in range(1, control.max_iter + 1):
-            step = objective.step(here, point, held) if math.isfinite(here.deviance) else None
+            step = objective.step(here, point, constraint) if math.isfinite(here.deviance) else None
             if step is None:
                 return None
             bar = control.tol * (abs(here.deviance) + 0.1)
@@ -84,7 +84,7 @@ def descend(
                 )
             slow, last = control.cautious and step.decrement > max(last / 4, bar), step.decrement
             if slow and point is not None and objective.family.gains_by_newton:
-                return _by_newton(objective, point, control, held, count)
+                return _by_newton(objective, point, control, constraint, count)
             if (taken := _take(objective, point, here, step, bar, control.cautious)) is None:
                 return None
             target, there = taken
@@ -92,7 +92,14 @@ def descend(
                 first = max(first, here.deviance)
                 if _has_converged(objective, here.deviance, step, there, first, control):
                     return Optimum(
-                        target, there.deviance, point, here, step, count, there.reach, there.pearson
+                        target,
+                        there.deviance,
+                        point,
+                        here,
+                        step,
+                        count,
+                        there.max_eta_change,
+                        there.pearson,
                     )
                 if (rises := rises + (there.deviance > here.deviance + bar)) > _MOST_RISES:
                     return None
@@ -102,25 +109,27 @@ def descend(
 
 
 def _by_newton(
-    objective: Objective, point: Floats, control: Control, held: Floats | None, done: int
+    objective: Objective, point: Floats, control: Control, constraint: Floats | None, done: int
 ) -> Optimum | None:
     """Go on with the observed information, where the expected is a poor guide to it."""
     fisher = objective.family
     objective.family = replace(fisher, observed=True)
     try:
         more = control._replace(max_iter=control.max_iter - done + 1, tol=min(control.tol, 1e-10))
-        found = descend(objective, point, objective.at(point), more, held)
+        found = descend(objective, point, objective.at(point), more, constraint)
     finally:
         objective.family = fisher
     if found is None:
         return None
     # The standard errors are Fisher's, so the last solve is too.
     here = objective.at(found.point, found.point)
-    if (step := objective.step(here, found.point, held)) is None:
+    if (step := objective.step(here, found.point, constraint)) is None:
         return None
-    reach = objective.at(found.point + step.change, found.point, "nothing").reach
+    max_eta_change = objective.at(found.point + step.change, found.point, "nothing").max_eta_change
     count = done + found.iterations - 1
-    return Optimum(found.point, found.deviance, found.point, here, step, count, reach, here.pearson)
+    return Optimum(
+        found.point, found.deviance, found.point, here, step, count, max_eta_change, here.pearson
+    )
 
 
 def _take(
@@ -131,17 +140,17 @@ def _take(
     bar: float,
     cautious: bool,
 ) -> tuple[Floats, Evaluation] | None:
-    """Take a step, halved until its means are in range. Near the end, measure its reach too."""
+    """Take a step, halved until its means are in range. Near the end, measure its max_eta_change too."""
     if point is None:
         return step.change, objective.at(step.change)
     before = point if step.decrement < 100 * bar else None
-    last = objective.is_held and step.decrement < bar
+    last = objective.is_in_memory and step.decrement < bar
     rise = _ROUNDING * abs(here.deviance) if step.decrement < bar / 1e3 else bar / 100
     for halvings in range(_MOST_HALVINGS):
         target = point + step.change / 2**halvings
         there = objective.at(target, before, "nothing" if last else None)
         if there.deviance < (here.deviance + max(rise, bar / 100) if cautious else math.inf):
-            return target, there._replace(reach=there.reach * 2**halvings)
+            return target, there._replace(max_eta_change=there.max_eta_change * 2**halvings)
     return None
 
 
@@ -152,26 +161,26 @@ def _has_converged(
     bar = control.tol * (abs(new.deviance) + 0.1)
     if step.decrement < bar / 1e3 and change < _ROUNDING * abs(new.deviance):
         change = min(change, step.decrement)  # with huge counts, the rest is rounding error
-    if not (new.reach < math.inf and change < bar):
+    if not (new.max_eta_change < math.inf and change < bar):
         return False
-    if is_moving(objective, new.reach):
+    if is_moving(objective, new.max_eta_change):
         return not control.until_still
     # R's rule stops too soon when the units of the response or the weights make the deviance tiny.
     return (
         not family.has_dispersion
         or change <= 1e3 * control.tol * new.deviance + 1e-22 * first
-        or new.reach == 0
+        or new.max_eta_change == 0
     )
 
 
-def is_moving(objective: Objective, reach: float) -> bool:
+def is_moving(objective: Objective, max_eta_change: float) -> bool:
     """Say whether a last step was too long to prove that the estimates are finite.
 
     After a solve, the weighted residuals are orthogonal to the columns. If no row at a limit has
     seen its residual change sign, then no direction can move all those rows towards their limits.
     """
     link = objective.family.link
-    return link.limits[0] == 0 and (objective.lost_rank or not reach < link.still)
+    return link.limits[0] == 0 and (objective.lost_rank or not max_eta_change < link.still)
 
 
 def _from_a_sample(objective: Objective, control: Control) -> Optimum | None:
@@ -179,7 +188,7 @@ def _from_a_sample(objective: Objective, control: Control) -> Optimum | None:
 
     If the sample has full rank and finite estimates, then so has the whole.
     """
-    rows, width = objective.sample.held, len(objective.layout.names)
+    rows, width = objective.sample.in_memory, len(objective.layout.names)
     if (
         rows is None
         or rows.n < LARGE
@@ -188,9 +197,9 @@ def _from_a_sample(objective: Objective, control: Control) -> Optimum | None:
     ):
         return None
     at = (np.arange(size) + np.random.default_rng(0).random(size)) * (rows.n / size)
-    small = objective.on(HeldSample(rows.take(at.astype(np.intp))))
+    small = objective.on(InMemorySample(rows.take(at.astype(np.intp))))
     found = descend(small, None, small.at(None), control._replace(max_iter=12, tol=1e-5))
-    if found is None or is_moving(small, found.reach) or small.free is not None:
+    if found is None or is_moving(small, found.max_eta_change) or small.free is not None:
         return None
     objective.shift, point = small.shift, found.point
     if isinstance(products := found.solved.equations, CrossProducts):

@@ -4,7 +4,7 @@ import math
 from functools import partial
 from typing import NamedTuple
 
-from regress.estimators.glm.families import Seen
+from regress.estimators.glm.families import ResponseSummary
 from regress.estimators.glm.iteration import Control, Optimum, is_moving, minimize
 from regress.estimators.glm.objective import Objective
 from regress.estimators.glm.separation import Separation, find_separation
@@ -25,12 +25,15 @@ class Limit(NamedTuple):
 
 def limit_of(objective: Objective, found: Optimum | None, control: Control) -> Limit:
     """Go on from the end of an iteration, or from its failure, unless it has come to rest."""
-    if not is_moving(objective, found.reach if found else math.inf):
+    if not is_moving(objective, found.max_eta_change if found else math.inf):
         return Limit(objective, found)
     rest, separation = objective.sample, find_separation(objective)
     if separation is not None:
         rest = rest.through(partial(separation.others, objective.layout))
-    remaining, mean = objective.on(rest), rest.fold(objective.family.look, Seen.merge).mean
+    remaining, mean = (
+        objective.on(rest),
+        rest.reduce(objective.family.look, ResponseSummary.merge).mean,
+    )
     optimum = minimize(remaining, mean, control._replace(tol=control.tol / 1e3, until_still=True))
     if optimum is None:  # a finite estimate may rest on rows whose weights all but vanish
         remaining = objective.on(rest)

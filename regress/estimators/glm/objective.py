@@ -9,7 +9,7 @@ import numpy as np
 from regress.design.layout import Layout
 from regress.design.matrix import has_slots
 from regress.design.rows import Rows
-from regress.design.sample import HeldSample, Sample, View
+from regress.design.sample import InMemorySample, Sample, View
 from regress.design.solving import least_squares
 from regress.design.spec import Spec
 from regress.errors import DataError
@@ -40,8 +40,8 @@ class Objective:
         self.spec, self.layout, self.family = spec, layout, family
         self.penalty: Floats | None = None  # rows E, with a last column of zeros: it adds |E b|²
         # In memory, a pass costs only its arithmetic; elsewhere, reading the rows costs more.
-        self.is_held = (rows := sample.held) is not None
-        self.sample = HeldSample(_no_response(rows)) if rows else sample.through(_no_response)
+        self.is_in_memory = (rows := sample.in_memory) is not None
+        self.sample = InMemorySample(_no_response(rows)) if rows else sample.through(_no_response)
         self.shift = None if layout.intercept else np.zeros(len(layout.names) + 1)
         self.free: Ints | None = None  # the columns that are not aliased; None for all
         self.lost_rank = False  # whether the last solve's weights had all but vanished somewhere
@@ -62,7 +62,7 @@ class Objective:
     ) -> Evaluation:
         """Make a pass. By default it gathers what `step` needs."""
         task = Pass(self.layout, self.family, gather or self._gather, self.shift, point, before)
-        found = self.sample.fold(task.run, Evaluation.merge)
+        found = self.sample.reduce(task.run, Evaluation.merge)
         if self.shift is None:
             self.shift = found.equations.shift
         products = found.equations
@@ -85,7 +85,7 @@ class Objective:
         """Return the point of some coefficients of the columns as they stand."""
         if self.shift is None:
             heaviest = partial(max, key=itemgetter(0))
-            self.shift = self.sample.fold(partial(_own_shift, self.layout), heaviest)[1]
+            self.shift = self.sample.reduce(partial(_own_shift, self.layout), heaviest)[1]
         point = np.append(coefficients, 0.0)
         point[: self.layout.intercept] += self.shift @ point
         return point
@@ -114,21 +114,21 @@ class Objective:
         return 0.0 if self.penalty is None else float((self._penalty_rows(point)[:, -1] ** 2).sum())
 
     def step(
-        self, here: Evaluation, point: Floats | None, held: Floats | None = None
+        self, here: Evaluation, point: Floats | None, constraint: Floats | None = None
     ) -> Step | None:
-        """Return the step from a point, which leaves a combination `held`; None on overflow."""
-        found = self._solve(here, point, held)
+        """Return the step from a point, with `constraint` @ point fixed; None on overflow."""
+        found = self._solve(here, point, constraint)
         if found is None and not self._judged:
             self._find_aliased()
-            found = self._solve(here, point, held)
+            found = self._solve(here, point, constraint)
         self._judged = True
         if found is None and isinstance(here.equations, CrossProducts):
             self._gather = "factor"  # the columns are too nearly dependent for their squares
-            found = self._solve(self.at(point), point, held)
-        if found is None or held is None:
+            found = self._solve(self.at(point), point, constraint)
+        if found is None or constraint is None:
             return found and Step(*found[:2])
         change, decrement, reply = found
-        variance, moved = float(held @ reply), float(held @ change)
+        variance, moved = float(constraint @ reply), float(constraint @ change)
         if not variance > 0:
             return None
         return Step(
@@ -185,25 +185,28 @@ class Objective:
         return solution if self.penalty is None else solution.with_rows(self._penalty_rows(point))
 
     def _solve(
-        self, here: Evaluation, point: Floats | None, held: Floats | None
+        self, here: Evaluation, point: Floats | None, constraint: Floats | None
     ) -> tuple[Floats, float, Floats] | None:
-        """Return the step, its decrement, and the unscaled covariance times `held`."""
+        """Return the step, its decrement, and the unscaled covariance times `constraint`."""
         width = len(self.layout.names)
         free = slice(width) if self.free is None else self.free
         (change, reply), self.lost_rank = np.zeros((2, width + 1)), False
         if isinstance(here.equations, CrossProducts):
             gram = here.equations.gram[free]
-            right = gram[:, -1] if held is None else np.array([gram[:, -1], held[free]]).T
+            right = (
+                gram[:, -1] if constraint is None else np.array([gram[:, -1], constraint[free]]).T
+            )
             if (solved := solve_positive(gram[:, free], right)) is None:
                 return None
-            change[free], reply[free] = (solved, 0) if held is None else solved.T
+            change[free], reply[free] = (solved, 0) if constraint is None else solved.T
             decrement = float(change[free] @ gram[:, -1])
         elif not self._judged:
             return None
         else:
             at, rows = np.append(np.arange(width)[free], width), here.equations.triangle
-            if held is not None:  # a penalty on what is held changes no step, but lends it rank
-                rows = np.vstack([rows, held * np.linalg.norm(rows[:, held.argmax()]) / held.max()])
+            if constraint is not None:  # a penalty on what is fixed changes no step, but lends rank
+                size = np.linalg.norm(rows[:, constraint.argmax()]) / constraint.max()
+                rows = np.vstack([rows, constraint * size])
             if not np.isfinite(triangle := triangle_of(rows[:, at])).all():
                 return None
             solution = from_triangle(triangle, np.zeros(len(at)), np.zeros(len(at)), False)
@@ -211,8 +214,8 @@ class Objective:
             inverse = solution.inverse
             self.lost_rank = solution.rank < self.rank
             change[kept] = solution.coefficients
-            decrement = float(solution.effects @ solution.effects)
-            reply[kept] = 0 if held is None else inverse @ (held[kept] @ inverse)
+            decrement = float(solution.qty @ solution.qty)
+            reply[kept] = 0 if constraint is None else inverse @ (constraint[kept] @ inverse)
         return (change, decrement, reply) if np.isfinite(decrement) else None
 
     def _find_aliased(self) -> None:

@@ -22,7 +22,9 @@ class Evaluation(NamedTuple):
 
     deviance: float  # NaN if a mean is out of range
     equations: Any  # as gathered
-    reach: float = math.inf  # the farthest that a linear predictor has moved since the point before
+    max_eta_change: float = (
+        math.inf
+    )  # the farthest that a linear predictor has moved since the point before
     pearson: float = math.nan  # the squared residuals, with the weights of the point before
 
     def merge(self, other: "Evaluation") -> "Evaluation":
@@ -32,7 +34,7 @@ class Evaluation(NamedTuple):
         return Evaluation(
             self.deviance + other.deviance,
             equations,
-            max(self.reach, other.reach),
+            max(self.max_eta_change, other.max_eta_change),
             self.pearson + other.pearson,
         )
 
@@ -58,7 +60,7 @@ class Pass(NamedTuple):
         sums: Any = np.zeros(matrix.width) if gather == "gradient" else None
         if gather == "products":
             sums = GramSum(split, shift)
-        deviance = reach = squares = 0.0
+        deviance = max_eta_change = squares = 0.0
         with np.errstate(all="ignore"):
             for block in blocks(matrix, shift, dense=gather == "factor"):
                 part = Part(rows, block.rows)
@@ -67,7 +69,7 @@ class Pass(NamedTuple):
                 deviance += part.total(working.deviance)
                 if before is not None and eta is not None:
                     moved, more = part.since(self.family, eta, block.times(before), working)
-                    reach, squares = max(reach, moved), squares + more
+                    max_eta_change, squares = max(max_eta_change, moved), squares + more
                 if gather == "gradient":
                     scores = part.weighted(working.root * working.pearson)
                     sums += transposed_product(split, shift, block, scores)
@@ -85,7 +87,7 @@ class Pass(NamedTuple):
                 sums = Factor(np.zeros((1, matrix.width)) if sums is None else sums, shift)
         if before is None:
             return Evaluation(deviance, sums)
-        return Evaluation(deviance, sums, reach, squares)
+        return Evaluation(deviance, sums, max_eta_change, squares)
 
 
 class Part:

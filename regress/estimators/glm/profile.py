@@ -33,7 +33,7 @@ def profile_intervals(fit: GeneralizedFit, at: Ints, level: float, control: Cont
         by_prediction=True,
         tol=min(control.tol, 1e-6 * cutoff**2 / (fit.deviance + 0.1)),
     )
-    with progress("profile intervals", len(at)) as advance, fit.sample.steady():
+    with progress("profile intervals", len(at)) as advance, fit.sample.checks_data_once():
         finite = _Profiler.of_finite(fit, control)
         for row, j in enumerate(at.tolist()):
             if math.isfinite(coefficients[j]):
@@ -70,9 +70,9 @@ class _Profiler:
         objective = objective_of(fit.spec, fit.layout, fit.sample, fit.distribution)
         errors = (whole := objective.regression(lambda rows: rows)[0]).unscaled_errors
         objective.shifted(np.zeros(whole.width))
-        held = np.eye(whole.width + 1)[np.append(fit.aliased, False)]
+        zeros = np.eye(whole.width + 1)[np.append(fit.aliased, False)]
         own = _weights(objective, j)[: whole.width + 1] / errors[whole.kept == j]
-        rows = [held * np.append(column_norms(whole.triangle), 0), own]
+        rows = [zeros * np.append(column_norms(whole.triangle), 0), own]
         constrained = objective.on(fit.sample)
         constrained.shift = objective.shift
         constrained.penalty = np.vstack(
@@ -97,7 +97,7 @@ class _Profiler:
         point, along, error = self._start(base, j)
         unit = error * math.sqrt(fit.nobs) / 4
         for doublings in range(30):  # first go far enough towards infinity to be inside
-            if (found := self._held(j, point)) is None:
+            if (found := self._constrained(j, point)) is None:
                 return math.nan
             point, along = found.point, along if found.step.along is None else found.step.along
             if found.deviance - self.least < cutoff**2:
@@ -127,7 +127,7 @@ class _Profiler:
         origin, low, high = float(_weights(self.objective, j) @ inside), 0.0, math.inf
         for _ in range(_MOST_TRIALS):
             guess = math.nan
-            if (found := self._held(j, inside + side * (distance - low) * along)) is None:
+            if (found := self._constrained(j, inside + side * (distance - low) * along)) is None:
                 high = distance
             else:
                 root = math.sqrt(max(found.deviance - self.least, 0))
@@ -150,12 +150,12 @@ class _Profiler:
             distance = guess
         return math.nan
 
-    def _held(self, j: int, point: Floats) -> Optimum | None:
-        objective, held = self.objective, _weights(self.objective, j)
-        found = descend(objective, point, objective.at(point), self.control, held)
+    def _constrained(self, j: int, point: Floats) -> Optimum | None:
+        objective, constraint = self.objective, _weights(self.objective, j)
+        found = descend(objective, point, objective.at(point), self.control, constraint)
         if found is None and objective.family.of_counts and not objective.family.least_root:
             objective.family = objective.family.with_least_weight()
-            return self._held(j, point)
+            return self._constrained(j, point)
         return found
 
 

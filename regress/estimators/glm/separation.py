@@ -128,7 +128,7 @@ def _least_shortfall(objective: Objective, sides: Sides) -> tuple[Floats | None,
     for _ in range(_MOST_STEPS):
         view = partial(_newton_rows, objective, sides, point, gain / found.weight / 100)
         step = objective.point_of(*objective.regression(view, point))
-        losses = objective.sample.fold(partial(_losses, objective, sides, point, step), add)
+        losses = objective.sample.reduce(partial(_losses, objective, sides, point, step), add)
         losses += [objective.penalty_at(point + t * step) for t in (*_STEP_LENGTHS, 0)]
         best = int(np.argmax(losses[:-1] <= losses[:-1].min() + 1e-9 * losses[-1]))
         point, gain = point + _STEP_LENGTHS[best] * step, losses[-1] - losses[best]
@@ -143,7 +143,7 @@ def _least_shortfall(objective: Objective, sides: Sides) -> tuple[Floats | None,
 
 
 def _progress(objective: Objective, sides: Sides, point: Floats) -> _Progress:
-    return objective.sample.fold(partial(_progress_in, objective, sides, point), _Progress.merge)
+    return objective.sample.reduce(partial(_progress_in, objective, sides, point), _Progress.merge)
 
 
 def _described(
@@ -168,7 +168,7 @@ def _described(
     )
     units = solution.unscaled_errors * math.sqrt(tally.weighted_rows)
     moves = coefficients[solution.kept] / units[:, None]
-    codes = estimability.verdicts(np.column_stack([0 * units, moves]))
+    codes = estimability.estimability_codes(np.column_stack([0 * units, moves]))
     sizes = np.sign(codes) * np.maximum(np.abs(moves[:, 1]), 1e-12) * units
     return Separation(estimability, shift, solution.padded(sizes), solution.aliased)
 

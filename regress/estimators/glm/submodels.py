@@ -13,7 +13,7 @@ from regress.design.rows import Rows
 from regress.design.solving import least_squares
 from regress.errors import DataError, shorten, warn
 from regress.estimators.glm.absorbing import objective_of
-from regress.estimators.glm.families import Family, NegativeBinomial, Seen
+from regress.estimators.glm.families import Family, NegativeBinomial, ResponseSummary
 from regress.estimators.glm.fit import log_likelihood
 from regress.estimators.glm.iteration import Control, descend, is_moving, minimize
 from regress.estimators.glm.limit import Limit, limit_of
@@ -38,7 +38,7 @@ class RefittedSubmodels(Submodels):
         design: Design,
         layout: Layout,
         family: Family,
-        seen: Seen,
+        seen: ResponseSummary,
         control: Control,
         known: Floats | None,
     ) -> None:
@@ -56,11 +56,11 @@ class RefittedSubmodels(Submodels):
         family = near.details.objective.family if near else self._family
         return self._submodel(columns, family, near and self._start(near, columns))
 
-    def losses(self, model: Submodel, groups: Sequence[Ints]) -> tuple[Floats, Floats]:
+    def drop_each(self, model: Submodel, groups: Sequence[Ints]) -> tuple[Floats, Floats]:
         df, changes = self._neighbours(model, [np.delete(model.columns, group) for group in groups])
         return -df, changes
 
-    def gains(self, model: Submodel, groups: Sequence[Ints]) -> tuple[Floats, Floats]:
+    def add_each(self, model: Submodel, groups: Sequence[Ints]) -> tuple[Floats, Floats]:
         df, changes = self._neighbours(
             model, [np.union1d(model.columns, group) for group in groups]
         )
@@ -70,7 +70,7 @@ class RefittedSubmodels(Submodels):
         objective, optimum, _ = model.details
         family, n = objective.family, self._design.sample.tally.weighted_rows
         scale = family.scale(model.deviance, self._seen.weight, n)
-        loglik = objective.sample.fold(partial(_loglik, objective, optimum.point, scale), add)
+        loglik = objective.sample.reduce(partial(_loglik, objective, optimum.point, scale), add)
         dispersion = quotient(optimum.pearson, model.df_residual) if family.has_dispersion else 1.0
         with np.errstate(all="ignore"):
             scaled = family.scaled_deviances(np.append(model.deviance, deviances), dispersion, n)
@@ -89,7 +89,7 @@ class RefittedSubmodels(Submodels):
     def _neighbours(self, model: Submodel, choices: Sequence[Ints]) -> tuple[Floats, Floats]:
         """Return the change in rank and in deviance, for each choice of columns."""
         family, found = model.details.objective.family, {model.columns.tobytes(): (0, 0.0)}
-        with progress("refits", len(choices)) as advance, self._design.sample.steady():
+        with progress("refits", len(choices)) as advance, self._design.sample.checks_data_once():
             for columns in choices:
                 if columns.tobytes() not in found:
                     limit = self._refit(columns, family, self._start(model, columns), True)
@@ -108,7 +108,9 @@ class RefittedSubmodels(Submodels):
             optimum = with_theta(objective, optimum, self._control)[0]
         if optimum is None:
             raise DataError(f"{_failure(objective)}. Try another link, or a larger max_iter.")
-        if separation or is_moving(objective, optimum.reach):  # its last solve may lack columns
+        if separation or is_moving(
+            objective, optimum.max_eta_change
+        ):  # its last solve may lack columns
             solution = least_squares(self._design.spec, objective.layout, self._design.sample, True)
         else:
             solution = objective.solution(optimum.solved, optimum.before)[0]
@@ -121,7 +123,7 @@ class RefittedSubmodels(Submodels):
         objective, optimum, separation = near.details
         if (
             separation
-            or is_moving(objective, optimum.reach)
+            or is_moving(objective, optimum.max_eta_change)
             or not objective.family.has_one_optimum
         ):
             return None

@@ -10,7 +10,7 @@ import pandas as pd
 from scipy import special
 
 from regress.design.rows import Rows
-from regress.design.sample import HeldSample, Sample
+from regress.design.sample import InMemorySample, Sample
 from regress.estimators.glm.iteration import Control, Optimum, descend
 from regress.estimators.glm.objective import Objective
 from regress.estimators.glm.passes import Part
@@ -44,7 +44,7 @@ def with_theta(
 def _with_means(objective: Objective, point: Floats) -> Sample:
     """Return the sample with each row's mean as its `response`."""
     sample = objective.sample.through(partial(_means, objective, point))
-    return HeldSample(sample.held) if sample.held else sample
+    return InMemorySample(sample.in_memory) if sample.in_memory else sample
 
 
 def _means(objective: Objective, point: Floats, rows: Rows) -> Rows:
@@ -55,13 +55,13 @@ def _means(objective: Objective, point: Floats, rows: Rows) -> Rows:
 def _best_theta(sample: Sample, theta: float) -> tuple[float, float]:
     """Return theta and its standard error, by Newton's method on its log, within a bracket."""
     if theta == math.inf:
-        excess, squares = sample.fold(_moments, add)
+        excess, squares = sample.reduce(_moments, add)
         if not excess > 0:  # the likelihood still rises at infinity
             return math.inf, math.nan
         theta = min(squares / excess, _MOST)
     low, high, log = -math.inf, math.inf, math.log(theta)
     for _ in range(200):
-        score, information = sample.fold(partial(_derivatives, theta := math.exp(log)), add)
+        score, information = sample.reduce(partial(_derivatives, theta := math.exp(log)), add)
         low, high = (log, high) if score > 0 else (low, log)
         bend = theta * information - score
         change = score / bend if bend > 0 else math.copysign(1, score)

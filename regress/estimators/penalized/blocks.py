@@ -67,7 +67,7 @@ Passes: TypeAlias = Callable[[Task], Floats]  # adds up a task's results over so
 
 def passes_over(layout: Layout, shift: Floats, sample: Sample) -> Passes:
     """Return what makes a pass over a sample."""
-    return lambda task: sample.fold(partial(_over_blocks, layout, shift, task), add)
+    return lambda task: sample.reduce(partial(_over_blocks, layout, shift, task), add)
 
 
 def whole_block(layout: Layout, rows: Rows) -> tuple[DenseBlock, Floats]:

@@ -21,7 +21,7 @@ class FoldBuilder:
     def __init__(self, design: Design, penalty: Penalty, is_least_squares: bool) -> None:
         self._sample, self._layout = design.sample, design.spec.layout.with_intercept
         self._penalty, self._is_least_squares = penalty, is_least_squares
-        rows = design.sample.held
+        rows = design.sample.in_memory
         self.is_wide = rows is not None and rows.n < len(self._layout.names) - 1
 
     @cached_property

@@ -10,7 +10,7 @@ import numpy as np
 from regress.design.build import Design
 from regress.design.folds import Splitter
 from regress.errors import DataError
-from regress.estimators.glm.families import Family, Seen
+from regress.estimators.glm.families import Family, ResponseSummary
 from regress.estimators.penalized.blocks import LARGEST_ETA, DenseBlock
 from regress.estimators.penalized.fold_builder import FoldBuilder
 from regress.estimators.penalized.limits import refuse_many_levels
@@ -60,7 +60,7 @@ class Path:
 
         That pass is left to the first call that needs it, since cross-validation makes it anyway.
         """
-        rows = self.design.sample.held
+        rows = self.design.sample.in_memory
         if rows is not None and not self._is_least_squares:
             self.solved  # noqa: B018
         elif rows is not None and rows.n * len(self._layout.names) <= _SHORT_PASS:
@@ -98,7 +98,7 @@ class Path:
     def held_out(self, splitter: Splitter) -> tuple[Floats, Floats]:
         """Return each fold's mean loss at each lambda, and its weight."""
         refuse_many_levels(self.design, self.family, self.penalty.alpha, in_folds=True)
-        with self.design.sample.steady():
+        with self.design.sample.checks_data_once():
             together = self._is_least_squares and "solved" not in vars(self)
             sets = self._builder.folds(splitter, and_whole=together)
             if together:
@@ -199,8 +199,8 @@ class Path:
         return points
 
     @cached_property
-    def _seen(self) -> Seen:
-        return self.design.sample.fold(self.family.look, Seen.merge)
+    def _seen(self) -> ResponseSummary:
+        return self.design.sample.reduce(self.family.look, ResponseSummary.merge)
 
     @property
     def _mean(self) -> float:

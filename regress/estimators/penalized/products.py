@@ -67,14 +67,14 @@ class Products(NamedTuple):
 
 def whole_products(layout: Layout, sample: Sample) -> Products:
     """Return the cross-products of all the rows, as one set."""
-    return sample.fold(partial(_of_rows, layout), Products.merge)
+    return sample.reduce(partial(_of_rows, layout), Products.merge)
 
 
 def fold_products(
     layout: Layout, sample: Sample, splitter: Splitter
 ) -> tuple[Sequence[Hashable], Products]:
     """Return the folds that have any weight, and the cross-products of each, from one pass."""
-    found = sample.fold(
+    found = sample.reduce(
         partial(_by_fold, layout, splitter), _merge, splitter.columns, threads=False
     )
     found = {label: each for label, each in found.items() if each.weights[0] > 0}

@@ -94,7 +94,7 @@ def _share_rows(
         if wanted.se_fit:
             results[-1, i] = errors
     if estimability is not None:
-        verdicts = predictor.verdicts(estimability, rows)
-        warn_of_unknown(verdicts, "prediction")
-        results[..., np.isnan(verdicts)] = np.nan
+        codes = predictor.estimability_codes(estimability, rows)
+        warn_of_unknown(codes, "prediction")
+        results[..., np.isnan(codes)] = np.nan
     return results.reshape(len(wanted.names) * len(shares), rows.n).T
