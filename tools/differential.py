@@ -153,7 +153,19 @@ def judge(case, data, answers, shaken):
     elif _kept_by_tolerance(fit, numbers(answers[SIZES])[-1]):
         yield _if_least_squares(fit, "departure: ill-conditioned column kept")
     else:
+        if fit.df_residual <= 5 and (fit.hatvalues() > 1 - 1e-10).any():
+            answers, shaken = map(_after_residuals, (answers, shaken))
         yield from compared(scope, answers, shaken, 1e-6)
+
+
+def _after_residuals(answers):
+    """A summary that lists every residual takes its format from the noise at a leverage of one."""
+    rest = dict(answers)
+    if "Coefficients:" in (text := "\n".join(answers["fit.summary()"].get("text", []))):
+        del rest["fit.summary()"]
+        lines = text.partition("Coefficients:")[2].split("\n")
+        rest["str(fit.summary()).partition('Coefficients:')[2]"] = {"text": lines}
+    return rest
 
 
 def _subtracts_one_level(case, data, fit):
