@@ -54,6 +54,7 @@ class TermColumns(NamedTuple):
     parts: tuple[Part, ...]
     start: int
     stop: int
+    penalties: tuple[Floats, ...] = ()  # each a root E, on its own columns, of a penalty |E b|^2
 
     @property
     def columns(self) -> Ints:
@@ -125,6 +126,21 @@ class Layout:
             placed.append(term._replace(start=len(names), stop=len(names) + term.stop - term.start))
             names += term.names
         return Layout(self.intercept, tuple(placed), tuple(names), self.absorbs)
+
+    def penalty(self, weights: Iterable[float] | None = None) -> Floats | None:
+        """Return the rows E over [X, y] of all the penalties, or None if no term has one.
+
+        With a weight for each penalty in order, |E b|^2 is their weighted sum.
+        """
+        placed = [(term, root) for term in self.terms for root in term.penalties]
+        if not placed:
+            return None
+        rows, at = np.zeros((sum(len(root) for _, root in placed), len(self.names) + 1)), 0
+        weights = [1.0] * len(placed) if weights is None else weights
+        for (term, root), weight in zip(placed, weights, strict=True):
+            rows[at : at + len(root), term.start : term.stop] = math.sqrt(weight) * root
+            at += len(root)
+        return rows
 
     @cached_property
     def wide(self) -> tuple[TermColumns, ...]:
