@@ -14,7 +14,7 @@ from regress.linalg.blocks import times
 from regress.linalg.solution import Solution
 
 BEYOND_ROUNDING = 2  # the largest weight in a probe's mixture
-_TIE = 1e-9  # where the direction gives no sign, rounding must not choose one
+_TIE = 1e-9  # what the direction does not move, but others do, could run off either way
 
 
 class Estimability(NamedTuple):
@@ -43,7 +43,8 @@ class Estimability(NamedTuple):
         codes = np.zeros(len(probed))
         if probed.shape[1] > 1:
             runs_off = (np.abs(probed[:, 1:]) > BEYOND_ROUNDING).any(axis=1)
-            codes[runs_off] = np.where(probed[runs_off, 2] < -_TIE, -np.inf, np.inf)
+            signs = probed[runs_off, 2]
+            codes[runs_off] = np.where(np.abs(signs) > _TIE, np.copysign(np.inf, signs), np.nan)
         if not conventional:
             codes[np.abs(probed[:, 0]) > BEYOND_ROUNDING] = np.nan
         return codes

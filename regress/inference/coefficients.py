@@ -56,7 +56,9 @@ def intervals(
         )
     if method != "wald" and covariance.meat is None:
         columns = np.arange(len(fit.layout.names))[at]
-        known = ~np.isnan(fit.coefficients[columns])
+        known = ~(fit.aliased if fit.unidentified is None else fit.aliased | fit.unidentified)[
+            columns
+        ]
         if (found := fit.estimator.profile_intervals(fit, columns[known], level)) is not None:
             ends = np.full((len(columns), 2), np.nan)
             ends[known] = found

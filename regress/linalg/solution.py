@@ -170,6 +170,12 @@ class Solution:
             factor[0] += factor[0, 0] * self.shift
         return factor
 
+    def with_coefficients(self, shifted: Floats) -> "Solution":
+        """Return the solution for the response whose fit has some other coefficients of Z."""
+        factor = self.augmented()
+        factor[:-1, -1] = self.triangle @ shifted
+        return from_triangle(factor, self.shift, self.noise, self.intercept)
+
     def with_rows(self, rows: Floats) -> "Solution":
         """Return the solution with some more rows of [X, y] - shift, such as a penalty's."""
         factor = triangle_of(np.vstack([self.augmented(), rows]))

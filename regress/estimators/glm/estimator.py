@@ -199,6 +199,8 @@ class Generalized(Estimator):
         theta_error: float,
     ) -> GeneralizedFit:
         solution, sweep = objective.solution(optimum.solved, optimum.before)
+        if objective.family.has_edge and sweep is None:  # a whole last step may be out of range
+            solution = solution.with_coefficients(optimum.point[:-1])
         family, n = objective.family, design.sample.tally.weighted_rows
         rank = int((~separation.aliased).sum()) if separation else solution.rank
         df = max(n - rank - objective.absorbed_rank, 0)

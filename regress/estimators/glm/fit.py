@@ -130,7 +130,7 @@ class GeneralizedFit(Fit):
         finite, direction = super().coefficients, self.direction
         if direction is None:
             return finite
-        limits = np.where(direction, np.copysign(np.inf, direction), finite)
+        limits = np.where(direction, np.where(direction, direction, 1) * np.inf, finite)
         return limits if self.unidentified is None else np.where(self.unidentified, np.nan, limits)
 
     @property

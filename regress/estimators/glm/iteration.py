@@ -140,7 +140,7 @@ def _take(
     bar: float,
     cautious: bool,
 ) -> tuple[Floats, Evaluation] | None:
-    """Take a step, halved until its means are in range. Near the end, measure its max_eta_change too."""
+    """Take a step, halved until its means are in range. Near the end, measure its length too."""
     if point is None:
         return step.change, objective.at(step.change)
     before = point if step.decrement < 100 * bar else None

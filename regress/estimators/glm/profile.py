@@ -38,11 +38,13 @@ def profile_intervals(fit: GeneralizedFit, at: Ints, level: float, control: Cont
         for row, j in enumerate(at.tolist()):
             if math.isfinite(coefficients[j]):
                 ends[row] = [finite.around_estimate(fit, j, side * cutoff) for side in (-1, 1)]
-            elif not fit.aliased[j]:
+            elif math.isinf(coefficients[j]):
                 end = _Profiler.of_infinite(fit, j, control).from_infinity(fit, j, cutoff)
                 ends[row] = (end, math.inf) if coefficients[j] > 0 else (-math.inf, end)
+            else:  # it could run off either way
+                ends[row] = -math.inf, math.inf
             advance(1)
-    if len(lost := at[np.isnan(ends).any(axis=1) & ~fit.aliased[at]]):
+    if len(lost := at[np.isnan(ends).any(axis=1)]):
         names = listing([fit.layout.names[j] for j in lost])
         warn(
             f"the likelihood cannot be followed to an end of the interval of {names}, which is NaN."

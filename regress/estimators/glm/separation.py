@@ -27,14 +27,13 @@ from regress.estimators.estimability import BEYOND_ROUNDING, Estimability, estim
 from regress.estimators.glm.families import Family
 from regress.estimators.glm.objective import Objective
 from regress.estimators.glm.passes import Part
-from regress.linalg.arrays import Bools, Floats
+from regress.linalg.arrays import Bools, Floats, quotient
 from regress.linalg.solution import Solution
 from regress.linalg.sweep import Sweep
 
 _STILL = 1e-9  # a row of the fit that moves by less, where a typical one moves by one, is still
 _ROUNDING = 1e-7  # the same for new rows, and for coefficients
 _FIXED_WEIGHT = 100  # any will do; a large one takes fewer steps
-_STEP_LENGTHS = 2.0 ** np.array([0, 0.5, 1, 2, -0.5, -1, -1.5, -2, -3, -4, -6, -8, -12, -16])
 _MOST_STEPS = 200
 
 Sides = Callable[[Rows], Floats]  # zero for a fixed row
@@ -45,7 +44,7 @@ class Separation(NamedTuple):
 
     estimability: Estimability
     shift: Floats
-    direction: Floats  # of the coefficients: 1 or -1 times a size, or zero if one is finite
+    direction: Floats  # of the coefficients: 1 or -1 times a size, zero if finite, NaN if open
     aliased: Bools  # on all the rows
 
     def about(self, shift: Floats) -> "Separation":
@@ -128,18 +127,43 @@ def _least_shortfall(objective: Objective, sides: Sides) -> tuple[Floats | None,
     for _ in range(_MOST_STEPS):
         view = partial(_newton_rows, objective, sides, point, gain / found.weight / 100)
         step = objective.point_of(*objective.regression(view, point))
-        losses = objective.sample.reduce(partial(_losses, objective, sides, point, step), add)
-        losses += [objective.penalty_at(point + t * step) for t in (*_STEP_LENGTHS, 0)]
-        best = int(np.argmax(losses[:-1] <= losses[:-1].min() + 1e-9 * losses[-1]))
-        point, gain = point + _STEP_LENGTHS[best] * step, losses[-1] - losses[best]
+        length, loss, gain = _line_search(objective, sides, point, step)
+        point = point + length * step
         found = _progress(objective, sides, point)
         if found.shortfall < 0.5 and found.stray < 1e-4:
             exact = _leaving_fixed_rows(objective, sides, point)
             if _progress(objective, sides, exact).shortfall < 0.6:
                 return exact, None
-        if not gain > 1e-9 * losses[best]:
+        if not gain > 1e-11 * loss:
             break
     return point, found.shortfall
+
+
+def _line_search(
+    objective: Objective, sides: Sides, point: Floats, step: Floats
+) -> tuple[float, float, float]:
+    """Return the best length of a step, the loss there, and its fall from the start.
+
+    It must be exact: a row that blocks the way counts in the next step only once it falls short.
+    The loss is convex and piecewise quadratic, so Newton's method within a bracket ends on it.
+    """
+    back, here, ahead = (objective.penalty_at(point + t * step) for t in (-1, 0, 1))
+    slope, bend = (ahead - back) / 4, (ahead + back) / 2 - here
+
+    def along(t: float) -> Floats:
+        rows = objective.sample.reduce(partial(_along, objective, sides, point, step, t), add)
+        return rows + np.array([here + t * (2 * slope + t * bend), slope + t * bend, bend])
+
+    first, low, high, length = along(0), 0.0, math.inf, 1.0
+    for _ in range(_MOST_STEPS):
+        loss, rate, curvature = along(length)
+        low, high = (length, high) if rate < 0 else (low, length)
+        if not abs(rate) > 1e-8 * abs(first[1]) or high - low < 1e-12 * length or first[1] >= 0:
+            break
+        length -= quotient(rate, curvature)
+        if not low < length < high:
+            length = min((low + high) / 2, 2 * low) if low else high / 8
+    return length, loss, first[0] - loss
 
 
 def _progress(objective: Objective, sides: Sides, point: Floats) -> _Progress:
@@ -169,7 +193,7 @@ def _described(
     units = solution.unscaled_errors * math.sqrt(tally.weighted_rows)
     moves = coefficients[solution.kept] / units[:, None]
     codes = estimability.estimability_codes(np.column_stack([0 * units, moves]))
-    sizes = np.sign(codes) * np.maximum(np.abs(moves[:, 1]), 1e-12) * units
+    sizes = np.sign(codes) * np.abs(moves[:, 1]) * units
     return Separation(estimability, shift, solution.padded(sizes), solution.aliased)
 
 
@@ -207,15 +231,14 @@ def _newton_rows(
     return rows.regressing(np.where(beyond, 0, own - eta), Part(rows).weighted(weights))
 
 
-def _losses(objective: Objective, sides: Sides, point: Floats, step: Floats, rows: Rows) -> Floats:
-    """Return the loss for each length of a step, and then for none."""
-    own, part = sides(rows), Part(rows)
-    eta, move = objective.linear(point, rows), objective.linear(step, rows)
-    scale, least = np.where(own, own, math.sqrt(_FIXED_WEIGHT)), np.where(own, 0, -np.inf)
-    gap, move = scale * (own - eta), scale * move
-    return np.array(
-        [part.total(np.maximum(gap - t * move, least) ** 2) for t in (*_STEP_LENGTHS, 0)]
-    )
+def _along(
+    objective: Objective, sides: Sides, point: Floats, step: Floats, length: float, rows: Rows
+) -> Floats:
+    """Return the loss at some length of a step, with half its first two derivatives."""
+    own, move = sides(rows), objective.linear(step, rows)
+    gap = own - objective.linear(point, rows) - length * move
+    weights = Part(rows).weighted(np.where(own, own * gap > 0, _FIXED_WEIGHT))
+    return np.array([gap * gap, -gap * move, move * move]) @ weights
 
 
 def _progress_in(objective: Objective, sides: Sides, point: Floats, rows: Rows) -> _Progress:

@@ -89,3 +89,27 @@ def test_an_identifier_is_refused():
     data = panel(0, units=400).assign(name=lambda d: "p" + d.index.astype(str))
     with pytest.raises(rg.DataError, match=r"2,399 are of name.*absorb"):
         rg.glm("y ~ x + name", data, family="binomial")
+
+
+def test_thin_margins_among_many_columns():
+    found = 0
+    for seed in range(25):
+        random = np.random.default_rng(seed)
+        data = pd.DataFrame(random.normal(size=(60, 2)), columns=["x", "z"])
+        data["y"] = random.logistic(2 * data.x) > 0
+        fit = rg.glm("y ~ ns(x, df = 3) * ns(z, df = 4)", data, family="binomial")
+        expected = separated_rows(fit.model_matrix().to_numpy(), np.where(data.y, 1.0, -1))
+        assert np.isinf(fit.predict(type="link")).tolist() == expected.tolist()
+        found += expected.any()
+    assert found > 10
+
+
+def test_the_difference_of_two_levels_without_events_is_unknown():
+    data = {"g": list("aabbcc"), "y": [0, 0, 0, 0, 3, 4]}
+    assert_allclose(rg.glm("y ~ g", data, family="poisson").coef, [-np.inf, np.nan, np.inf])
+
+
+@pytest.mark.filterwarnings("ignore:the identity link")
+def test_no_fitted_mean_is_beyond_the_edge():
+    data = {"x": range(8), "y": [0, 0, 0, 0, 1, 3, 6, 12]}
+    assert rg.glm("y ~ x", data, family="poisson", link="identity").fitted.min() >= 0
