@@ -1,5 +1,7 @@
 """Independent answers, from the whole model matrix and general-purpose solvers."""
 
+from fractions import Fraction
+
 import numpy as np
 from scipy import linalg, optimize
 
@@ -20,3 +22,15 @@ def separated_rows(matrix, sides):
             break
         separated |= more
     return separated
+
+
+def exact_coefficients(x, y):
+    """Solve the normal equations in rational arithmetic."""
+    table = np.vectorize(Fraction, otypes=[object])(np.column_stack([x, y]))
+    system = table[:, :-1].T @ table
+    for j in range(len(system)):
+        system[j] /= system[j, j]
+        for i in range(len(system)):
+            if i != j:
+                system[i] -= system[i, j] * system[j]
+    return system[:, -1].astype(float)

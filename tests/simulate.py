@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pytest
 from numpy.testing import assert_allclose
 
 
@@ -56,3 +57,35 @@ def panel(kind, units=40, seed=0):
     data["count"] = random.poisson(np.exp(data.y / 8))
     data["won"] = 1 * (random.logistic(size=n) < data.y / 3 - 2.5)
     return data[random.random(n) < (0.7 if kind == "unbalanced" else 2)]
+
+
+RESPONSES = {"gaussian": "y", "binomial": "won", "poisson": "count"}
+
+
+def noisy(seed, rows=70):
+    data, random = mixed(rows, seed), np.random.default_rng(seed)
+    return data.assign(v=data.x + random.normal(size=rows), y=data.y + random.normal(0, 3, rows))
+
+
+def numeric(rows, columns, seed=0):
+    random = np.random.default_rng(seed)
+    data = pd.DataFrame(
+        random.normal(size=(rows, columns)) + random.normal(size=(rows, 1))
+    ).add_prefix("x")
+    return data.assign(y=3 * data.x0 - 5 * data.x1 + random.normal(size=rows))
+
+
+def staggered():
+    random = np.random.default_rng(3)
+    data = pd.DataFrame({"id": np.repeat(range(30), 8), "t": np.tile(range(1, 9), 30)})
+    data["rel"] = data.t - np.repeat([4.0, 6.0, np.nan], 80)
+    data["treated"] = data.rel.notna() * 1
+    effect = (data.rel >= 0) * (1 + data.rel.fillna(0))
+    data["y"] = data.id % 4 + 0.3 * data.t + effect + 0.3 * random.normal(size=240)
+    return data.assign(x=random.normal(size=240), k=random.poisson(3 + data.y))
+
+
+def held_as(where, data):
+    if where == "memory":
+        return data
+    return pytest.importorskip("dask.dataframe").from_pandas(data, npartitions=7)

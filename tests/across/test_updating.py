@@ -1,4 +1,4 @@
-"""In ``update``, None removes an option, and leaving it out keeps it."""
+"""``update`` keeps an option that is left out, and removes one that is None."""
 
 import pickle
 from functools import partial
@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import regress as rg
-from tests.simulate import outcomes
+from tests.simulate import assert_same_fit, outcomes
 
 DATA = outcomes().assign(v=lambda d: d.x + d.u, w=lambda d: d.w.mask(d.index == 7))
 FITS = {
@@ -77,3 +77,16 @@ def test_a_subtracted_column_is_not_needed_to_refit(fitter, gaps):
     for each in (fit, pickle.loads(pickle.dumps(fit))):
         ours, theirs = (one.cross_validate(folds=5, seed=1) for one in (each, expected))
         assert_allclose(getattr(ours, "table", ours), getattr(theirs, "table", theirs))
+
+
+def test_update_keeps_the_options_and_takes_new_data(small):
+    fit = rg.lm("y ~ x + g", small, weights=small.w, subset="x > 1", contrasts={"g": "contr.sum"})
+    assert_same_fit(fit.update(". ~ . - g + z"), rg.lm("y ~ x + z", small[1:], weights="w"))
+    with pytest.raises(rg.DataError, match="Pass it again"):
+        fit.update(data=small[2:])
+    assert fit.update(data=small[2:], weights="w").coef.index.tolist() == [
+        "(Intercept)",
+        "x",
+        "g1",
+        "g2",
+    ]

@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import regress as rg
-from tests.estimators.test_identification import STAGGERED, held_as
+from tests.simulate import held_as, staggered
 
 DATA = pd.DataFrame(np.random.default_rng(1).uniform(1, 2, size=(200, 4)), columns=list("wxzy"))
 GAPPY = DATA.assign(z=DATA.z.where(DATA.index >= 63))
@@ -112,10 +112,10 @@ def test_losing_whole_units_to_an_event_time_warns(term, where):
     def said(data):
         return warnings_of(lambda: rg.lm(f"y ~ {term} | id + t", held_as(where, data)))
 
-    (message,) = said(STAGGERED)
+    (message,) = said(staggered())
     assert "rel" in message
     assert "missing in every row of 10 levels of id" in message
-    some = STAGGERED.dropna()
+    some = staggered().dropna()
     assert not said(some.assign(rel=some.rel.mask(some.index % 17 == 3)))
 
 

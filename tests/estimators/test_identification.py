@@ -8,17 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import regress as rg
-
-
-def staggered():
-    random = np.random.default_rng(3)
-    data = pd.DataFrame({"id": np.repeat(range(30), 8), "t": np.tile(range(1, 9), 30)})
-    data["rel"] = data.t - np.repeat([4.0, 6.0, np.nan], 80)
-    data["treated"] = data.rel.notna() * 1
-    effect = (data.rel >= 0) * (1 + data.rel.fillna(0))
-    data["y"] = data.id % 4 + 0.3 * data.t + effect + 0.3 * random.normal(size=240)
-    return data.assign(x=random.normal(size=240), k=random.poisson(3 + data.y))
-
+from tests.simulate import held_as, staggered
 
 STAGGERED = staggered()
 ALL_TREATED = STAGGERED.dropna()
@@ -26,12 +16,6 @@ FITTERS = {
     "lm": lambda right, data: rg.lm(f"y ~ {right}", data),
     "glm": lambda right, data: rg.glm(f"k ~ {right}", data, family="poisson"),
 }
-
-
-def held_as(where, data):
-    if where == "memory":
-        return data
-    return pytest.importorskip("dask.dataframe").from_pandas(data, npartitions=7)
 
 
 @pytest.mark.parametrize("where", ["memory", "dask"])

@@ -1,4 +1,6 @@
-"""The bootstrap draws together the rows that the covariance allows to be correlated."""
+"""Each replicate is a refit, and rows that may be correlated are drawn together."""
+
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -7,6 +9,7 @@ from numpy.testing import assert_allclose
 from scipy.signal import lfilter
 
 import regress as rg
+from tests.simulate import mixed
 
 
 def clustered():
@@ -70,3 +73,35 @@ def test_newey_west_draws_blocks():
     assert_allclose(found.se, fit.se, rtol=0.1)
     assert (found.se > 1.5 * fit.update(vcov=None).se).all()
     assert "blocks of 10 rows" in str(found)
+
+
+class TestBootstrap:
+    def test_each_replicate_is_the_fit_of_its_resample(self):
+        data = mixed(60)
+        replicates = rg.lm("y ~ x * h", data, weights="w").bootstrap(n=3, seed=5).replicates
+        for i, rows in enumerate(np.random.default_rng(5).integers(60, size=(3, 60))):
+            assert_allclose(
+                replicates.loc[i], rg.lm("y ~ x * h", data.iloc[rows], weights="w").coef
+            )
+
+    def test_the_figures_are_those_of_the_replicates(self):
+        fit = rg.lm("y ~ x", mixed(60))
+        result = fit.bootstrap(n=50, seed=0)
+        draws = result.replicates.to_numpy()
+        columns = fit.coef, draws.mean(axis=0) - fit.coef, draws.std(axis=0, ddof=1)
+        assert_allclose(result.table.T, [*columns, *np.quantile(draws, [0.025, 0.975], axis=0)])
+        assert_allclose(result.vcov(), np.cov(draws.T))
+
+    @pytest.mark.parametrize("function", [rg.lm, partial(rg.glm, family="gaussian")])
+    def test_an_absent_baseline_spoils_all_that_is_measured_from_it(self, function):
+        data = mixed(60).assign(g=lambda d: d.g.mask(d.index == 0, "_"))
+        with pytest.warns(rg.RegressWarning, match="rare level"):
+            replicates = function("y ~ x + g", data).bootstrap(n=20, seed=1).replicates
+        absent = (np.random.default_rng(1).integers(60, size=(20, 60)) > 0).all(axis=1)
+        assert (replicates.isna() == np.outer(absent, [1, 0, 1, 1, 1])).all(axis=None)
+
+    def test_an_absent_level_spoils_only_its_own_coefficient(self):
+        data = mixed(60).assign(rare=lambda d: d.index == 0)
+        with pytest.warns(rg.RegressWarning, match="rare level"):
+            replicates = rg.lm("y ~ x + rare", data).bootstrap(n=200, seed=1).replicates
+        assert replicates.isna().any().tolist() == [False, False, True]

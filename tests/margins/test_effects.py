@@ -1,4 +1,4 @@
-"""Average effects of binomial counts, and of i()."""
+"""Average effects, against predictions made by hand."""
 
 import numpy as np
 import pandas as pd
@@ -53,3 +53,39 @@ def test_the_number_in_i_has_a_slope():
     assert_allclose(indicators.slopes("x"), crossed.slopes("x"))
     assert_allclose(indicators.average_effects(), crossed.average_effects())
     assert np.isfinite(indicators.slopes("x")).all(axis=None)
+
+
+def test_average_effects_are_averages_of_differences(fit):
+    def mean(**changes):
+        return fit.predict(DATA.assign(**changes)).mean()
+
+    expected = [
+        mean(g="b") - mean(g="a"), mean(g="c") - mean(g="a"),
+        (mean(x=DATA.x + 1e-4) - mean(x=DATA.x - 1e-4)) / 2e-4, mean(h="hi") - mean(h="lo"),
+        (mean(z=DATA.z + 1e-4) - mean(z=DATA.z - 1e-4)) / 2e-4,
+    ]  # fmt: skip
+    effects = fit.average_effects()
+    assert effects.index.tolist() == ["g: b-a", "g: c-a", "x", "h: hi-lo", "z"]
+    assert_allclose(effects["Estimate"], expected, rtol=1e-6)
+
+
+def test_a_number_of_zeros_and_ones_is_compared_like_a_factor():
+    data = DATA.assign(b=(DATA.h == "hi") * 1)
+    fits = (rg.lm(f"y ~ {name} * z", data).average_effects(name) for name in "bh")
+    assert_allclose(*fits)
+
+
+def test_an_offset_adds_its_slope_to_the_average_effect():
+    fit = rg.lm("y ~ z + offset(log(z))", DATA)
+    assert fit.average_effects("z").iloc[0, 0] == pytest.approx(fit.coef["z"] + (1 / DATA.z).mean())
+
+
+@pytest.mark.parametrize("name", ["w", "C(w)"])
+def test_a_factor_made_of_numbers_is_compared_with_its_own_baseline(name):
+    fit = rg.lm("y ~ x + C(w)", DATA, contrasts={"C(w)": "contr.SAS"})
+    assert_allclose(fit.average_effects(name).iloc[:, :2], fit.summary().coefficients.iloc[2:, :2])
+
+
+def test_an_average_effect_does_not_depend_on_the_coding():
+    fits = (rg.lm("y ~ x + g", DATA, contrasts=each) for each in (None, {"g": "contr.helmert"}))
+    assert_allclose(*(fit.average_effects("g") for fit in fits))

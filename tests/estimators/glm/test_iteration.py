@@ -1,12 +1,17 @@
-"""A fit is at the maximum of its likelihood, whatever a wild row or huge counts may do."""
+"""Fisher scoring reaches the maximum of the likelihood, from any start and on any data."""
+
+import tracemalloc
 
 import numpy as np
 import pandas as pd
 import pytest
+from numpy.testing import assert_allclose
 from scipy import optimize, special, stats
+from threadpoolctl import threadpool_limits
 
 import regress as rg
 from regress.estimators.glm import iteration
+from tests.simulate import outcomes
 
 LOG_CHANCES = {  # of a success and of a failure
     "logit": lambda eta: (special.log_expit(eta), special.log_expit(-eta)),
@@ -83,3 +88,104 @@ def test_a_poisson_fit_of_huge_counts():
         x = random.normal(size=300)
         fit = rg.glm("y ~ x", {"x": x, "y": random.poisson(np.exp(25 + x))}, family="poisson")
         assert fit.coef.tolist() == pytest.approx([25, 1], abs=1e-5)
+
+
+DATA = outcomes().eval("y = y + 1")  # positive
+
+
+class TestIteration:
+    def test_a_first_step_that_leaves_the_range(self):
+        data = {"x": range(1, 9), "y": [1.1, 0.6, 2.3, 1.4, 3.8, 2.2, 40, 3.1]}
+        assert_allclose(
+            rg.glm("y ~ x", data, family="Gamma").coef, [0.59873703, -0.07001469], rtol=1e-4
+        )
+
+    @pytest.mark.parametrize("right", ["0 + g + x", "x | g"])
+    def test_such_a_step_without_an_intercept(self, right):
+        y = [1.1, 0.6, 2.3, 1.4, 3.8, 2.2, 40, 3.1]
+        data, options = {"x": range(1, 9), "y": y, "g": list("aabbabab")}, {"family": "Gamma"}
+        fit, plain = (rg.glm(f"y ~ {each}", data, **options) for each in (right, "x + g"))
+        assert_allclose(fit.fitted, plain.fitted, rtol=1e-4)
+
+    def test_a_log_link_needs_no_start_for_responses_below_zero(self):
+        fit = rg.glm("I(y - 3) ~ x", DATA, family="gaussian", link="log", tol=1e-14)
+        found = optimize.curve_fit(
+            lambda x, a, b: np.exp(a + b * x), DATA.x, DATA.y - 3, [0, 0], ftol=1e-14
+        )
+        assert_allclose(fit.coef, found[0], rtol=1e-5)
+
+    def test_a_fit_that_has_not_converged_is_an_error(self):
+        with pytest.raises(rg.DataError, match="did not converge in 2 iterations"):
+            rg.glm("won ~ x", DATA, family="binomial", max_iter=2)
+
+    @pytest.mark.parametrize("start", [[0, 0], [-40, 30]])
+    def test_any_start_gives_the_same_fit(self, start):
+        fit = rg.glm("won ~ x", DATA, family="binomial", start=start)
+        assert_allclose(fit.coef, fit.update().coef, rtol=1e-6)
+        assert fit.update(". ~ . + z").rank == 3
+
+    def test_a_mean_on_the_edge_of_its_range_is_warned_of(self):
+        with pytest.warns(rg.RegressWarning, match="edge of their range"):
+            rg.glm(
+                "y ~ x",
+                {"x": range(8), "y": [0, 0, 0, 1, 3, 6, 9, 14]},
+                family="poisson",
+                link="identity",
+            )
+
+    @pytest.mark.parametrize(("family", "power"), [("gaussian", 2), ("inverse.gaussian", -1)])
+    @pytest.mark.parametrize("unit", [1e-9, 1e9])
+    def test_the_units_of_the_response_do_not_matter(self, family, power, unit):
+        scaled, plain = (
+            rg.glm(f"I({each} * y) ~ x", DATA, family=family, link="log") for each in (unit, 1)
+        )
+        assert_allclose(
+            [scaled.coef["x"], scaled.se["x"]], [plain.coef["x"], plain.se["x"]], rtol=1e-4
+        )
+        assert scaled.deviance == pytest.approx(plain.deviance * unit**power)
+
+    def test_a_row_far_on_the_wrong_side_counts_in_full(self):
+        data = outcomes(20_000).assign(
+            won=lambda d: d.won.mask(d.index == 0, 0), x=lambda d: d.x.mask(d.index == 0, 99)
+        )
+        fit = rg.glm("won ~ x", data, family="binomial")
+        linear = fit.predict(type="link")
+        assert linear[0] > 40
+        assert fit.deviance == pytest.approx(
+            -2 * special.log_expit((2 * data.won - 1) * linear).sum()
+        )
+        assert abs(fit.response_residuals @ data.x) < 1e-4
+        assert fit.tidy(vcov="HC0").std_error.notna().all()
+
+    @pytest.mark.parametrize(
+        ("formula", "family"),
+        [
+            ("won ~ x + g", "binomial"),
+            ("count ~ x + C(k)", "poisson"),
+            ("I(u + 1) ~ x", "Gamma"),
+            ("won ~ x + I(index < 3)", "binomial"),
+        ],
+    )
+    def test_a_start_from_a_sample_gives_the_same_fit(self, monkeypatch, formula, family):
+        data = outcomes(8000).reset_index()
+        data.loc[:1, "won"] = [0, 1]
+        expected = rg.glm(formula, data, family=family, tol=1e-13)
+        monkeypatch.setattr(iteration, "LARGE", 0)
+        fit = rg.glm(formula, data, family=family)
+        assert_allclose((fit.coef - expected.coef) / expected.se, 0, atol=1e-4)
+        assert_allclose(fit.se, expected.se, rtol=1e-3)
+        assert fit.deviance == pytest.approx(expected.deviance, rel=1e-9)
+
+    def test_a_large_fit_takes_less_than_half_the_memory_of_its_data(self):
+        random = np.random.default_rng(0)
+        data = (
+            pd.DataFrame(random.normal(size=(600_000, 21)))
+            .add_prefix("x")
+            .assign(x0=lambda d: (d.x0 > d.x1) * 1.0)
+        )
+        tracemalloc.start()
+        with threadpool_limits(2):
+            str(rg.glm("x0 ~ .", data, family="binomial").summary())
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        assert peak < data.memory_usage().sum() / 2

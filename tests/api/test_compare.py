@@ -1,0 +1,127 @@
+import numpy as np
+import pytest
+
+import regress as rg
+from tests.simulate import mixed
+
+DATA = mixed()
+
+
+def exports(table):
+    return str(table), table._repr_html_(), table.to_latex(), table.to_markdown(), table.to_html()
+
+
+def rows(table):
+    return [label for label in table.table.index if label][1:]
+
+
+def test_one_term_is_one_row_however_it_is_spelled():
+    first = rg.lm("y ~ x * z + I(x^2) + C(w) + log(u)", DATA)
+    table = rg.compare(
+        first, rg.lm("y ~ np.log(u) + factor(w) + z * x + I(x**2)", DATA), statistics=[]
+    )
+    assert rows(table) == first.coef.index.tolist()
+    assert table.table["(1)"].equals(table.table["(2)"].rename("(1)"))
+
+
+def test_coefficients_that_share_a_name_are_kept_apart():
+    assert rows(rg.compare(rg.lm("y ~ g + gb", DATA.assign(gb=DATA.x)))).count("gb") == 2
+    assert (
+        rows(
+            rg.compare(
+                rg.lm("y ~ C(w)", DATA), rg.lm("y ~ C(w)", DATA, contrasts={"w": "contr.sum"})
+            )
+        ).count("C(w)2")
+        == 2
+    )
+
+
+def test_a_factor_left_out_becomes_one_row():
+    fits = rg.lm("y ~ x + z", DATA), rg.lm("y ~ x + z + C(k) + g", DATA)
+    table = rg.compare(
+        *fits, keep=["z", "x"], statistics="nobs", labels={"k": "Stores", "x": "Price"}
+    )
+    assert rows(table) == ["z", "Price", "Stores", "g", "Observations"]
+    assert table.table.loc["Stores"].tolist() == ["No", "Yes"]
+    assert rows(rg.compare(*fits, drop=["C(k)", "(Intercept)", "gb"], statistics=[])) == [
+        "x",
+        "z",
+        "gc",
+        "k",
+    ]
+    with pytest.raises(rg.RegressError, match="no coefficient named 'u'"):
+        rg.compare(*fits, keep="u")
+
+
+def test_labels_reach_the_parts_of_an_interaction():
+    table = rg.compare(
+        rg.lm("y ~ x * h", DATA), labels={"x": "Price", "h": "Shelf", "y": "Sales"}, statistics=[]
+    )
+    assert rows(table)[1:] == ["Price", "Shelf hi", "Price × Shelf hi"]
+    assert table.table.iloc[0, 0] == "Sales"
+
+
+def test_the_cells_are_each_models_own_numbers():
+    fit = rg.lm("y ~ u", DATA)
+    table = rg.compare(fit, fit, vcov=["HC3", None], digits=2, stars={"+": 0.99, "++": 1e-9}).table
+    assert table.iloc[3, 0] == f"{fit.coef['u']:.2f}+"
+    assert table.iloc[4].tolist() == [
+        f"({fit.tidy(vcov=kind).std_error[1]:.2f})" for kind in ("HC3", None)
+    ]
+    table = rg.compare(fit, exponentiate=True, digits=3).table
+    assert table.iloc[2, 0] == f"({np.exp(fit.coef.iloc[0]) * fit.se.iloc[0]:.3f})"
+    assert "90% confidence intervals" in str(rg.compare(fit, conf_int=True, level=0.9))
+    low, high = np.exp(fit.confint("u", level=0.9).iloc[0])
+    table = rg.compare(
+        fit, conf_int=True, level=0.9, exponentiate=True, digits=3, stars=False
+    ).table
+    assert table.iloc[3:5, 0].tolist() == [
+        f"{np.exp(fit.coef['u']):.3f}",
+        f"[{low:.3f}, {high:.3f}]",
+    ]
+
+
+def test_every_export_has_the_legend_the_errors_and_the_caption():
+    fit = rg.lm("y ~ x", DATA, vcov=rg.cluster("k"))
+    for text in exports(
+        rg.compare(fit, fit.update(vcov="HC1"), caption="Sales", stars={"*": 0.123})
+    ):
+        assert all(part in text for part in ("0.123", "clustered by k", "HC1", "Sales"))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"formula": "I(2 * y) ~ ."}, {"subset": "k > 0"}, {"data": mixed(seed=1)}, {"weights": "k"}],
+)
+def test_likelihoods_of_other_data_are_not_shown(change):
+    fit = rg.lm("y ~ x", DATA)
+    assert "AIC" in rows(rg.compare(fit, fit.update(". ~ z", data=DATA[::-1])))
+    table = rg.compare(fit, fit.update(**change), statistics=["aic", "bic", "log_lik", "nobs"])
+    assert rows(table)[2:] == ["Observations"]
+    assert "No likelihoods" in table.to_latex()
+
+
+def test_likelihoods_of_other_rows_with_the_same_responses_are_not_shown():
+    twice = DATA.iloc[[*range(300)] * 2].reset_index()
+    halves = [rg.lm("y ~ x", twice, subset=np.arange(300) + start) for start in (0, 300)]
+    assert "AIC" not in rows(rg.compare(*halves))
+
+
+def test_raw_latex_stays_raw_in_interactions_levels_and_notes():
+    fit, raw = rg.lm("y ~ x * g", DATA), rg.latex
+    labels = {"x": raw("$x_1$"), "g": raw(r"\emph{G}"), "y": raw("$y$")}
+    table = rg.compare(fit, fit, names=[raw("$M_1$"), "M_2"], labels=labels, vcov=[None, "HC1"])
+    latex = table.to_latex()
+    assert all(part in latex for part in (r"$x_1$ $\times$ \emph{G} b &", "$y$ & $y$"))
+    assert (latex.count("$M_1$"), latex.count(r"M\_2")) == (2, 2)
+
+
+def test_a_comparison_mixes_kinds_of_model(auto):
+    plain, two_stage = (
+        rg.lm("mpg ~ weight + year", auto),
+        rg.ivreg("mpg ~ weight | displacement", auto),
+    )
+    table = rg.compare(plain, two_stage, names=["OLS", "IV"], vcov="HC1").table
+    assert table.loc["year"].tolist() == [f"{plain.coef['year']:.4}***", ""]
+    assert table.iloc[4, 1] == f"({two_stage.tidy(vcov='HC1').std_error[1]:.4})"
+    assert "HC1" in table.loc["Std. errors", "IV"]

@@ -1,0 +1,60 @@
+import pytest
+from numpy.testing import assert_allclose
+
+import regress as rg
+from tests.simulate import mixed
+
+
+class TestInstruments:
+    @pytest.mark.parametrize(
+        "formula", ["y ~ x + z | u", "y ~ x + z | u + I(2 * u)", "y ~ x + z | z"]
+    )
+    def test_too_few_instruments_is_an_error(self, formula):
+        with pytest.raises(rg.DataError, match="too few instruments"):
+            rg.ivreg(formula, mixed())
+
+    def test_regressors_as_their_own_instruments_give_least_squares(self):
+        data = mixed().assign(x=lambda d: d.x + 1e6)
+        own, plain = rg.ivreg("y ~ x * g | x * g", data), rg.lm("y ~ x * g", data)
+        assert_allclose(
+            own.tidy(vcov="HC3").iloc[:, 1:], plain.tidy(vcov="HC3").iloc[:, 1:], rtol=1e-5
+        )
+
+    def test_a_misspelt_subtraction_does_not_leave_a_regressor_exogenous(self, small):
+        with pytest.raises(rg.FormulaError, match="no column named 'xx'"):
+            rg.ivreg("y ~ x + w | . - xx + z", small)
+
+    def test_a_formula_without_instruments_is_explained(self, small):
+        with pytest.raises(rg.FormulaError, match=r"regressors \| instruments"):
+            rg.ivreg("y ~ x", small)
+
+
+DATA = mixed().assign(v=lambda d: d.x + d.u, y=lambda d: d.y.mask(d.index % 11 == 0))
+
+
+def test_instruments_are_neither_checked_nor_added_to():
+    fits = (rg.ivreg(f"y ~ x | {each}", DATA, hierarchy="add") for each in ("v:z", "I(v * z)"))
+    assert_allclose(*(fit.coef for fit in fits))
+
+
+def test_update_changes_each_part():
+    fit = rg.ivreg("y ~ x | v", DATA, weights="w", vcov="HC1")
+    assert str(fit.update(". ~ . + g | . + g").summary()) == str(
+        rg.ivreg("y ~ x + g | v + g", DATA, weights="w", vcov="HC1").summary()
+    )
+    assert fit.without([1]).nobs == fit.nobs - 1
+    with pytest.raises(rg.FormulaError, match="exogenous"):
+        fit.update(". ~ . + g")
+
+
+def test_the_first_stages_are_on_the_same_rows_and_give_the_estimates():
+    fit = rg.ivreg("y ~ x * h | v * h", DATA, weights="w")
+    stages = fit.first_stage()
+    assert {name: each.nobs for name, each in stages.items()} == {"x": fit.nobs, "x:hhi": fit.nobs}
+    second = rg.lm(
+        "y ~ a + h + b", DATA.assign(a=stages["x"].fitted, b=stages["x:hhi"].fitted), weights="w"
+    )
+    assert_allclose(second.coef, fit.coef)
+    assert stages["x"].test("v", "v:hhi").statistic == pytest.approx(
+        fit.summary().diagnostics.iloc[0, 2]
+    )

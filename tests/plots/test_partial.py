@@ -1,0 +1,30 @@
+import pytest
+from numpy.testing import assert_allclose
+
+import regress as rg
+from tests.simulate import mixed
+
+
+def test_the_added_variable_slope_is_the_coefficient():
+    fit = rg.lm("y ~ x + z + g", mixed(), weights="w")
+    x, y = rg.plots.added_variable(fit, "z").lines[0].get_data()
+    assert x @ y / (x @ x) == pytest.approx(fit.coef["z"])
+    assert 1 / (x @ x) == pytest.approx(fit.vcov().loc["z", "z"] / fit.sigma**2)
+
+
+def test_every_added_variable_panel_comes_in_one_call():
+    figure = rg.plots.added_variable(rg.lm("y ~ x + g | k", mixed()))
+    assert [each.get_xlabel() for each in figure.axes] == [
+        "x | others",
+        "gb | others",
+        "gc | others",
+    ]
+
+
+def test_a_terms_panel_has_its_share_and_its_partial_residuals():
+    data = mixed()
+    fit = rg.lm("y ~ ns(z, 3) + g", data)
+    dots, curve = rg.plots.terms(fit, "z").axes[0].lines[:2]
+    shares = fit.predict(type="terms")["ns(z, 3)"]
+    assert_allclose(dots.get_xydata().T, [data.z, shares + fit.residuals])
+    assert_allclose(curve.get_ydata(), shares.set_axis(data.z)[curve.get_xdata()])
