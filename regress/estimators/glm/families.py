@@ -507,7 +507,7 @@ def _logistic_working(y: Floats, eta: Floats) -> Working:
 
 def _log(ratio: Floats, excess: Floats) -> Floats:
     """Return the log of a ratio, given also by how much it exceeds one."""
-    return np.where(excess > -0.5, np.log1p(excess), np.log(ratio))
+    return np.where(excess > -0.5, np.log1p(np.maximum(excess, -0.5)), np.log(ratio))
 
 
 def _log_ratio(y: Floats, mu: Floats) -> Floats:
