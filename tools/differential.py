@@ -174,7 +174,7 @@ def _subtracts_one_level(case, data, fit):
 
 
 def _weighted_matrix(fit):
-    weights = fit._fit.sample.held.weights
+    weights = fit._fit.sample.in_memory.weights
     root = np.ones(len(fit.fitted)) if weights is None else np.sqrt(weights)
     return fit.model_matrix().to_numpy() * root[:, None], root
 
@@ -188,7 +188,7 @@ def _kept_by_tolerance(fit, rank):
 
 def _if_least_squares(fit, excuse):
     """R has no answer to compare with, so the fit must meet the normal equations."""
-    (matrix, root), rows = _weighted_matrix(fit), fit._fit.sample.held
+    (matrix, root), rows = _weighted_matrix(fit), fit._fit.sample.in_memory
     y = root * (rows.y - (0 if rows.offset is None else rows.offset))
     residuals, kept = y - matrix @ fit.coef.fillna(0), matrix[:, fit.coef.notna()]
     left = np.linalg.norm(residuals @ np.linalg.qr(kept)[0])

@@ -118,7 +118,7 @@ def test_a_spec_is_frozen(small):
         spec.terms.variables,
         spec.request.contrasts,
         state,
-        *state.values(),
+        *(learned for learned in state.values() if not isinstance(learned, bool)),
     ):
         with pytest.raises(TypeError, match="frozen"):
             mapping["new"] = 1

@@ -52,13 +52,13 @@ class TestAfterTheFit:
         with pytest.raises(rg.RegressError, match="confidence"):
             fit.predict(interval="prediction")
 
-    def test_effects_have_the_errors_of_the_delta_method(self, fit):
+    def test_effects_have_the_errors_of_the_delta_method(self, fit, family):
         matrix, inverse = fit.model_matrix().to_numpy(), fit._fit.link.inverse
+        trials = DATA.w if family == "binomial" else None
 
         def effect(b):
-            return (
-                inverse(matrix @ b + 1e-4 * b[1]) - inverse(matrix @ b - 1e-4 * b[1])
-            ).mean() / 2e-4
+            rise = inverse(matrix @ b + 1e-4 * b[1]) - inverse(matrix @ b - 1e-4 * b[1])
+            return np.average(rise, weights=trials) / 2e-4
 
         b, steps = fit.coef.to_numpy(), np.diag(fit.se * 1e-3)
         gradient = np.array([effect(b + step) - effect(b - step) for step in steps]) / (

@@ -112,7 +112,7 @@ def test_indicators(term, years, by, tmp_path):
 
 
 def test_the_average_effect_of_a_treatment_that_differs_by_year():
-    fit = rg.lm("y ~ i(year, treat * 1, ref = 2002) | unit + year", DATA)
+    fit = rg.lm("y ~ i(year, treat * 1, ref = 2002) | firm + year", DATA)
     shares = DATA.year[fit.fitted.index].value_counts(normalize=True).sort_index().drop(2002)
     assert fit.average_effects("treat")["Estimate"].item() == pytest.approx(
         shares @ fit.coef.to_numpy()
