@@ -36,6 +36,7 @@ class Times(NamedTuple):
     values: NDArray[Any]  # numbers, or UTC times
     zone: tzinfo | None
     ranks: Ints  # each row's place among them, or -1
+    rounding: float  # how far the column's own precision may have moved a number
 
     @classmethod
     def of(cls, clock: Column) -> "Times":
@@ -51,7 +52,10 @@ class Times(NamedTuple):
         order = order[np.isfinite(values[order])] if values.dtype.kind == "f" else order
         ranks = np.full(len(values) + 1, -1)
         ranks[order] = np.arange(len(order))
-        return cls(values[order], clock.zone, ranks.take(codes))
+        values, rounding = values[order], 0.0
+        if values.dtype.kind == "f":
+            rounding = float(np.spacing(np.abs(values).max(initial=0).astype(clock.values.dtype)))
+        return cls(values, clock.zone, ranks.take(codes), rounding)
 
     @property
     def are_dates(self) -> bool:
@@ -98,8 +102,7 @@ class Times(NamedTuple):
             return np.union1d(size, self.numbers).searchsorted(self.numbers)
         counts, per_unit = self.counts(unit)
         ticks = (counts - counts[0]) / (per_unit * size)
-        rounding = np.spacing(np.abs(self.values).max()) / size if counts.dtype.kind == "f" else 0
-        slack = min(1e-6 + 4 * (float(rounding) + np.spacing(ticks.max())), 0.05)
+        slack = min(1e-6 + 4 * (self.rounding / size + np.spacing(ticks.max())), 0.05)
         if np.abs(ticks - ticks.round()).max() > slack:
             name = f"{size:g}" if unit == "own" else f"{size:g} {unit}{'s' * (size != 1)}"
             raise DataError(
