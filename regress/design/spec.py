@@ -38,6 +38,7 @@ class Request:
     na_action: str = "omit"
     contrasts: Mapping[str, Contrast] = field(default_factory=FrozenDict)  # by variable key
     default_contrasts: tuple[str, ...] = ()  # R's pair, for unordered and for ordered factors
+    smoothing: "Smoothing | None" = None  # None if the model can have no smooths
     hierarchy: str = "error"
     method: str = "auto"
     unseen: str = "error"  # or "nan", for a new level in new rows
@@ -98,6 +99,13 @@ class Request:
     def for_scoring(self) -> "Request":
         """Return the request for new rows with their response, but without weights."""
         return Request(replace(self.terms, unused=()), None, self.absorbed, binomial=self.binomial)
+
+
+class Smoothing(NamedTuple):
+    """The options of a model that may have smooths."""
+
+    knots: Mapping[str, tuple[float, ...]] = FrozenDict()  # by the label of a variable
+    select: bool = False  # whether a smooth may be shrunk to nothing
 
 
 class Grouping(NamedTuple):

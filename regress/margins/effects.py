@@ -143,7 +143,7 @@ def _baseline(fit: Fit, axis: Axis) -> int:
     ]
     if not keys:
         return 0
-    _, levels, contrast = spec.variables[axis.key or keys[0]]
+    _, levels, contrast, *_ = spec.variables[axis.key or keys[0]]
     assert contrast is not None
     label = levels[-1 if contrast.name == "contr.SAS" else contrast.base]
     if contrast.name == OMITTING and contrast.row_names:
