@@ -22,6 +22,7 @@ Kind = Literal["number", "logical", "date", "text", "factor"]
 Order = Literal["given", "text", "integer", "double", "double as text", "double as given"]
 
 TO_NUMBERS = "pd.to_numeric(), or with decimal=, thousands= or na_values= in read_csv"
+KEPT_BASIS_CELLS = 500_000  # the columns of a lazy basis are kept, if no more than this
 EXACT = 2**53  # beyond this, doubles skip integers
 
 _LEAST_STEPS = 1000  # the doubles that must lie within the range of a rounded column
@@ -53,6 +54,7 @@ class Column:
     polynomial: bool = False  # ordered by the formula itself, which asks for polynomial contrasts
     partly_labelled: bool = False  # a frame's factor that may be a number with value labels
     clean: bool = False  # known to hold nothing missing or infinite
+    lazy: bool = False  # whether a model matrix makes the columns of `basis` a block at a time
 
     @property
     def is_coded(self) -> bool:
@@ -78,7 +80,7 @@ class Column:
         return Column(
             self.kind, values, self.levels, self.order, self.ordered, self.contrast, self.suffixes,
             self.declared, exact, self.zone, self.basis, self.polynomial,
-            self.partly_labelled,
+            self.partly_labelled, False, self.lazy,
         )  # fmt: skip
 
     def missing(self) -> Bools:
@@ -109,6 +111,15 @@ class Column:
         if self.kind == "number" and self.integers is not None:
             self.refuse_rounding()
         return self.values.astype(float, copy=False)
+
+    def for_matrix(self) -> Any:
+        """Return the numbers as a model matrix takes them: an array, or an `Expansion`."""
+        if self.basis is None:
+            return self.values
+        if not self.lazy:
+            return self.numbers()
+        is_small = self.values.shape[-1] * len(self.suffixes) <= KEPT_BASIS_CELLS
+        return Expansion(self, self.numbers() if is_small else None)
 
     def refuse_rounding(self) -> None:
         """Refuse integers or times that differ by too little for doubles to show."""
@@ -191,6 +202,30 @@ class Column:
         with np.errstate(all="ignore"):
             over_rows(n, len(columns), fill)
         return columns
+
+
+@dataclass(slots=True)
+class Expansion:
+    """An array of shape (columns, rows) that exists only where it is read."""
+
+    column: Column
+    kept: Floats | None
+
+    ndim = 2
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The numbers of columns and of rows."""
+        return len(self.column.suffixes), self.column.values.shape[-1]
+
+    def __getitem__(self, index: tuple[Any, Any]) -> "Expansion":
+        """Return some rows, which are chosen as ``[..., rows]``."""
+        kept = None if self.kept is None else self.kept[index]
+        return Expansion(self.column.holding(self.column.values[index]), kept)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Floats:
+        assert self.column.basis is not None
+        return self.column.basis(self.column.values) if self.kept is None else self.kept
 
 
 Scalar = float | int | bool | str  # an int only where a double would round it

@@ -42,6 +42,11 @@ def all_dummies(levels: Sequence[str]) -> Coding:
     return _dummies(levels, len(levels), list(range(len(levels))))
 
 
+def one_dummy(levels: Sequence[str], level: int) -> Coding:
+    """Return the column of one level."""
+    return _dummies(levels, len(levels), [level])
+
+
 def dummies_but(omitted: Sequence[str], levels: Sequence[str], names: Sequence[str]) -> Coding:
     """Return a column for every level that is not `omitted`."""
     if absent := [level for level in omitted if level not in levels]:

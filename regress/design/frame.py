@@ -11,6 +11,7 @@ import numpy as np
 
 from regress.data.column import Column
 from regress.data.dataset import Dataset
+from regress.design.smooths import with_smooths
 from regress.design.spec import Request
 from regress.errors import DataError, counted, warn
 from regress.formula.syntax import Node
@@ -112,6 +113,8 @@ def model_frame(
             *[_sizes(node, columns, data, kept, "the count") for node in request.responses]
         )
         weights = trials if weights is None else weights * trials
+    if request.smoothing is not None:
+        columns = with_smooths(request, columns, weights, evaluator)
     dropped = 0 if complete is None else len(complete) - rows
     tally = Tally(rows, *count_weights(weights, rows), dropped, missing)
     return Frame(data, columns, selected, complete, kept, tally, weights, trials)

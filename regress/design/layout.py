@@ -11,8 +11,9 @@ import numpy as np
 from scipy import sparse
 
 from regress.data.contrasts import OMITTING, Contrast
-from regress.design.coding import Coding, all_dummies, contrast_coding, dummies_but
+from regress.design.coding import Coding, all_dummies, contrast_coding, dummies_but, one_dummy
 from regress.errors import DataError, FormulaError
+from regress.formula.smooths import by_of, multipliers_of, smooth_label
 from regress.formula.terms import Term, Terms, indicator_arguments, multiplier_of
 from regress.limits import MAX_COLUMNS
 from regress.linalg.arrays import Floats, Ints
@@ -21,7 +22,17 @@ from regress.linalg.sweep import Sweep
 
 INTERCEPT = "(Intercept)"
 TO_ABSORB = 'To adjust for a factor of any size, absorb it after a bar, as in "y ~ x | firm".'
+MOST_RANDOM_EFFECTS = 2_000  # in a smooth, whose columns are dense
 WIDE_COLUMNS = 6  # the fewest dummies of a wide term
+
+
+class Smooth(NamedTuple):
+    """What makes a variable's columns those of a smooth."""
+
+    penalties: tuple[tuple[float, ...], ...] = ()  # the diagonal of each
+    df: float | None = None  # the effective degrees of freedom, if the formula fixes them
+    random: bool = False  # a random effect, whose penalty is the sum of its squares
+    differences: bool = False  # by an ordered factor, whose first level has no smooth of its own
 
 
 class Variable(NamedTuple):
@@ -30,11 +41,12 @@ class Variable(NamedTuple):
     names: tuple[str, ...]  # what each numeric column, or each level, adds to the label
     levels: tuple[str, ...] = ()  # the labels by which new rows are matched
     contrast: Contrast | None = None  # None for numbers
+    smooth: Smooth | None = None
 
     @property
     def spans_constant(self) -> bool:
         """Whether it is a factor that takes all its dummies wherever a margin is absent."""
-        return self.contrast is not None and self.contrast.name != OMITTING
+        return self.contrast is not None and self.contrast.name != OMITTING and not self.smooth
 
 
 class Part(NamedTuple):
@@ -55,6 +67,7 @@ class TermColumns(NamedTuple):
     start: int
     stop: int
     penalties: tuple[Floats, ...] = ()  # each a root E, on its own columns, of a penalty |E b|^2
+    smooth: Smooth | None = None  # a smooth by a factor has one such term for each level
 
     @property
     def columns(self) -> Ints:
@@ -69,6 +82,8 @@ class TermColumns(NamedTuple):
     @property
     def names(self) -> Sequence[str]:
         """The names of the columns."""
+        if self.smooth:
+            return [f"{self.label}.{i + 1}" for i in range(self.stop - self.start)]
         if len(self.parts) == 1:
             return self.parts[0].names
         backwards = product(*[part.names for part in reversed(self.parts)])
@@ -205,8 +220,11 @@ def with_terms(
     more: Iterable[tuple[Term, Collection[str]]],
 ) -> Layout:
     """Add terms to a layout, each given with the factors that take all their dummies in it."""
-    placed, total = [], len(layout.names)
+    placed, smooths, total = [], [], len(layout.names)
     for term, in_full in more:
+        if variables[term[0]].smooth:
+            smooths.append(term)
+            continue
         parts = tuple(
             [
                 part
@@ -215,15 +233,58 @@ def with_terms(
             ]
         )
         width = math.prod([len(part.names) for part in parts])
-        if (total := total + width) > MAX_COLUMNS:
-            hint = f" {TO_ABSORB}" * any(part.coding for part in parts)
-            raise terms.variables[term[0]].error(
-                f"the term {terms.label(term)} brings the model to {total:,} columns, "
-                f"and the limit is {MAX_COLUMNS:,}.{hint}",
-                FormulaError,
-            )
         placed.append(TermColumns(term, terms.label(term), parts, 0, width))
+        _refuse_too_many(terms, placed[-1], total := total + width)
+    for term in smooths:  # they come last, as in mgcv, so that it is theirs that are aliased
+        for each in _smooth_terms(terms, term, variables):
+            _refuse_too_many(terms, each, total := total + each.stop)
+            placed.append(_with_penalties(each))
     return layout.followed_by(placed)
+
+
+def _refuse_too_many(terms: Terms, last: TermColumns, total: int) -> None:
+    if total > MAX_COLUMNS:
+        hint = f" {TO_ABSORB}" * any(part.coding for part in last.parts)
+        raise terms.variables[last.term[0]].error(
+            f"the term {terms.label(last.term)} brings the model to {total:,} columns, "
+            f"and the limit is {MAX_COLUMNS:,}.{hint}",
+            FormulaError,
+        )
+
+
+def _smooth_terms(
+    terms: Terms, term: Term, variables: Mapping[str, Variable]
+) -> Iterator[TermColumns]:
+    """Yield a smooth under mgcv's label; or, by a factor, one for each level."""
+    node, smooth = terms.variables[term[0]], variables[term[0]].smooth
+    assert smooth is not None
+    parts = []
+    for each in (node, *multipliers_of(node)):
+        names, _, contrast, _ = variables[each.key]
+        parts.append(Part(each.key, each.label, names, contrast and all_dummies(names)))
+    label, by = smooth_label(node), by_of(node)
+    copies = [(f"{label}:{by.label}" if by else label, parts)]
+    if by and parts[-1].coding:
+        *own, factor = parts
+        copies = [
+            (f"{label}:{by.label}{name}", [*own, factor._replace(names=[name], coding=coding)])
+            for i, name in enumerate(factor.names)
+            if i >= smooth.differences and (coding := one_dummy(factor.names, i))
+        ]
+    for label, own in copies:
+        width = math.prod([len(part.names) for part in own])
+        yield TermColumns(term, label, tuple(own), 0, width, (), smooth)
+
+
+def _with_penalties(term: TermColumns) -> TermColumns:
+    assert term.smooth is not None
+    if term.smooth.random and term.stop > MOST_RANDOM_EFFECTS:
+        raise FormulaError(
+            f"{term.label} has {term.stop:,} random effects, and a smooth can have "
+            f"{MOST_RANDOM_EFFECTS:,}. For more, use rg.lmer() or rg.glmer()."
+        )
+    diagonals = np.ones((1, term.stop)) if term.smooth.random else np.array(term.smooth.penalties)
+    return term._replace(penalties=tuple(np.diag(np.sqrt(d))[d > 0] for d in diagonals))
 
 
 def _positions_by_number(term: TermColumns) -> list[Ints]:
@@ -259,7 +320,7 @@ def _dummy_codings(
 
 
 def _parts(terms: Terms, key: str, variable: Variable, in_full: bool, layout: Layout) -> list[Part]:
-    node, (names, levels, contrast) = terms.variables[key], variable
+    node, (names, levels, contrast, _) = terms.variables[key], variable
     if contrast is None:
         return [Part(key, node.label, tuple([node.label + name for name in names]), None)]
     label, more = node.label, []

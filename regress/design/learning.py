@@ -21,6 +21,7 @@ from regress.design.blanks import blank_state, refuse_blanks
 from regress.design.frame import Frame, Tally
 from regress.design.groups import Groups, absorption_of
 from regress.design.layout import TO_ABSORB, Variable
+from regress.design.smooths import refuse_smooth, smooth_variables
 from regress.design.spec import Absorption, Request, Spec
 from regress.errors import DataError, listing, shorten, warn
 from regress.formula.syntax import Node
@@ -106,6 +107,8 @@ def learn_spec(
     variables = {}
     for key, node in request.variables.items():
         column = seen.variables.get(key)
+        if column is not None and request.smoothing is None:
+            refuse_smooth(node, bindings)
         if column is None or column.kind in ("number", "date"):
             if key in request.contrasts:
                 raise node.error(f"{node.label} is not a factor, so it has no contrasts. Use C().")
@@ -118,6 +121,9 @@ def learn_spec(
         levels = LOGICAL_LEVELS if column.kind == "logical" else _used_levels(node, column, seen)
         contrast = request.contrasts.get(key) or _contrast(column, request.default_contrasts)
         variables[key] = Variable(names_of(levels, column.order), levels, contrast)
+    if request.smoothing is not None:
+        ordered = {key for key, column in seen.variables.items() if column.ordered}
+        bindings, variables = smooth_variables(request, bindings, variables, ordered)
     if request.terms.repeats_response:
         warn("the response was on the right-hand side too, and was dropped there.")
     rounded = _rounded(request, bindings, variables, seen.rounded) if seen.rounded else frozenset()

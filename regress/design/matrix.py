@@ -85,7 +85,7 @@ class ModelMatrix:
 
     def _part(self, part: Part, rows: slice) -> NDArray[Any]:
         values = self.values[part.key][..., rows]
-        return values if part.coding is None else part.coding.columns(values)
+        return np.asarray(values) if part.coding is None else part.coding.columns(values)
 
 
 def has_slots(layout: Layout, n: float) -> bool:

@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
 from itertools import combinations, islice
 
+from regress.formula.smooths import by_of, is_random, is_smooth
 from regress.formula.terms import Term, Terms, enclosed
 from regress.limits import MAX_COLUMNS
 
@@ -50,6 +51,10 @@ def missing_margins(terms: Terms, factors: frozenset[str]) -> dict[Term, list[Te
     """Return each interaction that lacks some margins, with those; past the limit, only some."""
     coverage = Coverage(terms.written, factors)
     missing = {term: list(islice(coverage.missing(term), MAX_COLUMNS)) for term in terms.written}
+    for term in terms.written:  # a smooth by a factor is centred, and so leaves out its levels
+        by = is_smooth(node := terms.variables[term[0]]) and not is_random(node) and by_of(node)
+        if by and by.key in factors and not coverage.covers((by.key,)):
+            missing[term].append((by.key,))
     return {term: margins for term, margins in missing.items() if margins}
 
 
@@ -61,7 +66,8 @@ def with_margins(terms: Terms, lacking: Collection[tuple[Term, Term]]) -> Terms:
         for margin in terms.subtracted
         if frozenset(margin) not in needed and any(set(margin) < set(term) for term in unsound)
     ]
+    outside = dict.fromkeys(margin for term, margin in lacking if len(term) == 1)  # of smooths
     return terms.rewritten(
-        [terms.node(term, "*" if term in unsound else ":") for term in terms.written],
+        [terms.node(term, "*" if term in unsound else ":") for term in (*outside, *terms.written)],
         [*still_subtracted, *map(enclosed, terms.unused)],
     )

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from regress.data.column import Kind, Value
 from regress.data.contrasts import NAMES
 from regress.errors import DataError, RegressError
+from regress.formula.smooths import SMOOTHS, multipliers_of
 from regress.formula.syntax import Node
 from regress.frozen import FrozenDict
 from regress.transforms.calendars import TIME_STEP
@@ -17,6 +18,7 @@ from regress.transforms.hints import unknown_column, unknown_function
 
 Scope = Mapping[str, Any]
 
+_NULL = Node("keyword", "NULL")
 _CONTRASTS = {*NAMES, *(name.removeprefix("contr.") for name in NAMES)}
 
 
@@ -86,7 +88,12 @@ def layered(first: Scope, second: Scope) -> Scope:
 
 
 def arguments(call: Node) -> Sequence[Node]:
-    """Return a node's operands. In ``C(g, sum)``, the bare name is a contrast and not a column."""
+    """Return a node's operands. In ``C(g, sum)``, the bare name is a contrast and not a column.
+
+    What multiplies a smooth is a variable of its own, and no operand.
+    """
+    if call.text in SMOOTHS and (own := multipliers_of(call)):
+        return [_NULL if any(arg is each for each in own) else arg for arg in call.args]
     if call.function != "C":
         return call.args
     return [

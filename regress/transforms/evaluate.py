@@ -89,7 +89,7 @@ class Evaluator:
             raise node.error(f"in {node.label[:60]}, {error}", kind) from error.__cause__
 
     def _apply(self, node: Node, operands: list[Value]) -> Value:
-        learn = partial(self._learn, node)
+        learn = partial(self.learn, node)
         match node.kind:
             case "group":
                 return operands[0]
@@ -106,10 +106,13 @@ class Evaluator:
             value = apply_infix(symbol, value, operand, learn)
         return value
 
-    def _learn(self, node: Node, statistic: Statistic, /, *args: Any) -> Any:
+    def learn(self, node: Node, statistic: Statistic, /, *args: Any) -> Any:
+        """Return a statistic of the training rows, on behalf of an expression."""
         key = statistic.name, node.key
         if key in self.bindings.state:
             return self.bindings.state[key]
+        if statistic.of is None:
+            return None
         if self.role == "partition":
             if statistic.merge is None:
                 raise DataError(statistic.refusal)
@@ -157,7 +160,7 @@ class Evaluator:
         alike = (own.kind, own.zone, own.ordered) == (value.kind, value.zone, value.ordered)
         array = self.data.array(node.text) if alike else to_array(value)
         if value.kind == "factor":
-            array = _with_categories(array, value, self._learn(node, CATEGORIES, value, array))
+            array = _with_categories(array, value, self.learn(node, CATEGORIES, value, array))
         return pd.Series(array, self.data.index, array.dtype, node.text, copy=False)
 
     def _column(self, node: Node) -> Column:

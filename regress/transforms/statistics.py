@@ -17,7 +17,7 @@ class Statistic(NamedTuple):
     """How to summarize some rows, merge two summaries, and turn the last into plain data."""
 
     name: str
-    of: Callable[..., Any]
+    of: Callable[..., Any] | None  # None if it is only looked up, and learned elsewhere
     merge: Callable[[Any, Any], Any] | None  # None if no single pass can be exact
     finish: Callable[[Any], Any] = frozen
     refusal: str = ""  # for partitions, if it has no merge

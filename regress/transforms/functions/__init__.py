@@ -18,6 +18,7 @@ from regress.transforms.functions import (
     summaries,
 )
 from regress.transforms.functions.arithmetic import of_one
+from regress.transforms.smooths import recipe
 
 Function = Callable[..., Value]
 
@@ -73,6 +74,7 @@ _PACKAGES: dict[str, dict[str, Function]] = {
         "var": summaries.var,
     },
     "splines": {"bs": bases.bs, "ns": bases.ns},
+    "mgcv": {"s": recipe.s, "te": recipe.te, "ti": recipe.ti},
 }
 
 FUNCTIONS: dict[str, Function] = {
