@@ -208,7 +208,7 @@ def _values(node: Node, frame: Frame, variable: Variable, training: bool) -> NDA
             column.refuse_rounding()
         except DataError as error:
             raise node.error(f"in {node.label}, {error}", DataError) from None
-    return column.values if column.basis is None else column.numbers()
+    return column.for_matrix()
 
 
 def _codes(node: Node, column: Column, variable: Variable, idle: Bools | None = None) -> Ints:

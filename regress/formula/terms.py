@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from regress.formula.algebra import Expansion, bits, is_operation
+from regress.formula.smooths import multipliers_of
 from regress.formula.syntax import Node, chain
 from regress.frozen import FrozenDict
 
@@ -118,6 +119,7 @@ def expand(response: Node | None, right: Node) -> Terms:
     keys = [node.key for node in nodes]
     variables = {keys[i]: nodes[i] for i in sorted(used - offsets)}
     variables |= {each.key: each for node in variables.values() if (each := multiplier_of(node))}
+    variables |= {each.key: each for node in variables.values() for each in multipliers_of(node)}
     return Terms(
         response=response,
         right=right.label,

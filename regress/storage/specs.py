@@ -10,7 +10,7 @@ import pandas as pd
 
 from regress.data.column import as_typed
 from regress.data.contrasts import Contrast
-from regress.design.layout import Variable
+from regress.design.layout import Smooth, Variable
 from regress.design.spec import Absorption, Grouping, Request, Spec
 from regress.errors import DataError
 from regress.formula.parser import parse
@@ -54,6 +54,7 @@ def encode_spec(spec: Spec) -> Plain:
                 "names": variable.names,
                 "levels": variable.levels,
                 "contrast": variable.contrast and _encode_contrast(variable.contrast),
+                "smooth": variable.smooth and _encode_smooth(variable.smooth),
             }
             for key, variable in spec.variables.items()
         ],
@@ -91,7 +92,10 @@ def decode_spec(saved: Plain, env: Scope) -> Spec:
     )
     variables = {
         _key(each["variable"]): Variable(
-            each["names"], each["levels"], each["contrast"] and _decode_contrast(each["contrast"])
+            each["names"],
+            each["levels"],
+            each["contrast"] and _decode_contrast(each["contrast"]),
+            each.get("smooth") and _decode_smooth(each["smooth"]),
         )
         for each in saved["variables"]
     }
@@ -229,6 +233,19 @@ def _decode_contrast(saved: Plain) -> Contrast:
         row_names=saved["row_names"],
         column_names=saved["column_names"],
     )
+
+
+def _encode_smooth(smooth: Smooth) -> Plain:
+    return {
+        "penalties": smooth.penalties,
+        "df": smooth.df,
+        "random": smooth.random,
+        "differences": smooth.differences,
+    }
+
+
+def _decode_smooth(saved: Plain) -> Smooth:
+    return Smooth(saved["penalties"], saved["df"], saved["random"], saved["differences"])
 
 
 def _encode_column(name: str, column_type: ColumnType) -> Plain:
