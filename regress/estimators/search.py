@@ -23,7 +23,8 @@ _DECREMENT = 1e-14  # the parameters are then within 1e-7 standard errors of the
 _STALLED = 1e-6  # a decrement that will do, if rounding hides any further gain
 _ROUNDING = 1e-13  # of the criterion, relative to its size
 _FLAT = 1e-13  # the least curvature, relative to the greatest
-_NEAR = 1e-2  # a boundary is tried once the criterion differs by less than this
+_NEAR = 1e-2  # a bound is tried once the criterion differs by less than this
+_WEAK = 8  # and zero, for a root within so many squared standard errors: it may be another minimum
 
 
 class Point(Protocol):
@@ -96,7 +97,7 @@ class _Search(Generic[P]):
         self.lower, self.upper = lower + np.zeros(len(start)), upper + np.zeros(len(start))
         self.roots = np.zeros(len(start), bool) if roots is None else roots
         self.bounded = bool(np.isfinite([self.lower, self.upper]).any())
-        self.at = np.minimum(np.maximum(start, self.lower), self.upper)
+        self.at = self._within(start)
         self.point = criterion(self.at)
         self.rounding = _ROUNDING * (100 + abs(self.point.value))
         self.leapt: set[int] = set()
@@ -110,9 +111,9 @@ class _Search(Generic[P]):
             if not np.isfinite(point.value + point.gradient.sum() + point.hessian.sum()):
                 return False
             step, decrement, downward = self._newton()
-            stalled, before = before / 2 < decrement < min(self.rounding, _STALLED), decrement
+            stalled, before = before / 2 < decrement < _STALLED / 100, decrement
             if decrement > _DECREMENT and not stalled:
-                if (self.bounded and self._leap()) or self._along(step, self.rounding):
+                if (self.bounded and self._leap()) or self._forward(step, decrement):
                     continue
                 if decrement > max(_STALLED, 100 * self.rounding):
                     return False
@@ -140,21 +141,26 @@ class _Search(Generic[P]):
         longest = np.abs(step / scale).max()
         return step / max(longest / self.longest_step, 1), float(slopes @ moves), downward
 
-    def _along(self, step: Floats, slack: float, halvings: int = _MOST_HALVINGS) -> bool:
-        for _ in range(halvings):
-            at = np.minimum(np.maximum(self.at + step, self.lower), self.upper)
-            if (at == self.at).all():
-                break
-            if self._move(at, slack):
-                return True
-            step, slack = step / 2, min(slack, 0)
-        return False
+    def _forward(self, step: Floats, decrement: float) -> bool:
+        """Near the end, rounding can hide the gain from the value, but not from the slope."""
+        at, near = self._within(self.at + step), decrement < _NEAR
+        return self._move(at, self.rounding, step * near) or self._along(step / 2, 0)
 
-    def _move(self, at: Floats, slack: float) -> bool:
-        """Go to a point, if it is not worse by `slack`."""
+    def _along(self, step: Floats, slack: float, halvings: int = _MOST_HALVINGS) -> bool:
+        return any(self._move(self._within(self.at + step / 2**k), slack) for k in range(halvings))
+
+    def _within(self, at: Floats) -> Floats:
+        return np.minimum(np.maximum(at, self.lower), self.upper) if self.bounded else at
+
+    def _move(self, at: Floats, slack: float, step: Floats | None = None) -> bool:
+        """Go to a point that is not worse by `slack`, or where a `step` has lost its slope."""
         point = self.criterion(at)
         self.evaluations += 1
-        if better := bool(-np.inf < point.value < self.point.value + slack):
+        rise = point.value - self.point.value
+        better = bool(-np.inf < rise < slack)
+        if step is not None and slack <= rise < _NEAR:
+            better = bool(abs(point.gradient @ step) < abs(self.point.gradient @ step) / 10)
+        if better:
             self.at, self.point = at, point
         return better
 
@@ -185,7 +191,8 @@ class _Search(Generic[P]):
         slopes, curvatures = self.point.gradient, self.point.hessian.diagonal()
         edges = np.where(self.roots, 0, np.where(slopes > 0, self.lower, self.upper))
         distances = np.where(np.isfinite(edges), edges - self.at, 0)
-        near = np.flatnonzero((distances != 0) & (curvatures * distances**2 < _NEAR)).tolist()
+        close = curvatures * distances**2 < np.where(self.roots, 2 * _WEAK, _NEAR)
+        near = np.flatnonzero(close & (distances != 0)).tolist()
         if not (near := [j for j in near if j not in self.tried]):
             return False
         self.tried.update(near)
