@@ -1,8 +1,8 @@
 """The normal equations of the dummies of some factors.
 
-The largest factor's own block is diagonal, so its effects follow exactly from the others'. Putting
-that into their equations leaves the Schur complement, which conjugate gradients solve: plainly if
-the levels are well connected, and with a factorization if they are not, when one is cheap.
+The largest factor is eliminated by its blocks, as in `levels`. That leaves the Schur complement of
+the others, which is singular and may be vast, so conjugate gradients solve it: plainly if the
+levels are well connected, and with a factorization if they are not, when one is cheap.
 """
 
 from collections.abc import Mapping, Sequence
@@ -15,6 +15,7 @@ from scipy import sparse
 from regress.errors import DataError
 from regress.linalg.arrays import Floats, Ints
 from regress.linalg.conjugate import MOST_DENSE, conjugate_gradients, factored
+from regress.linalg.levels import LevelBlocks
 
 Tables = Mapping[tuple[int, int], Any]  # the weight in each pair of levels; the larger factor first
 
@@ -34,7 +35,8 @@ class Dummies:
 
     def __init__(self, totals: Sequence[Floats], tables: Tables) -> None:
         self.first, *self._rest = largest_first([len(each) for each in totals])
-        self._inverse = _reciprocal(totals[self.first])
+        self._largest = LevelBlocks.fixed(totals[self.first][None, None])
+        self._inverse = self._largest.inverse[0, 0]
         self._totals, self._tables = totals, tables
         ends = [*accumulate((len(totals[f]) for f in self._rest), initial=0)]
         self._places = dict(zip(self._rest, (slice(*pair) for pair in pairwise(ends)), strict=True))
@@ -49,7 +51,7 @@ class Dummies:
         the rows.
         """
         random, own = np.random.default_rng(0), sums[self.first]
-        means = own * self._inverse
+        means = self._largest.solve(own[None])[0]
         rest = np.zeros((self.size, len(own) + probe))
         if self._rest:
             right = [sums[f].T - self._near(f).T @ means.T for f in self._rest]
@@ -58,7 +60,7 @@ class Dummies:
         effects = {f: np.ascontiguousarray(rest[at].T) for f, at in self._places.items()}
         first = np.concatenate([means, np.zeros_like(means[:1])]) if probe else means
         for f, at in self._places.items():
-            first -= (self._near(f) @ rest[at]).T * self._inverse
+            first -= self._largest.solve((self._near(f) @ rest[at]).T[None])[0]
         return [effects.get(f, first) for f in range(len(sums))]
 
     @property
@@ -69,7 +71,7 @@ class Dummies:
     @property
     def full_rank(self) -> int:
         """The rank of the dummies, if the complement had no null space."""
-        return int(np.count_nonzero(self._inverse)) + self.size
+        return self._largest.rank + self.size
 
     def null_vectors(self, count: int) -> Floats:
         """Return random vectors from the null space of the complement, one to a column."""

@@ -1,7 +1,9 @@
 """Take the effects of some factors out of the columns of [X, y], from sums over the rows."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import reduce
 from itertools import combinations
+from operator import add
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +16,7 @@ from regress.linalg.connections import Connections, connections_of
 from regress.linalg.crossproducts import CrossProducts
 from regress.linalg.dummies import Dummies, Tables, largest_first
 from regress.linalg.groups import group_sums
+from regress.linalg.levels import Cells
 
 # A column is aliased when absorbing leaves less than this share of its spread.
 TOLERANCE = 1e-8
@@ -23,20 +26,55 @@ _FEW_CELLS = 50_000
 
 
 class GroupProducts(NamedTuple):
-    """The weighted cross-products of [1, X, y] - shift, and of the dummies of some factors."""
+    """The weighted cross-products of [1, X, y] - shift, overall and within the levels of factors.
+
+    Each factor has effects on some of those `columns`, of which the first is the intercept.
+    """
 
     dense: CrossProducts
-    sums: Sequence[Floats]  # for each factor, columns by levels
-    tables: Tables
+    columns: Sequence[Ints]
+    sums: Sequence[Floats]  # for each factor: its columns by all the columns by levels
+    tables: Mapping[tuple[int, int], Sequence[Sequence[Any]]]  # `Tables`, for each two columns
+
+    def about(self, shift: Floats) -> "GroupProducts":
+        """Return the products about another shift."""
+        if shift is self.dense.shift:
+            return self
+        move = self.dense.shift - shift
+        sums = [each + move[:, None] * each[:, :1] for each in self.sums]
+        for each, at in zip(sums, self.columns, strict=True):
+            each[1:] += move[at[1:], None, None] * each[0]
+        tables = {}
+        for (f, g), grid in self.tables.items():
+            turned = zip(*[_moved(row, move[self.columns[g]]) for row in grid], strict=True)
+            moved = [_moved(column, move[self.columns[f]]) for column in turned]
+            tables[f, g] = list(zip(*moved, strict=True))
+        dense = CrossProducts(self.dense.about(shift), shift)
+        return GroupProducts(dense, self.columns, sums, tables)
 
     def merge(self, other: "GroupProducts") -> "GroupProducts":
         """Return those of two sets of rows together."""
         dense = self.dense.merge(other.dense)
-        kept, moved = (self, other) if dense.shift is self.dense.shift else (other, self)
-        move = (moved.dense.shift - dense.shift)[:, None]
-        sums = [a + b + move * b[0] for a, b in zip(kept.sums, moved.sums, strict=True)]
-        tables = {pair: table + other.tables[pair] for pair, table in self.tables.items()}
-        return GroupProducts(dense, sums, tables)
+        first, second = self.about(dense.shift), other.about(dense.shift)
+        tables = {
+            pair: [list(map(add, *rows)) for rows in zip(grid, second.tables[pair], strict=True)]
+            for pair, grid in first.tables.items()
+        }
+        return GroupProducts(dense, self.columns, list(map(add, first.sums, second.sums)), tables)
+
+    def cells(self, f: int, g: int) -> Cells:
+        """Return the products of two factors' columns, in the pairs of levels that have weight."""
+        if (f, g) in self.tables:
+            grid = self.tables[f, g]
+        else:
+            grid = [[each.T for each in row] for row in zip(*self.tables[g, f], strict=True)]
+        tables = [sparse.csr_array(each, copy=True) for row in grid for each in row]
+        for table in tables:
+            table.sum_duplicates()
+            table.eliminate_zeros()
+        weights = tables[0].tocoo()
+        values = [weights.data, *(each[weights.row, weights.col] for each in tables[1:])]
+        return Cells(weights.row, weights.col, np.reshape(values, (len(grid), len(grid[0]), -1)))
 
 
 class Sweep(NamedTuple):
@@ -82,27 +120,46 @@ class Sweep(NamedTuple):
         )
 
 
-def group_products(matrix: Matrix, codes: Sequence[Ints], sizes: Sequence[int]) -> GroupProducts:
-    """Return the products of one process's rows, whose matrix has an intercept."""
+def group_products(
+    matrix: Matrix, codes: Sequence[Ints], sizes: Sequence[int], columns: Sequence[Ints] = ()
+) -> GroupProducts:
+    """Return the products of one process's rows, whose matrix has an intercept.
+
+    By default, that is each factor's only column.
+    """
     shift, weights = central_shift(matrix), matrix.weights
+    columns = columns or [np.zeros(1, np.intp)] * len(sizes)
     gram = np.zeros((matrix.width,) * 2)
-    sums = [np.zeros((matrix.width, size)) for size in sizes]
+    sums = [np.zeros((len(at), matrix.width, m)) for at, m in zip(columns, sizes, strict=True)]
+    slopes = {j: np.empty(matrix.n) for at in columns for j in at[1:] if len(sizes) > 1}
     with np.errstate(over="ignore", invalid="ignore"):
         for block in blocks(matrix, shift, dense=True, fewest_rows=max(sizes)):
             weighted = block.dense if weights is None else block.dense * weights[block.rows]
             gram += np.dot(weighted, block.dense.T)
-            for total, own in zip(sums, codes, strict=True):
-                total += group_sums(weighted, own[block.rows], total.shape[1])
-    tables = {
-        (f, g): _table(codes[f], codes[g], (sizes[f], sizes[g]), weights)
-        for f, g in combinations(largest_first(sizes), 2)
-    }
-    return GroupProducts(CrossProducts(gram, shift), sums, tables)
+            for totals, at, own in zip(sums, columns, codes, strict=True):
+                for total, j in zip(totals, at.tolist(), strict=True):
+                    scale = block.dense[j] if j else None
+                    total += group_sums(weighted, own[block.rows], total.shape[1], scale)
+            for j, whole in slopes.items():
+                whole[block.rows] = block.dense[j]
+
+        def table(f: int, g: int, i: int, j: int) -> Any:
+            parts = [each for each in (weights, slopes.get(i), slopes.get(j)) if each is not None]
+            values = reduce(np.multiply, parts) if parts else None
+            return _table(codes[f], codes[g], (sizes[f], sizes[g]), values)
+
+        tables = {
+            (f, g): [[table(f, g, i, j) for j in columns[g]] for i in columns[f]]
+            for f, g in combinations(largest_first(sizes), 2)
+        }
+    return GroupProducts(CrossProducts(gram, shift), columns, sums, tables)
 
 
 def sweep_of(products: GroupProducts, connections: Connections | None = None) -> Sweep:
     """Solve for the effects on every column. Any `connections` of the same levels are kept."""
-    (gram, shift), sums, tables = products
+    gram, shift = products.dense
+    sums = [each[0] for each in products.sums]
+    tables: Tables = {pair: grid[0][0] for pair, grid in products.tables.items()}
     before = (gram[1:, 1:] + gram[1:, 1:].T) / 2
     lengths = np.sqrt(before.diagonal())[:, None]
     if not (lengths < 1e150).all() or sums[0][1:][lengths[:, 0] < 1e-140].any():
@@ -123,6 +180,11 @@ def sweep_of(products: GroupProducts, connections: Connections | None = None) ->
         max(float(explained[-1, -1] - mean * gram[0, -1]), 0.0),
         connections or connections_of(dummies, tables, [each[-1] for each in found]),
     )
+
+
+def _moved(tables: Sequence[Any], moves: Floats) -> list[Any]:
+    """Add a constant to each column but the intercept, in its table."""
+    return [tables[0], *(a + b * tables[0] for a, b in zip(tables[1:], moves[1:], strict=True))]
 
 
 def _table(rows: Ints, columns: Ints, shape: tuple[int, int], weights: Floats | None) -> Any:
