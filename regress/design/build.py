@@ -91,7 +91,9 @@ def _learn_in_memory(request: Request, data: Dataset, bindings: Bindings) -> tup
     spec = learn_spec(request, bindings, describe(request, frame, evaluator, groups))
     frame = frame._replace(groups=[each.codes for each in groups]) if groups else frame
     sample = InMemorySample(bind(spec, request, frame, training=True))
-    if groups and (left := pruned(spec, sample)):  # other factors may lose levels with those rows
+    if request.absorbed and (
+        left := pruned(spec, sample)
+    ):  # other factors may lose levels with those rows
         absorption, places = left
         frame = with_codes(
             frame, [new.take(old) for new, old in zip(places, frame.groups, strict=True)]

@@ -1,4 +1,4 @@
-"""The levels of absorbed factors. There may be millions, so they stay arrays, never labels."""
+"""The levels of grouping factors. There may be millions, so they stay arrays, never labels."""
 
 from collections.abc import Collection, Sequence
 from threading import Lock
@@ -21,58 +21,71 @@ _lookup = Lock()
 
 
 class Groups(NamedTuple):
-    """The levels that an absorbed factor has in some rows, and each row's."""
+    """The levels that a factor has in some rows, and each row's."""
 
     codes: Ints
     levels: pd.Index
 
 
 def groups_in(request: Request, frame: Frame) -> list[Groups]:
-    """Return the levels of each absorbed factor, in no particular order."""
-    if (terms := request.absorbed) is None:
+    """Return the levels of each grouping factor, in no particular order."""
+    if (grouped := request.grouped) is None:
         return []
-    own = {key: _groups(node, frame.columns[key]) for key, node in terms.variables.items()}
-    return [_cells([own[key] for key in term]) for term in terms.written]
+    own = {key: _groups(node, frame.columns[key]) for key, node in grouped.variables.items()}
+    return [_cells([own[key] for key in factor]) for factor in grouped.factors]
 
 
-def absorption_of(
+def groupings_of(
     request: Request, levels: Sequence[pd.Index], texts: Collection[str]
-) -> Absorption:
-    """Return factors with all their levels, unless two labels of some `texts` may be one."""
-    if (terms := request.absorbed) is None:
-        return Absorption()
-    for term, index in zip(terms.written, levels, strict=True):
-        for key, own in zip(term, getattr(index, "levels", [index]), strict=True):
+) -> tuple[Absorption, tuple[Grouping, ...]]:
+    """Return the absorbed and the random factors, unless two labels of some `texts` may be one."""
+    if (grouped := request.grouped) is None:
+        return Absorption(), ()
+    for factor, index in zip(grouped.factors, levels, strict=True):
+        for key, own in zip(factor, getattr(index, "levels", [index]), strict=True):
             if key in texts:
-                node = terms.variables[key]
-                otherwise = f"absorb C({node.label}) to make each distinct value a level."
+                node, verb = grouped.variables[key], "absorb" if request.absorbed else "group by"
+                otherwise = f"{verb} C({node.label}) to make each distinct value a level."
                 try:
                     refuse_lookalikes(node.label, own.tolist(), otherwise)
                 except DataError as error:
                     raise node.error(str(error), DataError) from None
-    labels = map(terms.label, terms.written)
-    return Absorption(tuple(map(Grouping, labels, levels, map(len, levels))))
+    groupings = tuple(map(Grouping, grouped.labels, levels, map(len, levels)))
+    return (Absorption(groupings), ()) if request.absorbed else (Absorption(), groupings)
 
 
-def coded(request: Request, absorption: Absorption, frame: Frame, role: Role, quiet: bool) -> Frame:
-    """Return a frame with codes into a spec's levels, and without the rows that have none."""
-    codes = []
-    for grouping, (own, levels) in zip(
-        absorption.groupings, groups_in(request, frame), strict=True
-    ):
+def coded(
+    request: Request, groupings: Sequence[Grouping], frame: Frame, role: Role, quiet: bool
+) -> Frame:
+    """Return a frame with codes into a spec's levels, and without the rows that have none.
+
+    A new group that stands for the population has the code after the last level's.
+    """
+    codes, population = [], request.unseen == "population"
+    for grouping, (own, levels) in zip(groupings, groups_in(request, frame), strict=True):
         with _lookup:
             places = grouping.levels.get_indexer(levels)
         if role == "new" and request.unseen == "error" and places.min(initial=0) < 0:
-            new = [":".join(map(label_of, np.ravel(each))) for each in levels[places < 0][:9]]
-            raise DataError(
-                f"the absorbed {grouping.label} has the new level {listing(new)}. Refit with "
-                'those rows, or pass unseen="nan" to predict them as NaN.'
-            )
-        codes.append(np.where(places < grouping.size, places, -1).take(own))
+            raise _new_level(request, grouping.label, levels[places < 0])
+        places[places >= grouping.size] = -1
+        codes.append((np.where(places < 0, grouping.size, places) if population else places)[own])
     kept = with_codes(frame, codes)
     if role == "new" and not quiet and (lost := frame.tally.rows - kept.tally.rows):
         warn(f"the fit dropped the levels of {counted(lost, 'row')}, predicted as NaN.")
     return kept
+
+
+def _new_level(request: Request, label: str, levels: pd.Index) -> DataError:
+    new = listing([":".join(map(label_of, np.ravel(each))) for each in levels[:9]])
+    if request.absorbed:
+        return DataError(
+            f"the absorbed {label} has the new level {new}. Refit with those rows, or pass "
+            'unseen="nan" to predict them as NaN.'
+        )
+    return DataError(
+        f'{label} has the new level {new}. Pass unseen="population" to predict a new group as an '
+        'average one, or unseen="nan".'
+    )
 
 
 def with_codes(frame: Frame, codes: Sequence[Ints]) -> Frame:
@@ -105,3 +118,10 @@ def _cells(factors: Sequence[Groups]) -> Groups:
         earlier, own = np.divmod(cells, max(len(factor.levels), 1))
         places = [*(each[earlier] for each in places), own]
     return Groups(codes, pd.MultiIndex([each.levels for each in factors], places))
+
+
+def absorption_of(
+    request: Request, levels: Sequence[pd.Index], texts: Collection[str]
+) -> Absorption:
+    """Return the absorbed factors alone."""
+    return groupings_of(request, levels, texts)[0]

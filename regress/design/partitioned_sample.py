@@ -136,7 +136,7 @@ def learn_from_partitions(
 ) -> tuple[Spec, PartitionedSample]:
     """Learn a spec in a pass for each layer of transforms, and one for the levels of factors."""
     names, tally = list(bindings.columns), None
-    empty = None if bindings.functions or request.absorbed else data.empty(names)
+    empty = None if bindings.functions or request.grouped else data.empty(names)
     while True:
         task = partial(_describe, request, bindings, None)
         if empty and isinstance(seen := task(empty), Description) and not seen.levels:
@@ -166,7 +166,8 @@ def _describe(
         return evaluator.pending
     if absorption is None:
         return describe(request, frame, evaluator, groups_in(request, frame))
-    return describe(request, coded(request, absorption, frame, "partition", True), evaluator)
+    frame = coded(request, absorption.groupings, frame, "partition", True)
+    return describe(request, frame, evaluator)
 
 
 def _merge_descriptions(first: Any, second: Any) -> Any:

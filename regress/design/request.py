@@ -37,16 +37,17 @@ class Options(NamedTuple):
     absorb: str | Sequence[str] | None = None
 
 
-def read_request(formula: str, columns: Sequence[str]) -> Request:
-    """Return what a formula asks for, where "." stands for `columns`."""
-    return _read_request(formula, tuple(columns) if "." in formula else ())
+def read_request(formula: str, columns: Sequence[str], mixed: bool = False) -> Request:
+    """Return what a formula asks for, where "." stands for `columns`. It may be `mixed`."""
+    return _read_request(formula, tuple(columns) if "." in formula else (), mixed)
 
 
 @lru_cache(maxsize=128)  # fitting one formula to many groups reads it once
-def _read_request(formula: str, columns: tuple[str, ...]) -> Request:
+def _read_request(formula: str, columns: tuple[str, ...], mixed: bool) -> Request:
     response, right = sides(parse(formula))
     right, absorbed = _around_bar(right, None)
-    return Request(expand_over(response, right, besides(absorbed, columns)), absorbed=absorbed)
+    terms = expand_over(response, right, besides(absorbed, columns), mixed)
+    return Request(terms, absorbed=absorbed)
 
 
 def revise_request(request: Request, change: str) -> Request:

@@ -40,7 +40,7 @@ class Rows:
     weights: Floats | None = None
     counted: Bools | None = None  # the rows whose own weight is positive; None if all
     trials: Floats | None = None  # of which `observed` is the share that succeeded
-    groups: Sequence[Ints] = ()  # codes into the levels of each absorbed factor
+    groups: Sequence[Ints] = ()  # codes into the levels of each grouping factor
     selected: Ints | None = None  # the subset, with its incomplete rows
     places: Ints | None = None  # where the rows stand in it, if results are padded with NaN
     _matrices: dict[Layout, ModelMatrix] = field(default_factory=dict, init=False)

@@ -232,8 +232,8 @@ def replay(spec: Spec, request: Request, evaluator: Evaluator, quiet: bool = Fal
             key: spec.variables[key].levels for key in request.variables if key in spec.factors
         }
     frame = model_frame(request, evaluator, quiet or bool(known), known)
-    if request.absorbed is not None:
-        frame = coded(request, spec.absorption, frame, evaluator.role, quiet or known is not None)
+    if request.grouped is not None:
+        frame = coded(request, spec.groupings, frame, evaluator.role, quiet or known is not None)
     return bind(spec, request, frame, evaluator.role != "new")
 
 

@@ -9,7 +9,9 @@ import numpy as np
 import pandas as pd
 
 from regress.data.contrasts import Contrast
+from regress.design.grouped_columns import GroupedColumns, grouped_columns
 from regress.design.layout import Layout, Variable, lay_out
+from regress.formula.grouping import GroupingTerms, grouping_terms
 from regress.formula.syntax import Node
 from regress.formula.terms import Terms
 from regress.frozen import FrozenDict
@@ -41,7 +43,7 @@ class Request:
     smoothing: "Smoothing | None" = None  # None if the model can have no smooths
     hierarchy: str = "error"
     method: str = "auto"
-    unseen: str = "error"  # or "nan", for a new level in new rows
+    unseen: str = "error"  # for a new level in new rows; or "nan"; or "population", for a new group
     binomial: bool = False  # whether the response may be two labels, or cbind(successes, failures)
     limits: tuple[float, ...] = ()  # the responses that only an infinite effect fits
 
@@ -56,9 +58,18 @@ class Request:
     @property
     def variables(self) -> Mapping[str, Node]:
         """The variables that stand in some term."""
-        if self.instruments is None:
+        if self.instruments is None and not self.terms.bars:
             return self.terms.variables
-        return {**self.terms.variables, **self.instruments.variables}
+        others = self.instruments.variables if self.instruments else {}
+        slopes = self.grouped.column_variables if self.grouped else {}
+        return {**self.terms.variables, **others, **slopes}
+
+    @property
+    def grouped(self) -> GroupingTerms | None:
+        """The absorbed and the random terms, if there are any."""
+        if self.absorbed is None and not self.terms.bars:
+            return None
+        return grouping_terms(self.terms, self.absorbed)
 
     @property
     def formula(self) -> str:
@@ -75,7 +86,7 @@ class Request:
     def needed(self) -> tuple[Node, ...]:
         """The expressions whose values the fit uses."""
         nodes = (*self.responses, *self.variables.values(), *self.terms.offsets, self.weights)
-        nodes += (*self.absorbed.variables.values(),) if self.absorbed else ()
+        nodes += (*grouped.variables.values(),) if (grouped := self.grouped) else ()
         return tuple({node.key: node for node in nodes if node}.values())
 
     @cached_property
@@ -109,7 +120,7 @@ class Smoothing(NamedTuple):
 
 
 class Grouping(NamedTuple):
-    """An absorbed factor."""
+    """The factor of some grouping terms."""
 
     label: str
     levels: pd.Index  # those that have an effect, and then those whose rows were dropped
@@ -139,6 +150,20 @@ class Spec:
     rounded: frozenset[str] = frozenset()  # the variables with the rounding error of float32
     outcomes: tuple[str, ...] = ()  # the failure and the success, of a response of two labels
     absorption: Absorption = field(default_factory=Absorption)
+    random: tuple[Grouping, ...] = ()  # the factors of the random terms
+
+    @property
+    def groupings(self) -> tuple[Grouping, ...]:
+        """The factors of all the grouping terms."""
+        return self.absorption.groupings + self.random
+
+    @cached_property
+    def grouped_columns(self) -> GroupedColumns:
+        """The columns of the grouping terms, for a spec that has any."""
+        assert self.request.grouped is not None
+        terms = self.request.grouped.terms
+        own = [(term.factor, lay_out(term.columns, self.variables)) for term in terms]
+        return grouped_columns(self.layout, tuple(own))
 
     @property
     def terms(self) -> Terms:

@@ -76,8 +76,6 @@ class Expansion:
             )
         if node.kind == "string":
             raise node.error("a string is not a term. Put a column's name in backticks.")
-        if node.is_chain("|", "||"):
-            raise node.error(_bar_hint(node))
         if node.is_chain("~") or (node.kind == "prefix" and node.text == "~"):
             raise node.error("a formula can have only one '~'.")
         if node.is_chain("*", "/", "//", "%"):
@@ -86,16 +84,6 @@ class Expansion:
         if position == len(self.variables):
             self.variables.append(node)
         return {1 << position: None}
-
-
-def _bar_hint(node: Node) -> str:
-    """Inside brackets, a bar is most often a random effect of lme4."""
-    group = node.args[-1].label
-    return (
-        f"regress has no random effects. For fixed ones, write y ~ x | {group} without brackets; "
-        f'for errors that are correlated in groups, vcov=rg.cluster("{group}"). For "or", write '
-        f"I({node.label})."
-    )
 
 
 def _combine(node: Node, operator: str, left: _Terms, right: _Terms) -> _Terms:

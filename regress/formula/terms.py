@@ -1,5 +1,6 @@
 """A formula's terms in R's order, and new formulas made from old ones."""
 
+import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -25,6 +26,7 @@ class Terms:
     offsets: tuple[Node, ...]
     unused: tuple[Node, ...]  # named but subtracted: as in R, their missing values drop rows
     subtracted: tuple[Term, ...]
+    bars: tuple[Node, ...] = ()  # the random terms, such as x | g
 
     @cached_property
     def terms(self) -> tuple[Term, ...]:
@@ -56,15 +58,15 @@ class Terms:
         return self._right([self.node(term) for term in self.terms], ())
 
     def rewritten(self, added: Sequence[Node], removed: Sequence[Node] = ()) -> "Terms":
-        """Return a formula with the same response, intercept and offsets, and other terms."""
-        return expand(self.response, self._right(added, removed))
+        """Return a formula with the same response, intercept, offsets and random terms."""
+        return expand(self.response, self._right(added, removed), bool(self.bars))
 
     def restricted(self, terms: Iterable[Term]) -> "Terms":
         """Return the plain sum of some terms, as R's ``update`` writes a formula."""
         return self.rewritten([self.node(term) for term in sorted(terms, key=len)])
 
     def _right(self, added: Sequence[Node], removed: Sequence[Node]) -> Node:
-        operands = [*added, *self.offsets] or [Node("number", "1")]
+        operands = [*added, *map(enclosed, self.bars), *self.offsets] or [Node("number", "1")]
         removed = [*removed] if self.intercept else [*removed, Node("number", "1")]
         signs = ("+",) * (len(operands) - 1) + ("-",) * len(removed)
         return Node("chain", args=(*operands, *removed), tags=signs) if signs else operands[0]
@@ -82,7 +84,9 @@ def sides(tree: Node) -> tuple[Node | None, Node]:
     return None, tree
 
 
-def expand_over(response: Node | None, right: Node, columns: Sequence[str]) -> Terms:
+def expand_over(
+    response: Node | None, right: Node, columns: Sequence[str], mixed: bool = False
+) -> Terms:
     """Expand two sides, in which "." stands for the columns that the response does not use.
 
     >>> from regress.formula.parser import parse
@@ -90,7 +94,7 @@ def expand_over(response: Node | None, right: Node, columns: Sequence[str]) -> T
     >>> [terms.label(term) for term in terms.terms]
     ['a', 'b', 'c', 'a:b', 'b:c']
     """
-    terms = expand(response, without_dot(response, right, columns))
+    terms = expand(response, without_dot(response, right, columns), mixed)
     return replace(terms, typed=_join(response, right.label))
 
 
@@ -99,25 +103,32 @@ def without_dot(response: Node | None, right: Node, columns: Sequence[str]) -> N
     if all(node.kind != "dot" for node in right.walk()):
         return right
     taken = {node.text for node in response.walk() if node.kind == "name"} if response else ()
+    groups = [node.args[-1] for node in _summands(right) if node.is_chain("|", "||")]
+    taken = {*taken, *(part.text for node in groups for part in node.walk())}
     others = [Node("name", name) for name in columns if name not in taken]
     return substitute_dot(right, chain("+", others or [Node("number", "1")]))
 
 
-def expand(response: Node | None, right: Node) -> Terms:
-    """Expand two sides that hold no "."."""
+def expand(response: Node | None, right: Node, mixed: bool = False) -> Terms:
+    """Expand two sides that hold no ".". Only a `mixed` model may have random terms."""
     expansion = Expansion(right)
     nodes = expansion.variables
     for i, node in enumerate(nodes):
         if response is not None and node.key == response.key:
             expansion.terms.pop(1 << i, None)  # as in R, the response cannot explain itself
     offsets = {i for i, node in enumerate(nodes) if node.kind == "call" and node.text == "offset"}
-    written = [list(bits(term)) for term in expansion.terms]
+    bars = {i for i, node in enumerate(nodes) if node.is_chain("|", "||")}
+    for i, node in enumerate(nodes):
+        if node.function == "Error" or (i in bars and not mixed):
+            raise node.error(_mixed_hint(response, right, node))
+    written, apart = [list(bits(term)) for term in expansion.terms], offsets | bars
     for term in written:
-        if len(term) > 1 and (inside := offsets.intersection(term)):
-            raise nodes[min(inside)].error("an offset cannot be part of an interaction.")
+        if len(term) > 1 and (inside := apart.intersection(term)):
+            kind = "an offset" if min(inside) in offsets else "a random term"
+            raise nodes[min(inside)].error(f"{kind} cannot be part of an interaction.")
     used = {i for term in written for i in term}
     keys = [node.key for node in nodes]
-    variables = {keys[i]: nodes[i] for i in sorted(used - offsets)}
+    variables = {keys[i]: nodes[i] for i in sorted(used - apart)}
     variables |= {each.key: each for node in variables.values() if (each := multiplier_of(node))}
     variables |= {each.key: each for node in variables.values() for each in multipliers_of(node)}
     return Terms(
@@ -125,11 +136,36 @@ def expand(response: Node | None, right: Node) -> Terms:
         right=right.label,
         typed=_join(response, right.label),
         variables=FrozenDict(variables),
-        written=tuple(tuple(keys[i] for i in term) for term in written if term[0] not in offsets),
+        written=tuple(tuple(keys[i] for i in term) for term in written if term[0] not in apart),
         intercept=expansion.intercept,
         offsets=tuple(nodes[i] for i in sorted(used & offsets)),
-        unused=tuple(node for i, node in enumerate(nodes) if i not in used),
+        unused=tuple(node for i, node in enumerate(nodes) if i not in used and i not in bars),
         subtracted=tuple(tuple(keys[i] for i in bits(term)) for term in expansion.subtracted),
+        bars=tuple(nodes[i] for i in sorted(used & bars)),
+    )
+
+
+def _summands(right: Node) -> list[Node]:
+    """Return the variables and the random terms of a right-hand side."""
+    return (
+        [leaf for arg in right.args for leaf in _summands(arg)] if is_operation(right) else [right]
+    )
+
+
+def _mixed_hint(response: Node | None, right: Node, node: Node) -> str:
+    """Write the formula of lme4, in which the strata of aov are random intercepts."""
+    text = _join(response, right.label)
+    for strata in _summands(right):
+        if strata.function == "Error" and strata.args:
+            text = text.replace(strata.label, f"(1 | {strata.args[0].label})")
+    call = (
+        f"random effects need a mixed model: rg.lmer({json.dumps(text, ensure_ascii=False)}, data)."
+    )
+    if node.function:
+        return call
+    return (
+        f"{call} For fixed effects, write y ~ x | {node.args[-1].label} without brackets. "
+        f'For "or", write I({node.label}).'
     )
 
 
@@ -155,7 +191,7 @@ def update_terms(old: Terms, left: Node | None, right: Node) -> Terms:
     """Apply the sides of a formula such as ``. ~ . - age``, in which "." is that side of `old`."""
     if left is not None and old.response is not None:
         left = substitute_dot(left, old.response, everywhere=True)
-    new = expand(left or old.response, substitute_dot(right, old.as_sum))
+    new = expand(left or old.response, substitute_dot(right, old.as_sum), bool(old.bars))
     return replace(new.restricted(new.terms), subtracted=new.subtracted)
 
 

@@ -28,6 +28,7 @@ def encode_spec(spec: Spec) -> Plain:
         "terms": encode_terms(request.terms),
         "instruments": request.instruments and encode_terms(request.instruments),
         "absorbed": request.absorbed and _encode_absorbed(request.absorbed, spec.absorption),
+        "random": list(map(_encode_grouping, spec.random)),
         "weights": encode_node(request.weights),
         "subset": encode_node(request.subset),
         "by_position": request.positions is not None,
@@ -100,8 +101,9 @@ def decode_spec(saved: Plain, env: Scope) -> Spec:
         for each in saved["variables"]
     }
     absorption = _decode_absorbed(saved["absorbed"]) if saved["absorbed"] else Absorption()
+    random = tuple(map(_decode_grouping, saved.get("random", ())))
     return Spec(
-        request, bindings, FrozenDict(variables), frozenset(), saved["outcomes"], absorption
+        request, bindings, FrozenDict(variables), frozenset(), saved["outcomes"], absorption, random
     )
 
 
@@ -121,6 +123,7 @@ def encode_terms(terms: Terms) -> Plain:
         "intercept": terms.intercept,
         "variables": list(map(encode_node, terms.variables.values())),
         "offsets": list(map(encode_node, terms.offsets)),
+        "bars": list(map(encode_node, terms.bars)),
         "unused": list(map(encode_node, terms.unused)),
         "terms": [[position[key] for key in term] for term in terms.written],
         "subtracted": [
@@ -146,6 +149,7 @@ def _decode_terms(saved: Plain) -> Terms:
         unused=unused,
         written=tuple(tuple(keys[i] for i in term) for term in saved["terms"]),
         subtracted=tuple(tuple(keys[i] for i in term) for term in saved["subtracted"]),
+        bars=tuple(map(_decode_node, saved.get("bars", ()))),
     )
 
 
@@ -154,26 +158,25 @@ def _encode_absorbed(terms: Terms, absorption: Absorption) -> Plain:
         "terms": encode_terms(terms),
         "singletons": absorption.singletons,
         "perfect": absorption.perfect,
-        "factors": [
-            {
-                "label": label,
-                "size": size,
-                "levels": [
-                    _encode_levels(levels.get_level_values(i)) for i in range(levels.nlevels)
-                ],
-            }
-            for label, levels, size in absorption.groupings
-        ],
+        "factors": list(map(_encode_grouping, absorption.groupings)),
     }
 
 
 def _decode_absorbed(saved: Plain) -> Absorption:
-    groupings = []
-    for each in saved["factors"]:
-        parts = [_decode_levels(part) for part in each["levels"]]
-        levels = parts[0] if len(parts) == 1 else pd.MultiIndex.from_arrays(parts)
-        groupings.append(Grouping(each["label"], levels, each["size"]))
-    return Absorption(tuple(groupings), saved["singletons"], saved["perfect"])
+    groupings = tuple(map(_decode_grouping, saved["factors"]))
+    return Absorption(groupings, saved["singletons"], saved["perfect"])
+
+
+def _encode_grouping(grouping: Grouping) -> Plain:
+    label, levels, size = grouping
+    parts = [_encode_levels(levels.get_level_values(i)) for i in range(levels.nlevels)]
+    return {"label": label, "size": size, "levels": parts}
+
+
+def _decode_grouping(saved: Plain) -> Grouping:
+    parts = [_decode_levels(part) for part in saved["levels"]]
+    levels = parts[0] if len(parts) == 1 else pd.MultiIndex.from_arrays(parts)
+    return Grouping(saved["label"], levels, saved["size"])
 
 
 def _encode_levels(levels: pd.Index) -> Plain:

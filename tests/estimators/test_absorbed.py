@@ -275,7 +275,7 @@ def test_spellings(spelling):
     [
         ("y ~ x | unit^year", "write unit:year"),
         ("y ~ x | unit | z", "ivreg"),
-        ("y ~ x + (1 | unit)", "no random effects"),
+        ("y ~ x + (1 | unit)", "need a mixed model"),
         ("y ~ x | offset(z)", "before the bar"),
         ("y ~ x | name", r"(?s)differ only by spaces or case.*\^\^\^\^"),
         ("y ~ x * g + x:z | unit", "lacks its margin z.*x \\* z | unit"),
