@@ -19,7 +19,7 @@ from regress.data.levels import (
 )
 from regress.design.blanks import blank_state, refuse_blanks
 from regress.design.frame import Frame, Tally
-from regress.design.groups import Groups, absorption_of
+from regress.design.groups import Groups, groupings_of
 from regress.design.layout import TO_ABSORB, Variable
 from regress.design.smooths import refuse_smooth, smooth_variables
 from regress.design.spec import Absorption, Request, Spec
@@ -47,8 +47,8 @@ class Description(NamedTuple):
     levels: Mapping[str, Levels]
     witnesses: Mapping[str, Witness]
     tally: Tally
-    groups: Sequence[pd.Index]  # the levels of each absorbed factor
-    texts: frozenset[str]  # the absorbed variables that are plain text
+    groups: Sequence[pd.Index]  # the levels of each grouping factor
+    texts: frozenset[str]  # the grouping variables that are plain text
 
     def merge(self, other: "Description") -> "Description":
         """Return the description of two sets of rows together."""
@@ -87,11 +87,11 @@ def describe(
                 levels[key] = levels_of(column)
     if request.binomial and (column := frame.columns[request.responses[0].key]).is_coded:
         levels[_RESPONSE] = levels_of(column)
-    absorbed = request.absorbed.variables if request.absorbed else ()
+    grouping = grouped.variables if (grouped := request.grouped) else ()
     return Description(
         types, frozenset(rounded), variables, levels, evaluator.witnesses, frame.tally,
         [each.levels for each in groups],
-        frozenset([key for key in absorbed if frame.columns[key].kind == "text"]),
+        frozenset([key for key in grouping if frame.columns[key].kind == "text"]),
     )  # fmt: skip
 
 
@@ -128,8 +128,8 @@ def learn_spec(
         warn("the response was on the right-hand side too, and was dropped there.")
     rounded = _rounded(request, bindings, variables, seen.rounded) if seen.rounded else frozenset()
     outcomes = _outcomes(request, seen.levels[_RESPONSE]) if _RESPONSE in seen.levels else ()
-    absorption = absorption or absorption_of(request, seen.groups, seen.texts)
-    return Spec(request, bindings, FrozenDict(variables), rounded, outcomes, absorption)
+    groupings = (absorption, ()) if absorption else groupings_of(request, seen.groups, seen.texts)
+    return Spec(request, bindings, FrozenDict(variables), rounded, outcomes, *groupings)
 
 
 def _contrast(column: Column, pair: Sequence[str]) -> Contrast:
