@@ -118,10 +118,3 @@ def _cells(factors: Sequence[Groups]) -> Groups:
         earlier, own = np.divmod(cells, max(len(factor.levels), 1))
         places = [*(each[earlier] for each in places), own]
     return Groups(codes, pd.MultiIndex([each.levels for each in factors], places))
-
-
-def absorption_of(
-    request: Request, levels: Sequence[pd.Index], texts: Collection[str]
-) -> Absorption:
-    """Return the absorbed factors alone."""
-    return groupings_of(request, levels, texts)[0]
