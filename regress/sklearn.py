@@ -34,7 +34,8 @@ from regress.design.request import Options
 from regress.design.rows import Rows
 from regress.design.spec import Request
 from regress.errors import DataError, FormulaError, warn
-from regress.estimators.fit import Estimator, Fit
+from regress.estimators.estimator import Estimator
+from regress.estimators.fit import Fit
 from regress.estimators.glm.estimator import Generalized
 from regress.estimators.glm.families import family_named
 from regress.estimators.glm.iteration import Control

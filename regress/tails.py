@@ -24,7 +24,7 @@ class Significance(NamedTuple):
     """
 
     statistic: float
-    df: int | tuple[int, int]
+    df: float | tuple[int, float]
     p_value: float
 
     @classmethod
@@ -38,13 +38,22 @@ class Significance(NamedTuple):
         if df == math.inf:
             return cls.of_chi_squared(wald, count)
         statistic = wald / count if count else math.nan
-        return cls(statistic, (count, int(df)), float(f_p_value(statistic, count, df)))
+        return cls(
+            statistic,
+            (count, int(df) if df % 1 == 0 else df),
+            float(f_p_value(statistic, count, df)),
+        )
 
 
-def t_p_value(statistic: Any, df: float) -> Any:
+def is_infinite(df: object) -> bool:
+    """Say whether some degrees of freedom are those of z and chi-squared tests."""
+    return isinstance(df, float) and df == math.inf
+
+
+def t_p_value(statistic: Any, df: Any) -> Any:
     """Return the two-sided p-value of a t statistic, or of a z if `df` is infinite."""
     size = -np.abs(statistic)
-    return 2 * (special.ndtr(size) if df == math.inf else special.stdtr(df, size))
+    return 2 * (special.ndtr(size) if is_infinite(df) else special.stdtr(df, size))
 
 
 def f_tests(sums: Any, df: Any, variance: Any, df_residual: Any) -> tuple[Any, Any]:
@@ -64,10 +73,10 @@ def chi_squared_p_value(statistic: Any, df: Any) -> Any:
     return special.chdtrc(df, statistic)
 
 
-def t_multiplier(level: object, df: float) -> float:
+def t_multiplier(level: object, df: Any) -> Any:
     """Return how many standard errors lie on each side of an interval."""
     tail = (1 - probability("level", level)) / 2
-    return -float(special.ndtri(tail) if df == math.inf else special.stdtrit(df, tail))
+    return -(special.ndtri(tail) if is_infinite(df) else special.stdtrit(df, tail))
 
 
 def find_root(

@@ -216,7 +216,8 @@ def _estimates(
     covariance: Covariance, positions: Sequence[int | None], level: float | None, ratios: bool
 ) -> list[Estimate | None]:
     at = [position for position in positions if position is not None]
-    values, errors, _, p_values = coefficient_tests(covariance)[at].T
+    tests = coefficient_tests(covariance)
+    values, errors, p_values = tests.values[at], tests.errors[at], tests.p_values[at]
     spreads = errors[:, None] if level is None else intervals(covariance, at, level)
     if ratios:
         with np.errstate(over="ignore"):
@@ -238,7 +239,11 @@ def _figures(
     else:
         given: Any = statistics if isinstance(statistics, list | tuple) else [statistics]
         wanted = [one_of("a statistic", name, STATISTICS) for name in given]
-    likely = [each.fit for each in covariances if not np.isnan(each.fit.measures.loglik)]
+    likely = [
+        each.fit
+        for each in covariances
+        if each.fit.can("likelihood") and not np.isnan(each.fit.measures.loglik)
+    ]
     void = [name for name in wanted if name in OF_LIKELIHOOD]
     if void and all(same_likelihood(likely[0], other) for other in likely[1:]):
         void = []

@@ -8,7 +8,8 @@ from regress.design.build import Data, as_data
 from regress.design.request import Options, besides, read_absorbed, with_options
 from regress.design.spec import Request
 from regress.errors import RegressError
-from regress.estimators.fit import Estimator, Fit
+from regress.estimators.estimator import Estimator
+from regress.estimators.fit import Fit
 from regress.formula.foreign import formula_text
 from regress.inference.covariance import (
     CovarianceKind,

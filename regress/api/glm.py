@@ -1,7 +1,8 @@
 """``glm`` and the model that it returns."""
 
 from collections.abc import Sequence
-from typing import Literal, Self
+from dataclasses import replace
+from typing import Any, Literal, Self
 
 import pandas as pd
 from numpy.typing import ArrayLike
@@ -98,6 +99,7 @@ class GeneralizedModel(Inference, Margins, Reporting, Diagnostics, Selection, Re
     """A generalized linear model. Made by `glm`."""
 
     _fit: GeneralizedFit
+    _estimator = Generalized
     _reasons = dict.fromkeys(calls_of(Assumptions, Variation), NOT_LEAST_SQUARES)
 
     @property
@@ -240,7 +242,12 @@ class GeneralizedModel(Inference, Margins, Reporting, Diagnostics, Selection, Re
             revised(max_iter, old.control.max_iter, _MAX_ITER),
             revised(tol, old.control.tol, _TOL),
         )
-        return self._updated(estimator, change)
+        own: dict[str, Any] = {
+            "family": estimator.family,
+            "control": estimator.control,
+            "start": estimator.start,
+        }
+        return self._updated(replace(old, **own), change)
 
     def _sections(self) -> Sequence[Section]:
         fit = self._fit

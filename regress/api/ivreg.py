@@ -89,6 +89,7 @@ class InstrumentedModel(Inference, Margins, Reporting, Variation, Refitting, Mod
     """A model fitted by two-stage least squares. Made by `ivreg`."""
 
     _fit: TwoStageFit
+    _estimator = TwoStages
     _reasons = dict.fromkeys(
         ["check", *calls_of(Diagnostics, Assumptions, Selection)], NOT_LEAST_SQUARES
     )

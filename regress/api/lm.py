@@ -44,6 +44,8 @@ class LinearModel(
 ):
     """A model fitted by least squares. Made by `lm`."""
 
+    _estimator = LeastSquares
+
     def summary(self, *, vcov: CovarianceKind = None) -> LinearSummary:
         """Return the coefficient table and the fit statistics. In R: ``summary(fit)``.
 

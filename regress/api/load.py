@@ -2,28 +2,19 @@
 
 import os
 from functools import partial
-from typing import TypeAlias
+from typing import Any
 
 from regress.api.arguments import Env
 from regress.api.fitting import scope_of
-from regress.api.glm import GeneralizedModel
-from regress.api.ivreg import InstrumentedModel
-from regress.api.lm import LinearModel
-from regress.api.penalized_model import PenalizedModel
+from regress.api.model import Model
+from regress.api.registry import model_class
 from regress.storage import file
 from regress.storage.fits import decode
-
-AnyModel: TypeAlias = LinearModel | InstrumentedModel | GeneralizedModel | PenalizedModel
-
-_MODELS: dict[str, type[AnyModel]] = {
-    "lm": LinearModel,
-    "ivreg": InstrumentedModel,
-    "glm": GeneralizedModel,
-    "elastic_net": PenalizedModel,
-}
+from regress.storage.values import Plain
+from regress.transforms.bindings import Scope
 
 
-def load(path: str | os.PathLike[str], *, env: Env | None = None) -> AnyModel:
+def load(path: str | os.PathLike[str], *, env: Env | None = None) -> Any:
     """Open a model that ``fit.save(path)`` wrote, executing nothing. In R: ``readRDS``.
 
     Parameters
@@ -42,5 +33,10 @@ def load(path: str | os.PathLike[str], *, env: Env | None = None) -> AnyModel:
     --------
     Model.save
     """
-    fit, steps = file.read(path, partial(decode, env={} if env is None else scope_of(env)))
-    return _MODELS[fit.estimator.name](fit, env, steps)
+    return file.read(path, partial(_opened, None if env is None else scope_of(env)))
+
+
+def _opened(env: Scope | None, saved: Plain) -> Model:
+    kind = model_class(saved["estimator"])
+    fit, steps = decode(saved, kind._estimator, {} if env is None else env)
+    return kind(fit, env, steps)

@@ -8,6 +8,7 @@ import pandas as pd
 
 from regress.api.attribute_hints import not_offered
 from regress.design.losses import missing_notes
+from regress.estimators.estimator import Estimator
 from regress.estimators.fit import Fit
 from regress.inference.coefficients import by_coefficient
 from regress.report.describe import call_text, coefficient_sections
@@ -21,6 +22,7 @@ from regress.transforms.bindings import Scope
 class Model(Printout):
     """A fitted model. It never changes, even if the data are edited later."""
 
+    _estimator: ClassVar[type[Estimator]]  # which reads its files
     _reasons: ClassVar[Mapping[str, str]] = {}  # why it lacks some calls that other models have
 
     def __init__(
@@ -74,12 +76,7 @@ class Model(Printout):
 
         The first factor's include the constant, and each later one's start from zero.
         """
-        fit, absorbed = self._fit, self._fit.absorbed
-        return (
-            absorbed.by_label(fit.spec.absorption, fit.solution, fit.estimability)
-            if absorbed
-            else {}
-        )
+        return self._fit.level_effects()
 
     @property
     def nobs(self) -> int:

@@ -23,6 +23,7 @@ from regress.design.layout import Layout
 from regress.design.request import Options
 from regress.errors import RegressError
 from regress.estimators.glm.families import family_named
+from regress.estimators.parameters import Parameters
 from regress.estimators.penalized.fit import Penalized
 from regress.formula.parser import parse
 from regress.inference.naming import positions_of
@@ -203,4 +204,4 @@ def _columns(layout: Layout, names: Any) -> tuple[int, ...]:
     if isinstance(names, str) and names not in layout.names:
         tree = parse(names.strip().removeprefix("~"))
         names = [each.label for each in tree.args] if set(tree.tags) == {"+"} else tree.label
-    return () if names is None else tuple(positions_of(layout, names))
+    return () if names is None else tuple(positions_of(Parameters.of(layout), names))

@@ -24,6 +24,7 @@ class PenalizedModel(Model):
     """A penalized model at one lambda. Made by a path's ``model`` and ``best``."""
 
     _fit: PenalizedFit
+    _estimator = Penalized
     _reasons = dict.fromkeys(["summary", "tidy", *calls_of(Inference, Margins)], NO_ERRORS)
 
     @property
@@ -70,7 +71,7 @@ class PenalizedModel(Model):
         PenalizedPath.cross_validate : Says how good the predictions are.
         """
         if flag("se_fit", se_fit) or interval not in (None, "none"):
-            self._fit.need("mean", "the error of a prediction")
+            self._fit.need("mean errors", "the error of a prediction")
         scale = one_of("type", type, ("response", "link"))
         wanted = Wanted(scale=scale, unseen=one_of("unseen", unseen, ("error", "nan")))
         return predict(Covariance(self._fit), newdata, wanted, None, {})
@@ -78,7 +79,7 @@ class PenalizedModel(Model):
     def _sections(self) -> Sequence[Section]:
         fit = self._fit
         used = np.flatnonzero(fit.coefficients)
-        names, zeros = [fit.layout.names[i] for i in used], len(fit.coefficients) - len(used)
+        names, zeros = [fit.names[i] for i in used.tolist()], len(fit.coefficients) - len(used)
         others = f" ({zeros:,} others are zero)" if zeros else ""
         vector = Vector(names, format_numbers(fit.coefficients[used].tolist(), 4), gap=2)
         return [

@@ -12,7 +12,8 @@ from regress.design.build import as_data
 from regress.design.request import Options, with_options
 from regress.design.spec import Request
 from regress.errors import DataError
-from regress.estimators.fit import Estimator, Fit
+from regress.estimators.estimator import Estimator
+from regress.estimators.fit import Fit
 from regress.formula.foreign import formula_text
 from regress.inference.covariance import repeated_choice
 from regress.options import whole_number

@@ -85,7 +85,10 @@ def describe(
             variables[key] = column.holding(_NO_ROWS)
             if column.is_coded:
                 levels[key] = levels_of(column)
-    if request.binomial and (column := frame.columns[request.responses[0].key]).is_coded:
+    if (
+        request.response_kind.name == "binomial"
+        and (column := frame.columns[request.responses[0].key]).is_coded
+    ):
         levels[_RESPONSE] = levels_of(column)
     grouping = grouped.variables if (grouped := request.grouped) else ()
     return Description(

@@ -46,7 +46,7 @@ class _Cells(NamedTuple):
 
 def pruned(spec: Spec, sample: Sample) -> tuple[Absorption, list[Ints]] | None:
     """Return the levels that are left, and each level's new code or -1; None if all are left."""
-    sizes, limits = spec.absorption.sizes, spec.request.limits
+    sizes, limits = spec.absorption.sizes, spec.request.response_kind.limits
     tallies = sample.reduce(partial(_tallies, sizes, limits), _add)
     if not any(_is_spent(each).any() for each in tallies):
         return None

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -25,6 +25,16 @@ NA_ACTIONS = ("omit", "exclude", "fail")
 WEIGHTS, SUBSET = "(weights)", "(subset)"
 
 
+class ResponseKind(NamedTuple):
+    """What a response may be. A "binomial" one may be two labels, or cbind(successes, failures)."""
+
+    name: Literal["number", "binomial"]
+    limits: tuple[float, ...] = ()  # the responses that only an infinite effect fits
+
+
+NUMBER = ResponseKind("number")
+
+
 @dataclass(frozen=True)
 class Request:
     """A formula and the options that choose its rows and its coding."""
@@ -44,14 +54,14 @@ class Request:
     hierarchy: str = "error"
     method: str = "auto"
     unseen: str = "error"  # for a new level in new rows; or "nan"; or "population", for a new group
-    binomial: bool = False  # whether the response may be two labels, or cbind(successes, failures)
-    limits: tuple[float, ...] = ()  # the responses that only an infinite effect fits
+    response_kind: ResponseKind = NUMBER
 
     @property
     def responses(self) -> tuple[Node, ...]:
         """The expressions that make the response: none, one, or successes and failures."""
         response = self.terms.response
-        if response and self.binomial and response.function == "cbind" and len(response.args) == 2:
+        binomial = self.response_kind.name == "binomial"
+        if response and binomial and response.function == "cbind" and len(response.args) == 2:
             return response.args
         return (response,) if response else ()
 
@@ -109,7 +119,9 @@ class Request:
 
     def for_scoring(self) -> "Request":
         """Return the request for new rows with their response, but without weights."""
-        return Request(replace(self.terms, unused=()), None, self.absorbed, binomial=self.binomial)
+        return Request(
+            replace(self.terms, unused=()), None, self.absorbed, response_kind=self.response_kind
+        )
 
 
 class Smoothing(NamedTuple):

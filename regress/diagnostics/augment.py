@@ -32,7 +32,7 @@ def augmented_table(fit: Fit, newdata: object) -> pd.DataFrame:
 
 def _own_results(fit: Fit) -> dict[str, Floats]:
     results = {"fitted": fit.by_row("fitted"), "resid": fit.by_row(fit.usual_residuals)}
-    if "leverage" in fit.lacks:
+    if not fit.can("influence"):
         return results
     influence = Influence(fit)
     return results | {

@@ -105,7 +105,7 @@ def reset_test(fit: Fit) -> Significance:
 def breusch_godfrey(fit: Fit, order: int) -> Significance:
     """Test that `order` residuals do not predict the next. Those before the first are zero."""
     rows = testable_rows(fit, "the Breusch-Godfrey test")
-    order = whole_number("order", order, 1, min(fit.df_residual - 1, _MOST_LAGS))
+    order = whole_number("order", order, 1, min(int(fit.df_residual) - 1, _MOST_LAGS))
     padded = np.append(np.zeros(order), positive(fit, fit.by_row("pearson_residuals")))
 
     def lagged(at: slice) -> Floats:

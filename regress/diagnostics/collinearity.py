@@ -14,6 +14,7 @@ from regress.linalg.solution import Solution
 
 def vif_table(fit: Fit) -> pd.DataFrame:
     """Return each term's VIF, its number of columns, and its effect on a standard error."""
+    fit.need("errors", "vif()")
     if not fit.has_constant:
         warn("without an intercept, variance inflation is measured about zero, and may mislead.")
     terms = fit.layout.terms

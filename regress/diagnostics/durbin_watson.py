@@ -47,7 +47,7 @@ def durbin_watson(fit: Fit, alternative: str, exact: bool | None) -> SerialTest:
         gaps = _eigenvalues(fit, rows) - statistic
         below, above = chance_negative(gaps), chance_negative(-gaps)
     else:
-        mean, variance = _moments(*_traces(fit, rows), fit.df_residual)
+        mean, variance = _moments(*_traces(fit, rows), int(fit.df_residual))
         z = (statistic - mean) / math.sqrt(variance)
         below, above = float(special.ndtr(z)), float(special.ndtr(-z))
     p_values = {"greater": below, "less": above, "two.sided": min(1, 2 * min(below, above))}

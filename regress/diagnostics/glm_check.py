@@ -22,8 +22,9 @@ def check(fit: GeneralizedFit) -> dict[str, Diagnosis]:
     scale = (
         fit.dispersion if fit.seen.binary or fit.distribution.has_dispersion else max(1, pearson)
     )
+    df_tests = fit.df_residual if fit.distribution.has_dispersion else math.inf
     curvature = Curvature.of(
-        fit, rows, 1, lambda df, added: Significance.of_wald(added / scale, df, fit.df_tests)
+        fit, rows, 1, lambda df, added: Significance.of_wald(added / scale, df, df_tests)
     )
     return {
         "Separation": _separation(fit),

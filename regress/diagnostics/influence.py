@@ -10,7 +10,7 @@ from regress.errors import DataError
 from regress.estimators.fit import Fit
 from regress.labels import index_of
 from regress.linalg.arrays import Floats, Ints, quotient
-from regress.tails import t_p_value
+from regress.tails import is_infinite, t_p_value
 
 _MOST_OUTLIERS = 10
 
@@ -19,7 +19,7 @@ class Influence:
     """Leave-one-out measures for the rows of a fit. A row of leverage one has none."""
 
     def __init__(self, fit: Fit) -> None:
-        fit.need("leverage", "an influence measure")
+        fit.need("influence", "an influence measure")
         self.fit = fit
         self.rows = fit.sample.rows("an influence measure")
         self.leverage = fit.by_row("leverage")
@@ -104,7 +104,9 @@ class Influence:
         if tested < 1:
             raise DataError("studentized residuals need at least two residual degrees of freedom.")
         at = largest(sizes, _MOST_OUTLIERS)
-        p_values = t_p_value(sizes[at], self.fit.df_tests - 1)
+        p_values = t_p_value(
+            sizes[at], math.inf if is_infinite(self.fit.df_tests) else self.fit.df_residual - 1
+        )
         values = np.array([self.studentized[at], p_values, np.minimum(tested * p_values, 1)]).T
         shown = max(1, np.count_nonzero(values[:, 2] < alpha))
         columns = index_of(["rstudent", "unadjusted p-value", "Bonferroni p"])

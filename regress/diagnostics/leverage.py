@@ -11,6 +11,7 @@ from regress.design.sample import InMemorySample
 from regress.design.solving import least_squares
 from regress.diagnostics.influence import largest
 from regress.estimators.fit import Fit
+from regress.estimators.parameters import Parameters
 from regress.estimators.predictor import Predictor
 from regress.formula.syntax import Node, chain
 from regress.formula.terms import expand
@@ -66,4 +67,4 @@ def _plain_leverage(fit: Fit) -> tuple[Floats, int]:
         rows, values=values, weights=None if rows.counted is None else rows.counted.astype(float)
     )
     solution = least_squares(fit.spec, layout, InMemorySample(rows), rough=True)
-    return Predictor(layout, solution).leverage(rows), solution.rank
+    return Predictor(Parameters.of(layout), solution).leverage(rows), solution.rank

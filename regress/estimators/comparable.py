@@ -5,7 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from regress.design.sample import InMemorySample
+from regress.design.solving import least_squares
 from regress.estimators.fit import Fit
+from regress.linalg.arrays import column_norms
+from regress.linalg.blocks import times
 
 
 def same_responses(first: Fit, second: Fit) -> bool:
@@ -63,6 +67,23 @@ def adds_columns(small: Fit, large: Fit) -> bool:
         _close([ours[name].mean], [theirs[name].mean], ours[name].spread)
         for name in ours.keys() & theirs.keys()
     )
+
+
+def spans(small: Fit, large: Fit, which: str) -> bool:
+    """Say whether the larger model can fit exactly a random prediction of the smaller."""
+    a, b = (fit.sample.rows(f"checking that {which} are nested") for fit in (small, large))
+    solution, random = small.solution, np.random.default_rng(0)
+    direction = solution.inverse @ random.uniform(1, 2, solution.rank)
+    parts: list[Any] = [
+        times(a.matrix(small.layout), small.predictor.shift, solution.padded(direction, extra=1)),
+        a.add_effects(np.zeros(a.n), [random.normal(size=size) for size in small.layout.absorbs]),
+    ]
+    if a.offset is not None or b.offset is not None:
+        parts.append((0 if a.offset is None else a.offset) - (0 if b.offset is None else b.offset))
+    root = 1.0 if b.weights is None else np.sqrt(b.weights)
+    target = sum(part / (column_norms((part * root)[:, None])[0] or 1) for part in parts)
+    sample = InMemorySample(b.regressing(np.asarray(target), b.weights))
+    return least_squares(large.spec, large.layout, sample).rss < 1e-10
 
 
 def _same(a: Any, b: Any) -> bool:

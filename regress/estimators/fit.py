@@ -1,64 +1,52 @@
-"""A fitted model as a plain record, and the contract of the estimators that make one."""
+"""A fitted model as a plain record."""
 
 import math
-from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cached_property, partial
 from operator import add
-from typing import Any, ClassVar, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from regress.design.build import Data, Design, build
+from regress.design.build import Design
 from regress.design.layout import Layout
 from regress.design.predictors import TypicalValues, typical_values
-from regress.design.request import read_request, revise_request
 from regress.design.rows import Rows
-from regress.design.sample import InMemorySample, Sample
-from regress.design.spec import Request, Spec
-from regress.errors import DataError, FormulaError, RegressError, warn
+from regress.design.sample import Sample
+from regress.design.spec import Spec
+from regress.errors import RegressError
+from regress.estimators.abilities import DESCRIBED, LOST_BY_ABSORBING, Ability
 from regress.estimators.absorbed import Absorbed
 from regress.estimators.estimability import Estimability, estimability_of
+from regress.estimators.freedom import Freedom, Satterthwaite
 from regress.estimators.identification import identification_note, unidentified_columns
-from regress.estimators.links import IDENTITY, Link
+from regress.estimators.links import IDENTITY, InverseLink
+from regress.estimators.mean import MeanFunction
 from regress.estimators.measures import Measures
+from regress.estimators.membership import nested_rank
+from regress.estimators.parameters import Parameters
 from regress.estimators.predictor import Basis, Predictor, RowResult
 from regress.estimators.residuals import ResidualSummary, summarize_residuals
 from regress.estimators.submodels import Submodels
 from regress.formula.syntax import Node
 from regress.frozen import FrozenDict
-from regress.linalg.arrays import Bools, Floats, Ints
+from regress.linalg.arrays import Bools, Floats
 from regress.linalg.blocks import column_sums
+from regress.linalg.coefficients import Coefficients
 from regress.linalg.solution import Solution
 from regress.linalg.sweep import Sweep
-from regress.progress import progress
-from regress.transforms.bindings import Scope
+from regress.transforms.bindings import columns_read
 
-_MOST_LEFT_OUT_CELLS = 2e10  # some minutes
-
-# What not every kind of fit has. `Fit.need` refuses, and says what to use instead.
-Ability = Literal[
-    "errors", "hat matrix", "leverage", "least squares", "mean", "noise", "resampling", "submodels"
-]
-
-
-_DUMMIES = "Write the factors before the bar, as in C(firm), if they have few enough levels."
-_WITH_ABSORBED: Mapping[Ability, str] = {
-    "hat matrix": f"leverages are not computed with absorbed effects. {_DUMMIES}",
-    "leverage": f"leverages are not computed with absorbed effects. {_DUMMIES}",
-    "mean": "it depends on the absorbed effects, which have no standard errors. Use differences, "
-    f"such as pairwise() or estimate(). Or: {_DUMMIES}",
-    "resampling": "rows drawn at random do not cover the absorbed levels. For standard errors, "
-    f"use vcov=rg.cluster(...). Or: {_DUMMIES}",
-}
+if TYPE_CHECKING:
+    from regress.estimators.estimator import Estimator
 
 
 class Meat(NamedTuple):
-    """A covariance of the effects that is not the classical one."""
+    """A covariance of the coordinates that is not the classical one."""
 
     matrix: Floats
-    df: float  # for tests
+    df: Freedom  # for tests
     title: str
     short_title: str
     floor: float = 0.0  # a variance below this is rounding error
@@ -66,129 +54,28 @@ class Meat(NamedTuple):
     given: Floats | None = None  # the covariance of the coefficients, if the user supplied it
 
 
-class Estimator(ABC):
-    """A way to fit a design, with its options. Every refit goes through it."""
-
-    name: ClassVar[str]  # in a file
-
-    @property
-    def function(self) -> str:
-        """The name of the function that a user calls."""
-        return self.name
-
-    @property
-    def shown_options(self) -> Mapping[str, str]:
-        """The options to print in the call."""
-        return {}
-
-    def read(self, formula: str, columns: Sequence[str]) -> Request:
-        """Return what a formula asks for, where "." stands for `columns`."""
-        return self.adapted(read_request(formula, columns))
-
-    def revise(self, request: Request, change: str) -> Request:
-        """Apply a formula such as ``. ~ . - x``."""
-        return revise_request(request, change)
-
-    def adapted(self, request: Request) -> Request:
-        """Return a request that another estimator read, as this one would have read it."""
-        return request
-
-    @abstractmethod
-    def solve(self, design: Design) -> "Fit":
-        """Fit a design."""
-
-    def submodels(self, design: Design, layout: Layout, fit: "Fit | None" = None) -> Submodels:
-        """Return the fits of some columns of a layout. `fit` is that of them all, if known."""
-        raise NotImplementedError
-
-    def resampled(self, fit: "Fit", counts: Ints) -> Floats:
-        """Return the coefficients for each row of `counts`, which says how often a row is drawn.
-
-        One that a resample cannot estimate is NaN.
-        """
-        replicates = []
-        for count in counts:
-            try:
-                again = self._reweighted(fit, count)
-            except DataError:
-                replicates.append(np.full(len(fit.layout.names), np.nan))
-                continue
-            unknown = again.solution.tied_to(again.aliased & ~fit.aliased)
-            replicates.append(np.where(unknown, np.nan, again.coefficients))
-        return np.array(replicates)
-
-    def left_out(self, fit: "Fit") -> Floats:
-        """Return each row's prediction from the fit of all the others."""
-        rows = fit.sample.rows("cross-validation")
-        if rows.n**2 * (fit.rank + 10) > _MOST_LEFT_OUT_CELLS:
-            raise RegressError(
-                f"leaving out each of {rows.n:,} rows takes too long. Pass folds=10."
-            )
-        predictions = np.empty(rows.n)
-        with progress("cross-validation", rows.n) as advance:
-            for row in range(rows.n):
-                again = self._reweighted(fit, np.arange(rows.n) != row)
-                predictions[row] = again.predictor.fitted(rows.take(slice(row, row + 1)))[0]
-                advance(1)
-        return predictions
-
-    def profile_intervals(self, fit: "Fit", at: Ints, level: float) -> Floats | None:
-        """Return profile intervals for the coefficients `at`; None if they are Wald's."""
-        return None
-
-    def starting_from(self, fit: "Fit") -> "Estimator":
-        """Return the same estimator, told of a fit to nearly the same rows, and quiet."""
-        return self
-
-    def _reweighted(self, fit: "Fit", counts: Any) -> "Fit":
-        rows = fit.sample.rows("resampling")
-        weights = counts * (1.0 if rows.weights is None else rows.weights)
-        sample = InMemorySample(rows.regressing(rows.response, weights))
-        return self.starting_from(fit).solve(Design(fit.spec, sample))
-
-    def state(self, fit: Any) -> dict[str, Any]:
-        """Return what `restore` needs: numbers, text, arrays and solutions, under a file's keys."""
-        return {"solution": fit.solution}
-
-    @classmethod
-    @abstractmethod
-    def restore(cls, design: Design, state: Mapping[str, Any], absorbed: Absorbed | None) -> "Fit":
-        """Return a fit from its `state`."""
-
-    def design(self, request: Request, data: Data, scope: Scope) -> Design:
-        """Build the design of a request that has a response."""
-        if request.terms.response is None:
-            raise FormulaError(f"the formula needs a response, as in y {request.terms.typed[:60]}.")
-        return build(request, data, scope)
-
-    def fit(self, request: Request, data: Data, scope: Scope) -> "Fit":
-        """Build the design of a request, and fit it."""
-        with data.unchecked():  # it is read, or checked, as the design is built
-            fit = self.solve(self.design(request, data, scope))
-        for note in fit.identification_notes:
-            warn(note)
-        return fit
-
-
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Fit(ABC):
-    """A fitted model, which states all that inference needs to know of it."""
+class Fit:
+    """A fitted model, which states all that inference needs to know of it.
+
+    By itself it has coefficients and predictions. A subclass `claims` whatever else it can answer.
+    """
 
     spec: Spec
     sample: Sample
-    estimator: Estimator
-    solution: Solution  # of the last least-squares solve
-    deviance: float
-    df_residual: int
-    dispersion: float
-    df_tests: float  # infinite for z tests
+    estimator: "Estimator"
+    estimates: Coefficients  # whose covariance is the dispersion times the square of their root
+    deviance: float = math.nan
+    df_residual: float = math.nan
+    dispersion: float = 1.0
+    df_tests: Freedom = math.inf
     absorbed: Absorbed | None = None
     sweep: Sweep | None = None  # of the last solve; a file does not hold it
     meat: Meat | None = None  # the model's own covariance; None for the classical one
     recorded: Mapping[str, Any] = field(default_factory=FrozenDict)  # `facts`, if it has no rows
 
-    figures: ClassVar[Sequence[str]]  # the statistics that describe such a fit, by broom's names
-    usual_residuals: ClassVar[RowResult] = "residuals"  # those that R's residuals() gives
+    claims: ClassVar[frozenset[Ability]] = frozenset()
+    reasons: ClassVar[Mapping[Ability, str]] = {}  # why it claims no more, and what to use instead
 
     _by_row: dict[str, Floats] = field(default_factory=dict, init=False, repr=False)
 
@@ -203,6 +90,16 @@ class Fit(ABC):
         return self.spec.layout
 
     @property
+    def parameters(self) -> Parameters:
+        """What each coefficient is."""
+        return Parameters.of(self.spec.layout)
+
+    @property
+    def names(self) -> Sequence[str]:
+        """The names of the coefficients."""
+        return self.parameters.names
+
+    @property
     def response(self) -> Node:
         """The left side of the formula."""
         assert self.spec.terms.response is not None
@@ -214,7 +111,7 @@ class Fit(ABC):
         return "gaussian"
 
     @property
-    def link(self) -> Link:
+    def link(self) -> InverseLink:
         """The link between the mean and the linear predictor."""
         return IDENTITY
 
@@ -239,6 +136,28 @@ class Fit(ABC):
         return True
 
     @property
+    def counts_fewest_clusters(self) -> bool:
+        """Whether G / (G - 1) is that of the coarsest grouping, as in fixest but not sandwich."""
+        return self.absorbed is not None
+
+    def df_within(self, clusters: Sequence[Any]) -> int:
+        """Return the df of any effects that lie within some clusters, which have paid for them."""
+        return nested_rank(self.design, self.absorbed.connections, clusters) if self.absorbed else 0
+
+    def confounds(self, names: Sequence[str]) -> bool:
+        """Say whether a change in any of some columns or variables would change a fixed effect."""
+        if (terms := self.spec.request.absorbed) is None:
+            return False
+        defining = {*columns_read(terms.variables.values(), self.spec.bindings), *terms.variables}
+        return not defining.union(self.typical.absorbed if self.typical else ()).isdisjoint(names)
+
+    def level_effects(self) -> dict[str, Any]:
+        """Return the effects of each absorbed factor, as a Series on its levels."""
+        if self.absorbed is None:
+            return {}
+        return self.absorbed.by_label(self.spec.absorption, self.solution, self.estimability)
+
+    @property
     def absorbed_rank(self) -> int:
         """The degrees of freedom that absorbed effects take."""
         return self.absorbed.connections.rank if self.absorbed else 0
@@ -256,25 +175,26 @@ class Fit(ABC):
     @property
     def aliased(self) -> Bools:
         """Which columns depend on earlier ones."""
-        return self.solution.aliased
+        return self.estimates.aliased
 
     @property
     def rank(self) -> int:
         """The number of columns that are not aliased."""
-        return self.solution.rank
+        return self.estimates.rank
 
     @property
     def coefficients(self) -> Floats:
         """A coefficient for each column, with NaN for the aliased and the `unidentified`."""
-        values = self.solution.padded(self.solution.coefficients, np.nan)
+        values = self.estimates.padded(self.estimates.coefficients, np.nan)
         return values if self.unidentified is None else np.where(self.unidentified, np.nan, values)
 
     @cached_property
     def unidentified(self) -> Bools | None:
         """The columns in a dependence with those of ``i()``; None if there are none."""
-        if self.solution.rank == self.solution.width:
+        solution = self.estimates
+        if solution.rank == solution.width or not isinstance(solution, Solution):
             return None
-        marked = unidentified_columns(self.spec, self.solution, self.aliased)
+        marked = unidentified_columns(self.spec, solution, self.aliased)
         return marked if marked.any() else None
 
     @property
@@ -291,14 +211,12 @@ class Fit(ABC):
     @cached_property
     def estimability(self) -> Estimability | None:
         """What judges whether a combination of the coefficients is known; None if all are."""
-        absorbed, solution = self.absorbed, self.solution
+        absorbed, estimates, tally = self.absorbed, self.estimates, self.sample.tally
         if absorbed and (
             absorbed.probes or absorbed.connections.sets or absorbed.connections.hidden
         ):
-            return absorbed.estimability(solution, self.sample.tally)
-        if solution.rank == solution.width:
-            return None
-        return estimability_of(self.solution, self.sample.tally)
+            return absorbed.estimability(self.solution, tally)
+        return None if estimates.rank == estimates.width else estimability_of(self.solution, tally)
 
     def unit_deviances(self, observed: Floats, predicted: Floats) -> Floats:
         """Return each row's part of the deviance, for a weight of one."""
@@ -311,29 +229,67 @@ class Fit(ABC):
     @property
     def is_perfect(self) -> bool:
         """Whether the dispersion is estimated, and from nothing but rounding error."""
-        return 0 < self.df_tests < math.inf and self.solution.is_perfect
+        estimated = isinstance(self.df_tests, Satterthwaite) or 0 < self.df_tests < math.inf
+        return estimated and isinstance(self.estimates, Solution) and self.estimates.is_perfect
 
     @property
-    @abstractmethod
     def measures(self) -> Measures:
-        """The null deviance and the likelihood."""
+        """The null deviance and the likelihood, for a fit that claims either."""
+        raise RegressError(self._lacking("likelihood"))
 
     @property
-    def lacks(self) -> Mapping[Ability, str]:
-        """For each ability that the fit lacks, why, and what to use instead."""
-        return _WITH_ABSORBED if self.absorbed else {}
+    def figures(self) -> Sequence[str]:
+        """The statistics that describe such a fit, by broom's names."""
+        return ("nobs",)
+
+    @property
+    def own_figures(self) -> Mapping[str, float]:
+        """The values of those that not every fit could have."""
+        return {}
+
+    @property
+    def usual_residuals(self) -> RowResult:
+        """Those that R's residuals() gives."""
+        return "residuals"
+
+    def refusal(self, ability: Ability) -> str | None:
+        """Say why the fit lacks an ability, and what to use instead; None if it has it."""
+        if ability not in self.claims:
+            return self._lacking(ability)
+        return LOST_BY_ABSORBING.get(ability) if self.absorbed else None
+
+    def can(self, ability: Ability) -> bool:
+        """Say whether the fit has an ability."""
+        return self.refusal(ability) is None
 
     def need(self, ability: Ability, purpose: str) -> None:
         """Refuse a call that this kind of fit cannot answer."""
-        if reason := self.lacks.get(ability):
+        if reason := self.refusal(ability):
             raise RegressError(f"{purpose} does not apply here: {reason}")
+
+    def _lacking(self, ability: Ability) -> str:
+        plain = f"a model from {self.estimator.function}() has no {DESCRIBED[ability]}."
+        return self.reasons.get(ability, plain)
+
+    @property
+    def solution(self) -> Solution:
+        """The estimates, for a call that needs the triangular factor of a least-squares solve."""
+        if not isinstance(self.estimates, Solution):
+            raise RegressError(f"this does not apply here: {self._lacking('hat matrix')}")
+        return self.estimates
 
     @cached_property
     def predictor(self) -> Predictor:
         """What is needed to compute results for each row."""
         return Predictor(
-            self.layout, self.solution, not self.df_residual, self.absorbed, self.sweep
-        )
+            self.parameters, self.estimates, self.link, not self.df_residual, self.absorbed,
+            self.sweep,
+        )  # fmt: skip
+
+    @property
+    def mean_function(self) -> MeanFunction:
+        """The mean response of any rows, with its gradient."""
+        return MeanFunction(self.predictor, self.link, self.estimability)
 
     @property
     def working(self) -> Sample:
@@ -343,13 +299,14 @@ class Fit(ABC):
     @cached_property
     def scoring(self) -> Basis:
         """The map to each working row's coordinates followed by its residual, for sandwiches."""
-        basis, residual = self.predictor.basis, self.solution.residual_vector()
+        basis, residual = self.predictor.basis, self.estimates.residual_vector()
         return basis._replace(matrix=np.concatenate([basis.matrix, residual[:, None]], axis=1))
 
     @property
     def inflation(self) -> float:
         """By how much, at most, `scoring` magnifies the rounding error of cross-products."""
-        return float(self.solution.inflation.max(initial=1))
+        known = self.estimates.inflation if isinstance(self.estimates, Solution) else [math.inf]
+        return float(np.max(known, initial=1))
 
     @cached_property
     def submodels(self) -> Submodels:
@@ -365,19 +322,22 @@ class Fit(ABC):
     @cached_property
     def centres(self) -> Floats | None:
         """The unweighted column means, on which R centres terms; None if they were not saved."""
-        solution = self.solution
         if not self.has_constant:
-            return np.zeros(solution.width)
-        if self.layout.intercept and not self.weighted and self.working is self.sample:
+            return np.zeros(len(self.layout.names))
+        if self.can("variation") and self.layout.intercept and not self.weighted:
+            solution = self.solution
             return solution.shift[:-1] + solution.triangle[0] / solution.triangle[0, 0]
         if self.recorded:
             return self.recorded["centres"]
-        totals: Floats = self.sample.reduce(partial(_column_sums, self.layout, solution.shift), add)
-        return (solution.shift + totals / self.sample.tally.rows)[:-1]
+        shift = self.predictor.shift
+        totals: Floats = self.sample.reduce(partial(_column_sums, self.layout, shift), add)
+        return (shift + totals / self.sample.tally.rows)[:-1]
 
     @cached_property
     def residual_summary(self) -> ResidualSummary | None:
         """The residuals as a summary shows them, if it does."""
+        if not self.can("variation"):
+            return None
         if self.recorded:
             return self.recorded["residuals"]
         own = self.by_row("pearson_residuals") if self.sample.in_memory else None

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
@@ -12,8 +12,10 @@ from regress.design.build import Design
 from regress.design.frame import Tally
 from regress.design.layout import Layout
 from regress.design.solving import swept_least_squares
+from regress.estimators.abilities import Ability
 from regress.estimators.absorbed import Absorbed
-from regress.estimators.fit import Estimator, Fit
+from regress.estimators.estimator import Estimator
+from regress.estimators.fit import Fit
 from regress.estimators.measures import Measures, gaussian_measures
 from regress.estimators.submodels import Submodel, Submodels
 from regress.linalg.arrays import Floats, Ints, quotient
@@ -27,10 +29,11 @@ from regress.tails import f_tests
 class LeastSquaresFit(Fit):
     """A fit whose deviance is the residual sum of squares."""
 
-    figures = (
-        "r_squared", "adj_r_squared", "sigma", "statistic", "p_value", "df", "log_lik", "aic",
-        "bic", "deviance", "df_residual", "nobs",
-    )  # fmt: skip
+    claims = frozenset(get_args(Ability))
+
+    @property
+    def figures(self) -> Sequence[str]:
+        return squares_figures(self)
 
     @cached_property
     def measures(self) -> Measures:
@@ -73,13 +76,21 @@ class LeastSquares(Estimator):
         return observed - fit.by_row("residuals") / (1 - fit.by_row("leverage"))
 
     def state(self, fit: Fit) -> dict[str, Any]:
-        own = {} if self.excluded is None else {"excluded_instruments": self.excluded}
-        return super().state(fit) | own
+        return {"solution": fit.solution, "excluded_instruments": self.excluded}
 
     @classmethod
     def restore(cls, design: Design, state: Mapping[str, Any], absorbed: Absorbed | None) -> Fit:
         inference = gaussian_inference(design, state["solution"], absorbed)
-        return LeastSquaresFit(estimator=cls(state.get("excluded_instruments")), **inference)
+        return LeastSquaresFit(estimator=cls(state["excluded_instruments"]), **inference)
+
+
+def squares_figures(fit: Fit) -> Sequence[str]:
+    """Return the names of the statistics of a fit that measures squared residuals."""
+    return (
+        "r_squared", "adj_r_squared", "sigma", "statistic", "p_value", "df",
+        *("log_lik", "aic", "bic") * fit.can("likelihood"), "deviance", "df_residual", "nobs",
+        *["within_r_squared"] * bool(fit.absorbed),
+    )  # fmt: skip
 
 
 def gaussian_inference(
@@ -92,7 +103,7 @@ def gaussian_inference(
     return {
         "spec": design.spec,
         "sample": design.sample,
-        "solution": solution,
+        "estimates": solution,
         "absorbed": absorbed,
         "deviance": rss,
         "df_residual": df,

@@ -1,9 +1,11 @@
 """Links between the mean of a response and a linear predictor, under R's names."""
 
 import math
-from collections.abc import Callable
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy import special
@@ -14,8 +16,40 @@ from regress.linalg.arrays import Floats
 Tail = Callable[[Floats], tuple[Any, Any, Any]]
 
 
-class Link(NamedTuple):
-    """A link, its inverse, and the derivatives of the inverse."""
+class InverseLink(ABC):
+    """The map from the linear predictors of some rows to their means.
+
+    With classes, both have a second axis: a column for each equation, and one for each class.
+    """
+
+    name: str
+    classes: Sequence[str] = ()
+
+    @property
+    def is_identity(self) -> bool:
+        """Whether the mean is the linear predictor."""
+        return self is IDENTITY
+
+    @abstractmethod
+    def mean(self, eta: Floats) -> Floats:
+        """Return the means for any predictors, infinite or out of range too."""
+
+    @abstractmethod
+    def jacobian(self, eta: Floats) -> Floats:
+        """Return the derivatives of `mean`: rows by classes by equations."""
+
+    @abstractmethod
+    def jacobian_slope(self, eta: Floats, move: Floats) -> Floats:
+        """Return the derivative of `jacobian` as each row's predictors move in some direction."""
+
+    def interval(self, low: Floats, high: Floats) -> list[Floats]:
+        """Return the ends of an interval for one mean, from those for its one predictor."""
+        return [self.mean(low), self.mean(high)]
+
+
+@dataclass(frozen=True, eq=False)
+class Link(InverseLink):
+    """A link of one mean, its inverse, and the derivatives of the inverse."""
 
     name: str
     of: Callable[[Floats], Floats]  # of the mean
@@ -29,7 +63,6 @@ class Link(NamedTuple):
     tails: tuple[Tail, ...] = ()  # where the mean underflows, and then where its complement does
 
     def mean(self, eta: Floats) -> Floats:
-        """Return the inverse link of any predictor, infinite or out of range too."""
         if self.inverse is _same:
             return eta
         with np.errstate(all="ignore"):
@@ -40,12 +73,19 @@ class Link(NamedTuple):
         with np.errstate(all="ignore"):
             return np.where(np.isinf(eta), 0, self.slope(eta, self.inverse(eta)))
 
+    def jacobian(self, eta: Floats) -> Floats:
+        return self.slopes(eta)[:, None, None]
+
+    def jacobian_slope(self, eta: Floats, move: Floats) -> Floats:
+        with np.errstate(all="ignore"):
+            bends = self.curvature(eta, self.inverse(eta)) * move
+        return np.where(np.isinf(eta), 0, bends)[:, None, None]
+
     def interval(self, low: Floats, high: Floats) -> list[Floats]:
-        """Return the ends of an interval for the mean, from those for the predictor."""
         if self.name == "sqrt":
             low = np.maximum(low, 1e-300)
         if self.name not in ("inverse", "1/mu^2"):
-            return [self.mean(low), self.mean(high)]
+            return super().interval(low, high)
         # These fall as the predictor rises, and are unbounded where it nears zero.
         return [self.mean(high), np.where((low <= 0) & (high > 0), np.inf, self.mean(low))]
 

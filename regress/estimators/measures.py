@@ -16,7 +16,7 @@ class Measures(NamedTuple):
     df_null: int
     explained: float  # the null deviance less the fit's, without the cancellation
     loglik: float
-    parameters: int  # those that AIC counts
+    parameters: float  # those that AIC counts
     rows: int  # those that BIC counts
     within_r_squared: float = math.nan  # of what any absorbed effects leave
 
@@ -30,11 +30,11 @@ class Measures(NamedTuple):
         """Schwarz's criterion."""
         return -2 * self.loglik + math.log(self.rows) * self.parameters
 
-    def r_squared(self, df_residual: int) -> float:
+    def r_squared(self, df_residual: float) -> float:
         """Return the share of the null deviance that the terms explain."""
         return quotient(self.explained, self.null_deviance) if self.df_null != df_residual else 0.0
 
-    def adj_r_squared(self, df_residual: int) -> float:
+    def adj_r_squared(self, df_residual: float) -> float:
         """Return that share, adjusted for the number of coefficients."""
         if self.df_null == df_residual:
             return 0.0

@@ -11,9 +11,11 @@ from regress.design.layout import Layout
 from regress.design.rows import Rows
 from regress.estimators.absorbed import Absorbed
 from regress.estimators.estimability import Estimability
+from regress.estimators.links import IDENTITY, InverseLink
+from regress.estimators.parameters import Parameters
 from regress.linalg.arrays import Floats
 from regress.linalg.blocks import products, times
-from regress.linalg.solution import Solution
+from regress.linalg.coefficients import Coefficients
 from regress.linalg.sweep import Sweep
 
 # The methods of a predictor that give a number for each row.
@@ -37,30 +39,40 @@ class Basis(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Predictor:
-    """The coefficients and layout needed to compute a fitted value, by least squares."""
+    """The coefficients and layout needed to compute a fitted value."""
 
-    layout: Layout
-    solution: Solution
+    parameters: Parameters
+    estimates: Coefficients
+    link: InverseLink = IDENTITY
     saturated: bool = False  # with no residual degrees of freedom, the residuals are exactly zero
     absorbed: Absorbed | None = None
     sweep: Sweep | None = None  # of the `working` rows
 
-    synonyms: ClassVar[Mapping[RowResult, RowResult]] = {
-        "linear": "fitted", "working_residuals": "residuals",
-        "deviance_residuals": "pearson_residuals",
-    }  # fmt: skip
+    synonyms: ClassVar[Mapping[RowResult, RowResult]] = {"deviance_residuals": "pearson_residuals"}
+
+    @property
+    def layout(self) -> Layout:
+        """The columns that the coefficients multiply."""
+        return self.parameters.layout
 
     @cached_property
     def basis(self) -> Basis:
         """The coordinates of the `working` rows, in which leverages and sandwiches are computed."""
-        solution = self.solution
-        layout = self.layout.swept(self.sweep)
-        return Basis(layout, solution.shift, solution.padded(solution.inverse, extra=1))
+        estimates, layout = self.estimates, self.layout.swept(self.sweep)
+        return Basis(layout, estimates.shift, estimates.padded(estimates.shifted_root, extra=1))
 
     @property
     def shift(self) -> Floats:
         """What is taken from the columns as they stand, before they are multiplied."""
-        return (self.absorbed or self.solution).shift
+        if self.parameters.columns is not None:
+            return np.zeros(len(self.layout.names) + 1)
+        return (self.absorbed or self.estimates).shift
+
+    @property
+    def coefficients(self) -> Floats:
+        """What multiplies each shifted column of [X, y]; with several equations, in each."""
+        estimates = self.estimates
+        return self.parameters.by_column(estimates.padded(estimates.shifted_coefficients, extra=1))
 
     def estimability_codes(self, estimability: Estimability, rows: Rows) -> Floats:
         """Return zero for each row whose mean the fit determines, and else NaN or an infinity."""
@@ -71,25 +83,35 @@ class Predictor:
         return rows
 
     def linear(self, rows: Rows) -> Floats:
-        """Return the linear predictor, offset included."""
-        solution = self.solution
-        vector = solution.padded(solution.shifted_coefficients, extra=1)
-        linear = times(rows.matrix(self.layout), self.shift, vector)
-        linear += self.shift[-1] if rows.offset is None else self.shift[-1] + rows.offset
-        return (
-            linear
-            if self.absorbed is None
-            else rows.add_effects(linear, self.absorbed.level_effects)
-        )
+        """Return the linear predictor, with any offset and any effects of the rows' groups."""
+        shift = self.shift
+        linear = times(rows.matrix(self.layout), shift, self.coefficients)
+        first = linear if linear.ndim == 1 else linear[:, 0]
+        first += shift[-1] if rows.offset is None else shift[-1] + rows.offset
+        if self.absorbed is not None:
+            rows.add_effects(first, self.absorbed.level_effects)
+        return linear
+
+    def gradients(self, rows: Rows) -> Iterator[tuple[slice, Floats]]:
+        """Yield blocks of the gradient of `linear`: equations by coordinates by rows."""
+        root = self.parameters.by_column(self.basis.matrix)
+        shape = self.parameters.count_of_equations, root.shape[-1]
+        right = root.reshape(len(root), shape[0] * shape[1])
+        for at, block in products(rows.matrix(self.layout), self.shift, right):
+            yield at, block.reshape(*shape, block.shape[1])
+
+    def other_variance(self, rows: Rows) -> Floats | None:
+        """Return any variance of `linear` that its gradient leaves out, as of random effects."""
+        return None
 
     def fitted(self, rows: Rows) -> Floats:
         """Return the mean response."""
-        return self.linear(rows)
+        return self.link.mean(self.linear(rows))
 
     def working_residuals(self, rows: Rows) -> Floats:
         """Return the residuals of the last least-squares solve, without its weights."""
         matrix = self.working(rows).matrix(self.layout)
-        residuals = times(matrix, self.shift, self.solution.residual_vector())
+        residuals = times(matrix, self.shift, self.estimates.residual_vector())
         if self.absorbed is not None:
             rows.add_effects(residuals, [-each for each in self.absorbed.level_effects])
         if self.saturated:
@@ -98,7 +120,7 @@ class Predictor:
 
     def residuals(self, rows: Rows) -> Floats:
         """Return the response less its mean."""
-        return self.working_residuals(rows)
+        return self.working_residuals(rows) if self.link.is_identity else rows.y - self.fitted(rows)
 
     def pearson_residuals(self, rows: Rows) -> Floats:
         """Return the residuals on the scale on which their variance is constant."""

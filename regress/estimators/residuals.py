@@ -39,7 +39,7 @@ class _Sketch(NamedTuple):
 
 
 def summarize_residuals(
-    sample: Sample, predictor: Predictor, df_residual: int, residuals: Floats | None
+    sample: Sample, predictor: Predictor, df_residual: float, residuals: Floats | None
 ) -> ResidualSummary:
     """Summarize the weighted `residuals` of rows in memory, or sketch those of partitions."""
     rows = sample.in_memory

@@ -14,7 +14,7 @@ class Submodel(NamedTuple):
     columns: Ints
     solution: Solution  # on those columns alone
     deviance: float
-    df_residual: int
+    df_residual: float
     details: Any = None  # whatever else its estimator needs, to go on from it
 
     @property

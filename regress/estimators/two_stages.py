@@ -13,9 +13,16 @@ from regress.design.request import row_option
 from regress.design.solving import swept_least_squares
 from regress.design.spec import Request, Spec
 from regress.errors import DataError, FormulaError, counted, listing
+from regress.estimators.abilities import Ability
 from regress.estimators.absorbed import Absorbed
-from regress.estimators.fit import Ability, Estimator, Fit
-from regress.estimators.least_squares import LeastSquares, LeastSquaresFit, gaussian_inference
+from regress.estimators.estimator import Estimator
+from regress.estimators.fit import Fit
+from regress.estimators.least_squares import (
+    LeastSquares,
+    LeastSquaresFit,
+    gaussian_inference,
+    squares_figures,
+)
 from regress.estimators.measures import Measures, gaussian_measures
 from regress.estimators.predictor import Basis
 from regress.formula.parser import parse
@@ -37,6 +44,7 @@ from regress.linalg.sweep import Sweep
 NOT_LEAST_SQUARES = (
     "two stages do not minimize the residuals. Use test(), or the models of first_stage()."
 )
+_NOT_CLAIMED: tuple[Ability, ...] = "influence", "least squares", "likelihood", "submodels"
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,9 +121,12 @@ class TwoStageFit(Fit):
     # The tests of the instruments under `meat`, by name, for a fit that may have no rows.
     recorded_tests: Mapping[str, Floats] = field(default_factory=FrozenDict)
 
-    figures = tuple(
-        name for name in LeastSquaresFit.figures if name not in ("log_lik", "aic", "bic")
-    )
+    reasons = dict.fromkeys(_NOT_CLAIMED, NOT_LEAST_SQUARES)
+    claims = LeastSquaresFit.claims.difference(reasons)
+
+    @property
+    def figures(self) -> Sequence[str]:
+        return squares_figures(self)
 
     @cached_property
     def measures(self) -> Measures:
@@ -124,11 +135,6 @@ class TwoStageFit(Fit):
         explained = float(response @ response) - self.deviance
         given = self.solution, self.deviance, self.sample.tally, self.absorbed, explained
         return gaussian_measures(*given)._replace(loglik=np.nan)
-
-    @property
-    def lacks(self) -> Mapping[Ability, str]:
-        own: tuple[Ability, ...] = "leverage", "least squares", "submodels"
-        return {**super().lacks, **dict.fromkeys(own, NOT_LEAST_SQUARES)}
 
     @property
     def excluded(self) -> tuple[str, ...]:
@@ -223,13 +229,12 @@ class TwoStages(Estimator):
         return self._fitted(design, *swept_least_squares(spec, _joint_layout(spec)[0], sample))
 
     def state(self, fit: TwoStageFit) -> dict[str, Any]:
-        own = {"robust_tests": fit.recorded_tests} if fit.recorded_tests else {}
-        return {"solution": fit.stages.joint, **own}
+        return {"solution": fit.stages.joint, "robust_tests": fit.recorded_tests}
 
     @classmethod
     def restore(cls, design: Design, state: Mapping[str, Any], absorbed: Absorbed | None) -> Fit:
         fit = cls()._fitted(design, state["solution"], None, absorbed)
-        return replace(fit, recorded_tests=state.get("robust_tests", FrozenDict()))
+        return replace(fit, recorded_tests=state["robust_tests"])
 
     def _fitted(
         self, design: Design, joint: Solution, sweep: Sweep | None, absorbed: Absorbed | None = None

@@ -1,4 +1,4 @@
-"""Tests of a model's terms from its triangular factor alone: by sums of squares, or Wald's."""
+"""Tests of a model's terms without its rows: by sums of squares, or Wald's."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -15,8 +15,9 @@ from regress.inference.covariance import Covariance
 from regress.inference.recoding import change_of_coding, sum_coded
 from regress.labels import table_of
 from regress.linalg.arrays import Floats, Ints, quotient
+from regress.linalg.coefficients import Coefficients
 from regress.linalg.solution import Solution
-from regress.linalg.sums import as_columns, contribution, contributions, own_directions, qty_for
+from regress.linalg.sums import as_columns, contribution, contributions, own_directions
 from regress.tails import chi_squared_p_value, f_p_value, f_tests
 
 _COLUMNS = ["Df", "Sum Sq", "Mean Sq", "F value", "Pr(>F)"]
@@ -54,6 +55,7 @@ def tested_terms(layout: Layout, kind: int) -> list[Tested]:
 
 def sums_of_squares_table(fit: Fit, kind: int) -> pd.DataFrame:
     """Return R's sequential table, or car's of type 2 or 3."""
+    fit.need("least squares", "a table of sums of squares")
     solution, terms = fit.solution, fit.layout.terms
     if kind == 1:
         owners = np.searchsorted([term.start for term in terms], solution.kept, side="right")
@@ -68,7 +70,7 @@ def sums_of_squares_table(fit: Fit, kind: int) -> pd.DataFrame:
         )
         sums[df == 0] = np.nan
     else:
-        layout, solution, _ = _sum_coded_solution(fit)
+        layout, solution = _sum_coded_solution(fit)
         tested = tested_terms(layout, 3)
         df, sums = contributions(solution, [each.columns for each in tested])
     return _table(fit, [each.label for each in tested], df, sums, _CAR_COLUMNS)
@@ -77,56 +79,70 @@ def sums_of_squares_table(fit: Fit, kind: int) -> pd.DataFrame:
 def wald_table(covariance: Covariance, kind: int) -> pd.DataFrame:
     """Return Wald tests of the terms, as car's ``Anova`` makes them with a robust covariance."""
     fit = covariance.fit
-    layout, solution, to_effects = fit.layout, fit.solution, None
+    layout, estimates, turn = fit.layout, fit.estimates, None
     if kind == 3:
-        layout, solution, to_effects = _sum_coded_solution(fit)
-        if to_effects is None and solution is not fit.solution:
-            raise RegressError("Wald tests of type 3 need the margins of every interaction.")
-
-    def wald(columns: Ints, absent: Ints | None = None) -> tuple[int, float]:
-        directions = own_directions(solution, columns, absent)
-        distances = qty_for(solution, columns) @ directions
-        turned = directions if to_effects is None else to_effects @ directions
-        return len(distances), covariance.wald(turned, distances)
-
+        layout, estimates, turn = _sum_coded_estimates(fit)
     rows, tested = [], tested_terms(layout, kind)
-    for _, columns, absent in tested:
-        if kind == 1 or not len(absent):
-            rows.append(wald(columns, absent))
-        else:  # what the term adds to the test of the terms that contain it
-            both, before = wald(np.concatenate([absent, columns])), wald(absent)
-            rows.append((both[0] - before[0], both[1] - before[1]))
-    df, statistics = as_columns(rows)
+    for _, *groups in tested:
+        columns, absent = map(fit.parameters.of_columns, groups)
+        found = _wald(covariance, estimates, turn, columns, absent)
+        if kind == 2 and len(absent):  # what the term adds to the test of the terms that contain it
+            both, before = (
+                _wald(covariance, estimates, turn, at)
+                for at in (np.append(absent, columns), absent)
+            )
+            found = both[0] - before[0], both[1] - before[1], found[2]
+        rows.append(found)
+    counts, walds, df = np.array(rows, float).reshape(-1, 3).T
     if fit.direction is not None:  # an infinite coefficient leaves the others' columns aliased
-        statistics[:] = np.nan
+        walds[:] = np.nan
     warn_if_perfect(fit)
-    labels = [each.label for each in tested]
-    values = np.array([df, *wald_tests(statistics, df, covariance.df)]).T
-    if covariance.df == np.inf:
-        return table_of(values, labels, ["Df", "Chisq", "Pr(>Chisq)"])
-    values = np.vstack([values, [covariance.df, np.nan, np.nan]])
+    labels, tests = [each.label for each in tested], _wald_tests(covariance, walds, counts, df)
+    if covariance.has_varying_df:
+        return table_of(np.array([counts, *tests.values()]).T, labels, ["NumDF", *tests])
+    values = np.array([counts, *tests.values()]).T
+    if covariance.is_normal:
+        return table_of(values, labels, ["Df", *tests])
+    values = np.vstack([values, [covariance.joint_df(values), np.nan, np.nan]])
     return table_of(values, [*labels, "Residuals"], ["Df", "F", "Pr(>F)"])
 
 
-def wald_tests(walds: Floats, counts: Floats, df: float) -> tuple[Floats, Floats]:
-    """Return F statistics with their p-values; chi-squared, if `df` is infinite."""
+def wald_of_columns(covariance: Covariance, groups: Sequence[Ints]) -> dict[str, Floats]:
+    """Return the columns of a table that tests dropping each group of columns, by heading."""
+    fit = covariance.fit
+    places = [fit.parameters.of_columns(columns) for columns in groups]
+    rows = [_wald(covariance, fit.estimates, None, at) for at in places]
+    counts, walds, df = np.array(rows, float).reshape(-1, 3).T
+    walds[[np.isinf(fit.coefficients[at]).any() for at in places]] = np.nan
+    return _wald_tests(covariance, walds, counts, df)
+
+
+def _wald(
+    covariance: Covariance,
+    estimates: Coefficients,
+    turn: Floats | None,
+    tested: Ints,
+    absent: Ints | None = None,
+) -> tuple[int, float, float]:
+    """Return the rank, chi-squared and denominator df. `turn` leads to the fit's coordinates."""
+    directions = own_directions(estimates, tested, absent)
+    distances, written = estimates.coordinates(tested) @ directions, directions
+    if covariance.has_varying_df and (absent is None or not len(absent)):
+        written = estimates.root[np.isin(estimates.kept, tested)].T  # which a joint df depends on
+        written = written if written.shape == directions.shape else directions
+    if turn is not None:
+        directions, written = turn @ directions, turn @ written
+    return len(distances), covariance.wald(directions, distances), covariance.joint_df(written)
+
+
+def _wald_tests(
+    covariance: Covariance, walds: Floats, counts: Floats, df: Floats
+) -> dict[str, Floats]:
     walds = np.where(counts > 0, walds, np.nan)
-    if df == np.inf:
-        return walds, chi_squared_p_value(walds, counts)
-    statistics = quotient(walds, counts)
-    return statistics, f_p_value(statistics, counts, df)
-
-
-def wald_of_columns(covariance: Covariance, groups: Sequence[Ints]) -> tuple[Floats, Floats]:
-    """Return the statistic and the p-value of dropping each group of columns."""
-    solution, rows = covariance.fit.solution, []
-    for columns in groups:
-        directions = own_directions(solution, columns)
-        distances = qty_for(solution, columns) @ directions
-        finite = not np.isinf(covariance.fit.coefficients[columns]).any()
-        rows.append((len(distances), covariance.wald(directions, distances) if finite else np.nan))
-    counts, walds = as_columns(rows)
-    return wald_tests(walds, counts, covariance.df)
+    if covariance.is_normal:
+        return {"Chisq": walds, "Pr(>Chisq)": chi_squared_p_value(walds, counts)}
+    statistics, own = quotient(walds, counts), {"DenDF": df} if covariance.has_varying_df else {}
+    return own | {"F value": statistics, "Pr(>F)": f_p_value(statistics, counts, df)}
 
 
 def _table(fit: Fit, labels: list[str], df: Any, sums: Any, names: Sequence[str]) -> pd.DataFrame:
@@ -145,12 +161,29 @@ def _table(fit: Fit, labels: list[str], df: Any, sums: Any, names: Sequence[str]
     return table_of(values, [*labels, "Residuals"], names)
 
 
-def _sum_coded_solution(fit: Fit) -> tuple[Layout, Solution, Floats | None]:
-    """Return the solution under sum-to-zero contrasts, and the map to the fit's effects."""
-    spec, own = sum_coded(fit), fit.solution
+def _sum_coded_solution(fit: Fit) -> tuple[Layout, Solution]:
+    """Return the solution under sum-to-zero contrasts."""
+    if (spec := sum_coded(fit)) is fit.spec:
+        return fit.layout, fit.solution
+    if (change := change_of_coding(fit.spec, spec)) is None:
+        return spec.layout, fit.estimator.solve(Design(spec, fit.sample)).solution
+    return spec.layout, fit.solution.regress(change)
+
+
+def _sum_coded_estimates(fit: Fit) -> tuple[Layout, Coefficients, Floats | None]:
+    """Return the estimates under those contrasts, and any map to the fit's coordinates."""
+    spec, own = sum_coded(fit), fit.estimates
     if spec is fit.spec:
         return fit.layout, own, None
     if (change := change_of_coding(fit.spec, spec)) is None:
-        return spec.layout, fit.estimator.solve(Design(spec, fit.sample)).solution, None
-    solution = own.regress(change)
-    return spec.layout, solution, own.triangle @ change[:-1, solution.kept] @ solution.inverse
+        raise RegressError("Wald tests of type 3 need the margins of every interaction.")
+    if isinstance(own, Solution):  # which follows any dependences among the columns
+        new = own.regress(change)
+        return spec.layout, new, own.triangle @ change[:-1, new.kept] @ new.inverse
+    both = own.padded(np.column_stack([own.coefficients, own.root]), extra=1)
+    placed = fit.parameters.by_column(both)[:-1].reshape(len(change) - 1, -1)
+    moved = np.vstack([np.linalg.solve(change[:-1], placed), placed[:1]])
+    by_equation = moved.reshape(len(change), -1, both.shape[1]).T
+    both = fit.parameters.weights(by_equation).T[:-1]
+    values = np.where(own.aliased, np.nan, both[:, 0])
+    return spec.layout, Coefficients.of(values, both[own.kept, 1:]), None

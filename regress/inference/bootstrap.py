@@ -47,4 +47,4 @@ def bootstrap(fit: Fit, draws: Draws, resamples: int, seed: object) -> pd.DataFr
             f"{counted(lacking, 'resample')} could not estimate every coefficient, as when a rare "
             "level is absent. Each coefficient is summarized over the resamples that estimate it."
         )
-    return pd.DataFrame(replicates, columns=index_of(fit.layout.names))
+    return pd.DataFrame(replicates, columns=index_of(fit.names))

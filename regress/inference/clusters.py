@@ -16,9 +16,9 @@ from regress.data.levels import refuse_lookalikes
 from regress.design.rows import Rows
 from regress.errors import DataError, RegressError
 from regress.estimators.fit import Meat
+from regress.estimators.membership import cluster_codes, joined
 from regress.estimators.predictor import Basis
 from regress.inference.draws import Draws, GroupDraws
-from regress.inference.membership import cluster_codes, joined, nested_rank
 from regress.inference.sandwich import Regression, Sandwich, squared_scores
 from regress.linalg.arrays import Floats, Ints, gram_of
 from regress.linalg.blocks import BLOCK_CELLS, Multiplier, blocks
@@ -56,20 +56,19 @@ class Cluster(Sandwich):
         _refuse_one_cluster(min(counts))
         for sums in found[: len(self.groups)]:
             _refuse_lookalikes(sums.labels[0], sums.is_text)
-        # With absorbed effects the conventions are fixest's, and else sandwich's.
-        sizes = [min(counts)] * len(counts) if fit.absorbed else counts
+        sizes = [min(counts)] * len(counts) if fit.counts_fewest_clusters else counts
         scales = [size / (size - 1) if regression.corrected else 1 for size in sizes]
         meat: Any = sum(
             -((-1) ** len(sums.labels)) * scale * sums.squares(scoring, fit.inflation)
             for sums, scale in zip(found, scales, strict=True)
         )
         if fit.scales_clusters and regression.corrected:
-            left = regression.df_residual + nested_rank(fit, self.groups)  # as fixest counts
+            left = regression.df_residual + fit.df_within(self.groups)  # as fixest counts
             meat *= (fit.nobs - 1) / (left or math.nan)
         shown = [f"{_name(g)} ({n:,} clusters)" for g, n in zip(self.groups, counts, strict=False)]
         return Meat(
             _without_negative_part(meat, regression) if self.fix else meat,
-            math.inf if fit.df_tests == math.inf else min(counts) - 1,
+            math.inf if regression.df_tests == math.inf else min(counts) - 1,
             f"clustered by {' and '.join(shown)}",
             f"by {', '.join(map(_name, self.groups))}",
             1e-13 * regression.variance,
@@ -211,7 +210,7 @@ def _without_negative_part(meat: Floats, regression: Regression) -> Floats:
     """Set the negative eigenvalues of the coefficients' covariance to zero, as sandwich does."""
     if not np.isfinite(meat).all() or np.linalg.eigvalsh(meat).min(initial=0) >= 0:
         return meat
-    solution = regression.solution
-    values, vectors = np.linalg.eigh(solution.root @ meat @ solution.root.T)
-    negative = solution.augmented(shifted=False)[:-1, solution.kept] @ vectors[:, values < 0]
+    estimates = regression.estimates
+    values, vectors = np.linalg.eigh(estimates.root @ meat @ estimates.root.T)
+    negative = estimates.to_coordinates() @ vectors[:, values < 0]
     return meat - negative * values[values < 0] @ negative.T

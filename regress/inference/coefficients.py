@@ -9,7 +9,7 @@ import pandas as pd
 
 from regress.errors import RegressError
 from regress.estimators.fit import Fit
-from regress.inference.combinations import interval_ends, test_headings, with_p_values
+from regress.inference.combinations import Tests, warn_if_perfect
 from regress.inference.covariance import Covariance
 from regress.inference.naming import positions_of
 from regress.labels import index_of, table_of
@@ -21,21 +21,23 @@ from regress.tails import Significance
 
 def by_coefficient(fit: Fit, values: Floats) -> pd.Series:
     """Label a value for each coefficient."""
-    return pd.Series(values, index_of(fit.layout.names), copy=False)
+    return pd.Series(values, index_of(fit.names), copy=False)
 
 
-def coefficient_tests(covariance: Covariance, quiet: bool = False) -> Floats:
-    """Return each coefficient with its error, statistic and p-value."""
-    return with_p_values(covariance, covariance.fit.coefficients, covariance.errors, quiet)
+def coefficient_tests(covariance: Covariance, quiet: bool = False) -> Tests:
+    """Return the coefficients with their errors. Unless it is `quiet`, a perfect fit warns."""
+    fit = covariance.fit
+    void = fit.is_perfect if quiet else warn_if_perfect(fit)
+    return Tests(fit.coefficients, covariance.errors, covariance.coefficient_df, void)
 
 
 def coefficient_table(covariance: Covariance) -> pd.DataFrame:
     """Return R's table of the coefficients that are not aliased."""
-    fit, values = covariance.fit, coefficient_tests(covariance, quiet=True)
-    names: Sequence[str] = fit.layout.names
+    fit, columns = covariance.fit, coefficient_tests(covariance, quiet=True).columns
+    values, names = np.array([*columns.values()]).T, fit.names
     if fit.rank < len(names):
         values, names = values[~fit.aliased], [*compress(names, ~fit.aliased)]
-    return table_of(values, names, test_headings(covariance))
+    return table_of(values, names, columns)
 
 
 def interval_labels(level: float) -> list[str]:
@@ -55,7 +57,7 @@ def intervals(
             'a profile interval assumes the model\'s variance. Pass vcov="classical".'
         )
     if method != "wald" and covariance.meat is None:
-        columns = np.arange(len(fit.layout.names))[at]
+        columns = np.arange(len(fit.names))[at]
         known = ~(fit.aliased if fit.unidentified is None else fit.aliased | fit.unidentified)[
             columns
         ]
@@ -63,25 +65,25 @@ def intervals(
             ends = np.full((len(columns), 2), np.nan)
             ends[known] = found
             return ends
-    return interval_ends(covariance, covariance.fit.coefficients[at], covariance.errors[at], level)
+    return coefficient_tests(covariance, quiet=True).ends(level).T[at]
 
 
 def chosen_coefficients(fit: Fit, chosen: Any) -> tuple[list[int] | slice, Sequence[str]]:
     """Return the positions and the names of some coefficients; None chooses all."""
     if chosen is None:
-        return slice(None), fit.layout.names
-    at = positions_of(fit.layout, chosen)
-    return at, [fit.layout.names[i] for i in at]
+        return slice(None), fit.names
+    at = positions_of(fit.parameters, chosen)
+    return at, [fit.names[i] for i in at]
 
 
 def overall_test(covariance: Covariance) -> Significance | None:
     """Test that all coefficients but the intercept are zero; None if there are none."""
     fit = covariance.fit
     first = int(fit.layout.intercept)
-    if not len(effects := fit.solution.qty[first:]):
+    if not len(qty := fit.solution.qty[first:]):
         return None
-    if covariance.meat is None and not fit.is_perfect:
-        wald = quotient(float(effects @ effects), fit.dispersion)
-    else:
-        wald = covariance.wald(np.eye(fit.solution.rank)[:, first:], effects)
-    return Significance.of_wald(wald, len(effects), covariance.df)
+    if covariance.meat is None and not (fit.is_perfect or covariance.has_varying_df):
+        wald = quotient(float(qty @ qty), fit.dispersion)
+        return Significance.of_wald(wald, len(qty), covariance.joint_df(qty))
+    wald = covariance.wald(np.eye(fit.solution.rank)[:, first:], qty)
+    return Significance.of_wald(wald, len(qty), covariance.joint_df(fit.solution.root[first:].T))

@@ -9,18 +9,66 @@ from regress.errors import counted, warn
 from regress.estimators.fit import Fit
 from regress.inference.covariance import Covariance
 from regress.linalg.arrays import Floats, quotient
-from regress.tails import t_multiplier, t_p_value
+from regress.tails import is_infinite, t_multiplier, t_p_value
+
+
+class Tests(NamedTuple):
+    """Some values with their errors, from which come Wald's tests against zero, and intervals."""
+
+    values: Floats
+    errors: Floats
+    df: Floats | float
+    is_void: bool = False  # the errors are only rounding
+
+    @property
+    def statistics(self) -> Floats:
+        """t, or z."""
+        return quotient(self.values, np.nan if self.is_void else self.errors)
+
+    @property
+    def p_values(self) -> Floats:
+        """The two-sided p-values."""
+        return t_p_value(self.statistics, self.df)
+
+    @property
+    def df_column(self) -> dict[str, Floats]:
+        """The column that a table gains if the df vary by row."""
+        return {"df": self.df} if isinstance(self.df, np.ndarray) else {}
+
+    @property
+    def columns(self) -> dict[str, Floats]:
+        """R's table of coefficients, by its headings."""
+        letter, statistics = "z" if is_infinite(self.df) else "t", self.statistics
+        return {
+            "Estimate": self.values,
+            "Std. Error": self.errors,
+            **self.df_column,
+            f"{letter} value": statistics,
+            f"Pr(>|{letter}|)": t_p_value(statistics, self.df),
+        }
+
+    def ends(self, level: float) -> Floats:
+        """Return the lower ends of the intervals, and the upper."""
+        margins = t_multiplier(level, self.df) * self.errors
+        return np.array([self.values - margins, self.values + margins])
 
 
 class Estimates(NamedTuple):
-    """Some values, and how each moves with the effects. One that is not finite has no gradient."""
+    """Some values, and their gradients in the coordinates. One that is not finite has none."""
 
     values: Floats
-    gradients: Floats  # rank by values
+    gradients: Floats  # coordinates by values
 
-    def errors(self, covariance: Covariance) -> Floats:
-        """Return the standard errors."""
-        return covariance.errors_of(self.gradients)
+    @classmethod
+    def joined(cls, fit: Fit, parts: Sequence["Estimates"]) -> "Estimates":
+        """Return some estimates, one after another."""
+        none = cls(np.empty(0), np.empty((fit.estimates.rank, 0)))
+        return cls(*(np.concatenate(each, axis=-1) for each in zip(none, *parts, strict=True)))
+
+    def tested(self, covariance: Covariance) -> Tests:
+        """Return the values with their standard errors and degrees of freedom."""
+        errors, df = covariance.errors_of(self.gradients), covariance.df_of(self.gradients)
+        return Tests(self.values, errors, df, covariance.fit.is_perfect)
 
 
 def combine(
@@ -32,15 +80,15 @@ def combine(
     `conventional`, aliased coefficients are zero, unless the fit leaves them `unidentified`.
     `scale` turns the weights into the columns' units.
     """
-    solution = fit.solution
+    estimates = fit.estimates
     shifted = weights[:, :-1]
     constants = weights[:, -1]
-    if solution.intercept:
-        shifted = shifted - np.outer(weights[:, 0], solution.shift[:-1])
-        constants = constants + weights[:, 0] * solution.shift[-1]
-    kept = shifted[:, solution.kept]
-    values = kept @ solution.shifted_coefficients + constants
-    gradients = solution.inverse.T @ kept.T
+    if estimates.intercept:
+        shifted = shifted - np.outer(weights[:, 0], estimates.shift[:-1])
+        constants = constants + weights[:, 0] * estimates.shift[-1]
+    kept = shifted[:, estimates.kept]
+    values = kept @ estimates.shifted_coefficients + constants
+    gradients = estimates.shifted_root.T @ kept.T
     if (estimability := fit.estimability) is not None:
         probed = shifted @ estimability.probes[:-1]
         if conventional:  # the weights are in any units, so bring them to those of a row
@@ -63,28 +111,6 @@ def warn_of_unknown(codes: Floats, noun: str) -> None:
             f"the fit has aliased coefficients or effects, and cannot estimate "
             f"{counted(count, noun)}, given as NaN."
         )
-
-
-def test_headings(covariance: Covariance) -> Sequence[str]:
-    """Return R's headings for the columns of `with_p_values`."""
-    letter = "z" if covariance.df == np.inf else "t"
-    return "Estimate", "Std. Error", f"{letter} value", f"Pr(>|{letter}|)"
-
-
-def with_p_values(
-    covariance: Covariance, values: Floats, errors: Floats, quiet: bool = False
-) -> Floats:
-    """Return a row of estimate, standard error, statistic and p-value for each value."""
-    statistics = quotient(values, errors)
-    if covariance.fit.is_perfect if quiet else warn_if_perfect(covariance.fit):
-        statistics *= np.nan
-    return np.array([values, errors, statistics, t_p_value(statistics, covariance.df)]).T
-
-
-def interval_ends(covariance: Covariance, values: Floats, errors: Floats, level: float) -> Floats:
-    """Return the lower and upper ends of Wald intervals, as two columns."""
-    reach = t_multiplier(level, covariance.df) * errors
-    return np.array([values - reach, values + reach]).T
 
 
 def warn_if_perfect(fit: Fit) -> bool:

@@ -10,11 +10,12 @@ import pandas as pd
 
 from regress.errors import RegressError, warn
 from regress.estimators.fit import Fit, Meat
+from regress.estimators.freedom import Freedom, Satterthwaite, df_of, joint_df
 from regress.inference.clusters import Cluster
 from regress.inference.sandwich import HC_POWERS, Heteroscedastic, NeweyWest, Regression, Sandwich
 from regress.linalg.arrays import Floats, solve_triangle, triangle_of
 from regress.options import one_of
-from regress.tails import Significance
+from regress.tails import Significance, is_infinite
 
 CovarianceName: TypeAlias = Literal["classical", "HC0", "HC1", "HC2", "HC3"]
 CovarianceKind: TypeAlias = CovarianceName | Sandwich | Floats | pd.DataFrame | None
@@ -31,15 +32,41 @@ _ELSEWHERE = {
 
 @dataclass(frozen=True, eq=False)
 class Covariance:
-    """A covariance, held as that of the effects (the *meat*), where it is well conditioned."""
+    """A covariance, held as that of the coordinates (the *meat*), where it is well conditioned."""
 
     fit: Fit
     meat: Meat | None = None  # None for the classical: the dispersion times the identity
 
     @property
-    def df(self) -> float:
-        """The degrees of freedom for tests; infinite for z and chi-squared."""
+    def freedom(self) -> Freedom:
+        """The degrees of freedom for tests."""
         return self.fit.df_tests if self.meat is None else self.meat.df
+
+    @property
+    def is_normal(self) -> bool:
+        """Whether tests are z and chi-squared."""
+        return is_infinite(self.freedom)
+
+    @property
+    def has_varying_df(self) -> bool:
+        """Whether the degrees of freedom depend on what is tested."""
+        return isinstance(self.freedom, Satterthwaite)
+
+    def df_of(self, combinations: Floats) -> Floats | float:
+        """Return the df of some combinations of the coordinates, one to a column."""
+        return df_of(self.freedom, combinations)
+
+    def joint_df(self, combinations: Floats) -> float:
+        """Return the denominator df of a test of them all."""
+        return joint_df(self.freedom, combinations)
+
+    @property
+    def coefficient_df(self) -> Floats | float:
+        """The df of each coefficient."""
+        estimates = self.fit.estimates
+        if not isinstance(freedom := self.freedom, Satterthwaite):
+            return freedom
+        return estimates.padded(freedom.of(estimates.root.T / estimates.unscaled_errors), np.nan)
 
     @property
     def title(self) -> str:
@@ -57,51 +84,51 @@ class Covariance:
         return self.meat and self.meat.choice
 
     @property
-    def of_effects(self) -> Meat | float:
+    def of_coordinates(self) -> Meat | float:
         """What `errors_of` needs: the meat, or the dispersion."""
         return self.meat or float(self.fit.dispersion)
 
     @property
     def matrix(self) -> Floats:
         """The covariance of the coefficients, with NaN for those that have none."""
-        solution = self.fit.solution
+        estimates = self.fit.estimates
         if self.meat is None or (matrix := self.meat.given) is None:
-            matrix = self.spread(solution.root.T)
+            matrix = self.spread(estimates.root.T)
             matrix = (matrix + matrix.T) / 2
         if self.meat is not None and self.meat.floor:
-            self.errors_of(solution.root.T)  # for its warnings
-        if solution.rank == solution.width:
+            self.errors_of(estimates.root.T)  # for its warnings
+        if estimates.rank == estimates.width:
             return matrix.copy()
         known = np.where(np.isfinite(self.fit.coefficients), 1, np.nan)
-        return solution.padded(solution.padded(matrix).T) * known * known[:, None]
+        return estimates.padded(estimates.padded(matrix).T) * known * known[:, None]
 
     @property
     def errors(self) -> Floats:
         """The standard error of each coefficient, or NaN."""
-        solution = self.fit.solution
+        estimates = self.fit.estimates
         if self.meat is None:
-            errors = math.sqrt(self.fit.dispersion) * solution.unscaled_errors
+            errors = math.sqrt(self.fit.dispersion) * estimates.unscaled_errors
         elif self.meat.given is None:
-            scales = solution.unscaled_errors
-            errors = self.errors_of(solution.root.T / scales) * scales
+            scales = estimates.unscaled_errors
+            errors = self.errors_of(estimates.root.T / scales) * scales
         else:
             errors = np.sqrt(self.meat.given.diagonal())
-        if solution.rank == solution.width:
+        if estimates.rank == estimates.width:
             return errors
-        return np.where(np.isfinite(self.fit.coefficients), solution.padded(errors), np.nan)
+        return np.where(np.isfinite(self.fit.coefficients), estimates.padded(errors), np.nan)
 
     def errors_of(self, combinations: Floats) -> Floats:
-        """Return the standard errors of some combinations of the effects, one to a column."""
-        return errors_of(combinations, self.of_effects)
+        """Return the standard errors of some combinations of the coordinates, one to a column."""
+        return errors_of(combinations, self.of_coordinates)
 
     def spread(self, combinations: Floats) -> Floats:
-        """Return the covariance of some combinations of the effects, one to a column."""
+        """Return the covariance of some combinations of the coordinates, one to a column."""
         if self.meat is None:
             return self.fit.dispersion * (combinations.T @ combinations)
         return combinations.T @ self.meat.matrix @ combinations
 
     def wald(self, directions: Floats, distances: Floats) -> float:
-        """Return chi-squared for orthonormal combinations of effects that are off by `distances`.
+        """Return chi-squared for orthonormal combinations of coordinates, off by `distances`.
 
         It is NaN if their covariance is singular, as when they outnumber the clusters.
         """
@@ -112,12 +139,13 @@ class Covariance:
         return quadratic_form(distances, self.spread(directions), self.meat.floor)
 
     def test(self, combinations: Floats, distances: Floats) -> Significance:
-        """Test that independent combinations of effects, off by `distances`, are in truth not."""
+        """Test that some independent combinations, off by `distances`, are in truth not."""
         triangle = triangle_of(combinations.copy())
         both = solve_triangle(
             triangle, np.column_stack([distances, combinations.T]), transposed=True
         )
-        return Significance.of_wald(self.wald(both[:, 1:].T, both[:, 0]), len(distances), self.df)
+        wald = self.wald(both[:, 1:].T, both[:, 0])
+        return Significance.of_wald(wald, len(distances), self.joint_df(combinations))
 
 
 def covariance_of(fit: Fit, kind: CovarianceKind = None) -> Covariance:
@@ -128,6 +156,7 @@ def covariance_of(fit: Fit, kind: CovarianceKind = None) -> Covariance:
     sandwich = sandwich_of(kind)
     if sandwich is None:
         return Covariance(fit, None if isinstance(kind, str) else _supplied(fit, kind))
+    fit.need("scores", "a robust covariance")
     own = fit.meat and fit.meat.choice
     if own and sandwich.is_repeatable and own.is_repeatable and own.options() == sandwich.options():
         return Covariance(fit, fit.meat)
@@ -209,8 +238,8 @@ def _warn_of_void(meat: Meat, negative: bool) -> None:
 
 
 def _supplied(fit: Fit, kind: object) -> Meat:
-    solution, names = fit.solution, list(fit.layout.names)
-    kept = [names[i] for i in solution.kept]
+    estimates, names = fit.estimates, list(fit.names)
+    kept = [names[i] for i in estimates.kept]
     try:
         if isinstance(kind, pd.DataFrame) and not isinstance(kind.index, pd.RangeIndex):
             in_order = kind.index.tolist() == kind.columns.tolist() == names
@@ -218,18 +247,18 @@ def _supplied(fit: Fit, kind: object) -> Meat:
         matrix = np.array(kind, dtype=float)
     except (KeyError, TypeError, ValueError):
         matrix = np.empty(0)
-    if matrix.shape == (solution.width,) * 2:
-        matrix = matrix[np.ix_(solution.kept, solution.kept)]
-    if matrix.shape != (solution.rank,) * 2 or not np.isfinite(matrix).all():
+    if matrix.shape == (estimates.width,) * 2:
+        matrix = matrix[np.ix_(estimates.kept, estimates.kept)]
+    if matrix.shape != (estimates.rank,) * 2 or not np.isfinite(matrix).all():
         raise RegressError(
             'vcov must be "classical", "HC0" to "HC3", cluster(...), newey_west(...), or a finite '
-            f"{solution.rank} by {solution.rank} matrix for the model's coefficients."
+            f"{estimates.rank} by {estimates.rank} matrix for the model's coefficients."
         )
     scale = np.sqrt(np.abs(matrix.diagonal()))
     lopsided = np.abs(matrix - matrix.T) > 1e-6 * np.outer(scale, scale)
     if (matrix.diagonal() < 0).any() or lopsided.any():
         raise RegressError("a vcov matrix must be symmetric, with no negative variance.")
-    factor = solution.augmented(shifted=False)[:-1, solution.kept]
+    factor = estimates.to_coordinates()
     return Meat(
         factor @ matrix @ factor.T, fit.df_tests, "from a supplied matrix", "supplied", given=matrix
     )

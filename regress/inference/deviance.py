@@ -1,6 +1,5 @@
 """The analysis of deviance: likelihood-ratio tests, or F tests if the dispersion is estimated."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -14,13 +13,13 @@ from regress.inference.nested import numbered, refuse_unlike
 from regress.inference.recoding import sum_coded
 from regress.labels import table_of
 from regress.linalg.arrays import Floats, quotient
-from regress.tails import chi_squared_p_value, f_tests
+from regress.tails import chi_squared_p_value, f_tests, is_infinite
 
 
 def sequential_deviances(fit: Fit) -> pd.DataFrame:
     """Return R's table, in which each term is added to those before it."""
     terms, width = fit.layout.terms, len(fit.layout.names)
-    null = [] if fit.absorbed else [fit.measures]  # else the first model has the effects alone
+    null = [fit.measures] * (fit.has_constant == fit.layout.intercept)  # is that the first model?
     later = [np.arange(term.start, width) for term in terms[len(null) :]]
     lost, rises = fit.submodels.drop_each(fit.submodels.whole, later)
     df = [*(each.df_null for each in null), *fit.df_residual + lost, fit.df_residual]
@@ -66,7 +65,7 @@ def nested_likelihoods(fits: Sequence[Fit], thetas: Sequence[float]) -> pd.DataF
 def _sequence(largest: Fit, residual_df: Floats, deviances: Floats) -> dict[str, Floats]:
     df, gains = (np.append(np.nan, each[:-1] - each[1:]) for each in (residual_df, deviances))
     columns = {"Resid. Df": residual_df, "Resid. Dev": deviances, "Df": df, "Deviance": gains}
-    if largest.df_tests == math.inf:
+    if is_infinite(largest.df_tests):
         return columns | {"Pr(>Chi)": _p_values(gains, df)}
     scale = np.nan if warn_if_perfect(largest) else largest.dispersion
     statistics, p_values = f_tests(np.abs(gains), np.abs(df), scale, largest.df_residual)

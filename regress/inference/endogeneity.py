@@ -8,6 +8,7 @@ import pandas as pd
 
 from regress.design.layout import INTERCEPT
 from regress.errors import RegressError, warn
+from regress.estimators.freedom import joint_df
 from regress.estimators.two_stages import TwoStageFit, excluded_instruments
 from regress.frozen import FrozenDict
 from regress.inference.covariance import Covariance, quadratic_form
@@ -90,7 +91,7 @@ def first_stage_test(covariance: Covariance) -> Significance | None:
     directions = _complement(factor[:, controls])
     count = directions.shape[1]
     wald = covariance.wald(directions, factor[:, -1] @ directions) if count else math.nan
-    return Significance.of_wald(wald, count, covariance.df)
+    return Significance.of_wald(wald, count, covariance.joint_df(directions))
 
 
 def _fit_of(covariance: Covariance) -> TwoStageFit:
@@ -156,15 +157,18 @@ def _added(
     residual = np.column_stack([columns, response]) @ solution.residual_vector()
     regression = Regression(fit, solution, stages.scoring(columns, solution, residual))
     tested = solution.kept >= base.shape[1]
-    effects, df = solution.qty[tested], float(regression.df_residual)
-    count = len(effects) - spent
+    qty, df = solution.qty[tested], float(regression.df_residual)
+    count = len(qty) - spent
     if count <= 0 or df <= 0:
         return [count, df, math.nan, math.nan]
     if sandwich is None:
-        wald = quotient(float(effects @ effects), solution.rss / df)
+        wald = quotient(float(qty @ qty), solution.rss / df)
     else:
         meat = sandwich.estimate(regression)
-        wald, df = quadratic_form(effects, meat.matrix[np.ix_(tested, tested)], meat.floor), meat.df
+        wald, df = (
+            quadratic_form(qty, meat.matrix[np.ix_(tested, tested)], meat.floor),
+            joint_df(meat.df, np.eye(len(tested))[:, tested]),
+        )
     return [count, df, wald / count, f_p_value(wald / count, count, df)]
 
 
@@ -201,7 +205,7 @@ def _hansen(fit: TwoStageFit, instruments: Floats, sandwich: Sandwich) -> list[f
     free = _complement(z.T @ x)
     meat = sandwich.estimate(Regression(fit, moments, scoring, corrected=False))
     statistic = quadratic_form(moments.qty @ free, free.T @ meat.matrix @ free, meat.floor)
-    statistic = statistic if df <= meat.df and not fit.is_perfect else math.nan
+    statistic = statistic if df <= joint_df(meat.df, free) and not fit.is_perfect else math.nan
     return [df, math.nan, statistic, chi_squared_p_value(statistic, df)]
 
 

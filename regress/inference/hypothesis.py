@@ -28,7 +28,7 @@ class LinearTest(NamedTuple):
 
 def linear_test(covariance: Covariance, hypotheses: Sequence[Any], rhs: Any = None) -> LinearTest:
     """Test some equations, names of terms, lists of those, or a matrix, all jointly."""
-    fit, names = covariance.fit, covariance.fit.layout.names
+    fit, names = covariance.fit, covariance.fit.names
     labelled = [pair for hypothesis in hypotheses for pair in _rows(fit, hypothesis)]
     if not labelled:
         raise RegressError('give at least one equation, such as "TV = radio".')
@@ -41,7 +41,7 @@ def linear_test(covariance: Covariance, hypotheses: Sequence[Any], rhs: Any = No
         equation = labelled[int(np.isnan(distances).argmax())][0]
         raise RegressError(f"{equation} has no test, since {fit.identification_notes[0]}")
     as_zero = fit.aliased if fit.unidentified is None else fit.aliased & ~fit.unidentified
-    if aliased := [names[i] for i in np.flatnonzero(as_zero & rows[:, :-1].any(axis=0))]:
+    if aliased := [names[i] for i in np.flatnonzero(as_zero & rows[:, :-1].any(axis=0)).tolist()]:
         raise RegressError(f"{listing(aliased)} is aliased, so it has no estimate to test.")
     if not np.isfinite(distances).all():
         raise RegressError(
@@ -69,12 +69,12 @@ def _rows(fit: Fit, hypothesis: Any) -> list[tuple[str, Floats]]:
         return [(repr(hypothesis), row) for row in _read(fit, hypothesis)]
     if isinstance(hypothesis, list | tuple) and all(isinstance(each, str) for each in hypothesis):
         return [pair for each in hypothesis for pair in _rows(fit, each)]
-    width = len(fit.layout.names)
+    width = len(fit.names)
     rule = f"a hypothesis must be text, a list of texts, or a matrix with {width} columns."
     if isinstance(hypothesis, pd.Series):
         hypothesis = hypothesis.to_frame().T
     if isinstance(hypothesis, pd.DataFrame) and not isinstance(hypothesis.columns, pd.RangeIndex):
-        at = [position_of(fit.layout, name) for name in hypothesis.columns]
+        at = [position_of(fit.parameters, name) for name in hypothesis.columns]
         matrix = _numbers(hypothesis, (-1, len(at)), rule) @ np.eye(width)[at]
     else:
         matrix = _numbers(hypothesis, (-1, width), rule)
@@ -96,7 +96,7 @@ def _numbers(given: Any, shape: tuple[int, ...], rule: str) -> Floats:
 
 
 def _read(fit: Fit, equation: str) -> list[Floats]:
-    sides, width = _sides(fit, equation), len(fit.layout.names)
+    sides, width = _sides(fit, equation), len(fit.names)
     zero = len(sides) == 1 or (len(sides) == 2 and sides[1].key == "0")
     if zero and sides[0].kind == "name" and len(at := _named(positions_of, fit, sides[0])) > 1:
         estimated = [i for i in at if not fit.aliased[i]] or at  # the whole of a term
@@ -113,19 +113,19 @@ def _read(fit: Fit, equation: str) -> list[Floats]:
 
 
 def _sides(fit: Fit, equation: str) -> Sequence[Node]:
-    tree = read_expression(fit.layout, equation)
+    tree = read_expression(fit.parameters, equation)
     return tree.args if tree.is_chain("==") else [tree]
 
 
 def _named(find: Any, fit: Fit, node: Node) -> Any:
     try:
-        return find(fit.layout, node.text if node.kind == "name" else node.label)
+        return find(fit.parameters, node.text if node.kind == "name" else node.label)
     except RegressError as error:
         raise node.error(str(error), FormulaError) from None
 
 
 def _linear(node: Node, fit: Fit) -> Floats:
-    row = np.zeros(len(fit.layout.names) + 1)
+    row = np.zeros(len(fit.names) + 1)
     if node.kind == "number":
         row[-1] = node.number
     elif node.kind == "group" or (node.kind == "prefix" and node.text in "+-"):

@@ -1,7 +1,7 @@
 """Match the coefficients of several models, however their terms were spelled."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -54,7 +54,7 @@ def _named(fits: Sequence[Fit], rows: Sequence[Coefficient], names: Any) -> list
         errors = []
         for model, fit in enumerate(fits):
             try:
-                places = [(model, at) for at in positions_of(fit.layout, name)]
+                places = [(model, at) for at in positions_of(fit.parameters, name)]
                 found += [by_place[place] for place in places if place in by_place]
             except RegressError as error:
                 errors.append(error)
@@ -75,7 +75,14 @@ def _unqualified(node: Node) -> Node:
     return Node(node.kind, text, tuple(map(_unqualified, node.args)), node.tags)
 
 
-def _identities(fit: Fit) -> Iterator[tuple[Hashable, list[tuple[str, str]]]]:
+def _identities(fit: Fit) -> Iterable[tuple[Hashable, list[tuple[str, str]]]]:
+    """Return what each coefficient means, with the pieces of its name."""
+    if fit.parameters.columns is None:
+        return _column_identities(fit)
+    return [(name, [(name, "")]) for name in fit.names]
+
+
+def _column_identities(fit: Fit) -> Iterator[tuple[Hashable, list[tuple[str, str]]]]:
     if fit.layout.intercept:
         yield (), [(INTERCEPT, "")]
     for term in fit.layout.terms:
@@ -103,7 +110,7 @@ def _left_out(fits: Sequence[Fit], shown: Sequence[Coefficient]) -> dict[str, se
         hidden = [
             (fit.spec.terms, term.term)
             for term in fit.layout.terms
-            if places.isdisjoint((model, at) for at in range(term.start, term.stop))
+            if places.isdisjoint((model, at) for at in fit.parameters.of_columns(term.columns))
             and fit.spec.factors & set(term.term)
         ]
         if absorbed := fit.spec.request.absorbed:

@@ -1,15 +1,17 @@
 """Find coefficients and terms by the names that users type."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import permutations, product
 from numbers import Integral
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from regress.design.layout import INTERCEPT, Layout
 from regress.errors import RegressError, listing, suggestion
+from regress.estimators.parameters import Parameters
 from regress.formula.parser import parse
 from regress.formula.syntax import Node, backticked
 from regress.options import whole_number
@@ -17,26 +19,26 @@ from regress.options import whole_number
 _MOST_PERMUTED = 5  # the parts of an interaction that may be typed in any order
 
 
-def positions_of(layout: Layout, chosen: Any) -> list[int]:
+def positions_of(parameters: Parameters, chosen: Any) -> list[int]:
     """Find coefficients by name or by position from 0. A term's name stands for all of its own."""
     wanted = chosen if pd.api.types.is_list_like(chosen) else [chosen]
-    return [position for name in wanted for position in _positions(layout, name)]
+    return [position for name in wanted for position in _positions(parameters, name)]
 
 
-def position_of(layout: Layout, name: object) -> int:
+def position_of(parameters: Parameters, name: object) -> int:
     """Find one coefficient."""
-    first, *others = _positions(layout, name)
+    first, *others = _positions(parameters, name)
     if others:
-        names = [layout.names[i] for i in (first, *others)]
+        names = [parameters.names[i] for i in (first, *others)]
         raise RegressError(f"{name} has several coefficients, {listing(names)}. Name one of them.")
     return first
 
 
-def read_expression(layout: Layout, text: str) -> Node:
+def read_expression(parameters: Parameters, text: str) -> Node:
     """Parse text in which the names of coefficients and terms, which hold anything, stand bare."""
     if dummy := re.search(r"(\w+\)?)\[T\.([^\]]*)\]", text):
         raise RegressError(f"R's name for {dummy[0]} has no brackets: {dummy[1]}{dummy[2]}.")
-    found = sorted({name for name, _, _ in _spellings(layout, text)}, key=len, reverse=True)
+    found = sorted({name for name, _, _ in _spellings(parameters, text)}, key=len, reverse=True)
     spelled = "|".join(f"({_pattern(name)})" for name in found) or "(?!)"
     # A name before a bracket is a function's; and "<=" is not an equation's sign.
     pattern = rf"(?<![\w.])(?:{spelled})(?![\w.(])|`[^`]*`|(?<![<>!])==?"
@@ -50,39 +52,49 @@ def read_expression(layout: Layout, text: str) -> Node:
     return parse(re.sub(pattern, quoted, text), equations=True)
 
 
-def _positions(layout: Layout, name: object) -> list[int]:
+def _positions(parameters: Parameters, name: object) -> list[int]:
     if isinstance(name, Integral):
-        return [whole_number("a coefficient's position", name, most=len(layout.names) - 1)]
+        return [whole_number("a coefficient's position", name, most=len(parameters.names) - 1)]
     if isinstance(name, float):
         raise RegressError(f"{name} names no coefficient. For a coverage, write level={name}.")
-    if isinstance(name, str) and layout.names.count(name) == 1:
-        return [layout.names.index(name)]
+    if isinstance(name, str) and parameters.names.count(name) == 1:
+        return [parameters.names.index(name)]
     squeezed = _squeeze(name) if isinstance(name, str) else ""
-    found = [each for each in _spellings(layout, squeezed) if _squeeze(each[0]) == squeezed]
+    found = [each for each in _spellings(parameters, squeezed) if _squeeze(each[0]) == squeezed]
     # A coefficient goes before a term of the same name, and the exact spelling before any other.
     best = min(((is_term, spelled != name) for spelled, _, is_term in found), default=None)
     places = {at for spelled, at, is_term in found if (is_term, spelled != name) == best}
     if len(places) > 1:
         raise RegressError(f"several coefficients are named {name!r}. Rename a column or a level.")
     if not places:
-        labels = [term.label for term in layout.terms]
+        labels = [term.label for term in parameters.layout.terms]
         started = [
             label
             for label in labels
             if squeezed.endswith("...)") and label.startswith(squeezed[:-4])
         ]
         if len(started) == 1:  # "i(...)"
-            return _positions(layout, started[0])
-        hint = suggestion(str(name), [*labels, *layout.names])
-        raise RegressError(
-            f"no coefficient named {name!r}.{hint or f' The model has {listing(layout.names)}.'}"
-        )
+            return _positions(parameters, started[0])
+        hint = suggestion(str(name), [*labels, *parameters.names])
+        hint = hint or f" The model has {listing(parameters.names)}."
+        raise RegressError(f"no coefficient named {name!r}.{hint}")
     return list(places.pop())
 
 
-def _spellings(layout: Layout, text: str) -> Iterator[tuple[str, range, bool]]:
+def _spellings(parameters: Parameters, text: str) -> Iterator[tuple[str, Sequence[int], bool]]:
     """Yield each name that `text` may hold, with its positions, and whether it is a term's."""
     text = _squeeze(text)
+    if parameters.columns is None:
+        yield from _column_spellings(parameters.layout, text)
+        return
+    for at, name in enumerate(parameters.names):
+        if _squeeze(name) in text:
+            yield name, (at,), False
+    for name, columns, _ in _column_spellings(parameters.layout, text):  # in all the equations
+        yield name, tuple(parameters.of_columns(np.array(columns)).tolist()), True
+
+
+def _column_spellings(layout: Layout, text: str) -> Iterator[tuple[str, range, bool]]:
     if layout.intercept and INTERCEPT in text:
         yield INTERCEPT, range(1), False
     for term in layout.terms:

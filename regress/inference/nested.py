@@ -7,17 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from regress.design.sample import InMemorySample
-from regress.design.solving import least_squares
 from regress.errors import DataError, RegressError
-from regress.estimators.comparable import adds_columns, same_rows
+from regress.estimators.comparable import adds_columns, same_rows, spans
 from regress.estimators.fit import Fit
 from regress.inference.anova import wald_of_columns
 from regress.inference.combinations import warn_if_perfect
 from regress.inference.covariance import Covariance
 from regress.labels import table_of
-from regress.linalg.arrays import Ints, column_norms
-from regress.linalg.blocks import times
+from regress.linalg.arrays import Ints
 from regress.tails import f_tests
 
 _COLUMNS = ["Res.Df", "RSS", "Df", "Sum of Sq", "F", "Pr(>F)"]
@@ -56,9 +53,8 @@ def comparison_table(
 def nested_wald_table(covariances: Sequence[Covariance]) -> pd.DataFrame:
     """Test each fit against the one before with the larger's covariance, as ``waldtest`` does."""
     own = {id(covariance.fit): covariance for covariance in covariances}
-    values = np.full((len(covariances), 4), np.nan)
-    values[:, 0] = [covariance.fit.df_residual for covariance in covariances]
-    values[1:, 1] = -np.diff(values[:, 0])
+    residual_df = np.array([covariance.fit.df_residual for covariance in covariances], float)
+    columns = {"Res.Df": residual_df, "Df": -np.diff(residual_df, prepend=np.nan)}
     pairs = refuse_unlike([each.fit for each in covariances])
     for row, (small, large, which) in enumerate(pairs, 1):
         if not adds_columns(small, large):
@@ -67,9 +63,10 @@ def nested_wald_table(covariances: Sequence[Covariance]) -> pd.DataFrame:
                 'larger so, or pass vcov="classical".'
             )
         extra = np.delete(np.arange(len(large.layout.names)), _shared_columns(small, large))
-        values[row, 2:] = np.ravel(wald_of_columns(own[id(large)], [extra]))
-    tests = ["Chisq", "Pr(>Chisq)"] if covariances[0].df == np.inf else ["F", "Pr(>F)"]
-    return table_of(values, numbered(len(values)), ["Res.Df", "Df", *tests])
+        for heading, (value,) in wald_of_columns(own[id(large)], [extra]).items():
+            heading = heading.removesuffix(" value")
+            columns.setdefault(heading, np.full(len(covariances), np.nan))[row] = value
+    return table_of(np.array([*columns.values()]).T, numbered(len(covariances)), columns)
 
 
 def numbered(count: int) -> list[str]:
@@ -82,7 +79,7 @@ def refuse_unlike(fits: Sequence[Fit]) -> list[tuple[Fit, Fit, str]]:
     pairs = []
     for number, (first, second) in enumerate(pairwise(fits), 1):
         which = f"models {number} and {number + 1}"
-        if (first.family, first.link) != (second.family, second.link):
+        if (first.family, first.link.name) != (second.family, second.link.name):
             raise RegressError(
                 f"{which} differ in family or link, so they are not nested. Compare their .aic."
             )
@@ -96,30 +93,13 @@ def refuse_unlike(fits: Sequence[Fit]) -> list[tuple[Fit, Fit, str]]:
                     f"{which} have different responses. Refit them with the same one."
                 )
             raise DataError(f"{which} were fitted on different rows or weights. {_SAME_ROWS}")
-        if not (adds_columns(small, large) or _spans(small, large, which)):
+        if not (adds_columns(small, large) or spans(small, large, which)):
             raise RegressError(
                 f"{which} are not nested: neither is a special case of the other. Refit the larger "
                 "with the terms of both, or compare their .aic or .cross_validate()."
             )
         pairs.append((small, large, which))
     return pairs
-
-
-def _spans(small: Fit, large: Fit, which: str) -> bool:
-    """Say whether the larger model can fit exactly a random prediction of the smaller."""
-    a, b = (fit.sample.rows(f"checking that {which} are nested") for fit in (small, large))
-    solution, random = small.solution, np.random.default_rng(0)
-    direction = solution.inverse @ random.uniform(1, 2, solution.rank)
-    parts: list[Any] = [
-        times(a.matrix(small.layout), small.predictor.shift, solution.padded(direction, extra=1)),
-        a.add_effects(np.zeros(a.n), [random.normal(size=size) for size in small.layout.absorbs]),
-    ]
-    if a.offset is not None or b.offset is not None:
-        parts.append((0 if a.offset is None else a.offset) - (0 if b.offset is None else b.offset))
-    root = 1.0 if b.weights is None else np.sqrt(b.weights)
-    target = sum(part / (column_norms((part * root)[:, None])[0] or 1) for part in parts)
-    sample = InMemorySample(b.regressing(np.asarray(target), b.weights))
-    return least_squares(large.spec, large.layout, sample).rss < 1e-10
 
 
 def _shared_columns(small: Fit, large: Fit) -> Ints:

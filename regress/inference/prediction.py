@@ -7,6 +7,7 @@ from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from regress.design.build import as_data, new_sample
 from regress.design.request import row_option
@@ -14,15 +15,13 @@ from regress.design.rows import Rows
 from regress.design.sample import Sample
 from regress.design.spec import WEIGHTS
 from regress.errors import DataError
-from regress.estimators.estimability import Estimability
 from regress.estimators.fit import Fit, Meat
-from regress.estimators.links import IDENTITY, Link
-from regress.estimators.predictor import Predictor
-from regress.inference.combinations import warn_of_unknown
+from regress.estimators.freedom import Freedom, Satterthwaite
+from regress.estimators.links import IDENTITY
+from regress.estimators.mean import MeanFunction
+from regress.inference.combinations import Tests, warn_of_unknown
 from regress.inference.covariance import Covariance, errors_of
 from regress.linalg.arrays import Floats, quotient
-from regress.linalg.blocks import products
-from regress.tails import t_multiplier
 from regress.transforms.bindings import Scope, columns_in
 
 
@@ -44,11 +43,10 @@ class Wanted(NamedTuple):
 class _Plan(NamedTuple):
     """What to compute for each row."""
 
-    predictor: Predictor
-    estimability: Estimability | None
-    link: Link  # whose inverse gives the scale of the results
+    mean: MeanFunction  # whose link gives the scale of the results
     meat: Meat | float | None = None  # None when no standard error is needed
-    multiplier: float | None = None  # None when no interval is
+    freedom: Freedom = math.inf
+    level: float | None = None  # None when no interval is
     noise: float = 0.0  # the variance of a new response of weight one
     se_fit: bool = False
     weight: float | None = None  # of every new row; by default each has its own
@@ -58,7 +56,7 @@ def predict(
     covariance: Covariance, newdata: object, wanted: Wanted, weights: object, scope: Scope
 ) -> Any:
     """Return predictions for new rows, or for the fit's own."""
-    fit, plan, names = covariance.fit, _plan(covariance, wanted), wanted.names
+    fit, plan = covariance.fit, _plan(covariance, wanted)
     if wanted.interval != "prediction":
         sample = sample_for(fit, newdata, wanted.unseen)
     elif isinstance(weights, Real):
@@ -67,12 +65,12 @@ def predict(
         sample, plan = sample_for(fit, newdata, wanted.unseen), plan._replace(weight=float(weights))
     else:
         sample = _weighted_sample(fit, newdata, weights, scope, wanted.unseen)
-    return sample.labelled(partial(_predict_rows, plan), names if len(names) > 1 else "fit")
+    return sample.labelled(partial(_predict_rows, plan), _names(fit, wanted))
 
 
 def predict_rows(fit: Fit, rows: Rows) -> Floats:
     """Return the mean response of rows that are already evaluated, as an array."""
-    return _predict_rows(_Plan(fit.predictor, fit.estimability, fit.link), rows)
+    return _predict_rows(_Plan(fit.mean_function), rows)
 
 
 def sample_for(fit: Fit, newdata: object, unseen: str = "error") -> Sample:
@@ -86,29 +84,32 @@ def sample_for(fit: Fit, newdata: object, unseen: str = "error") -> Sample:
     return new_sample(spec, request, as_data(newdata), {})
 
 
-def limiting_linear(predictor: Predictor, estimability: Estimability | None, rows: Rows) -> Floats:
-    """Return the linear predictor: infinite in the limit, and NaN if it is not known."""
-    linear = predictor.linear(rows)
-    if estimability is None:
-        return linear
-    codes = predictor.estimability_codes(estimability, rows)
-    return np.where(codes == 0, linear, codes)
-
-
 def _plan(covariance: Covariance, wanted: Wanted) -> _Plan:
     fit = covariance.fit
-    plan = _Plan(fit.predictor, fit.estimability, IDENTITY if wanted.scale == "link" else fit.link)
+    mean = fit.mean_function
+    plan = _Plan(mean._replace(link=IDENTITY) if wanted.scale == "link" else mean)
     if not (wanted.interval or wanted.se_fit):
         return plan
-    fit.need("mean", "the error of a prediction")
+    fit.need("mean errors", "the error of a prediction")
     if wanted.interval == "prediction":
-        fit.need("noise", "a prediction interval")
+        fit.need("prediction intervals", "a prediction interval")
     return plan._replace(
-        meat=covariance.of_effects,
-        multiplier=t_multiplier(wanted.level, covariance.df) if wanted.interval else None,
+        meat=covariance.of_coordinates,
+        freedom=covariance.freedom,
+        level=wanted.level if wanted.interval else None,
         noise=fit.dispersion if wanted.interval == "prediction" else 0.0,
         se_fit=wanted.se_fit,
     )
+
+
+def _names(fit: Fit, wanted: Wanted) -> Any:
+    """With classes or equations, each result has a column for each."""
+    names, classes = wanted.names, fit.link.classes
+    if not classes:
+        return names if len(names) > 1 else "fit"
+    if wanted.scale == "link":
+        classes = classes[-fit.parameters.count_of_equations :]
+    return pd.MultiIndex.from_product([names, classes]) if len(names) > 1 else classes
 
 
 def _weighted_sample(
@@ -134,23 +135,41 @@ def _weighted_sample(
 
 
 def _predict_rows(plan: _Plan, rows: Rows) -> Floats:
-    linear, link = limiting_linear(plan.predictor, plan.estimability, rows), plan.link
-    if plan.estimability is not None:
+    linear, link = plan.mean.linear(rows), plan.mean.link
+    if plan.mean.estimability is not None:
         warn_of_unknown(linear, "prediction")
     fitted = link.mean(linear)
     if plan.meat is None:
         return fitted
-    basis, errors = plan.predictor.basis, np.empty(rows.n)
-    for at, coordinates in products(rows.matrix(basis.layout), basis.shift, basis.matrix):
-        errors[at] = errors_of(coordinates, plan.meat)
-    errors[~np.isfinite(linear)] = np.nan
+    # The interval of a single mean is made on the link's scale, which keeps it in range.
+    inner = link if link.classes else IDENTITY
+    centres = fitted if link.classes else linear
+    errors, df = _errors(plan, plan.mean._replace(link=inner), rows, linear, centres.shape)
     columns = [fitted]
-    if plan.multiplier is not None:
+    if plan.level is not None:
         weights = plan.weight or (1.0 if rows.weights is None else rows.weights)
         spread = np.sqrt(errors**2 + quotient(plan.noise, weights)) if plan.noise else errors
-        columns += link.interval(
-            linear - plan.multiplier * spread, linear + plan.multiplier * spread
-        )
+        ends = Tests(centres, spread, df).ends(plan.level)
+        columns += [*ends] if link.classes else link.interval(*ends)
     if plan.se_fit:
-        columns.append(errors if link is IDENTITY else errors * np.abs(link.slopes(linear)))
-    return np.array(columns).T
+        columns.append(errors if link is inner else errors * np.abs(link.jacobian(linear)[:, 0, 0]))
+    return np.hstack(columns) if fitted.ndim > 1 else np.array(columns).T
+
+
+def _errors(
+    plan: _Plan, mean: MeanFunction, rows: Rows, linear: Floats, shape: tuple[int, ...]
+) -> tuple[Floats, Floats | float]:
+    """Return the standard error of each mean, and its degrees of freedom."""
+    assert plan.meat is not None
+    freedom, errors = plan.freedom, np.empty((rows.n, math.prod(shape[1:])))
+    df = np.empty_like(errors)
+    for at, gradients in mean.gradients(rows, linear):
+        for k, own in enumerate(gradients):
+            errors[at, k] = errors_of(own, plan.meat)
+            if isinstance(freedom, Satterthwaite):
+                df[at, k] = freedom.of(own)
+    errors = errors.reshape(shape)
+    if (other := mean.predictor.other_variance(rows)) is not None:
+        errors = np.sqrt(errors**2 + other)
+    errors[~np.isfinite(linear if linear.ndim == 1 else linear.sum(axis=1))] = np.nan
+    return errors, df.reshape(shape) if isinstance(freedom, Satterthwaite) else freedom

@@ -24,7 +24,9 @@ def sum_coded(fit: Fit) -> Spec:
     lacking = [
         term.label
         for term in fit.layout.terms
-        if len(term.term) > 1 and spec.factors & set(term.term) and fit.aliased[term.columns].any()
+        if len(term.term) > 1
+        and spec.factors & set(term.term)
+        and fit.aliased[fit.parameters.of_columns(term.columns)].any()
     ]
     if lacking:
         raise RegressError(
@@ -46,7 +48,7 @@ def change_of_coding(old: Spec, new: Spec) -> Floats | None:
     """
     values, n = _spanning_rows(old.layout, old.variables)
     before, after = (ModelMatrix(spec.layout, values, n).whole() for spec in (old, new))
-    if old.layout.absorbs:  # the effects stand in for an intercept
+    if old.layout.has_constant and not old.layout.intercept:
         before, after = before - before.mean(axis=0), after - after.mean(axis=0)
     change = linalg.lstsq(before, after, cond=1e-11, lapack_driver="gelsy")[0]
     if np.abs(before @ change - after).max() > 1e-8:

@@ -15,16 +15,18 @@ import numpy as np
 
 from regress.data.dataset import row_listing
 from regress.design.rows import Rows
-from regress.errors import RegressError, warn
+from regress.errors import warn
 from regress.estimators.fit import Fit, Meat
 from regress.estimators.predictor import Basis, capped
 from regress.inference.draws import BlockDraws, Draws, GroupDraws
 from regress.linalg.arrays import Floats, gram_of
 from regress.linalg.blocks import Matrix, Multiplier, blocks
+from regress.linalg.coefficients import Coefficients
 from regress.linalg.crossproducts import GramSum
 from regress.linalg.solution import Solution
 from regress.linalg.solve import MOST_INFLATION, MOST_INFLATION_WIDE
 from regress.options import whole_number
+from regress.tails import is_infinite
 
 # The power of 1 - leverage that divides each squared residual.
 HC_POWERS = {"HC0": 0, "HC1": 0, "HC2": 1, "HC3": 2}
@@ -36,34 +38,36 @@ class Regression(NamedTuple):
     """A least-squares solve on the working rows of a fit: its own, or an auxiliary one."""
 
     fit: Fit
-    solution: Solution
+    estimates: Coefficients
     scoring: Basis  # gives each row's coordinates, and then its residual
     corrected: bool = True  # whether a sandwich takes its factors for small samples
 
     @classmethod
     def of(cls, fit: Fit) -> "Regression":
         """Return a fit's own solve."""
-        return cls(fit, fit.solution, fit.scoring)
+        return cls(fit, fit.estimates, fit.scoring)
 
     @property
-    def df_residual(self) -> int:
+    def df_residual(self) -> float:
         """The residual degrees of freedom."""
-        return self.fit.df_residual + self.fit.solution.rank - self.solution.rank
+        return self.fit.df_residual + self.fit.estimates.rank - self.estimates.rank
 
     @property
     def df_tests(self) -> float:
         """The degrees of freedom for tests, if the errors are independent."""
-        return self.fit.df_tests + self.fit.solution.rank - self.solution.rank
+        return math.inf if is_infinite(self.fit.df_tests) else self.df_residual
 
     @property
     def variance(self) -> float:
         """The mean squared residual."""
-        own = self.solution is self.fit.solution
-        return (self.fit.deviance if own else self.solution.rss) / self.fit.nobs
+        own, fit = self.estimates, self.fit
+        if own is not fit.estimates and isinstance(own, Solution):
+            return own.rss / fit.nobs
+        return fit.deviance / fit.nobs
 
 
 class Sandwich(ABC):
-    """A way to estimate the covariance of the effects. Every ``vcov=`` takes one."""
+    """A way to estimate the covariance of the coordinates. Every ``vcov=`` takes one."""
 
     allows_correlation: ClassVar[bool] = True  # between the errors of different rows
 
@@ -177,13 +181,8 @@ class NeweyWest(Sandwich):
         That triangle is a box convolved with itself, so the meat is the cross-product of the
         moving sums of lags + 1 scores, at a cost that does not grow with the lags.
         """
-        fit, rank = regression.fit, regression.solution.rank
-        if fit.absorbed:
-            raise RegressError(
-                "Newey-West errors take the rows as one series in time order, which a panel with "
-                "absorbed effects is not. To allow for correlation over time within each unit, "
-                'use vcov=rg.cluster("unit"). For one series, write the factors as C(month).'
-            )
+        fit, rank = regression.fit, regression.estimates.rank
+        fit.need("row order", "a Newey-West covariance")
         rows = fit.working.rows("a Newey-West covariance")
         window = self._window(rows)
         meat, history = np.zeros((rank, rank)), np.zeros((rank, window))

@@ -11,13 +11,13 @@ from regress.design.rows import Rows
 from regress.errors import RegressError
 from regress.estimators.estimability import Estimability
 from regress.estimators.fit import Meat
+from regress.estimators.freedom import Freedom, Satterthwaite, df_of
 from regress.estimators.predictor import Predictor
-from regress.inference.combinations import warn_of_unknown
+from regress.inference.combinations import Tests, warn_of_unknown
 from regress.inference.covariance import Covariance, errors_of
 from regress.inference.prediction import Wanted, sample_for
 from regress.linalg.arrays import Floats, orthonormal
 from regress.linalg.blocks import products
-from regress.tails import t_multiplier
 
 
 class Share(NamedTuple):
@@ -27,6 +27,7 @@ class Share(NamedTuple):
     centre: Floats
     matrix: Floats  # to the share; to the sign of an infinite one; and to any coordinates
     meat: Meat | float | None  # of those coordinates
+    freedom: Freedom
 
     @classmethod
     def of(cls, covariance: Covariance, term: TermColumns, errors: bool) -> "Share":
@@ -35,46 +36,53 @@ class Share(NamedTuple):
         if fit.centres is None:
             fit.sample.rows("centring the terms of a weighted fit")
         assert fit.centres is not None
-        solution, meat = fit.solution, None
-        columns = [solution.padded(solution.coefficients)[at], np.zeros(len(at))]
+        estimates, meat, freedom = fit.estimates, None, covariance.freedom
+        columns = [estimates.padded(estimates.coefficients)[at], np.zeros(len(at))]
         if fit.direction is not None:
             columns[1] = np.where(np.isinf(fit.coefficients[at]), fit.direction[at], 0)
         if errors:
-            root = solution.padded(solution.inverse)[at]
-            basis = orthonormal(root[~solution.aliased[at]].T)
+            root = estimates.padded(estimates.shifted_root)[at]
+            basis = orthonormal(root[~estimates.aliased[at]].T)
             columns += list((root @ basis).T)
-            meat = covariance.of_effects
+            meat = covariance.of_coordinates
             if not isinstance(meat, float):
                 meat = meat._replace(matrix=covariance.spread(basis))
+            if isinstance(freedom, Satterthwaite):
+                freedom = Satterthwaite(*(basis.T @ each @ basis for each in freedom))
         layout = Layout.of([term], intercept=True)
         matrix = np.zeros((len(at) + 2, len(columns)))
         matrix[1:-1] = np.transpose(columns)
-        return cls(layout, np.concatenate([[0], fit.centres[at], [0]]), matrix, meat)
+        return cls(layout, np.concatenate([[0], fit.centres[at], [0]]), matrix, meat, freedom)
 
-    def on(self, rows: Rows) -> tuple[Floats, Floats]:
-        """Return the share in each row, and its standard error."""
+    def on(self, rows: Rows) -> Tests:
+        """Return the share in each row, with its standard error."""
         shares, errors = np.empty(rows.n), np.full(0 if self.meat is None else rows.n, np.nan)
         right = self.matrix if len(errors) or self.matrix[:, 1].any() else self.matrix[:, :1]
+        df = errors.copy()
         for at, product in products(rows.matrix(self.layout), self.centre, right):
             shares[at] = product[0]
             if self.matrix[:, 1].any():
                 shares[at] = np.copysign(np.inf, product[1])
             elif self.meat is not None:
                 errors[at] = errors_of(product[2:], self.meat)
-        return shares, errors
+                df[at] = df_of(self.freedom, product[2:])
+        return Tests(
+            shares, errors, df if isinstance(self.freedom, Satterthwaite) else self.freedom
+        )
 
 
 def predict_terms(covariance: Covariance, newdata: object, wanted: Wanted) -> Any:
     """Return a column for each term; with errors or intervals, a group of them for each result."""
     fit = covariance.fit
+    if fit.link.classes:
+        raise RegressError("with several classes, a term has no single share. Use means().")
     if wanted.interval == "prediction":
         raise RegressError('a term has no prediction interval. Use interval="confidence".')
     shares = [Share.of(covariance, term, len(wanted.names) > 1) for term in fit.layout.terms]
     names: Any = [term.label for term in fit.layout.terms]
     if len(wanted.names) > 1:
         names = pd.MultiIndex.from_product([wanted.names, names])
-    multiplier = t_multiplier(wanted.level, covariance.df) if wanted.interval else 0.0
-    task = partial(_share_rows, fit.predictor, fit.estimability, shares, wanted, multiplier)
+    task = partial(_share_rows, fit.predictor, fit.estimability, shares, wanted)
     return sample_for(fit, newdata, wanted.unseen).labelled(task, names)
 
 
@@ -83,16 +91,15 @@ def _share_rows(
     estimability: Estimability | None,
     shares: list[Share],
     wanted: Wanted,
-    multiplier: float,
     rows: Rows,
 ) -> Floats:
     results = np.empty((len(wanted.names), len(shares), rows.n))
     for i, share in enumerate(shares):
-        results[0, i], errors = share.on(rows)
+        results[0, i] = (found := share.on(rows)).values
         if wanted.interval:
-            results[1:3, i] = results[0, i] + multiplier * np.array([-errors, errors])
+            results[1:3, i] = found.ends(wanted.level)
         if wanted.se_fit:
-            results[-1, i] = errors
+            results[-1, i] = found.errors
     if estimability is not None:
         codes = predictor.estimability_codes(estimability, rows)
         warn_of_unknown(codes, "prediction")

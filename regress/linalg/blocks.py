@@ -205,8 +205,8 @@ def transposed_product(split: Split | None, shift: Floats, block: Block, right: 
 
 
 def column_sums(matrix: Matrix, shift: Floats, weights: Floats) -> Floats:
-    """Return the sums of the shifted columns, with a weight for each row."""
-    sums = np.zeros(matrix.width)
+    """Return the sums of the shifted columns, with a weight, or several, for each row."""
+    sums = np.zeros((matrix.width, *weights.shape[1:]))
     for block in blocks(matrix, shift):
         sums += transposed_product(matrix.split, shift, block, weights[block.rows])
     return sums

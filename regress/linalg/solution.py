@@ -17,6 +17,7 @@ from regress.linalg.arrays import (
     solve_triangle,
     triangle_of,
 )
+from regress.linalg.coefficients import Coefficients
 
 # A column is aliased when the earlier ones leave less than this share of its spread ...
 TOLERANCE = 1e-10
@@ -27,48 +28,22 @@ _SHARE = 1e-7  # a smaller part in a dependence is rounding error
 
 
 @dataclass(frozen=True, eq=False)
-class Solution:
+class Solution(Coefficients):
     """A least-squares fit of the last column of [X, y] on the others.
 
-    With Z = X - shift and weights W, ``triangle' triangle = Z'WZ``. The shift is zero without an
-    intercept; with one, it changes the first row of the factor and the intercept, and no more.
+    With Z = X - shift and weights W, ``triangle' triangle = Z'WZ``. The shift changes only the
+    first row of the factor. The coordinates are Q'y.
     """
 
     triangle: Floats  # rank by p: a row for each column that is kept
     qty: Floats  # the response's coordinate along each of those rows
     rss: float
-    kept: Ints  # the columns that are not aliased
-    shift: Floats  # of the p columns and the response
-    noise: Floats  # the length of the rounding error in each of those
-    intercept: bool
-    inverse: Floats  # of the kept columns of the triangle
-    shifted_coefficients: Floats  # of the kept columns of Z
-    coefficients: Floats  # of the kept columns of X
-
-    @classmethod
-    def without_factor(cls, shifted: Floats, shift: Floats, intercept: bool) -> "Solution":
-        """Return coefficients that least squares did not find, which serve only to predict."""
-        coefficients, none = shifted.copy(), np.empty((0, len(shifted)))
-        coefficients[:intercept] += shift[-1] - shift[:-1] @ shifted
-        kept, unknown = np.arange(len(shifted)), np.full(len(shift), np.nan)
-        return cls(
-            none, none[:, 0], math.nan, kept, shift, unknown, intercept, none, shifted, coefficients
-        )
+    noise: Floats  # the length of the rounding error in each column, and in the response
 
     @property
-    def rank(self) -> int:
-        """The number of columns that are not aliased."""
-        return len(self.kept)
-
-    @property
-    def width(self) -> int:
-        """The number of columns, p."""
-        return self.triangle.shape[1]
-
-    @cached_property
-    def aliased(self) -> Bools:
-        """Which columns depend on earlier ones."""
-        return np.isnan(self.padded(self.kept, np.nan))
+    def inverse(self) -> Floats:
+        """The inverse of the kept columns of the triangle."""
+        return self.shifted_root
 
     @cached_property
     def dependence(self) -> Floats:
@@ -95,16 +70,6 @@ class Solution:
         return np.vstack([first, self.shares[1:]])
 
     @cached_property
-    def root(self) -> Floats:
-        """The square root L of the unscaled covariance: ``L L' = inv(X'WX)``."""
-        return self.unshift(self.inverse)
-
-    @cached_property
-    def unscaled_errors(self) -> Floats:
-        """The standard errors of the kept coefficients, for an error variance of one."""
-        return column_norms(self.root.T)
-
-    @cached_property
     def norms(self) -> Floats:
         """The weighted length of each kept column of Z."""
         return column_norms(self.triangle)[self.kept]
@@ -129,25 +94,31 @@ class Solution:
         """Mark some aliased columns, and the others on which they depend."""
         return lost | (self.padded(self.unshifted_shares[:, lost[self.aliased]].any(axis=1)) > 0)
 
-    def unshift(self, shifted: Floats) -> Floats:
-        """Turn coefficients of the kept columns of Z into those of X."""
-        if not self.intercept:
-            return shifted
-        plain = shifted.copy()
-        plain[0] -= self.shift[self.kept] @ shifted
-        return plain
+    def to_coordinates(self) -> Floats:
+        return self.augmented(shifted=False)[:-1, self.kept]
 
-    def padded(self, values: Any, fill: float = 0.0, extra: int = 0) -> Floats:
-        """Spread rows for the kept columns over all p columns and `extra` more."""
-        full = np.full((self.width + extra, *values.shape[1:]), fill)
-        full[self.kept] = values
-        return full
+    def coordinates(self, tested: Ints) -> Floats:
+        """Return Q'y; of the unshifted response, to test the intercept."""
+        if not (self.intercept and 0 in tested):
+            return self.qty
+        return self.augmented(shifted=False)[:-1, -1]
 
-    def residual_vector(self) -> Floats:
-        """Return v such that ``([X, y] - shift) v`` is the residuals."""
-        vector = self.padded(-self.shifted_coefficients, extra=1)
-        vector[-1] = 1
-        return vector
+    def hypotheses(self, columns: Ints) -> Floats:
+        """Each row of the root gives one coefficient.
+
+        But an aliased column that stays can stand in for those on which it depends, so only the
+        combinations that it cannot reach are lost.
+        """
+        if self.rank == self.width:
+            return self.root[columns]
+        own = np.searchsorted(self.kept, columns[~self.aliased[columns]])
+        staying = ~np.isin(np.flatnonzero(self.aliased), columns)
+        shares = self.unshifted_shares[own][:, staying]
+        rows = self.root[own] * self.norms[own, None]
+        if not shares.any():
+            return rows
+        reached, sizes, _ = np.linalg.svd(shares, full_matrices=len(shares) > shares.shape[1])
+        return reached[:, np.count_nonzero(sizes > 1e-7 * sizes[0]) :].T @ rows
 
     def null_probe(self, slack: Floats, least: float = 1e-150) -> Floats:
         """Return a mixture v of the dependences, so that ``([X, y] - shift) v`` is zero.
@@ -244,7 +215,7 @@ def from_triangle(triangle: Floats, shift: Floats, noise: Floats, intercept: boo
         shift=shift,
         noise=noise,
         intercept=intercept,
-        inverse=np.ascontiguousarray(inverse),
+        shifted_root=np.ascontiguousarray(inverse),
         shifted_coefficients=shifted,
         coefficients=coefficients,
     )

@@ -5,35 +5,29 @@ from collections.abc import Sequence
 import numpy as np
 
 from regress.linalg.arrays import Floats, Ints, column_norms, orthonormal
+from regress.linalg.coefficients import Coefficients
 from regress.linalg.solution import Solution
 
 
-def own_directions(solution: Solution, columns: Ints, absent: Ints | None = None) -> Floats:
+def own_directions(estimates: Coefficients, columns: Ints, absent: Ints | None = None) -> Floats:
     """Return a basis of what `columns` add to all the others, apart from those that are `absent`.
 
-    Its vectors are orthonormal combinations of the effects, one to a column.
+    Its vectors are orthonormal combinations of the coordinates, one to a column.
     """
     if absent is None or not len(absent):
-        return orthonormal(_hypotheses(solution, columns).T)
-    before, both = (_hypotheses(solution, at) for at in (absent, np.concatenate([absent, columns])))
+        return orthonormal(estimates.hypotheses(columns).T)
+    before, both = (estimates.hypotheses(at) for at in (absent, np.concatenate([absent, columns])))
     basis = orthonormal(both.T)
     if len(both) == len(absent) + len(columns) == len(before) + len(columns):
         return basis[:, len(before) :]
     return basis @ np.linalg.svd(orthonormal(before.T).T @ basis).Vh[len(before) :].T
 
 
-def qty_for(solution: Solution, columns: Ints) -> Floats:
-    """Return the effects of the response; of the unshifted one, to test the intercept."""
-    if not (solution.intercept and 0 in columns):
-        return solution.qty
-    return solution.augmented(shifted=False)[:-1, -1]
-
-
 def contribution(
     solution: Solution, columns: Ints, absent: Ints | None = None
 ) -> tuple[int, float]:
     """Return the rank and the sum of squares of `own_directions`."""
-    added = qty_for(solution, columns) @ own_directions(solution, columns, absent)
+    added = solution.coordinates(columns) @ own_directions(solution, columns, absent)
     return len(added), float(added @ added)
 
 
@@ -76,24 +70,6 @@ def as_columns(added: Sequence[tuple[float, float]]) -> tuple[Floats, Floats]:
     """Turn pairs of a rank and a sum of squares into an array of each."""
     df, sums = np.array(added, dtype=float).reshape(-1, 2).T
     return df, sums
-
-
-def _hypotheses(solution: Solution, columns: Ints) -> Floats:
-    """Return independent combinations of the effects that are zero when `columns` are not needed.
-
-    Each row of the root gives one coefficient. But an aliased column that stays can stand in for
-    those on which it depends, so only the combinations that it cannot reach are lost.
-    """
-    if solution.rank == solution.width:
-        return solution.root[columns]
-    own = np.searchsorted(solution.kept, columns[~solution.aliased[columns]])
-    staying = ~np.isin(np.flatnonzero(solution.aliased), columns)
-    shares = solution.unshifted_shares[own][:, staying]
-    rows = solution.root[own] * solution.norms[own, None]
-    if not shares.any():
-        return rows
-    reached, sizes, _ = np.linalg.svd(shares, full_matrices=len(shares) > shares.shape[1])
-    return reached[:, np.count_nonzero(sizes > 1e-7 * sizes[0]) :].T @ rows
 
 
 def _appended(solution: Solution, base: Ints, columns: Ints) -> tuple[int, float]:

@@ -21,19 +21,15 @@ from regress.design.rows import Rows
 from regress.design.sample import replay
 from regress.design.spec import Request, Spec
 from regress.errors import DataError, listing
-from regress.estimators.estimability import Estimability
 from regress.estimators.fit import Fit
-from regress.estimators.links import IDENTITY, Link
-from regress.estimators.predictor import Predictor
+from regress.estimators.mean import MeanFunction
 from regress.findings import Findings
 from regress.formula.syntax import Node
 from regress.frozen import FrozenDict
 from regress.inference.combinations import Estimates, combine
 from regress.inference.covariance import Covariance
-from regress.inference.prediction import limiting_linear
 from regress.linalg.arrays import Floats
-from regress.linalg.blocks import column_sums, times
-from regress.margins.absorption import absorbed_axis, absorbed_slope, unknown_effects
+from regress.linalg.blocks import times
 from regress.margins.axes import (
     Axis,
     known_predictor,
@@ -42,10 +38,11 @@ from regress.margins.axes import (
     terms_reading,
     written,
 )
+from regress.margins.confounding import confounded_axis, confounded_slope, unknown_effects
 from regress.margins.grid import Grid
 from regress.margins.scales import is_binomial, scale_notes
 from regress.margins.slopes import grid_slopes, is_straight, slope_grid
-from regress.margins.tables import with_tests
+from regress.margins.tables import by_class, with_tests
 from regress.margins.tangents import (
     direct_readers,
     readers_of,
@@ -58,29 +55,30 @@ from regress.transforms.bindings import columns_read
 from regress.transforms.evaluate import Evaluator
 
 
-class _MeanFunction(NamedTuple):
-    """What a worker needs to evaluate the mean response anywhere."""
+class _Averager(NamedTuple):
+    """What a worker needs to average the mean response over its rows."""
 
     spec: Spec
-    predictor: Predictor
-    link: Link
-    estimability: Estimability | None
+    mean: MeanFunction
     by_trials: bool  # whether a row counts once for each of its binomial trials
+
+    @classmethod
+    def of(cls, fit: Fit) -> "_Averager":
+        """A linear fit's averages are judged at the end; a curved one needs each row's limit."""
+        mean = fit.mean_function
+        mean = mean._replace(estimability=None) if fit.link.is_identity else mean
+        return cls(fit.spec, mean, is_binomial(fit))
 
     def counts(self, rows: Rows) -> Floats:
         """Return how often each row counts in an average."""
         return rows.weights if self.by_trials and rows.weights is not None else np.ones(rows.n)
 
-    def linear(self, rows: Rows) -> Floats:
-        """Return the linear predictor: infinite in the limit, and NaN if it is not known."""
-        return limiting_linear(self.predictor, self.estimability, rows)
-
 
 def average_effects(covariance: Covariance, predictor: Any, level: float) -> Findings:
     """Return each slope, or each level against the baseline, averaged over the rows."""
     fit, labels, parts, notes = covariance.fit, [], [], []
-    if fit.link is not IDENTITY:
-        fit.need("mean", "an effect on the response's scale")
+    if not fit.link.is_identity:
+        fit.need("mean errors", "an effect on the response's scale")
     if predictor is None:
         predictor = columns_read(fit.spec.terms.variables.values(), fit.spec.bindings)
     names = list(predictor) if isinstance(predictor, list | tuple) else [predictor]
@@ -98,10 +96,10 @@ def average_effects(covariance: Covariance, predictor: Any, level: float) -> Fin
                 ]
             notes += _cautions(fit, name, axis)
             advance(1)
-    values = np.concatenate([np.empty(0), *(part.values for part in parts)])
-    gradients = np.hstack([np.empty((fit.solution.rank, 0)), *(part.gradients for part in parts)])
     notes = [_averaged_over(fit), *scale_notes(fit), *notes]
-    return with_tests(covariance, Estimates(values, gradients), pd.Index(labels), level, notes)
+    return with_tests(
+        covariance, Estimates.joined(fit, parts), by_class(fit, pd.Index(labels)), level, notes
+    )
 
 
 def _averaged_over(fit: Fit) -> str:
@@ -110,7 +108,7 @@ def _averaged_over(fit: Fit) -> str:
         rows = f"the trials in {rows}"
     elif fit.weighted:
         rows += ", without their weights"
-    scale = ", on the response's scale" * (fit.link is not IDENTITY)
+    scale = ", on the response's scale" * (not fit.link.is_identity)
     return f"Averaged over {rows}{scale}."
 
 
@@ -167,23 +165,23 @@ def _is_same_in_all_rows(fit: Fit, axis: Axis) -> bool:
     """Say whether a predictor's effect depends on nothing else, and so needs no rows."""
     nodes = _interacting(fit, axis)
     if axis.key:
-        return fit.link is IDENTITY and {node.key for node in nodes} == {axis.key}
+        return fit.link.is_identity and {node.key for node in nodes} == {axis.key}
     read = columns_read([*nodes, *readers_of(fit.spec, axis.name)], fit.spec.bindings)
-    return fit.link is IDENTITY and read == [axis.name]
+    return fit.link.is_identity and read == [axis.name]
 
 
 def _average_slope(fit: Fit, name: str) -> Estimates:
-    if absorbed_slope(fit, name):
+    if confounded_slope(fit, name):
         return unknown_effects(fit, name, 1)
     if is_straight(fit, name) and _is_same_in_all_rows(fit, _bare_axis(name)):
         return grid_slopes(slope_grid(fit, name, [], straight=True), name, straight=True)
     spread = spread_of(fit, name)
-    sums = fit.sample.reduce(partial(_slope_sums, _mean_function(fit), name, spread), add)
-    return _from_sums(fit, sums[None, :-1] / sums[-1], spread or 1.0)
+    sums = fit.sample.reduce(partial(_slope_sums, _Averager.of(fit), name, spread), add)
+    return _from_sums(fit, sums[:, :-1] / sums[:, -1:], spread or 1.0)
 
 
 def _average_differences(fit: Fit, axis: Axis, base: int) -> Estimates:
-    if absorbed_axis(fit, axis):
+    if confounded_axis(fit, axis):
         return unknown_effects(fit, axis.name, axis.size - 1)
     if _is_same_in_all_rows(fit, axis):
         offsets = [
@@ -191,68 +189,60 @@ def _average_differences(fit: Fit, axis: Axis, base: int) -> Estimates:
         ]
         weights = Grid(fit, [axis], {}, terms_reading(fit, [axis]), offsets, nested=False).weights()
         return combine(fit, np.delete(weights - weights[base], base, axis=0), "effect")
-    sums = fit.sample.reduce(partial(_level_sums, _mean_function(fit), axis), add)
+    sums = fit.sample.reduce(partial(_level_sums, _Averager.of(fit), axis), add)
     means = sums[:, :-1] / sums[:, -1:]
     return _from_sums(fit, np.delete(means - means[base], base, axis=0), 1.0)
 
 
-def _mean_function(fit: Fit) -> _MeanFunction:
-    """A linear fit's averages are judged at the end; only a curved one needs each row's limit."""
-    estimability = None if fit.link is IDENTITY else fit.estimability
-    return _MeanFunction(fit.spec, fit.predictor, fit.link, estimability, is_binomial(fit))
-
-
 def _from_sums(fit: Fit, means: Floats, scale: float) -> Estimates:
-    """A row of `means` has the gradient in the shifted columns' coefficients, then the value."""
-    solution, weights = fit.solution, means.copy()
+    """`means` are effects by columns by classes by equations: gradients, and last the values.
+
+    The gradients are in the shifted columns' coefficients.
+    """
+    values, estimates = means[:, -1, :, 0].ravel(), fit.estimates
+    weights = fit.parameters.weights(np.moveaxis(means, 1, -1)).reshape(len(values), -1).copy()
+    weights[:, :-1] += np.outer(weights[:, 0], estimates.shift[:-1]) * estimates.intercept
     weights[:, -1] = 0
-    weights[:, :-1] += np.outer(means[:, 0], solution.shift[:-1]) * solution.intercept
     found = combine(fit, np.nan_to_num(weights), "effect", scale=scale)
-    unknown = np.isnan(found.values) | np.isnan(means[:, -1])
-    return Estimates(
-        np.where(unknown, np.nan, means[:, -1]), np.where(unknown, np.nan, found.gradients)
-    )
+    unknown = np.isnan(found.values) | np.isnan(values)
+    return Estimates(np.where(unknown, np.nan, values), np.where(unknown, np.nan, found.gradients))
 
 
-def _slope_sums(mean: _MeanFunction, name: str, spread: float, rows: Rows) -> Floats:
-    """Sum the gradient m' dX + m'' d X, the slope m'(eta) d, and the counts. d is eta's slope."""
-    spec, link, solution = mean.spec, mean.link, mean.predictor.solution
-    rows, sums = rows.without_zero_weights(), np.zeros(solution.width + 1)
-    linear = np.zeros(rows.n) if link is IDENTITY else mean.linear(rows)
-    counts = mean.counts(rows)
-    steepness, slopes = counts * link.slopes(linear), np.zeros(rows.n)
-    coefficients = solution.padded(solution.coefficients)
+def _slope_sums(averager: _Averager, name: str, spread: float, rows: Rows) -> Floats:
+    """Sum the gradient J dX + dJ X, the slope J d, and the counts. d is the slope of eta."""
+    (spec, mean, _), rows = averager, rows.without_zero_weights()
+    link, counts, coefficients = mean.link, averager.counts(rows), mean.predictor.coefficients
+    linear = np.zeros(rows.n) if link.is_identity else mean.linear(rows)
+    jacobian, moves = link.jacobian(linear) * counts[:, None, None], np.zeros_like(linear)
+    sums = np.zeros((len(coefficients) + 1, *jacobian.shape[1:]))
     columns = {
         each: rows.column(each) for each in columns_read(readers_of(spec, name), spec.bindings)
     }
     for node, tangent in tangents(spec, name, columns, rows.n, spread):
         if node in spec.terms.offsets:
-            slopes += tangent
+            moves.reshape(rows.n, jacobian.shape[2])[:, 0] += tangent
             continue
         layout, at = terms_with(spec.layout, node.key)
-        matrix, zero = _changed(rows, {node.key: tangent}).matrix(layout), np.zeros(len(at) + 1)
-        slopes += times(matrix, zero, np.append(coefficients[at], 0))
-        sums[at] += column_sums(matrix, zero, steepness)[:-1]
-    if link is not IDENTITY:
-        with np.errstate(all="ignore"):
-            bends = counts * link.curvature(linear, link.mean(linear)) * slopes
-        bends[np.isinf(linear)] = 0
-        sums += column_sums(rows.matrix(spec.layout), solution.shift, bends)
-    sums[-1] = np.einsum("i,i->", steepness, slopes)
-    return np.append(sums, counts.sum())
+        moved = _changed(rows, {node.key: tangent})
+        moves += times(moved.matrix(layout), np.zeros(len(at) + 1), coefficients[np.append(at, -1)])
+        sums[at] += mean.summed(moved, jacobian, layout)[:-1]
+    if not link.is_identity:
+        sums[:-1] += mean.summed(rows, link.jacobian_slope(linear, moves) * counts[:, None, None])
+    sums[-2, :, 0] = np.einsum("rce,re->c", jacobian, moves.reshape(rows.n, jacobian.shape[2]))
+    sums[-1] = counts.sum()
+    return sums[None]
 
 
-def _level_sums(mean: _MeanFunction, axis: Axis, rows: Rows) -> Floats:
-    """Sum the gradient m' X, the mean m(eta), and the counts, with all rows at each level."""
-    rows, solution, link = rows.without_zero_weights(), mean.predictor.solution, mean.link
-    sums, counts = np.empty((axis.size, solution.width + 2)), mean.counts(rows)
-    for level, own in enumerate(sums):
-        moved = _at_level(mean.spec, rows, axis, level)
-        linear = mean.linear(moved)
-        matrix = moved.matrix(mean.spec.layout)
-        own[:-1] = column_sums(matrix, solution.shift, counts * link.slopes(linear))
-        own[-2:] = np.einsum("i,i->", counts, link.mean(linear)), counts.sum()
-    return sums
+def _level_sums(averager: _Averager, axis: Axis, rows: Rows) -> Floats:
+    """Sum the gradient J X, the mean, and the counts, with all rows at each level."""
+    (spec, mean, _), rows, sums = averager, rows.without_zero_weights(), []
+    counts = averager.counts(rows)
+    for level in range(axis.size):
+        linear = mean.linear(moved := _at_level(spec, rows, axis, level))
+        own = mean.summed(moved, mean.link.jacobian(linear) * counts[:, None, None])
+        own[-1, :, 0] = np.einsum("r,r...->...", counts, mean.link.mean(linear))
+        sums.append([*own, np.full_like(own[0], counts.sum())])
+    return np.array(sums)
 
 
 def _at_level(spec: Spec, rows: Rows, axis: Axis, level: int) -> Rows:

@@ -37,23 +37,26 @@ def estimate_functions(
     if not texts:
         raise RegressError('give at least one expression, such as "-x / (2 * I(x^2))".')
     parts = [_estimate(covariance.fit, text) for text in texts]
-    found = Estimates(*(np.concatenate(each, axis=-1) for each in zip(*parts, strict=True)))
+    found = Estimates.joined(covariance.fit, parts)
     return with_tests(covariance, found, pd.Index(texts), level, ["By the delta method."])
 
 
 def _estimate(fit: Fit, text: str) -> Estimates:
-    tree, solution = read_expression(fit.layout, text), fit.solution
+    tree, estimates = read_expression(fit.parameters, text), fit.estimates
     if tree.is_chain("=="):
         raise tree.error("give an expression, not an equation. For an equation, use test().")
     places = _coefficients_in(fit, tree)
-    finite = solution.padded(solution.coefficients)
+    finite = estimates.padded(estimates.coefficients)
     values = {name: finite[at] for name, at in places.items()}
     bindings = bind_names([tree], places, (), {})
     evaluate = partial(_evaluate, tree, bindings)
     value = evaluate(values)[0]
     if not np.isfinite(value).all():
         raise tree.error("this is not finite at the estimates.")
-    weights, errors = np.zeros((1, solution.width + 1)), solution.padded(solution.unscaled_errors)
+    weights, errors = (
+        np.zeros((1, estimates.width + 1)),
+        estimates.padded(estimates.unscaled_errors),
+    )
     scale = np.sqrt(fit.dispersion) if fit.dispersion > 0 else 1.0
     for name, at in places.items():
         spread = max(abs(finite[at]), scale * errors[at])
@@ -69,9 +72,9 @@ def _estimate(fit: Fit, text: str) -> Estimates:
 def _coefficients_in(fit: Fit, tree: Node) -> dict[str, int]:
     places = {}
     for node in tree.walk():
-        if node.kind == "name" and (node.text not in CONSTANTS or node.text in fit.layout.names):
+        if node.kind == "name" and (node.text not in CONSTANTS or node.text in fit.names):
             try:
-                places[node.text] = at = position_of(fit.layout, node.text)
+                places[node.text] = at = position_of(fit.parameters, node.text)
             except RegressError as error:
                 raise node.error(str(error), FormulaError) from None
             if fit.aliased[at]:

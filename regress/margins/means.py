@@ -1,5 +1,6 @@
 """Adjusted means, as emmeans gives them."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -7,15 +8,14 @@ import numpy as np
 
 from regress.errors import RegressError
 from regress.estimators.fit import Fit
-from regress.estimators.links import IDENTITY
 from regress.findings import Findings
-from regress.inference.combinations import combine, interval_ends
 from regress.inference.covariance import Covariance
 from regress.margins.axes import Axis, cell_index, chosen_axes, level_axis, terms_reading
+from regress.margins.cell_means import linear_in_cells, mean_columns
 from regress.margins.cells import Nesting
 from regress.margins.grid import Grid
 from regress.margins.scales import scale_notes
-from regress.margins.tables import noted
+from regress.margins.tables import by_class, noted
 
 
 class Question(NamedTuple):
@@ -69,25 +69,25 @@ def adjusted_means(
     With `padded`, the combinations that nested factors do not have are there too, as NaN.
     """
     fit, link = covariance.fit, covariance.fit.link
-    fit.need("mean", "means()")
+    fit.need("mean errors", "means()")
     grid = Grid(fit, question.shown, question.chosen)
-    linear = combine(fit, grid.weights(), "mean")
-    errors = linear.errors(covariance)
-    ends = link.interval(*interval_ends(covariance, linear.values, errors, level).T)
-    steepness = np.abs(link.slopes(linear.values))
-    values, places = np.array([link.mean(linear.values), errors * steepness, *ends]).T, grid.places
+    columns = mean_columns(covariance, linear_in_cells(fit, grid.weights(), "mean"), level)
+    places = grid.places
     if padded:
-        values = grid.padded(values)
-        places = np.unravel_index(np.arange(len(values)), [axis.size for axis in grid.shown])
+        columns = {
+            name: grid.padded(each.reshape(grid.size, -1)).ravel() for name, each in columns.items()
+        }
+        shape = [axis.size for axis in grid.shown]
+        places = np.unravel_index(np.arange(math.prod(shape)), shape)
     index = cell_index(grid.shown, places)
     if index.nlevels > 1:
         index = index.reorder_levels([axis.name for axis in (*question.by, *question.factors)])
     notes = [*grid.notes(), *question.cautions(grid), *scale_notes(fit)]
-    if link is not IDENTITY:
+    if not link.is_identity:
         notes.append(
             f"On the response's scale; averages and intervals are made on the {link.name} scale."
         )
-    return noted(covariance, values, index, ("Estimate", "Std. Error", "lwr", "upr"), notes)
+    return noted(covariance, columns, by_class(fit, index), notes)
 
 
 def _names(given: Any) -> Sequence[Any]:

@@ -15,8 +15,14 @@ ADJUSTMENTS = {
 
 
 def adjusted(
-    method: str, statistics: Floats, groups: Ints, cells: int, pairs: int, df: float, level: float
-) -> tuple[float, Floats]:
+    method: str,
+    statistics: Floats,
+    groups: Ints,
+    cells: int,
+    pairs: int,
+    df: Floats | float,
+    level: float,
+) -> tuple[Floats | float, Floats]:
     """Return the multiplier of a standard error in an interval, and the p-values.
 
     Each of the `groups` is a family of `pairs` among `cells`. The methods are those of Tukey and
@@ -27,8 +33,7 @@ def adjusted(
     if method == "none" or pairs <= 1:
         return t_multiplier(level, df), p_values
     if method == "tukey":
-        ranges = math.sqrt(2) * np.abs(statistics)
-        return range_quantile(level, cells, df) / math.sqrt(2), range_p_value(ranges, cells, df)
+        return _tukey(statistics, cells, df, level)
     if method == "sidak":
         with np.errstate(divide="ignore"):
             return t_multiplier(level ** (1 / pairs), df), -np.expm1(pairs * np.log1p(-p_values))
@@ -38,3 +43,14 @@ def adjusted(
     else:
         p_values = pairs * p_values
     return t_multiplier(1 - (1 - level) / pairs, df), np.minimum(p_values, 1)
+
+
+def _tukey(
+    statistics: Floats, cells: int, df: Floats | float, level: float
+) -> tuple[Floats, Floats]:
+    found, each = np.full((2, len(statistics)), np.nan), np.broadcast_to(df, len(statistics))
+    for own in np.unique(each[each > 0]).tolist():
+        at = each == own
+        found[0, at] = range_quantile(level, cells, own) / math.sqrt(2)
+        found[1, at] = range_p_value(math.sqrt(2) * np.abs(statistics[at]), cells, own)
+    return found[0], found[1]

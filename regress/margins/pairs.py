@@ -8,14 +8,13 @@ import pandas as pd
 
 from regress.errors import RegressError, quietly
 from regress.estimators.fit import Fit
-from regress.estimators.links import IDENTITY
 from regress.findings import Findings
-from regress.inference.combinations import combine, warn_of_unknown, with_p_values
+from regress.inference.combinations import Tests, combine, warn_if_perfect, warn_of_unknown
 from regress.inference.covariance import Covariance
 from regress.linalg.arrays import Floats, Ints
-from regress.margins.absorption import absorbed_axis, warn_of_absorbed
 from regress.margins.axes import Axis, cell_index, columns_of, terms_reading, written
 from regress.margins.cells import Nesting
+from regress.margins.confounding import confounded_axis, warn_of_confounded
 from regress.margins.grid import Grid
 from regress.margins.means import Question
 from regress.margins.multiplicity import ADJUSTMENTS, adjusted
@@ -57,12 +56,14 @@ def pairwise_differences(
     """Compare each pair of cells within each group."""
     fit, adjust = covariance.fit, one_of("adjust", adjust, ADJUSTMENTS)
     ratios = ratios_of(fit) if exponentiate else None
-    if covariance.df < 1:
+    if fit.link.classes:
+        raise RegressError("with several classes, compare levels by average_effects().")
+    if np.nanmax(covariance.coefficient_df, initial=0) <= 0:
         raise RegressError("pairwise() needs residual degrees of freedom.")
     grid = _grid(fit, question)
     pairs = _Pairs.of(grid, question)
-    differences, errors = _differences(covariance, grid, question, pairs)
-    multipliers, p_values = _adjusted(covariance, pairs, differences, errors, adjust, level)
+    differences, errors, _, _ = tests = _differences(covariance, grid, question, pairs)
+    multipliers, p_values = _adjusted(pairs, tests, adjust, level)
     margins = multipliers * errors
     values = np.array(
         [differences, differences - margins, differences + margins, p_values, errors]
@@ -72,14 +73,16 @@ def pairwise_differences(
         values[:, :3] = np.exp(ratios.unit * values[:, [0, 1, 2] if ratios.unit > 0 else [0, 2, 1]])
         values[:, 4] *= abs(ratios.unit) * values[:, 0]
         notes += [ratios.note] * bool(ratios.note)
-    elif fit.link is IDENTITY:
+    elif fit.link.is_identity:
         notes += scale_notes(fit)
     else:
         of = f" of {fit.response.label}" * bool(scale_notes(fit))
         notes.append(f"On the {fit.link.name} scale{of}.")
     headings = "ratio" if ratios else "diff", "lwr", "upr", "p adj", "se"
     index = _index(grid, question, pairs, "/" if ratios else "-")
-    return noted(covariance, values, index, headings, notes)
+    return noted(
+        covariance, dict(zip(headings, values.T, strict=True)) | tests.df_column, index, notes
+    )
 
 
 def _refuse_count(cells: int, pairs: int) -> None:
@@ -105,23 +108,23 @@ def _grid(fit: Fit, question: Question) -> Grid:
     return Grid(fit, question.shown, question.chosen, terms_reading(fit, moving), offsets)
 
 
-def _differences(
-    covariance: Covariance, grid: Grid, question: Question, pairs: _Pairs
-) -> tuple[Floats, Floats]:
+def _differences(covariance: Covariance, grid: Grid, question: Question, pairs: _Pairs) -> Tests:
     """Return the differences and their errors."""
     weights, (first, second, groups) = grid.weights(), pairs
-    found, absorbed = np.full((2, len(first)), np.nan), np.zeros(len(first), bool)
+    found, confounded = np.full((3, len(first)), np.nan), np.zeros(len(first), bool)
     for axis, at in list(zip(grid.shown, grid.places, strict=True))[len(question.by) :]:
-        if axis.size > 1 and absorbed_axis(grid.fit, axis):
-            absorbed |= at[first] != at[second]
-            warn_of_absorbed(axis.name)
-    for group in np.flatnonzero(np.bincount(groups) >= _MANY_CELLS):
+        if axis.size > 1 and confounded_axis(grid.fit, axis):
+            confounded |= at[first] != at[second]
+            warn_of_confounded(axis.name)
+    for group in np.flatnonzero(
+        (np.bincount(groups) >= _MANY_CELLS) * (not covariance.has_varying_df)
+    ):
         start, stop = np.searchsorted(groups, [group, group + 1])
-        found[:, slice(*np.searchsorted(first, [start, stop]))] = _all_at_once(
+        found[:2, slice(*np.searchsorted(first, [start, stop]))] = _all_at_once(
             covariance, weights[start:stop]
         )
-    found[:, absorbed] = np.nan
-    left = np.flatnonzero(np.isnan(found[1]) & ~absorbed)
+    found[:, confounded] = np.nan
+    left = np.flatnonzero(np.isnan(found[1]) & ~confounded)
     if len(left) * weights.shape[1] * grid.fit.rank > _MOST_WORK:
         raise RegressError(
             f"{len(left):,} pairs are too many for this model. Choose fewer levels with at=."
@@ -130,9 +133,10 @@ def _differences(
     for at in (left[start : start + step] for start in range(0, len(left), step)):
         with quietly():
             estimates = combine(grid.fit, weights[second[at]] - weights[first[at]], "difference")
-        found[:, at] = estimates.values, estimates.errors(covariance)
+        found[:, at] = np.broadcast_arrays(*estimates.tested(covariance)[:3])
     warn_of_unknown(found[0, left], "difference")
-    return found[0], found[1]
+    df = found[2] if covariance.has_varying_df else covariance.coefficient_df
+    return Tests(found[0], found[1], df, warn_if_perfect(grid.fit))
 
 
 def _all_at_once(covariance: Covariance, weights: Floats) -> Floats:
@@ -140,30 +144,28 @@ def _all_at_once(covariance: Covariance, weights: Floats) -> Floats:
     with quietly(), np.errstate(invalid="ignore"):
         cells = combine(covariance.fit, weights - weights[0], "difference")
         first, second = np.triu_indices(len(weights), 1)
-        own = cells.errors(covariance) ** 2
+        own = covariance.errors_of(cells.gradients) ** 2
         total = own[first] + own[second]
         variances = total - 2 * covariance.spread(cells.gradients)[first, second]
         variances[variances < 1e-5 * total] = np.nan  # too few digits are left
         return np.array([cells.values[second] - cells.values[first], np.sqrt(variances)])
 
 
-def _adjusted(
-    covariance: Covariance, pairs: _Pairs, differences: Floats, errors: Floats, method: str,
-    level: float,
-) -> Floats:  # fmt: skip
+def _adjusted(pairs: _Pairs, tests: Tests, method: str, level: float) -> Floats:
     """Return the multipliers and p-values. Only what can be estimated counts in a family."""
-    known = np.flatnonzero(~np.isnan(differences))
-    statistics = with_p_values(covariance, differences, errors)[known, 2]
+    known = np.flatnonzero(~np.isnan(tests.values))
+    statistics = tests.statistics[known]
     compared = np.zeros(len(pairs.groups))
     compared[pairs.first[known]] = compared[pairs.second[known]] = 1
     groups = pairs.groups[pairs.first[known]]
     cells = np.bincount(pairs.groups, compared).astype(int)[groups]
     families = cells * _MOST_PAIRS + np.bincount(groups)[groups]
-    found = np.full((2, len(differences)), np.nan)
+    found = np.full((2, len(tests.values)), np.nan)
     for family in np.unique(families).tolist():  # groups of one size are adjusted together
         at, (size, count) = families == family, divmod(family, _MOST_PAIRS)
+        df = tests.df[known[at]] if isinstance(tests.df, np.ndarray) else tests.df
         found[0, known[at]], found[1, known[at]] = adjusted(
-            method, statistics[at], groups[at], size, count, covariance.df, level
+            method, statistics[at], groups[at], size, count, df, level
         )
     return found
 

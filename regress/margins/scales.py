@@ -8,7 +8,6 @@ import pandas as pd
 from regress.data.dataset import Dataset
 from regress.errors import RegressError
 from regress.estimators.fit import Fit
-from regress.estimators.links import IDENTITY
 from regress.formula.syntax import Node
 from regress.transforms.bindings import Bindings, columns_in
 from regress.transforms.evaluate import Evaluator
@@ -41,10 +40,10 @@ def ratios_of(fit: Fit) -> Ratios:
         return Ratios(1.0, "Odds ratios.")
     if fit.link.name == "log":
         return Ratios(1.0, f"Ratios of the means of {label}." if scale_notes(fit) else "")
-    unit = _log_unit(fit.response, fit.spec.bindings) if fit.link is IDENTITY else math.nan
+    unit = _log_unit(fit.response, fit.spec.bindings) if fit.link.is_identity else math.nan
     if math.isfinite(unit) and unit:
         return Ratios(unit, f"Ratios of geometric means, from the scale of {label}.")
-    scale = f"the scale of {label}" if fit.link is IDENTITY else f"the {fit.link.name} scale"
+    scale = f"the scale of {label}" if fit.link.is_identity else f"the {fit.link.name} scale"
     raise RegressError(
         f"differences on {scale} are not logarithms of ratios. exponentiate=True needs a log or "
         "logit link, or a response such as log(y) or log10(y), with nothing added to y."

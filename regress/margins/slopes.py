@@ -5,11 +5,9 @@ import pandas as pd
 
 from regress.design.predictors import own_factors
 from regress.estimators.fit import Fit
-from regress.estimators.links import IDENTITY
 from regress.findings import Findings
-from regress.inference.combinations import Estimates, combine
+from regress.inference.combinations import Estimates
 from regress.inference.covariance import Covariance
-from regress.margins.absorption import absorbed_slope, unknown_effects
 from regress.margins.axes import (
     Axis,
     chosen_axes,
@@ -20,9 +18,11 @@ from regress.margins.axes import (
     spread_of,
     terms_reading,
 )
+from regress.margins.cell_means import linear_in_cells, slopes_in_cells
+from regress.margins.confounding import confounded_slope, unknown_effects
 from regress.margins.grid import Grid
 from regress.margins.scales import scale_notes
-from regress.margins.tables import with_tests
+from regress.margins.tables import by_class, with_tests
 from regress.margins.tangents import direct_readers, is_plain, readers_of, refuse_no_slope
 from regress.transforms.bindings import columns_in, columns_read
 
@@ -32,21 +32,21 @@ def slopes_at(covariance: Covariance, name: str, at: object, level: float) -> Fi
     fit, chosen = covariance.fit, chosen_axes(covariance.fit, at)
     refuse_no_slope(fit.spec, known_predictor(fit, name))
     shown, straight = _shown(fit, name, chosen)
-    if fit.link is IDENTITY:
+    if fit.link.is_identity:
         grid = slope_grid(fit, name, shown, straight)
     else:
-        fit.need("mean", "a slope on the response's scale")
+        fit.need("mean errors", "a slope on the response's scale")
         grid = Grid(fit, shown, chosen)
-    if absorbed_slope(fit, name):
+    if confounded_slope(fit, name):
         slopes = unknown_effects(fit, name, grid.size)
     else:
         slopes = grid_slopes(grid, name, straight)
     index = grid.index if shown else pd.Index([name])
-    notes = [] if fit.link is IDENTITY else grid.notes()
-    notes += scale_notes(fit) or ["On the response's scale."] * (fit.link is not IDENTITY)
+    notes = [] if fit.link.is_identity else grid.notes()
+    notes += scale_notes(fit) or ["On the response's scale."] * (not fit.link.is_identity)
     if at_means := [axis.name for axis in shown if axis.size == 1 and axis.name not in chosen]:
         notes.insert(0, f"At the mean of {', '.join(at_means)}; at= chooses other values.")
-    return with_tests(covariance, slopes, index, level, notes)
+    return with_tests(covariance, slopes, by_class(fit, index), level, notes)
 
 
 def slope_grid(fit: Fit, name: str, shown: list[Axis], straight: bool) -> Grid:
@@ -60,17 +60,12 @@ def slope_grid(fit: Fit, name: str, shown: list[Axis], straight: bool) -> Grid:
 
 def grid_slopes(grid: Grid, name: str, straight: bool) -> Estimates:
     """Return the slope of the mean response in each row of a grid."""
-    fit, link = grid.fit, grid.fit.link
+    fit = grid.fit
     spread = 0.0 if straight and fit.estimability is None else spread_of(fit, name)
-    slopes = combine(fit, grid.slopes(name, spread), "slope", scale=spread or 1.0)
-    if link is IDENTITY:
+    slopes = linear_in_cells(fit, grid.slopes(name, spread), "slope", spread or 1.0)
+    if fit.link.is_identity:
         return slopes
-    linear = combine(fit, grid.weights(), "mean")
-    with np.errstate(all="ignore"):
-        steepness = link.slopes(linear.values)
-        bend = link.curvature(linear.values, link.mean(linear.values)) * slopes.values
-        values = np.where(np.isinf(linear.values), 0, steepness * slopes.values)
-        return Estimates(values, slopes.gradients * steepness + linear.gradients * bend)
+    return slopes_in_cells(fit, linear_in_cells(fit, grid.weights(), "mean"), slopes)
 
 
 def is_straight(fit: Fit, name: str) -> bool:
@@ -90,7 +85,7 @@ def _shown(fit: Fit, name: str, chosen: dict[str, Axis]) -> tuple[list[Axis], bo
     ]  # fmt: skip
     axes = dict(chosen)
     for other in columns_read([node for node in nodes if node not in factors], spec.bindings):
-        if other not in axes and not (straight and other == name and fit.link is IDENTITY):
+        if other not in axes and not (straight and other == name and fit.link.is_identity):
             axes[other] = (mean_axis if other == name else default_axis)(fit, other)
     levels = [Axis(node.label, spec.variables[node.key].names, key=node.key) for node in factors]
     return [*axes.values(), *levels], straight

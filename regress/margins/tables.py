@@ -1,26 +1,23 @@
 """Put estimates in a table, with their notes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
+from regress.estimators.fit import Fit
 from regress.findings import Findings
-from regress.inference.combinations import Estimates, interval_ends, test_headings, with_p_values
+from regress.inference.combinations import Estimates, warn_if_perfect
 from regress.inference.covariance import Covariance
 from regress.labels import index_of
 from regress.linalg.arrays import Floats
 
 
 def noted(
-    covariance: Covariance,
-    values: Floats,
-    index: pd.Index,
-    columns: Sequence[str],
-    notes: Sequence[str],
+    covariance: Covariance, columns: Mapping[str, Floats], index: pd.Index, notes: Sequence[str]
 ) -> Findings:
-    """Label some numbers, and name their errors if those are not classical."""
-    table = Findings(values, index, index_of(columns), copy=False)
+    """Label some columns, and name their errors if those are not classical."""
+    table = Findings(np.array([*columns.values()]).T, index, index_of(columns), copy=False)
     table.notes = (
         *notes,
         *[f"Standard errors: {covariance.title}."] * (covariance.meat is not None),
@@ -37,11 +34,16 @@ def with_tests(
     notes: Sequence[str],
 ) -> Findings:
     """Return estimates with their errors, tests against zero, and intervals."""
-    values, errors = estimates.values, estimates.errors(covariance)
-    parts = (
-        with_p_values(covariance, values, errors),
-        interval_ends(covariance, values, errors, level),
-    )
-    return noted(
-        covariance, np.hstack(parts), index, [*test_headings(covariance), "lwr", "upr"], notes
-    )
+    warn_if_perfect(covariance.fit)
+    tests = estimates.tested(covariance)
+    ends = dict(zip(("lwr", "upr"), tests.ends(level), strict=True))
+    return noted(covariance, tests.columns | ends, index, notes)
+
+
+def by_class(fit: Fit, index: pd.Index) -> pd.Index:
+    """Return an index with a row for each of any classes, in place of each of its own."""
+    if not (classes := fit.link.classes):
+        return index
+    own = index.repeat(len(classes))
+    levels = [*map(own.get_level_values, range(own.nlevels)), [*classes] * len(index)]
+    return pd.MultiIndex.from_arrays(levels, names=[*index.names, fit.response.label])

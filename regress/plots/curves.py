@@ -10,10 +10,10 @@ from regress.design.predictors import label_columns, predictors_of
 from regress.design.rows import Rows
 from regress.errors import RegressError, listing
 from regress.estimators.fit import Fit
-from regress.inference.combinations import combine, interval_ends
 from regress.inference.covariance import CovarianceKind, covariance_of
 from regress.linalg.arrays import Floats, Ints
 from regress.margins.axes import Axis, level_axis, number_axis
+from regress.margins.cell_means import linear_in_cells, mean_columns, means_in_cells
 from regress.margins.grid import Grid
 from regress.options import flag, one_of, probability
 from regress.plots.canvas import (
@@ -232,15 +232,14 @@ def _range(values: Floats) -> tuple[float, float]:
 def _curves(grid: Grid, bands: Sequence[str], level: float, vcov: CovarianceKind) -> Floats:
     """Return the mean response along a grid, and then the two ends of each band."""
     fit = grid.fit
-    fit.need("mean", "a fitted curve")
-    linear = combine(fit, grid.weights(), "fitted value")
-    curves, covariance = [fit.link.mean(linear.values)], covariance_of(fit, vcov)
+    fit.need("mean errors", "a fitted curve")
+    linear = linear_in_cells(fit, grid.weights(), "fitted value")
+    curves, covariance = [means_in_cells(fit, linear).values], covariance_of(fit, vcov)
     for band in bands:
-        errors = linear.errors(covariance)
         if band == "prediction":
-            fit.need("noise", "a prediction interval")
-            errors = np.sqrt(errors**2 + fit.dispersion)
-        curves += fit.link.interval(*interval_ends(covariance, linear.values, errors, level).T)
+            fit.need("prediction intervals", "a prediction interval")
+        found = mean_columns(covariance, linear, level, fit.dispersion * (band == "prediction"))
+        curves += [found["lwr"], found["upr"]]
     return grid.padded(np.array(curves).T).T
 
 

@@ -72,7 +72,7 @@ def coefficients(
     means, terms
     """
     record = record_of(fit)
-    names = record.layout.names
+    names = record.names
     skipped = int(record.layout.intercept and len(names) > 1)
     at, chosen = chosen_coefficients(record, range(skipped, len(names)) if parm is None else parm)
     refuse_too_many(len(chosen), "Choose some with parm=.")

@@ -12,10 +12,9 @@ from regress.design.rows import Rows
 from regress.diagnostics.influence import largest
 from regress.errors import RegressError
 from regress.estimators.fit import Fit
-from regress.inference.combinations import combine, interval_ends
+from regress.inference.combinations import combine
 from regress.inference.covariance import Covariance, CovarianceKind, covariance_of
 from regress.inference.naming import positions_of
-from regress.inference.prediction import limiting_linear
 from regress.linalg.arrays import Floats, Ints
 from regress.linalg.blocks import times
 from regress.options import flag, probability
@@ -81,7 +80,7 @@ def added_variable(
     if name is None:
         at = [i for i in finite if i or not solution.intercept]
     else:
-        at = positions_of(record.layout, name)
+        at = positions_of(record.parameters, name)
     if not (kept := estimated(record, at)):
         raise RegressError("there is no coefficient to plot.")
     axes = panels(ax, len(at), 3 if len(at) > 4 else 2)
@@ -145,7 +144,7 @@ def terms(
     chosen = list(layout.terms) if names is None else _terms_named(record, names)
     if not chosen:
         raise RegressError("there is no term to plot.")
-    binary = record.link.limits == (0, 1) and np.isin(rows.y, (0, 1)).all()
+    binary = record.spec.request.response_kind.name == "binomial" and np.isin(rows.y, (0, 1)).all()
     dotted = not binary if residuals is None else flag("residuals", residuals)
     covariance = covariance_of(record, vcov)
     axes = panels(ax, len(chosen), 2 if len(chosen) == 4 else 3)
@@ -167,7 +166,7 @@ def _terms_named(fit: Fit, names: Any) -> list[TermColumns]:
     for name in [names] if isinstance(names, str) else names:
         if name in fit.spec.bindings.columns:
             name = variables[find_variable(variables, name, "the term")].label
-        at = positions_of(fit.layout, name)[0]
+        at = positions_of(fit.parameters, name)[0]
         found += [term for term in fit.layout.terms if term.start <= at < term.stop]
     return found
 
@@ -218,7 +217,7 @@ class _TermPanel(NamedTuple):
             weights = np.zeros((len(at), len(fit.layout.names) + 1))
             weights[:, self.term.columns] = self._columns(at) - centre
             found = combine(fit, weights, "share", conventional=True)
-            ends = interval_ends(covariance, found.values, found.errors(covariance), level).T
+            ends = found.tested(covariance).ends(level)
             x, color = self.along[at], f"C{cell}"
             if self.number is None:
                 low, high = np.where(np.isfinite(ends), ends, np.nan)
@@ -257,15 +256,13 @@ class _TermPanel(NamedTuple):
         fit = self.fit
         if fit.direction is None and fit.centres is not None:
             return fit.centres[self.term.columns]
-        finite = np.flatnonzero(
-            np.isfinite(limiting_linear(fit.predictor, fit.estimability, self.rows))
-        )
+        finite = np.flatnonzero(np.isfinite(fit.mean_function.linear(self.rows)))
         some = finite[thinned(len(finite), MOST_POINTS)]
         return self._columns(some).mean(axis=0) if len(some) else np.zeros(len(self.term.columns))
 
     def _draw_residuals(self, ax: Axes, centre: Floats) -> None:
         fit, some = self.fit, thinned(self.rows.n, MOST_POINTS)
-        coefficients = fit.solution.padded(fit.solution.coefficients)[self.term.columns]
+        coefficients = fit.estimates.padded(fit.estimates.coefficients)[self.term.columns]
         shares = (self._columns(some) - centre) @ coefficients
         shares[np.isinf(fit.by_row("linear")[some])] = np.nan
         jitter = np.random.default_rng(0).uniform(-0.25, 0.25, len(shares)) * (self.number is None)

@@ -42,7 +42,7 @@ def rss_contours(
     record = _least_squares(fit)
     solution, last = record.solution, [record.layout.names[i] for i in record.solution.kept[-2:]]
     names = [x or "".join(last[:1]), y or "".join(last[1:])]
-    at = estimated(record, [position_of(record.layout, name) for name in names])
+    at = estimated(record, [position_of(record.parameters, name) for name in names])
     if at[0] == at[1] or not record.dispersion > 0:
         raise RegressError("RSS contours need two different coefficients, and residuals.")
     angles = np.linspace(0, 2 * np.pi, 361)

@@ -9,7 +9,8 @@ from regress.design.layout import Variable
 from regress.design.losses import missing_notes
 from regress.design.spec import Spec
 from regress.errors import counted
-from regress.estimators.fit import Estimator, Fit
+from regress.estimators.estimator import Estimator
+from regress.estimators.fit import Fit
 from regress.numerals import format_numbers
 from regress.report.sections import WIDTH, Aside, Section, Vector
 
@@ -47,9 +48,9 @@ def call_sections(fit: Fit) -> list[Section]:
 
 def coefficient_sections(fit: Fit, heading: str = "Coefficients:") -> list[Section]:
     """Return the coefficients as the short printout of a model has them."""
-    if not fit.layout.names:
+    if not fit.names:
         return ["No coefficients", *absorbed_lines(fit)]
-    vector = Vector(fit.layout.names, format_numbers(fit.coefficients.tolist(), 4), gap=2)
+    vector = Vector(fit.names, format_numbers(fit.coefficients.tolist(), 4), gap=2)
     return [heading, vector, *absorbed_lines(fit), *identification_lines(fit), *baselines(fit)]
 
 

@@ -4,7 +4,7 @@ import math
 
 from regress.estimators.fit import Fit
 from regress.numerals import format_number, format_numbers
-from regress.report.summary import missing_lines, significant
+from regress.report.summary import format_df, missing_lines, significant
 
 
 def brief_lines(fit: Fit) -> list[str]:
@@ -14,7 +14,8 @@ def brief_lines(fit: Fit) -> list[str]:
     own = significant(fit.deviance, 4)
     aic = significant(measures.aic, 4, "NA")
     return [
-        f"Degrees of Freedom: {measures.df_null} Total (i.e. Null);  {fit.df_residual} Residual",
+        f"Degrees of Freedom: {measures.df_null} Total (i.e. Null);  "
+        f"{format_df(fit.df_residual)} Residual",
         *missing_lines(fit),
         f"Null Deviance:\t    {null} ",
         f"Residual Deviance: {own} \tAIC: {aic}",
@@ -25,7 +26,7 @@ def summary_lines(fit: Fit, title: str, iterations: int) -> list[str]:
     """Return the lines of a summary that follow its coefficients."""
     measures = fit.measures
     deviances = _padded(format_numbers([measures.null_deviance, fit.deviance], 5, "NaN"))
-    df = _padded([str(measures.df_null), str(fit.df_residual)])
+    df = _padded([str(measures.df_null), format_df(fit.df_residual)])
     return [
         f"(Dispersion parameter for {title} family taken to be "
         f"{format_number(fit.dispersion, 7, 'NaN')})",

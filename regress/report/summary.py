@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 from regress.estimators.fit import Fit, Meat
+from regress.estimators.freedom import Satterthwaite
 from regress.estimators.residuals import ResidualSummary
 from regress.numerals import (
     format_general,
@@ -34,16 +35,14 @@ def residual_sections(fit: Fit, residuals: ResidualSummary, rounded: bool) -> li
 
 def coefficient_heading(fit: Fit) -> str:
     """Return the line above the table of coefficients."""
-    aliased = len(fit.layout.names) - fit.rank
+    aliased = len(fit.names) - fit.rank
     return "Coefficients:" + f" ({aliased} not defined because of singularities)" * bool(aliased)
 
 
 def coefficient_sheet(fit: Fit, headings: Sequence[str], columns: list[list[float]]) -> Sheet:
     """Write each coefficient with its error, statistic and p-value."""
     missing = ["NA" if aliased else "NaN" for aliased in fit.aliased.tolist()]
-    return statistics_sheet(
-        fit.layout.names, headings, columns, DIGITS, lambda row, _: missing[row]
-    )
+    return statistics_sheet(fit.names, headings, columns, DIGITS, lambda row, _: missing[row])
 
 
 def book_sheet(names: Sequence[str], letter: str, columns: list[list[float]]) -> Sheet:
@@ -66,7 +65,14 @@ def book_sheet(names: Sequence[str], letter: str, columns: list[list[float]]) ->
 
 def errors_line(meat: Meat) -> str:
     """Name a covariance that is not the classical one."""
-    return f"Standard errors: {meat.title}" + f"; tests on {meat.df:.0f} DF" * (meat.df < math.inf)
+    if isinstance(meat.df, Satterthwaite) or meat.df == math.inf:
+        return f"Standard errors: {meat.title}"
+    return f"Standard errors: {meat.title}; tests on {format_df(meat.df)} DF"
+
+
+def format_df(df: float) -> str:
+    """Write degrees of freedom, which need not be whole."""
+    return f"{df:.2f}".removesuffix(".00")
 
 
 def dummies_hint(fit: Fit) -> list[str]:
@@ -93,9 +99,10 @@ def missing_lines(fit: Fit) -> list[str]:
     return [line] if dropped else []
 
 
-def sigma_line(sigma: float, df: int) -> str:
+def sigma_line(sigma: float, df: float) -> str:
     """Return the line of the residual standard error."""
-    return f"Residual standard error: {significant(sigma, DIGITS)} on {df} degrees of freedom"
+    size = significant(sigma, DIGITS)
+    return f"Residual standard error: {size} on {format_df(df)} degrees of freedom"
 
 
 def significant(value: float, digits: int, missing: str = "NaN") -> str:
@@ -110,5 +117,5 @@ def fit_lines(template: str, r_squared: float, adjusted: float, test: Significan
     ]
     assert isinstance(test.df, tuple)
     p_value = format_p_values([test.p_value], DIGITS)[0]
-    verdict = f"on {test.df[0]} and {test.df[1]} DF,  p-value: {p_value}"
+    verdict = f"on {test.df[0]} and {format_df(test.df[1])} DF,  p-value: {p_value}"
     return template.format(*numbers, verdict).split("\n")

@@ -11,7 +11,8 @@ from regress.design.hierarchy import spanning_terms
 from regress.design.request import besides
 from regress.design.spec import Request
 from regress.errors import FormulaError, RegressError, counted, warn
-from regress.estimators.fit import Estimator, Fit
+from regress.estimators.estimator import Estimator
+from regress.estimators.fit import Fit
 from regress.estimators.submodels import Submodel
 from regress.formula.foreign import formula_text
 from regress.formula.hierarchy import Coverage, missing_margins, subsets

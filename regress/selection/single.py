@@ -51,12 +51,13 @@ def addition_table(covariance: Covariance, scope: object, names: Scope) -> pd.Da
     if covariance.meat is not None:
         choice, own = repeated_choice(covariance.meat, same_data=True), np.flatnonzero(chosen)
         larger = [covariance_of(candidates.model([*own, term]), choice) for term in terms]
-        wald = tuple(np.hstack([_wald_of_new_term(each, fit) for each in larger]))
+        found = [_wald_of_new_term(each, fit) for each in larger]
+        wald = {heading: np.hstack([each[heading] for each in found]) for heading in found[0]}
     labels = [candidates.label(i) for i in terms]
     return _table(covariance, candidates.submodels, model, labels, df, -sums, wald)
 
 
-def _wald_of_new_term(covariance: Covariance, old: Fit) -> tuple[Floats, Floats]:
+def _wald_of_new_term(covariance: Covariance, old: Fit) -> dict[str, Floats]:
     known = set(map(frozenset, old.spec.terms.terms))
     added = [
         term.columns for term in covariance.fit.layout.terms if frozenset(term.term) not in known
@@ -71,24 +72,24 @@ def _table(
     labels: Sequence[str],
     df: Floats,
     rises: Floats,
-    wald: tuple[Floats, ...] | None,
+    wald: dict[str, Floats] | None,
 ) -> pd.DataFrame:
     """Tabulate a model's neighbours, which have `df` more columns and `rises` more deviance."""
-    deviances, headings = model.deviance + np.append(0, rises), list(submodels.headings)
-    tests = np.array(wald or submodels.p_values(model, df, deviances[1:]))
-    if warn_if_perfect(covariance.fit):
-        tests *= np.nan
-    if wald:
-        headings[-2:] = (
-            ("Chisq", "Pr(>Chisq)") if covariance.df == np.inf else ("F value", "Pr(>F)")
-        )
+    deviances, (*headings, statistic, p_value) = (
+        model.deviance + np.append(0, rises),
+        submodels.headings,
+    )
+    tests = wald or dict(
+        zip((statistic, p_value), submodels.p_values(model, df, deviances[1:]), strict=True)
+    )
+    void = np.nan if warn_if_perfect(covariance.fit) else 1
     columns = {
         "Df": np.append(np.nan, np.abs(df)),
         "Sum of Sq": np.append(np.nan, np.abs(rises)),
         "RSS": deviances,
         "Deviance": deviances,
         "AIC": submodels.criteria(model, np.append(0, df), deviances, 2),
-        headings[-2]: np.append(np.nan, tests[0]),
-        headings[-1]: np.append(np.nan, tests[1]),
+        **{heading: np.append(np.nan, each * void) for heading, each in tests.items()},
     }
+    headings += tests
     return table_of(np.array([columns[name] for name in headings]).T, ["<none>", *labels], headings)

@@ -34,7 +34,7 @@ class _Moves(NamedTuple):
 
 class _Step(NamedTuple):
     label: str
-    df_residual: int
+    df_residual: float
     deviance: float
     score: float
     p_value: float

@@ -14,7 +14,6 @@ from regress.design.sample import replay
 from regress.design.spec import Request, Spec
 from regress.errors import DataError, listing
 from regress.estimators.fit import Fit
-from regress.inference.prediction import limiting_linear
 from regress.linalg.arrays import Bools, Floats
 from regress.progress import progress
 from regress.transforms.evaluate import Evaluator
@@ -41,12 +40,11 @@ def cross_validate(fit: Fit, folds: object, seed: object) -> HeldOut:
     def trial(request: Request, training: Dataset, held_out: Dataset) -> Floats:
         trained = estimator.fit(request, training, scope)
         rows = unseen_rows(trained.spec, held_out)
-        linear = limiting_linear(trained.predictor, trained.estimability, rows)
-        if np.isnan(linear).any():
+        if np.isnan(means := trained.mean_function(rows)).any():
             raise DataError(
                 "the other folds cannot estimate its predictions: they lack a level or a cell."
             )
-        return np.column_stack([rows.y, trained.link.mean(linear)])
+        return np.column_stack([rows.y, means])
 
     assigned, results = in_folds(fit.design, folds, seed, trial)
     return HeldOut(assigned, *results.T)

@@ -11,12 +11,17 @@ import numpy as np
 
 from regress.errors import DataError, RegressError
 from regress.files import write_atomically
-from regress.storage import version_1
+from regress.storage import version_1, version_2
 
 T = TypeVar("T")
 
 FORMAT = "regress model"
-VERSION = 2
+VERSION = 3
+_MIGRATIONS = version_1.migrate, version_2.migrate
+
+
+class UnknownEstimator(DataError):
+    """A sound file holds a kind of model that this version does not have."""
 
 
 def write(path: object, model: dict[str, Any]) -> None:
@@ -37,7 +42,7 @@ def read(path: object, decode: Callable[[dict[str, Any]], T]) -> T:
         ) from None
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise DataError(f"{path} is not a model saved by regress.")
-    version = document.get("version")
+    version: Any = document.get("version")
     if type(version) is int and version > VERSION:
         raise DataError(
             f"{path} has format version {version}, newer than this regress reads ({VERSION}). "
@@ -45,10 +50,14 @@ def read(path: object, decode: Callable[[dict[str, Any]], T]) -> T:
         )
     try:
         model = document["model"]
-        if version in (1, VERSION) and document["sha256"] == _checksum(_canonical(model)):
+        if version in range(1, VERSION + 1) and document["sha256"] == _checksum(_canonical(model)):
             with np.errstate(invalid="raise"):
-                return decode(version_1.migrate(model) if version == 1 else model)
+                for migrate in _MIGRATIONS[version - 1 :]:
+                    model = migrate(model)
+                return decode(model)
         cause = "its checksum does not match"
+    except UnknownEstimator:
+        raise
     except (
         ValueError,
         TypeError,

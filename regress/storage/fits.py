@@ -11,8 +11,8 @@ from regress.design.nesting import Nest
 from regress.design.predictors import Typical, TypicalValues
 from regress.design.sample import AbsentSample
 from regress.estimators.absorbed import Absorbed
+from regress.estimators.estimator import Estimator
 from regress.estimators.fit import Fit, Meat
-from regress.estimators.registry import ESTIMATORS
 from regress.estimators.residuals import ResidualSummary
 from regress.frozen import FrozenDict
 from regress.inference.covariance import sandwich_from
@@ -49,7 +49,7 @@ def encode(fit: Fit, steps: pd.DataFrame | None) -> Plain:
     )
 
 
-def decode(model: Plain, env: Scope) -> tuple[Fit, pd.DataFrame | None]:
+def decode(model: Plain, estimator: type[Estimator], env: Scope) -> tuple[Fit, pd.DataFrame | None]:
     """Undo `encode`."""
     saved = unpacked(model)
     spec, rows = decode_spec(saved["spec"], env), saved["rows"]
@@ -60,17 +60,15 @@ def decode(model: Plain, env: Scope) -> tuple[Fit, pd.DataFrame | None]:
     absorbed = saved["absorbed"] and Absorbed.restore(saved["absorbed"])
     if (absorbed.connections.sizes if absorbed else ()) != spec.absorption.sizes:
         raise ValueError("the effects are not those of the absorbed levels")
-    fit = ESTIMATORS[saved["estimator"]].restore(
-        Design(spec, AbsentSample(tally)), saved["estimates"], absorbed
-    )
-    if fit.coefficients.shape != (len(saved["names"]),):
+    fit = estimator.restore(Design(spec, AbsentSample(tally)), saved["estimates"], absorbed)
+    if fit.coefficients.shape != (len(fit.names),):
         raise ValueError("the estimates are not those of the columns")
     recorded = FrozenDict(
         typical=saved["typical"] and _decode_typical(saved["typical"]),
         centres=saved["centres"],
         residuals=saved["residuals"] and _decode_residuals(saved["residuals"]),
     )
-    meat = saved["covariance"] and _decode_meat(saved["covariance"], fit.solution.rank)
+    meat = saved["covariance"] and _decode_meat(saved["covariance"], fit.estimates.rank)
     steps = saved["steps"] and pd.DataFrame(
         {each["name"]: list(each["values"]) for each in saved["steps"]}
     )
@@ -131,20 +129,18 @@ def _encode_typical(fit: Fit, typical: TypicalValues) -> Plain:
 
 def _decode_typical(saved: Plain) -> TypicalValues:
     numbers = {
-        each["name"]: Typical(each["mean"], each["spread"], each["binary"], each.get("pair", ()))
+        each["name"]: Typical(each["mean"], each["spread"], each["binary"], each["pair"])
         for each in saved["numbers"]
     }
     levels = {each["name"]: each["levels"] for each in saved["labels"]}
-    nests = [
-        Nest(each["factors"], each["cells"].astype(np.intp)) for each in saved.get("nests", ())
-    ]
+    nests = [Nest(each["factors"], each["cells"].astype(np.intp)) for each in saved["nests"]]
     return TypicalValues(
         FrozenDict(numbers),
         FrozenDict(levels),
         saved["response"],
         tuple(nests),
-        frozenset(saved.get("binned", ())),
-        frozenset(saved.get("absorbed", ())),
+        frozenset(saved["binned"]),
+        frozenset(saved["absorbed"]),
     )
 
 

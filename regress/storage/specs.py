@@ -11,7 +11,7 @@ import pandas as pd
 from regress.data.column import as_typed
 from regress.data.contrasts import Contrast
 from regress.design.layout import Smooth, Variable
-from regress.design.spec import Absorption, Grouping, Request, Spec
+from regress.design.spec import Absorption, Grouping, Request, ResponseKind, Spec
 from regress.errors import DataError
 from regress.formula.parser import parse
 from regress.formula.syntax import Node
@@ -35,7 +35,7 @@ def encode_spec(spec: Spec) -> Plain:
         "na_action": request.na_action,
         "hierarchy": request.hierarchy,
         "method": request.method,
-        "binomial": request.binomial,
+        "response_kind": request.response_kind.name,
         "outcomes": spec.outcomes,
         "contrasts": [
             {"variable": key, "contrast": _encode_contrast(contrast)}
@@ -74,14 +74,14 @@ def decode_spec(saved: Plain, env: Scope) -> Spec:
         na_action=saved["na_action"],
         hierarchy=saved["hierarchy"],
         method=saved["method"],
-        binomial=saved["binomial"],
+        response_kind=ResponseKind(saved["response_kind"]),
         contrasts=FrozenDict(
             {
                 _key(each["variable"]): _decode_contrast(each["contrast"])
                 for each in saved["contrasts"]
             }
         ),
-        default_contrasts=saved.get("default_contrasts", _implied_pair(saved)),
+        default_contrasts=saved["default_contrasts"],
     )
     bindings = Bindings().adding(
         columns={each["name"]: _decode_column(each) for each in saved["columns"]},
@@ -96,7 +96,7 @@ def decode_spec(saved: Plain, env: Scope) -> Spec:
             each["names"],
             each["levels"],
             each["contrast"] and _decode_contrast(each["contrast"]),
-            each.get("smooth") and _decode_smooth(each["smooth"]),
+            each["smooth"] and _decode_smooth(each["smooth"]),
         )
         for each in saved["variables"]
     }
@@ -206,12 +206,6 @@ def _without_identifiers(spec: Spec) -> Bindings:
         name: value for name, value in bindings.constants.items() if isinstance(value, float | bool)
     }
     return bindings.only(spec.request.needed).adding(constants=numbers)
-
-
-def _implied_pair(saved: Plain) -> tuple[str, ...]:
-    """Before files held the pair, a frame's ordered factors took polynomial contrasts unasked."""
-    used = {each["contrast"]["name"] for each in saved["variables"] if each["contrast"]}
-    return ("contr.treatment", "contr.poly") if "contr.poly" in used else ()
 
 
 def _encode_contrast(contrast: Contrast) -> Plain:

@@ -1,4 +1,4 @@
-"""Write numbers, arrays and solutions in strict JSON, which has no NaN or infinity."""
+"""Write numbers, arrays and estimates in strict JSON, which has no NaN or infinity."""
 
 import base64
 import math
@@ -7,7 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from regress.estimators.freedom import Satterthwaite
 from regress.frozen import FrozenDict
+from regress.linalg.coefficients import Coefficients
 from regress.linalg.solution import Solution
 
 Plain = dict[str, Any]
@@ -17,6 +19,10 @@ def packed(value: Any) -> Any:
     """Return a value as JSON's types. The keys of its dicts are the schema's, never a user's."""
     if isinstance(value, Solution):
         return {"$solution": packed(_solution_fields(value))}
+    if isinstance(value, Coefficients):
+        return {"$coefficients": packed(_coefficient_fields(value))}
+    if isinstance(value, Satterthwaite):
+        return {"$satterthwaite": packed({"variance": value.variance, "forms": value.forms})}
     if isinstance(value, np.ndarray):
         content = base64.b64encode(value.astype("<f8").tobytes()).decode()
         return {"$array": content, "shape": list(value.shape)}
@@ -46,37 +52,52 @@ def unpacked(value: Any) -> Any:
         )
     if "$solution" in value:
         return _solution(unpacked(value["$solution"]))
+    if "$coefficients" in value:
+        return _coefficients(unpacked(value["$coefficients"]))
+    if "$satterthwaite" in value:
+        saved = unpacked(value["$satterthwaite"])
+        return Satterthwaite(
+            saved["variance"], saved["forms"].reshape(-1, *saved["variance"].shape)
+        )
     return FrozenDict({key: unpacked(item) for key, item in value.items()})
 
 
-def _solution_fields(solution: Solution) -> Plain:
+def _coefficient_fields(estimates: Coefficients) -> Plain:
     return {
-        "rss": solution.rss,
-        "kept": solution.kept.tolist(),
-        "intercept": solution.intercept,
-        "triangle": solution.triangle,
-        "effects": solution.qty,
-        "shift": solution.shift,
-        "noise": solution.noise,
-        "inverse": solution.inverse,
-        "shifted_coefficients": solution.shifted_coefficients,
-        "coefficients": solution.coefficients,
+        "kept": estimates.kept.tolist(),
+        "intercept": estimates.intercept,
+        "shift": estimates.shift,
+        "inverse": estimates.shifted_root,
+        "shifted_coefficients": estimates.shifted_coefficients,
+        "coefficients": estimates.coefficients,
     }
 
 
-def _solution(saved: Plain) -> Solution:
-    rank, width = len(saved["kept"]), len(saved["shift"]) - 1
-    if saved["rss"] < 0:
-        raise ValueError("a sum of squares is negative")
-    return Solution(
-        rss=float(saved["rss"]),
+def _coefficients(saved: Plain) -> Coefficients:
+    rank, width, root = len(saved["kept"]), len(saved["shift"]) - 1, saved["inverse"]
+    return Coefficients(
         kept=np.arange(width)[list(saved["kept"])],
         intercept=bool(saved["intercept"]),
-        triangle=saved["triangle"].reshape(rank, width),
-        qty=saved["effects"].reshape(rank),
         shift=saved["shift"].reshape(width + 1),
-        noise=saved["noise"].reshape(width + 1),
-        inverse=saved["inverse"].reshape(rank, rank),
+        shifted_root=root.reshape(rank, rank if root.size else 0),
         shifted_coefficients=saved["shifted_coefficients"].reshape(rank),
         coefficients=saved["coefficients"].reshape(rank),
+    )
+
+
+def _solution_fields(solution: Solution) -> Plain:
+    own = {"triangle": solution.triangle, "effects": solution.qty, "noise": solution.noise}
+    return {**_coefficient_fields(solution), **own, "rss": solution.rss}
+
+
+def _solution(saved: Plain) -> Solution:
+    if saved["rss"] < 0:
+        raise ValueError("a sum of squares is negative")
+    estimates = _coefficients(saved)
+    return Solution(
+        **vars(estimates),
+        rss=float(saved["rss"]),
+        triangle=saved["triangle"].reshape(estimates.rank, estimates.width),
+        qty=saved["effects"].reshape(estimates.rank),
+        noise=saved["noise"].reshape(estimates.width + 1),
     )

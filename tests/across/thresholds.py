@@ -28,7 +28,7 @@ THRESHOLDS = {
     "factored effects": {"linalg.dummies._FEW_LEVELS": 0, "linalg.dummies._FEW_STEPS": 1},
     "unformed complements": {"linalg.dummies._FEW_ENTRIES": -(10**9)},
     "pruning by lists": {"design.pruning._SCANS": 0},
-    "nesting in the first rows": {"inference.membership._FIRST_ROWS": 5},
+    "nesting in the first rows": {"estimators.membership._FIRST_ROWS": 5},
     "sandwiches of raw columns": {"inference.sandwich._FEW_ROWS": 0},
     "batches of resamples": {
         "linalg.resampling.BATCH_CELLS": 1,

@@ -34,7 +34,7 @@ class Diagnostics:
         --------
         cooks_distance, check
         """
-        self._fit.need("leverage", "hatvalues()")
+        self._fit.need("influence", "hatvalues()")
         return self._fit.series("leverage", "hatvalues", weighted_only=True)
 
     @checks_data_once

@@ -49,7 +49,7 @@ class Inference:
     def p_values(self) -> pd.Series:
         """The two-sided p-values of the coefficients, by the model's own covariance."""
         tests = coefficients.coefficient_tests(covariance_of(self._fit))
-        return coefficients.by_coefficient(self._fit, tests[:, 3])
+        return coefficients.by_coefficient(self._fit, tests.p_values)
 
     @property
     def rank(self) -> int:
@@ -57,8 +57,9 @@ class Inference:
         return self._fit.rank
 
     @property
-    def df_residual(self) -> int:
+    def df_residual(self) -> float:
         """The residual degrees of freedom."""
+        self._fit.need("errors", "df_residual")
         return self._fit.df_residual
 
     def vcov(self, kind: CovarianceKind = None) -> pd.DataFrame:
@@ -80,7 +81,7 @@ class Inference:
         --------
         regress.cluster, regress.newey_west, bootstrap
         """
-        names = self._fit.layout.names
+        names = self._fit.names
         return table_of(covariance_of(self._fit, kind).matrix, names, names)
 
     def confint(
@@ -190,7 +191,8 @@ class Inference:
         )
         if weights is not None and interval != "prediction":
             raise RegressError('weights matter only for interval="prediction".')
-        covariance = covariance_of(self._fit, vcov)
+        plain = len(wanted.names) == 1 and vcov is None
+        covariance = Covariance(self._fit) if plain else covariance_of(self._fit, vcov)
         if type == "terms":
             return predict_terms(covariance, newdata, wanted)
         scope = scope_of(self._env) if isinstance(weights, str) else {}

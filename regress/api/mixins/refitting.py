@@ -17,7 +17,8 @@ from regress.api.arguments import (
 )
 from regress.api.fitting import scope_of
 from regress.api.updating import SAME, Change, Revised, revised, updated, without_rows
-from regress.estimators.fit import Estimator, Fit
+from regress.estimators.estimator import Estimator
+from regress.estimators.fit import Fit
 from regress.inference.covariance import CovarianceKind
 from regress.transforms.bindings import Scope
 

@@ -162,7 +162,7 @@ class Reporting:
     def __maketables_default_stat_keys__(self) -> list[str]:
         if "r_squared" not in self._fit.figures:
             return ["N", "deviance"]
-        return ["N", "r2", *["r2_within"] * bool(self._fit.absorbed)]
+        return ["N", "r2", *["r2_within"] * ("within_r_squared" in self._fit.figures)]
 
     @property
     def __maketables_fixef_string__(self) -> str | None:

@@ -10,6 +10,7 @@ from regress.api.fitting import scope_of
 from regress.api.results.anova import neighbours
 from regress.api.results.resampling import CrossValidation
 from regress.estimators.fit import Fit
+from regress.estimators.measures import Measures
 from regress.inference.covariance import CovarianceKind, covariance_of
 from regress.report.printout import Anova
 from regress.selection.single import addition_table, deletion_table
@@ -24,6 +25,10 @@ class Selection:
     _env: Scope | None
     _steps: pd.DataFrame | None
 
+    def _measures(self, name: str) -> Measures:
+        self._fit.need("likelihood", name)
+        return self._fit.measures
+
     @property
     def steps(self) -> pd.DataFrame | None:
         """The steps by which `step` reached this model; None for any other."""
@@ -32,17 +37,17 @@ class Selection:
     @property
     def loglik(self) -> float:
         """The log-likelihood; NaN for a quasi family, which has none."""
-        return self._fit.measures.loglik
+        return self._measures("loglik").loglik
 
     @property
     def aic(self) -> float:
         """Akaike's criterion, as R's ``AIC``: an estimated variance counts as a parameter."""
-        return self._fit.measures.aic
+        return self._measures("aic").aic
 
     @property
     def bic(self) -> float:
         """The Bayesian information criterion, as R's ``BIC``."""
-        return self._fit.measures.bic
+        return self._measures("bic").bic
 
     def drop1(
         self, scope: Formula | Sequence[str] | None = None, *, vcov: CovarianceKind = None

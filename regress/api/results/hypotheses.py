@@ -131,7 +131,7 @@ class LinearHypothesis(Result):
         rss = fit.deviance + np.array([self.statistic * count * fit.dispersion, 0])
         table = comparison_table(np.array([df + count, df]), rss, fit.dispersion, df)
         table.iloc[1, 4:] = self.statistic, self.p_value
-        if self._covariance.meat is not None or "least squares" in fit.lacks:
+        if self._covariance.meat is not None or not fit.can("least squares"):
             table = table.drop(columns=["RSS", "Sum of Sq"])
         chi_squared = {"F": "Chisq", "Pr(>F)": "Pr(>Chisq)"}
         return table if isinstance(self.df, tuple) else table.rename(columns=chi_squared)
@@ -145,7 +145,7 @@ class LinearHypothesis(Result):
         note = [f"Note: Coefficient covariance matrix: {covariance.title}.", ""]
         return [
             *["", "Linear hypothesis test:"],
-            *[equation_line(row, target, fit.layout.names) for row, target in equations],
+            *[equation_line(row, target, fit.names) for row, target in equations],
             *["", "Model 1: restricted model", f"Model 2: {wrapped(fit.spec.request.formula)}", ""],
             *note * (covariance.meat is not None),
             *with_legend(self._sheet()),

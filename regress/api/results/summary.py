@@ -9,7 +9,7 @@ import pandas as pd
 
 from regress.design.losses import missing_notes
 from regress.inference.coefficients import coefficient_table, coefficient_tests, overall_test
-from regress.inference.combinations import test_headings, warn_if_perfect
+from regress.inference.combinations import warn_if_perfect
 from regress.inference.covariance import Covariance
 from regress.inference.endogeneity import first_stage_test
 from regress.options import one_of
@@ -136,10 +136,10 @@ class Summary(Printout):
         return Exhibit(self._sheet(layout), notes)
 
     def _sheet(self, layout: str = "R") -> Sheet:
-        headings = test_headings(self._covariance)
-        columns = coefficient_tests(self._covariance, quiet=True).T.tolist()
+        table = coefficient_tests(self._covariance, quiet=True).columns
+        headings, columns = list(table), [each.tolist() for each in table.values()]
         if one_of("layout", layout, ("R", "book")) == "book":
-            return text.book_sheet(self._fit.layout.names, headings[2][0], columns)
+            return text.book_sheet(self._fit.names, headings[-2][0], [*columns[:2], *columns[-2:]])
         return text.coefficient_sheet(self._fit, headings, columns)
 
     def _errors(self) -> list[str]:
@@ -150,7 +150,7 @@ class Summary(Printout):
 
     def _tables(self) -> list[Section]:
         fit, errors = self._fit, self._errors()
-        if not fit.layout.names:
+        if not fit.names:
             return ["No Coefficients", *absorbed_lines(fit)]
         # With absorbed effects, readers expect clustered errors unless they are told otherwise.
         errors = errors or ["Standard errors: classical"] * bool(fit.absorbed)

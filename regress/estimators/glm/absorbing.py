@@ -51,15 +51,17 @@ class _Equations:
 class AbsorbingObjective(Objective):
     """A point goes on, after its zero, with the effects of each factor's levels."""
 
-    def __init__(self, spec: Spec, layout: Layout, sample: Sample, family: Family) -> None:
-        super().__init__(spec, layout, sample, family)
+    def __init__(
+        self, spec: Spec, layout: Layout, sample: Sample, family: Family, penalty: Floats | None
+    ) -> None:
+        super().__init__(spec, layout, sample, family, penalty)
         self.shift, self._judged = None, True
         self._sweep: Sweep | None = None
         self.connections: Connections | None = None  # as the first weights show them
         self._rank: int | None = None
 
     def on(self, sample: Sample) -> Objective:
-        other = AbsorbingObjective(self.spec, self.layout, sample, self.family)
+        other = AbsorbingObjective(self.spec, self.layout, sample, self.family, self.penalty)
         other.shift, other.connections = self.shift, self.connections
         return other
 
@@ -81,7 +83,8 @@ class AbsorbingObjective(Objective):
     ) -> Evaluation:
         task = partial(_evaluate, self, point, before, gather != "nothing")
         found = self.sample.reduce(task, Evaluation.merge)
-        if found.equations is None or not math.isfinite(found.deviance):
+        found = found._replace(loss=found.loss + self.penalty_at(point))
+        if found.equations is None or not math.isfinite(found.loss):
             return found
         view = partial(_working_rows, self, self.family, point)
         return found._replace(equations=_Equations(self, found.equations, view))
@@ -146,11 +149,6 @@ class AbsorbingObjective(Objective):
             along = solution.inverse @ (constraint[solution.kept] @ solution.inverse)
             reply = _lifted(sweep, solution.padded(along, extra=1), False)
         return change, float(decrement + sweep.weight * sweep.mean**2), reply
-
-
-def objective_of(spec: Spec, layout: Layout, sample: Sample, family: Family) -> Objective:
-    """Return the objective of a layout, with any effects that it absorbs."""
-    return (AbsorbingObjective if layout.absorbs else Objective)(spec, layout, sample, family)
 
 
 def _lifted(sweep: Sweep, vector: Floats, whole: bool) -> Floats:

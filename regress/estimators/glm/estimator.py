@@ -13,12 +13,13 @@ import numpy as np
 from regress.design.build import Design
 from regress.design.layout import TO_ABSORB, Layout
 from regress.design.rows import Rows
-from regress.design.spec import Request
+from regress.design.spec import ResponseKind
 from regress.errors import DataError, RegressError, counted, listing, warn
 from regress.estimators.absorbed import Absorbed
 from regress.estimators.estimability import Estimability
-from regress.estimators.fit import Estimator, Fit
-from regress.estimators.glm.absorbing import objective_of
+from regress.estimators.estimator import Estimator
+from regress.estimators.fit import Fit
+from regress.estimators.glm.absorbing import AbsorbingObjective
 from regress.estimators.glm.families import (
     Binomial,
     Family,
@@ -26,10 +27,11 @@ from regress.estimators.glm.families import (
     ResponseSummary,
     family_named,
 )
-from regress.estimators.glm.fit import GeneralizedFit, GeneralizedPredictor
+from regress.estimators.glm.fit import GeneralizedFit
 from regress.estimators.glm.iteration import Control, Optimum, minimize
 from regress.estimators.glm.limit import limit_of
 from regress.estimators.glm.objective import Objective
+from regress.estimators.glm.predictor import GeneralizedPredictor
 from regress.estimators.glm.profile import profile_intervals
 from regress.estimators.glm.separation import Separation
 from regress.estimators.glm.submodels import RefittedSubmodels
@@ -61,18 +63,24 @@ class Generalized(Estimator):
         link = {} if family.link.name == family.links[0] else {"link": json.dumps(family.link.name)}
         return {"family": json.dumps(family.name), **link}
 
-    def adapted(self, request: Request) -> Request:
-        binomial, (low, high) = isinstance(self.family, Binomial), self.family.link.limits
-        limits = (low, high)[: 1 + (high == 1)] if low == 0 and self.family.of_counts else ()
-        if (request.binomial, request.limits) == (binomial, limits):
-            return request
-        return replace(request, binomial=binomial, limits=limits)
+    @property
+    def response_kind(self) -> ResponseKind:
+        return self.family.response_kind
+
+    def penalty(self, layout: Layout) -> Floats | None:
+        """Return the rows E, over the columns of [X, y], of any penalty |E b|²."""
+        return layout.penalty()
+
+    def objective(self, design: Design, layout: Layout, family: Family) -> Objective:
+        """Return what is minimized for some columns. The fit and every refit come here."""
+        solver = AbsorbingObjective if layout.absorbs else Objective
+        return solver(design.spec, layout, design.sample, family, self.penalty(layout))
 
     def solve(self, design: Design) -> Fit:
         spec, sample = design
         seen = sample.reduce(self.family.look, ResponseSummary.merge)
         _refuse_too_wide(spec.layout, sample.tally.weighted_rows)
-        objective = objective_of(spec, spec.layout, sample, self.family.having(seen))
+        objective = self.objective(design, spec.layout, self.family.having(seen))
         optimum = minimize(objective, seen.mean, self.control, self._start(spec.layout))
         objective, optimum, separation = limit_of(objective, optimum, self.control)
         theta_error = math.nan
@@ -95,10 +103,12 @@ class Generalized(Estimator):
         if isinstance(fit, GeneralizedFit):
             known = None if fit.separation else fit.solution.padded(fit.solution.coefficients)
             return RefittedSubmodels(
-                design, layout, fit.distribution, fit.seen, self.control, known
+                self.objective, design, layout, fit.distribution, fit.seen, self.control, known
             )
         seen = design.sample.reduce(self.family.look, ResponseSummary.merge)
-        return RefittedSubmodels(design, layout, self.family.having(seen), seen, self.control, None)
+        return RefittedSubmodels(
+            self.objective, design, layout, self.family.having(seen), seen, self.control, None
+        )
 
     def profile_intervals(self, fit: Fit, at: Ints, level: float) -> Floats:
         assert isinstance(fit, GeneralizedFit)
@@ -159,7 +169,7 @@ class Generalized(Estimator):
             spec=design.spec,
             sample=design.sample,
             estimator=cls(family, Control(state["max_iter"], state["tol"])),
-            solution=solution,
+            estimates=solution,
             absorbed=absorbed,
             deviance=state["deviance"],
             df_residual=state["df_residual"],
@@ -202,16 +212,16 @@ class Generalized(Estimator):
         if objective.family.has_edge and sweep is None:  # a whole last step may be out of range
             solution = solution.with_coefficients(optimum.point[:-1])
         family, n = objective.family, design.sample.tally.weighted_rows
-        rank = int((~separation.aliased).sum()) if separation else solution.rank
-        df = max(n - rank - objective.absorbed_rank, 0)
+        infinite = int((~separation.aliased).sum()) - solution.rank if separation else 0
+        df = max(n - objective.effective_df(solution) - infinite - objective.absorbed_rank, 0)
         return GeneralizedFit(
             spec=design.spec,
             sample=design.sample,
-            estimator=Generalized(self.family, self.control),
-            solution=solution,
+            estimator=replace(self, start=None, is_refit=False),
+            estimates=solution,
             absorbed=sweep and Absorbed.of(sweep, solution, design.sample.tally),
             sweep=sweep,
-            deviance=max(optimum.deviance, 0.0),
+            deviance=max(optimum.loss - objective.penalty_at(optimum.point), 0.0),
             df_residual=df,
             dispersion=(optimum.pearson / df if df else math.nan) if family.has_dispersion else 1.0,
             df_tests=df if family.has_dispersion else math.inf,

@@ -10,6 +10,7 @@ import numpy as np
 from scipy import special
 
 from regress.design.rows import Rows
+from regress.design.spec import ResponseKind
 from regress.errors import DataError
 from regress.estimators.links import LINKS, Link
 from regress.linalg.arrays import Floats
@@ -68,6 +69,13 @@ class Family(ABC):
     links: ClassVar[tuple[str, ...]]  # the first is the default
     of_counts: ClassVar[bool] = False
     rule: ClassVar[str] = ""  # says what `allows` allows
+
+    @property
+    def response_kind(self) -> ResponseKind:
+        """What the response may be."""
+        low, high = self.link.limits
+        limits = (low, high)[: 1 + (high == 1)] if low == 0 and self.of_counts else ()
+        return ResponseKind("binomial" if isinstance(self, Binomial) else "number", limits)
 
     @property
     def is_quasi(self) -> bool:

@@ -1,91 +1,38 @@
-"""A fitted generalized linear model, and its results for each row."""
+"""A fitted generalized linear model."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from operator import add
-from typing import Any, ClassVar
+from typing import Any, get_args
 
 import numpy as np
 
+from regress.design.build import Design
 from regress.design.layout import INTERCEPT, Layout
 from regress.design.rows import Rows
 from regress.design.sample import Sample
+from regress.estimators.abilities import Ability
 from regress.estimators.estimability import Estimability
-from regress.estimators.fit import Ability, Fit
-from regress.estimators.glm.families import Binomial, Family, ResponseSummary, Working
+from regress.estimators.glm.families import Family, ResponseSummary
+from regress.estimators.glm.family_fit import FamilyFit
 from regress.estimators.glm.iteration import Control, minimize
-from regress.estimators.glm.objective import Objective, linear_at
+from regress.estimators.glm.objective import Objective
 from regress.estimators.glm.passes import Part
+from regress.estimators.glm.predictor import GeneralizedPredictor
 from regress.estimators.glm.separation import Separation
-from regress.estimators.links import Link
 from regress.estimators.measures import Measures
-from regress.estimators.predictor import Predictor, RowResult
 from regress.linalg.arrays import Bools, Floats
 
 NOT_LEAST_SQUARES = "a glm does not minimize squared residuals. Use check(), plot() or deviance."
+_NOT_CLAIMED: tuple[Ability, ...] = "least squares", "variation"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class GeneralizedPredictor(Predictor):
-    """As in R, the working weights are those of the last solve, and the residuals are final."""
-
-    family: Family
-    before: Floats  # the point of the last solve
-    separation: Separation | None
-
-    synonyms: ClassVar[Mapping[RowResult, RowResult]] = {}
-
-    def linear(self, rows: Rows) -> Floats:
-        linear = super().linear(rows)
-        if self.separation is None:
-            return linear
-        estimability = self.separation.estimability
-        return linear + estimability.of_rows(self.layout, self.shift, rows, conventional=True)
-
-    def fitted(self, rows: Rows) -> Floats:
-        return self.family.link.mean(self.linear(rows))
-
-    def residuals(self, rows: Rows) -> Floats:
-        return rows.y - self.fitted(rows)
-
-    def working_residuals(self, rows: Rows) -> Floats:
-        return self._linearized(rows, self.linear(rows)).residuals
-
-    def pearson_residuals(self, rows: Rows) -> Floats:
-        pearson = self._linearized(rows, self.linear(rows)).pearson
-        return pearson if rows.weights is None else pearson * np.sqrt(rows.weights)
-
-    def deviance_residuals(self, rows: Rows) -> Floats:
-        _, pearson, deviance = self._linearized(rows, self.linear(rows))
-        sizes = np.sqrt(np.maximum(Part(rows).weighted(deviance), 0))
-        return np.copysign(sizes * (not self.saturated), pearson)
-
-    def working(self, rows: Rows) -> Rows:
-        part, linear = Part(rows), self.linear(rows)
-        before = linear_at(self.layout, self.shift, self.before, rows)
-        response = linear + self._linearized(rows, linear).residuals
-        response -= 0 if rows.offset is None else rows.offset
-        with np.errstate(all="ignore"):
-            weights = part.weighted(part.working(self.family, before).root ** 2)
-        if self.separation is not None:
-            response[np.isinf(linear)] = weights[np.isinf(linear)] = 0
-        return rows.regressing(response, weights)
-
-    def _linearized(self, rows: Rows, linear: Floats) -> Working:
-        with np.errstate(all="ignore"):
-            working = self.family.working(rows.y, linear)
-        if self.separation is None:
-            return working
-        return Working(*(np.where(np.isinf(linear), 0, each) for each in working))
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class GeneralizedFit(Fit):
+class GeneralizedFit(FamilyFit):
     """Its solution is that of the working response, on the rows that are not separated."""
 
-    distribution: Family
     seen: ResponseSummary
     before: Floats
     iterations: int
@@ -94,16 +41,26 @@ class GeneralizedFit(Fit):
     theta_error: float = math.nan
     measured: Measures | None = None  # if the rows are not at hand
 
-    figures = "null_deviance", "df_null", "log_lik", "aic", "bic", "deviance", "df_residual", "nobs"
-    usual_residuals = "deviance_residuals"
+    reasons = dict.fromkeys(_NOT_CLAIMED, NOT_LEAST_SQUARES)
+    claims = frozenset(get_args(Ability)).difference(reasons)
 
     @property
-    def family(self) -> str:
-        return self.distribution.name
+    def figures(self) -> Sequence[str]:
+        return (
+            "null_deviance",
+            "df_null",
+            "log_lik",
+            "aic",
+            "bic",
+            "deviance",
+            "df_residual",
+            "nobs",
+        )
 
-    @property
-    def link(self) -> Link:
-        return self.distribution.link
+    def objective(self, layout: Layout, sample: Sample) -> Objective:
+        """Return what the estimator minimizes for some columns and rows."""
+        estimator: Any = self.estimator
+        return estimator.objective(Design(self.spec, sample), layout, self.distribution)
 
     @property
     def has_known_scale(self) -> bool:
@@ -112,10 +69,6 @@ class GeneralizedFit(Fit):
     @property
     def scales_clusters(self) -> bool:
         return self.absorbed is not None  # fixest does, and sandwich does not
-
-    @property
-    def is_discrete(self) -> bool:
-        return self.distribution.of_counts
 
     @property
     def aliased(self) -> Bools:
@@ -148,20 +101,6 @@ class GeneralizedFit(Fit):
     def estimability(self) -> Estimability | None:
         return self.separation.estimability if self.separation else super().estimability
 
-    def unit_deviances(self, observed: Floats, predicted: Floats) -> Floats:
-        with np.errstate(all="ignore"):
-            deviances = np.maximum(self.distribution.deviance(observed, predicted), 0)
-        return np.where(observed == predicted, 0, deviances)
-
-    def losses(self, observed: Floats, predicted: Floats) -> dict[str, Floats]:
-        losses = {
-            "Deviance": self.unit_deviances(observed, predicted),
-            "MSE": (observed - predicted) ** 2,
-        }
-        if isinstance(self.distribution, Binomial):
-            losses["Error rate"] = np.where(predicted > 0.5, 1 - observed, observed)
-        return losses
-
     @cached_property
     def measures(self) -> Measures:
         if self.measured is not None:
@@ -172,35 +111,29 @@ class GeneralizedFit(Fit):
         measure = partial(_measure, self.predictor, mean, scale)
         null, loglik = self.sample.reduce(measure, add).tolist()
         if mean is not None and offset:
-            alone = Objective(self.spec, Layout.of(intercept=True), self.sample, family)
+            alone = self.objective(Layout.of(intercept=True), self.sample)
             found = minimize(alone, mean, Control())
-            null = found.deviance if found else math.nan
+            null = found.loss if found else math.nan
         extra = family.has_dispersion or family.theta is not None
         df, rows = self.nobs - self.has_constant, self.sample.tally.rows  # R's BIC counts all
-        parameters = self.rank + self.absorbed_rank + extra
+        parameters = self.nobs - self.df_residual + extra
         return Measures(null, df, null - self.deviance, loglik, parameters, rows)
 
-    @property
-    def lacks(self) -> Mapping[Ability, str]:
-        lacks: dict[Ability, str] = {**super().lacks, "least squares": NOT_LEAST_SQUARES}
-        if (self.family, self.link.name) != ("gaussian", "identity"):
-            lacks["noise"] = 'a new response is not normal about a line. Use interval="confidence".'
-        return lacks
+    def refusal(self, ability: Ability) -> str | None:
+        if ability == "prediction intervals" and not self.distribution.is_least_squares:
+            return 'a new response is not normal about a line. Use interval="confidence".'
+        return super().refusal(ability)
 
     @cached_property
     def predictor(self) -> GeneralizedPredictor:
         return GeneralizedPredictor(
-            self.layout, self.solution, not self.df_residual, self.absorbed, self.sweep,
-            family=self.distribution, before=self.before, separation=self.separation,
+            self.parameters, self.solution, self.link, not self.df_residual, self.absorbed,
+            self.sweep, family=self.distribution, before=self.before, separation=self.separation,
         )  # fmt: skip
 
     @cached_property
     def working(self) -> Sample:
         return self.sample.through(self.predictor.working)
-
-    @property
-    def residual_summary(self) -> None:
-        return None
 
     def __getstate__(self) -> dict[str, Any]:
         return super().__getstate__() | (

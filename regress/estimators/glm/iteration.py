@@ -37,7 +37,7 @@ class Optimum(NamedTuple):
     """Where an iteration stopped."""
 
     point: Floats
-    deviance: float
+    loss: float  # the deviance, with any penalty
     before: Floats  # the point of the last solve
     solved: Evaluation  # the pass there
     step: Step
@@ -69,18 +69,18 @@ def descend(
     constraint: Floats | None = None,
 ) -> Optimum | None:
     """Iterate from a point, leaving `constraint` @ point as it is; None if that fails."""
-    rises, first, last = 0, here.deviance, math.inf
+    rises, first, last = 0, here.loss, math.inf
     if control.tol < _LEAST_TOL:
         control = control._replace(tol=_LEAST_TOL)
     with progress("iterations", 8) as advance, np.errstate(over="ignore", invalid="ignore"):
         for count in range(1, control.max_iter + 1):
-            step = objective.step(here, point, constraint) if math.isfinite(here.deviance) else None
+            step = objective.step(here, point, constraint) if math.isfinite(here.loss) else None
             if step is None:
                 return None
-            bar = control.tol * (abs(here.deviance) + 0.1)
+            bar = control.tol * (abs(here.loss) + 0.1)
             if point is not None and control.by_prediction and step.decrement < bar:
                 return Optimum(
-                    point + step.change, here.deviance - step.decrement, point, here, step, count
+                    point + step.change, here.loss - step.decrement, point, here, step, count
                 )
             slow, last = control.cautious and step.decrement > max(last / 4, bar), step.decrement
             if slow and point is not None and objective.family.gains_by_newton:
@@ -89,11 +89,11 @@ def descend(
                 return None
             target, there = taken
             if point is not None:
-                first = max(first, here.deviance)
-                if _has_converged(objective, here.deviance, step, there, first, control):
+                first = max(first, here.loss)
+                if _has_converged(objective, here.loss, step, there, first, control):
                     return Optimum(
                         target,
-                        there.deviance,
+                        there.loss,
                         point,
                         here,
                         step,
@@ -101,7 +101,7 @@ def descend(
                         there.max_eta_change,
                         there.pearson,
                     )
-                if (rises := rises + (there.deviance > here.deviance + bar)) > _MOST_RISES:
+                if (rises := rises + (there.loss > here.loss + bar)) > _MOST_RISES:
                     return None
             point, here = target, objective.at(target) if there.equations is None else there
             advance(1)
@@ -128,7 +128,7 @@ def _by_newton(
     max_eta_change = objective.at(found.point + step.change, found.point, "nothing").max_eta_change
     count = done + found.iterations - 1
     return Optimum(
-        found.point, found.deviance, found.point, here, step, count, max_eta_change, here.pearson
+        found.point, found.loss, found.point, here, step, count, max_eta_change, here.pearson
     )
 
 
@@ -145,11 +145,11 @@ def _take(
         return step.change, objective.at(step.change)
     before = point if step.decrement < 100 * bar else None
     last = objective.is_in_memory and step.decrement < bar
-    rise = _ROUNDING * abs(here.deviance) if step.decrement < bar / 1e3 else bar / 100
+    rise = _ROUNDING * abs(here.loss) if step.decrement < bar / 1e3 else bar / 100
     for halvings in range(_MOST_HALVINGS):
         target = point + step.change / 2**halvings
         there = objective.at(target, before, "nothing" if last else None)
-        if there.deviance < (here.deviance + max(rise, bar / 100) if cautious else math.inf):
+        if there.loss < (here.loss + max(rise, bar / 100) if cautious else math.inf):
             return target, there._replace(max_eta_change=there.max_eta_change * 2**halvings)
     return None
 
@@ -157,9 +157,9 @@ def _take(
 def _has_converged(
     objective: Objective, old: float, step: Step, new: Evaluation, first: float, control: Control
 ) -> bool:
-    change, family = abs(new.deviance - old), objective.family
-    bar = control.tol * (abs(new.deviance) + 0.1)
-    if step.decrement < bar / 1e3 and change < _ROUNDING * abs(new.deviance):
+    change, family = abs(new.loss - old), objective.family
+    bar = control.tol * (abs(new.loss) + 0.1)
+    if step.decrement < bar / 1e3 and change < _ROUNDING * abs(new.loss):
         change = min(change, step.decrement)  # with huge counts, the rest is rounding error
     if not (new.max_eta_change < math.inf and change < bar):
         return False
@@ -168,7 +168,7 @@ def _has_converged(
     # R's rule stops too soon when the units of the response or the weights make the deviance tiny.
     return (
         not family.has_dispersion
-        or change <= 1e3 * control.tol * new.deviance + 1e-22 * first
+        or change <= 1e3 * control.tol * new.loss + 1e-22 * first
         or new.max_eta_change == 0
     )
 
@@ -193,6 +193,7 @@ def _from_a_sample(objective: Objective, control: Control) -> Optimum | None:
         rows is None
         or rows.n < LARGE
         or objective.layout.absorbs
+        or objective.penalty is not None
         or 4 * (size := max(rows.n // _SHARE, _ROWS_PER_COLUMN * width)) > rows.n
     ):
         return None
@@ -215,10 +216,10 @@ def _chords(objective: Objective, point: Floats, gram: Floats, control: Control)
         here = objective.at(point, gather="gradient")
         gram[:, -1] = here.equations
         step = objective.step(here._replace(equations=CrossProducts(gram, gram[0])), point)
-        if step is None or not (math.isfinite(here.deviance) and step.decrement < last):
+        if step is None or not (math.isfinite(here.loss) and step.decrement < last):
             return best
         # The next decrement shrinks about as much again.
-        done = last < math.inf and step.decrement**2 / last < control.tol * here.deviance / 4
+        done = last < math.inf and step.decrement**2 / last < control.tol * here.loss / 4
         if done or step.decrement > last / 20:
             return point + step.change
         last, best, point = step.decrement, point, point + step.change

@@ -18,6 +18,12 @@ class Limit(NamedTuple):
     separation: Separation | None = None
 
     @property
+    def deviance(self) -> float:
+        """The deviance, without any penalty."""
+        found = self.optimum
+        return found.loss - self.objective.penalty_at(found.point) if found else math.nan
+
+    @property
     def rank(self) -> int:
         """The rank of the columns on all the rows."""
         return int((~self.separation.aliased).sum()) if self.separation else self.objective.rank

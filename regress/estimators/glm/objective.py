@@ -19,6 +19,7 @@ from regress.linalg.arrays import Floats, Ints, triangle_of
 from regress.linalg.blocks import central_shift, times
 from regress.linalg.cholesky import factor_of, solve_positive
 from regress.linalg.crossproducts import CrossProducts
+from regress.linalg.qr import Factor
 from regress.linalg.solution import Solution, from_triangle, rounding_noise
 from regress.linalg.solve import MOST_INFLATION, MOST_INFLATION_WIDE
 from regress.linalg.sweep import Sweep
@@ -34,11 +35,22 @@ class Step(NamedTuple):
 
 
 class Objective:
-    """The passes and solves of one fit. A point is the shifted columns' coefficients, then zero."""
+    """What a fit minimizes, and the solver of its steps: deviance(X b) + |E b|², by least squares.
 
-    def __init__(self, spec: Spec, layout: Layout, sample: Sample, family: Family) -> None:
+    A point is the shifted columns' coefficients, then zero. The rows E of the penalty join those of
+    each solve, so that the test of rank sees them too.
+    """
+
+    def __init__(
+        self,
+        spec: Spec,
+        layout: Layout,
+        sample: Sample,
+        family: Family,
+        penalty: Floats | None = None,
+    ) -> None:
         self.spec, self.layout, self.family = spec, layout, family
-        self.penalty: Floats | None = None  # rows E, with a last column of zeros: it adds |E b|²
+        self.penalty = penalty  # its last column is zero, as is that of any intercept
         # In memory, a pass costs only its arithmetic; elsewhere, reading the rows costs more.
         self.is_in_memory = (rows := sample.in_memory) is not None
         self.sample = InMemorySample(_no_response(rows)) if rows else sample.through(_no_response)
@@ -50,7 +62,7 @@ class Objective:
 
     def on(self, sample: Sample) -> "Objective":
         """Return the same model of other rows."""
-        return Objective(self.spec, self.layout, sample, self.family)
+        return Objective(self.spec, self.layout, sample, self.family, self.penalty)
 
     def resume(self, solution: Solution, sweep: Sweep | None) -> None:
         """Take the shift and the aliased columns from an earlier solution."""
@@ -65,10 +77,10 @@ class Objective:
         found = self.sample.reduce(task.run, Evaluation.merge)
         if self.shift is None:
             self.shift = found.equations.shift
-        products = found.equations
-        if isinstance(products, CrossProducts) and products.shift is not self.shift:
-            return found._replace(equations=CrossProducts(products.about(self.shift), self.shift))
-        return found
+        equations = found.equations
+        if isinstance(equations, CrossProducts) and equations.shift is not self.shift:
+            found = found._replace(equations=CrossProducts(equations.about(self.shift), self.shift))
+        return found if self.penalty is None else self._with_penalty(found, point)
 
     def origin(self, mean: float) -> Floats:
         """Return the point whose predictor is nearest to a constant that gives a `mean`."""
@@ -109,9 +121,17 @@ class Objective:
         point[: solution.intercept] += (self.shift - solution.shift) @ point + solution.shift[-1]
         return point
 
-    def penalty_at(self, point: Floats) -> float:
+    def penalty_at(self, point: Floats | None) -> float:
         """Return what the penalty adds to the deviance."""
         return 0.0 if self.penalty is None else float((self._penalty_rows(point)[:, -1] ** 2).sum())
+
+    def effective_df(self, solution: Solution) -> float:
+        """Return the trace of a solution's hat matrix: its rank, less what the penalty fixes."""
+        if self.penalty is None:
+            return solution.rank
+        return solution.rank - float(
+            ((self.penalty[:, solution.kept] @ solution.inverse) ** 2).sum()
+        )
 
     def step(
         self, here: Evaluation, point: Floats | None, constraint: Floats | None = None
@@ -181,6 +201,16 @@ class Objective:
         rows[:, -1] = 0 if point is None else -self.penalty @ point[: rows.shape[1]]
         return rows
 
+    def _with_penalty(self, found: Evaluation, point: Floats | None) -> Evaluation:
+        rows, equations = self._penalty_rows(point), found.equations
+        if isinstance(equations, CrossProducts):
+            equations = equations._replace(gram=equations.gram + rows.T @ rows)
+        elif isinstance(equations, Factor):
+            equations = equations._replace(triangle=triangle_of(rows, equations.triangle))
+        elif isinstance(equations, np.ndarray):
+            equations = equations + rows[:, -1] @ rows
+        return found._replace(loss=found.loss + self.penalty_at(point), equations=equations)
+
     def _penalized(self, solution: Solution, point: Floats | None) -> Solution:
         return solution if self.penalty is None else solution.with_rows(self._penalty_rows(point))
 
@@ -220,8 +250,7 @@ class Objective:
 
     def _find_aliased(self) -> None:
         """Leave that to least squares, which checks on the rows what squares cannot show."""
-        weighted = self.sample.through(partial(_first_weights, self.family))
-        kept = least_squares(self.spec, self.layout, weighted, rough=True).kept
+        kept = self.regression(partial(_first_weights, self.family))[0].kept
         self.free, self._judged = kept if len(kept) < len(self.layout.names) else None, True
 
     def __getstate__(self) -> dict[str, object]:

@@ -20,7 +20,7 @@ Gather = Literal["nothing", "gradient", "products", "factor"]
 class Evaluation(NamedTuple):
     """What a pass finds."""
 
-    deviance: float  # NaN if a mean is out of range
+    loss: float  # the deviance, with any penalty; NaN if a mean is out of range
     equations: Any  # as gathered
     max_eta_change: float = (
         math.inf
@@ -32,7 +32,7 @@ class Evaluation(NamedTuple):
         a, b = self.equations, other.equations
         equations = a + b if isinstance(a, np.ndarray) else a and a.merge(b)
         return Evaluation(
-            self.deviance + other.deviance,
+            self.loss + other.loss,
             equations,
             max(self.max_eta_change, other.max_eta_change),
             self.pearson + other.pearson,

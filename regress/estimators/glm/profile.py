@@ -6,7 +6,6 @@ from functools import partial
 import numpy as np
 
 from regress.errors import listing, warn
-from regress.estimators.glm.absorbing import objective_of
 from regress.estimators.glm.fit import GeneralizedFit
 from regress.estimators.glm.iteration import Control, Optimum, descend
 from regress.estimators.glm.objective import Objective
@@ -53,8 +52,9 @@ def profile_intervals(fit: GeneralizedFit, at: Ints, level: float, control: Cont
 
 
 class _Profiler:
-    def __init__(self, objective: Objective, least: float, control: Control) -> None:
-        self.objective, self.least, self.control = objective, least, control
+    def __init__(self, objective: Objective, fit: GeneralizedFit, control: Control) -> None:
+        self.objective, self.control = objective, control
+        self.least = fit.deviance + objective.penalty_at(-fit.solution.residual_vector())
 
     @classmethod
     def of_finite(cls, fit: GeneralizedFit, control: Control) -> "_Profiler":
@@ -62,14 +62,14 @@ class _Profiler:
         sample = fit.sample
         if fit.separation is not None:
             sample = sample.through(partial(fit.separation.others, fit.layout))
-        objective = objective_of(fit.spec, fit.layout, sample, fit.distribution)
+        objective = fit.objective(fit.layout, sample)
         objective.resume(fit.solution, fit.sweep)
-        return cls(objective, fit.deviance, control)
+        return cls(objective, fit, control)
 
     @classmethod
     def of_infinite(cls, fit: GeneralizedFit, j: int, control: Control) -> "_Profiler":
         """An infinite one's is that of the rows which cannot be separated while it is held."""
-        objective = objective_of(fit.spec, fit.layout, fit.sample, fit.distribution)
+        objective = fit.objective(fit.layout, fit.sample)
         errors = (whole := objective.regression(lambda rows: rows)[0]).unscaled_errors
         objective.shifted(np.zeros(whole.width))
         zeros = np.eye(whole.width + 1)[np.append(fit.aliased, False)]
@@ -82,7 +82,7 @@ class _Profiler:
         )
         if (separation := find_separation(constrained)) is not None:
             objective = objective.on(fit.sample.through(partial(separation.others, fit.layout)))
-        return cls(objective, fit.deviance, control)
+        return cls(objective, fit, control)
 
     def around_estimate(self, fit: GeneralizedFit, j: int, target: float) -> float:
         """Return the value at which the signed root of the rise in deviance is `target`."""
@@ -102,7 +102,7 @@ class _Profiler:
             if (found := self._constrained(j, point)) is None:
                 return math.nan
             point, along = found.point, along if found.step.along is None else found.step.along
-            if found.deviance - self.least < cutoff**2:
+            if found.loss - self.least < cutoff**2:
                 return self._search(j, point, along, side, unit, cutoff, _FARTHEST * unit)
             point = point - side * unit * 2**doublings * along
         return math.nan
@@ -132,7 +132,7 @@ class _Profiler:
             if (found := self._constrained(j, inside + side * (distance - low) * along)) is None:
                 high = distance
             else:
-                root = math.sqrt(max(found.deviance - self.least, 0))
+                root = math.sqrt(max(found.loss - self.least, 0))
                 if (slope := side * found.step.pull) > 0 and root > 0:
                     guess = distance + (cutoff - root) * root / slope
                     if abs(cutoff - root) < _CLOSE * cutoff:

@@ -1,7 +1,6 @@
 """The submodels of a generalized linear model, by refits that start from a neighbour."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from operator import add
 
@@ -10,9 +9,7 @@ import numpy as np
 from regress.design.build import Design
 from regress.design.layout import Layout
 from regress.design.rows import Rows
-from regress.design.solving import least_squares
 from regress.errors import DataError, shorten, warn
-from regress.estimators.glm.absorbing import objective_of
 from regress.estimators.glm.families import Family, NegativeBinomial, ResponseSummary
 from regress.estimators.glm.fit import log_likelihood
 from regress.estimators.glm.iteration import Control, descend, is_moving, minimize
@@ -35,6 +32,7 @@ class RefittedSubmodels(Submodels):
 
     def __init__(
         self,
+        objective: Callable[[Design, Layout, Family], Objective],
         design: Design,
         layout: Layout,
         family: Family,
@@ -43,6 +41,7 @@ class RefittedSubmodels(Submodels):
         known: Floats | None,
     ) -> None:
         """`known` are the coefficients of all the columns, if they are known and finite."""
+        self._objective = objective
         self._design, self._layout, self._family = design, layout, family
         self._seen, self._control, self._known = seen, control, known
         tests = ("F value", "Pr(>F)") if family.has_dispersion else ("LRT", "Pr(>Chi)")
@@ -74,7 +73,7 @@ class RefittedSubmodels(Submodels):
         dispersion = quotient(optimum.pearson, model.df_residual) if family.has_dispersion else 1.0
         with np.errstate(all="ignore"):
             scaled = family.scaled_deviances(np.append(model.deviance, deviances), dispersion, n)
-        spent = 2 * family.has_dispersion + penalty * (model.rank + objective.absorbed_rank)
+        spent = 2 * family.has_dispersion + penalty * (n - model.df_residual)
         return spent - 2 * loglik + scaled[1:] - scaled[0] + penalty * df
 
     def p_values(self, model: Submodel, df: Floats, deviances: Floats) -> tuple[Floats, Floats]:
@@ -88,7 +87,7 @@ class RefittedSubmodels(Submodels):
 
     def _neighbours(self, model: Submodel, choices: Sequence[Ints]) -> tuple[Floats, Floats]:
         """Return the change in rank and in deviance, for each choice of columns."""
-        family, found = model.details.objective.family, {model.columns.tobytes(): (0, 0.0)}
+        family, found = model.details.objective.family, {model.columns.tobytes(): (0.0, 0.0)}
         with progress("refits", len(choices)) as advance, self._design.sample.checks_data_once():
             for columns in choices:
                 if columns.tobytes() not in found:
@@ -96,8 +95,11 @@ class RefittedSubmodels(Submodels):
                     objective, optimum, _ = limit
                     if optimum is None and len(columns):
                         warn(f"{_failure(objective)}, so its test is NaN.")
-                    df = limit.rank - model.rank
-                    change = optimum.deviance - model.deviance if optimum else math.nan
+                    df, change = float(limit.rank - model.rank), limit.deviance - model.deviance
+                    if optimum and (
+                        objective.penalty is not None or model.details[0].penalty is not None
+                    ):
+                        df = model.df_residual - self._described(columns, limit).df_residual
                     found[columns.tobytes()] = df, 0.0 if change * df >= 0 else change
                 advance(1)
         return as_columns([found[columns.tobytes()] for columns in choices])
@@ -108,15 +110,19 @@ class RefittedSubmodels(Submodels):
             optimum = with_theta(objective, optimum, self._control)[0]
         if optimum is None:
             raise DataError(f"{_failure(objective)}. Try another link, or a larger max_iter.")
-        if separation or is_moving(
-            objective, optimum.max_eta_change
-        ):  # its last solve may lack columns
-            solution = least_squares(self._design.spec, objective.layout, self._design.sample, True)
+        return self._described(columns, Limit(objective, optimum, separation))
+
+    def _described(self, columns: Ints, limit: Limit) -> Submodel:
+        (objective, optimum, separation), sample = limit, self._design.sample
+        assert optimum is not None
+        if separation or is_moving(objective, optimum.max_eta_change):  # its solve may lack columns
+            solution = objective.on(sample).regression(
+                lambda rows: rows.regressing(rows.y, rows.weights)
+            )[0]
         else:
             solution = objective.solution(optimum.solved, optimum.before)[0]
-        df = self._design.sample.tally.weighted_rows - solution.rank - objective.absorbed_rank
-        limit = Limit(objective, optimum, separation)
-        return Submodel(columns, solution, optimum.deviance, df, limit)
+        df = sample.tally.weighted_rows - objective.effective_df(solution) - objective.absorbed_rank
+        return Submodel(columns, solution, limit.deviance, df, limit)
 
     def _start(self, near: Submodel, columns: Ints) -> Floats | None:
         """Return a neighbour's coefficients, moved by one step for any columns that go."""
@@ -137,11 +143,10 @@ class RefittedSubmodels(Submodels):
         return start
 
     def _refit(self, columns: Ints, family: Family, start: Floats | None, quick: bool) -> Limit:
-        spec, sample = self._design
         intercept, starts = bool(self._layout.intercept and 0 in columns[:1]), set(columns.tolist())
         terms = [term for term in self._layout.terms if term.start in starts]
         layout = self._layout.emptied(intercept).followed_by(terms)
-        objective, optimum = objective_of(spec, layout, sample, family), None
+        objective, optimum = self._objective(self._design, layout, family), None
         if start is not None and not layout.absorbs:  # it says nothing of their effects
             point = objective.shifted(start)
             control = self._control._replace(

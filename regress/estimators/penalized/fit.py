@@ -2,28 +2,26 @@
 
 import json
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any, ClassVar, get_args
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from regress.design.build import Design
-from regress.design.rows import Rows
-from regress.design.spec import Request
+from regress.design.spec import Request, ResponseKind
 from regress.errors import FormulaError, RegressError
+from regress.estimators.abilities import DESCRIBED
 from regress.estimators.absorbed import Absorbed
-from regress.estimators.fit import Ability, Estimator, Fit
-from regress.estimators.glm.families import Binomial, Family, family_named
-from regress.estimators.glm.fit import GeneralizedPredictor
-from regress.estimators.links import Link
-from regress.estimators.measures import Measures
+from regress.estimators.estimator import Estimator
+from regress.estimators.fit import Fit
+from regress.estimators.glm.families import Family, family_named
+from regress.estimators.glm.family_fit import FamilyFit
 from regress.estimators.penalized.path import Path
 from regress.estimators.penalized.penalty import Penalty
-from regress.estimators.predictor import Predictor, RowResult
+from regress.estimators.predictor import RowResult
 from regress.linalg.arrays import Floats
-from regress.linalg.solution import Solution
+from regress.linalg.coefficients import Coefficients
 
 NO_ERRORS = (
     "a penalty biases the estimates, by an amount that the data do not show, so they have no "
@@ -32,55 +30,27 @@ NO_ERRORS = (
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class PenalizedFit(Fit):
-    """It has coefficients and predictions, and no inference."""
+class PenalizedFit(FamilyFit):
+    """It has coefficients and predictions, and claims no inference."""
 
-    distribution: Family
     null_deviance: float
 
-    figures = "null_deviance", "deviance", "nobs"
-    usual_residuals = "deviance_residuals"
+    reasons = dict.fromkeys(DESCRIBED, NO_ERRORS)
 
     @property
-    def family(self) -> str:
-        return self.distribution.name
+    def figures(self) -> Sequence[str]:
+        return "null_deviance", "deviance", "nobs"
 
     @property
-    def link(self) -> Link:
-        return self.distribution.link
+    def own_figures(self) -> Mapping[str, float]:
+        return {"null_deviance": self.null_deviance}
 
     @property
-    def lacks(self) -> Mapping[Ability, str]:
-        return dict.fromkeys(get_args(Ability), NO_ERRORS)
-
-    @property
-    def measures(self) -> Measures:
-        null, n = self.null_deviance, self.nobs
-        return Measures(null, n - self.has_constant, null - self.deviance, math.nan, 0, n)
-
-    @cached_property
-    def predictor(self) -> Predictor:
-        if not self.distribution.of_counts:
-            return _Unweighted(self.layout, self.solution)
-        return GeneralizedPredictor(
-            self.layout,
-            self.solution,
-            family=self.distribution,
-            before=np.empty(0),
-            separation=None,
-        )
+    def usual_residuals(self) -> RowResult:
+        return "residuals" if self.distribution.is_least_squares else "deviance_residuals"
 
     def facts(self) -> Mapping[str, Any]:
         return dict.fromkeys(("typical", "centres", "residuals"))
-
-
-class _Unweighted(Predictor):
-    """Its residuals are those of ``lm``."""
-
-    synonyms: ClassVar[Mapping[RowResult, RowResult]] = {"deviance_residuals": "residuals"}
-
-    def deviance_residuals(self, rows: Rows) -> Floats:
-        return self.residuals(rows)
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,13 +78,17 @@ class Penalized(Estimator):
         }
         return {name: text for name, text in options.items() if text}
 
+    @property
+    def response_kind(self) -> ResponseKind:
+        return self.family.response_kind
+
     def adapted(self, request: Request) -> Request:
         if request.absorbed is not None:
             raise FormulaError(
                 "a penalized model absorbs no effects. Write the factor as a term, and name it in "
                 "unpenalized=."
             )
-        return replace(request, binomial=True) if isinstance(self.family, Binomial) else request
+        return super().adapted(request)
 
     def path(self, design: Design, lambdas: Floats | None) -> Path:
         """Return the path of a design, through some falling `lambdas` or else the default ones."""
@@ -131,9 +105,9 @@ class Penalized(Estimator):
 
     def on_path(self, path: Path) -> Fit:
         """Return the fit at this lambda."""
-        (point, deviance), first = path.at(self.lam), int(not path.penalty.intercept)
-        state = point[first:].copy(), path.shift[first:], deviance, float(path.solved.null_deviance)
-        return self._fitted(path.design, *state)
+        (point, deviance), intercept = path.at(self.lam), path.penalty.intercept
+        estimates = Coefficients.of(point[not intercept :], shift=path.shift if intercept else None)
+        return self._fitted(path.design, estimates, deviance, float(path.solved.null_deviance))
 
     def state(self, fit: PenalizedFit) -> dict[str, Any]:
         return {
@@ -142,8 +116,7 @@ class Penalized(Estimator):
             "standardize": self.standardize,
             "unpenalized": self.unpenalized,
             "lambda": self.lam,
-            "shifted_coefficients": fit.solution.shifted_coefficients,
-            "shift": fit.solution.shift,
+            "coefficients": fit.estimates,
             "deviance": fit.deviance,
             "null_deviance": fit.null_deviance,
         }
@@ -151,23 +124,16 @@ class Penalized(Estimator):
     @classmethod
     def restore(cls, design: Design, state: Mapping[str, Any], absorbed: Absorbed | None) -> Fit:
         options = (state[name] for name in ("alpha", "standardize", "unpenalized", "lambda"))
-        found = (
-            state[name] for name in ("shifted_coefficients", "shift", "deviance", "null_deviance")
-        )
+        found = (state[name] for name in ("coefficients", "deviance", "null_deviance"))
         return cls(family_named(state["family"], None), *options)._fitted(design, *found)
 
-    def _fitted(
-        self, design: Design, point: Floats, shift: Floats, deviance: float, null: float
-    ) -> Fit:
+    def _fitted(self, design: Design, estimates: Coefficients, deviance: float, null: float) -> Fit:
         return PenalizedFit(
             spec=design.spec,
             sample=design.sample,
             estimator=self,
-            solution=Solution.without_factor(point, shift, design.spec.layout.intercept),
+            estimates=estimates,
             deviance=deviance,
-            df_residual=0,
-            dispersion=math.nan,
-            df_tests=math.nan,
             distribution=self.family,
             null_deviance=null,
         )

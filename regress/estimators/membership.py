@@ -10,11 +10,12 @@ import pandas as pd
 
 from regress.data.column import EXACT, label_of
 from regress.data.levels import refuse_blank
+from regress.design.build import Design
 from regress.design.layout import Layout
 from regress.design.rows import Rows
 from regress.errors import DataError
-from regress.estimators.fit import Fit
 from regress.linalg.arrays import Ints
+from regress.linalg.connections import Connections
 from regress.linalg.sweep import GroupProducts, group_products, sweep_of
 
 _FIRST_ROWS = 5000  # often enough to show that a factor is not nested
@@ -60,26 +61,26 @@ def joined(first: Any, second: Any) -> Any:
     return np.array([*map(label_of, first.tolist()), *map(label_of, second.tolist())], object)
 
 
-def nested_rank(fit: Fit, groups: Sequence[Any]) -> int:
+def nested_rank(design: Design, connections: Connections, groups: Sequence[Any]) -> int:
     """Return the df, beyond a constant, of the absorbed factors that lie within some clusters."""
-    if (terms := fit.spec.request.absorbed) is None or fit.absorbed is None:
-        return 0
+    terms = design.spec.request.absorbed
+    assert terms is not None
     columns = [group for group in groups if isinstance(group, str)]
     plain = {
         key for key, node in terms.variables.items() if node.kind == "name" and node.text in columns
     }
     nested = {f for f, term in enumerate(terms.written) if plain.intersection(term)}
-    if sizes := {f: size for f, size in enumerate(fit.layout.absorbs) if f not in nested}:
+    if sizes := {f: size for f, size in enumerate(design.spec.layout.absorbs) if f not in nested}:
         nested |= {
-            f for _, f in fit.sample.reduce(partial(_nested, groups, sizes), _agreeing, columns)
+            f for _, f in design.sample.reduce(partial(_nested, groups, sizes), _agreeing, columns)
         }
-    rank = fit.absorbed.connections.rank_of(nested)
-    return max((_rank_from_rows(fit, sorted(nested)) if rank is None else rank) - 1, 0)
+    rank = connections.rank_of(nested)
+    return max((_rank_from_rows(design, sorted(nested)) if rank is None else rank) - 1, 0)
 
 
-def _rank_from_rows(fit: Fit, factors: Sequence[int]) -> int:
-    task = partial(_products, fit.layout.emptied(intercept=False), factors)
-    return sweep_of(fit.sample.reduce(task, GroupProducts.merge)).connections.rank
+def _rank_from_rows(design: Design, factors: Sequence[int]) -> int:
+    task = partial(_products, design.spec.layout.emptied(intercept=False), factors)
+    return sweep_of(design.sample.reduce(task, GroupProducts.merge)).connections.rank
 
 
 def _products(layout: Layout, factors: Sequence[int], rows: Rows) -> GroupProducts:

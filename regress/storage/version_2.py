@@ -1,0 +1,43 @@
+"""Turn a model of format version 2 into one of version 3, which gives the same answers."""
+
+import numpy as np
+
+from regress.linalg.coefficients import Coefficients
+from regress.storage.values import Plain, packed, unpacked
+
+
+def migrate(model: Plain) -> Plain:
+    """Return the model as version 3 would have written it."""
+    typical = model["typical"] and _typical(model["typical"])
+    return model | {
+        "spec": _spec(model["spec"]),
+        "estimates": _estimates(model),
+        "typical": typical,
+    }
+
+
+def _spec(spec: Plain) -> Plain:
+    """A frame's ordered factors took polynomial contrasts unasked, and go on doing so."""
+    used = {each["contrast"]["name"] for each in spec["variables"] if each["contrast"]}
+    return spec | {
+        "variables": [each | {"smooth": None} for each in spec["variables"]],
+        "default_contrasts": ["contr.treatment", "contr.poly"] * ("contr.poly" in used),
+        "response_kind": "binomial" if spec["binomial"] else "number",
+    }
+
+
+def _typical(typical: Plain) -> Plain:
+    """Its grids know no pairs of values, no nesting, no bins, and nothing that is absorbed."""
+    numbers = [each | {"pair": []} for each in typical["numbers"]]
+    return typical | {"numbers": numbers, "nests": [], "binned": [], "absorbed": []}
+
+
+def _estimates(model: Plain) -> Plain:
+    estimates: Plain = model["estimates"]
+    if model["estimator"] != "elastic_net":
+        own: Plain = {"lm": {"excluded_instruments": None}, "ivreg": {"robust_tests": {}}}
+        return estimates | own.get(model["estimator"], {})
+    shifted, shift = (np.array(unpacked(estimates[k])) for k in ("shifted_coefficients", "shift"))
+    intercept = model["names"][:1] == ["(Intercept)"]
+    coefficients = Coefficients.of(shifted, shift=shift if intercept else None)
+    return estimates | {"coefficients": packed(coefficients)}
