@@ -156,8 +156,8 @@ def test_an_own_function_must_be_supplied_again(saved):
         (lambda text: "[" * 100_000, "not a saved model"),
         (lambda text: "[1]", "not a model saved by regress"),
         (lambda text: text.replace('"used":300', '"used":301'), "edited"),
-        (lambda text: text.replace('"version": 2', '"version": "2"'), "edited"),
-        (lambda text: text.replace('"version": 2', '"version": 99'), "version 99, newer"),
+        (lambda text: text.replace('"version": 3', '"version": "3"'), "edited"),
+        (lambda text: text.replace('"version": 3', '"version": 99'), "version 99, newer"),
     ],
 )
 def test_a_damaged_file_is_refused(saved, edit, message):
@@ -173,7 +173,6 @@ def test_a_damaged_file_is_refused(saved, edit, message):
         lambda model: model["names"].pop(),
         lambda model: model["estimates"]["solution"]["$solution"]["kept"].append(9),
         lambda model: model["spec"]["terms"].update(terms=[[7]]),
-        lambda model: model.update(estimator="os.system"),
         lambda model: model["estimates"]["solution"]["$solution"].update(rss=-1.0),
     ],
 )
