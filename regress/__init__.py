@@ -1,5 +1,8 @@
 """R's regression toolkit for Python: R's formulas, numbers, names and printout."""
 
+import importlib as _importlib
+import typing as _typing
+
 from regress import datasets, plots
 from regress.api.anova import anova
 from regress.api.compare import Comparison, compare
@@ -34,6 +37,9 @@ from regress.inference.sandwich import NeweyWest
 from regress.report.latex import latex
 from regress.report.printout import Anova, Table
 from regress.tails import Significance
+
+# Public names that are imported on first use, so that `import regress` does not grow with them.
+_LATER: dict[str, str] = {}
 
 __version__ = "0.2.0"
 
@@ -88,3 +94,16 @@ __all__ = [
     "step",
     "subsets",
 ]
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]
+
+
+if not _typing.TYPE_CHECKING:  # a type checker should go on seeing that a name is absent
+
+    def __getattr__(name: str) -> object:
+        if name not in _LATER:
+            raise AttributeError(f"module 'regress' has no attribute {name!r}")
+        globals()[name] = getattr(_importlib.import_module(_LATER[name]), name)
+        return globals()[name]
