@@ -24,7 +24,7 @@ def sequential_deviances(fit: Fit) -> pd.DataFrame:
     lost, rises = fit.submodels.drop_each(fit.submodels.whole, later)
     df = [*(each.df_null for each in null), *fit.df_residual + lost, fit.df_residual]
     deviances = [*(each.null_deviance for each in null), *fit.deviance + rises, fit.deviance]
-    columns = _sequence(fit, *np.array([df, deviances])[:, : len(terms) + 1])
+    columns = deviance_columns(fit, *np.array([df, deviances])[:, : len(terms) + 1])
     order = ["Df", "Deviance", "Resid. Df", "Resid. Dev", *list(columns)[4:]]
     values = np.array([columns[name] for name in order]).T
     return table_of(values, ["NULL", *(term.label for term in terms)], order)
@@ -48,7 +48,9 @@ def nested_deviances(fits: Sequence[Fit]) -> pd.DataFrame:
     """Test each fit against the one before it, with the dispersion of the largest."""
     refuse_unlike(fits)
     largest = min(fits, key=lambda fit: fit.df_residual)
-    columns = _sequence(largest, *np.array([[fit.df_residual, fit.deviance] for fit in fits]).T)
+    columns = deviance_columns(
+        largest, *np.array([[fit.df_residual, fit.deviance] for fit in fits]).T
+    )
     return table_of(np.array([*columns.values()]).T, numbered(len(fits)), columns)
 
 
@@ -62,7 +64,8 @@ def nested_likelihoods(fits: Sequence[Fit], thetas: Sequence[float]) -> pd.DataF
     return table_of(np.array(values).T, numbered(len(fits)), headings)
 
 
-def _sequence(largest: Fit, residual_df: Floats, deviances: Floats) -> dict[str, Floats]:
+def deviance_columns(largest: Fit, residual_df: Floats, deviances: Floats) -> dict[str, Floats]:
+    """Return the columns of a table that tests each of some models against the one before."""
     df, gains = (np.append(np.nan, each[:-1] - each[1:]) for each in (residual_df, deviances))
     columns = {"Resid. Df": residual_df, "Resid. Dev": deviances, "Df": df, "Deviance": gains}
     if is_infinite(largest.df_tests):

@@ -41,9 +41,21 @@ def match(fits: Sequence[Fit], keep: Any, drop: Any) -> Matched:
             row.at[model] = position
     every = list(rows.values())
     dropped = set(map(id, _named(fits, every, [] if drop is None else drop)))
-    kept = every if keep is None else _named(fits, every, keep)
+    kept = _without_smooths(fits, every) if keep is None else _named(fits, every, keep)
     shown = list({id(row): row for row in kept if id(row) not in dropped}.values())
     return Matched(shown, _left_out(fits, shown))
+
+
+def _without_smooths(fits: Sequence[Fit], rows: Sequence[Coefficient]) -> list[Coefficient]:
+    """The coefficients of a basis mean nothing one by one."""
+    hidden = {
+        (model, at)
+        for model, fit in enumerate(fits)
+        for term in fit.layout.terms
+        if term.smooth
+        for at in term.columns.tolist()
+    }
+    return [row for row in rows if hidden.isdisjoint(row.at.items())]
 
 
 def _named(fits: Sequence[Fit], rows: Sequence[Coefficient], names: Any) -> list[Coefficient]:
@@ -86,6 +98,9 @@ def _column_identities(fit: Fit) -> Iterator[tuple[Hashable, list[tuple[str, str
     if fit.layout.intercept:
         yield (), [(INTERCEPT, "")]
     for term in fit.layout.terms:
+        if term.smooth:
+            yield from (((term.term, name), [(name, "")]) for name in term.names)
+            continue
         meanings = [_meaning(fit, part) for part in term.parts]
         for names in product(*[part.names for part in reversed(term.parts)]):
             pieces = [
@@ -111,7 +126,7 @@ def _left_out(fits: Sequence[Fit], shown: Sequence[Coefficient]) -> dict[str, se
             (fit.spec.terms, term.term)
             for term in fit.layout.terms
             if places.isdisjoint((model, at) for at in fit.parameters.of_columns(term.columns))
-            and fit.spec.factors & set(term.term)
+            and (term.smooth or fit.spec.factors & set(term.term))
         ]
         if absorbed := fit.spec.request.absorbed:
             hidden += [(absorbed, term) for term in absorbed.written]

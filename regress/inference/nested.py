@@ -1,6 +1,6 @@
 """Compare models by F tests, after making sure that the comparison means something."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -74,7 +74,14 @@ def numbered(count: int) -> list[str]:
     return [str(i + 1) for i in range(count)]
 
 
-def refuse_unlike(fits: Sequence[Fit]) -> list[tuple[Fit, Fit, str]]:
+def is_nested(small: Fit, large: Fit, which: str) -> bool:
+    """Say whether one model is a special case of another."""
+    return adds_columns(small, large) or spans(small, large, which)
+
+
+def refuse_unlike(
+    fits: Sequence[Fit], nested: Callable[[Fit, Fit, str], bool] = is_nested
+) -> list[tuple[Fit, Fit, str]]:
     """Return each pair of neighbours, the smaller first, unless one is not a case of the other."""
     pairs = []
     for number, (first, second) in enumerate(pairwise(fits), 1):
@@ -93,7 +100,7 @@ def refuse_unlike(fits: Sequence[Fit]) -> list[tuple[Fit, Fit, str]]:
                     f"{which} have different responses. Refit them with the same one."
                 )
             raise DataError(f"{which} were fitted on different rows or weights. {_SAME_ROWS}")
-        if not (adds_columns(small, large) or spans(small, large, which)):
+        if not nested(small, large, which):
             raise RegressError(
                 f"{which} are not nested: neither is a special case of the other. Refit the larger "
                 "with the terms of both, or compare their .aic or .cross_validate()."

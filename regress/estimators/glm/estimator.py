@@ -94,7 +94,7 @@ class Generalized(Estimator):
             )
         fit = self._fitted(design, objective, optimum, separation, seen, theta_error)
         if not self.is_refit:
-            _warn(fit)
+            warn_of_doubts(fit)
         return fit
 
     def submodels(self, design: Design, layout: Layout, fit: Fit | None = None) -> Submodels:
@@ -254,7 +254,8 @@ def _refuse_too_wide(layout: Layout, rows: int) -> None:
         )
 
 
-def _warn(fit: GeneralizedFit) -> None:
+def warn_of_doubts(fit: GeneralizedFit) -> None:
+    """Warn of whatever makes a fit's standard errors doubtful."""
     if fit.separation:
         warn(f"{separation_note(fit)}. For tests and intervals, use drop1() and confint().")
     if (
