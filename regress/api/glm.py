@@ -95,12 +95,10 @@ class GeneralizedSummary(Summary):
         ]
 
 
-class GeneralizedModel(Inference, Margins, Reporting, Diagnostics, Selection, Refitting, Model):
-    """A generalized linear model. Made by `glm`."""
+class FamilyModel(Model):
+    """What a model has whose response is of a family."""
 
     _fit: GeneralizedFit
-    _estimator = Generalized
-    _reasons = dict.fromkeys(calls_of(Assumptions, Variation), NOT_LEAST_SQUARES)
 
     @property
     def family(self) -> str:
@@ -146,6 +144,25 @@ class GeneralizedModel(Inference, Margins, Reporting, Diagnostics, Selection, Re
     def working_residuals(self) -> pd.Series:
         """The same, carried to the scale of the link."""
         return self._fit.series("working_residuals", "working_residuals")
+
+    def _revised_family(
+        self, family: FamilyName | Same, link: Revised[LinkName]
+    ) -> tuple[str, str | None]:
+        """A new family keeps a link that was not the old one's default, if it can."""
+        name = self.family if isinstance(family, Same) else family
+        links = self._fit.distribution.links
+        chosen = self.link != links[0] and self.link in family_named(name, None).links
+        return name, revised(link, self.link if chosen else None, None)
+
+
+class GeneralizedModel(
+    Inference, Margins, Reporting, Diagnostics, Selection, Refitting, FamilyModel
+):
+    """A generalized linear model. Made by `glm`."""
+
+    _fit: GeneralizedFit
+    _estimator = Generalized
+    _reasons = dict.fromkeys(calls_of(Assumptions, Variation), NOT_LEAST_SQUARES)
 
     def summary(self, *, vcov: CovarianceKind = None) -> GeneralizedSummary:
         """Return the coefficient table and the deviances. In R: ``summary(fit)``.
@@ -233,11 +250,8 @@ class GeneralizedModel(Inference, Margins, Reporting, Diagnostics, Selection, Re
         )  # fmt: skip
         old = self._fit.estimator
         assert isinstance(old, Generalized)
-        name = self.family if isinstance(family, Same) else family
-        chosen = self.link != old.family.links[0] and self.link in family_named(name, None).links
         estimator = _estimator(
-            name,
-            revised(link, self.link if chosen else None, None),
+            *self._revised_family(family, link),
             start,
             revised(max_iter, old.control.max_iter, _MAX_ITER),
             revised(tol, old.control.tol, _TOL),
