@@ -41,7 +41,7 @@ from regress.tails import Significance
 # Public names that are imported on first use, so that `import regress` does not grow with them.
 _LATER: dict[str, str] = {}
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "Anova",

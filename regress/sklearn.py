@@ -53,6 +53,8 @@ __all__ = ["FormulaClassifier", "FormulaRegressor", "FormulaTransformer"]
 
 _POSITIONAL = re.compile(r'"(?:\\.|[^"])*"|(?<![\w.])x\d+(?![\w.])')  # quoted text is passed over
 
+_CERTAIN = 40.0  # log odds whose chance rounds to one
+
 
 class _OnFormula(BaseEstimator):
     formula: Any
@@ -361,9 +363,11 @@ class FormulaClassifier(ClassifierMixin, _OnFormula):
     def decision_function(self, X: Any) -> Floats:
         """Return a score that is positive for the second class: with the logit link, its log odds.
 
-        It is the linear predictor, less that of an even chance.
+        It is the linear predictor, less that of an even chance. Scorers refuse infinity, so a
+        separated row has 40 or -40, which is as good as certain.
         """
-        return self._linear(X) - self.model_._fit.link.of(np.array([0.5]))
+        scores = self._linear(X) - self.model_._fit.link.of(np.array([0.5]))
+        return np.nan_to_num(scores, nan=np.nan, posinf=_CERTAIN, neginf=-_CERTAIN)
 
     def _linear(self, X: Any) -> Floats:
         check_is_fitted(self, "model_")

@@ -207,3 +207,10 @@ def test_a_pipeline_with_arrays_and_weights(auto):
     assert_allclose(
         pipeline.predict(x), rg.lm("mpg ~ weight * year", auto, weights="cylinders").fitted
     )
+
+
+@pytest.mark.filterwarnings("ignore:the data are separated")
+def test_a_separated_row_has_a_finite_score():
+    data = pd.DataFrame({"x": [0, 0, 0, 0, 1, 1]})
+    scores = FormulaClassifier("~ x").fit(data, [0, 1, 0, 1, 1, 1]).decision_function(data)
+    assert scores.tolist() == pytest.approx([0] * 4 + [40] * 2)

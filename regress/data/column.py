@@ -27,6 +27,7 @@ EXACT = 2**53  # beyond this, doubles skip integers
 
 _LEAST_STEPS = 1000  # the doubles that must lie within the range of a rounded column
 _BASIS_ROWS = 32_768
+_LONG_DECIMAL = re.compile(r"\d+\.\d{8,}", re.ASCII)
 _OTHER_SPELLING = re.compile(r"-?\d(?:\.\d+)?e[-+]\d\d|-?\d+\.\d+", re.ASCII)
 
 
@@ -310,7 +311,9 @@ def as_typed(values: NDArray[Any]) -> NDArray[Any]:
 
 def _respelled(label: str) -> str:
     """Return the usual label of a number that R wrote as 2e+05, or that was once a float32."""
-    if not _OTHER_SPELLING.fullmatch(label) or format_number(number := float(label)) != label:
+    if not _OTHER_SPELLING.fullmatch(label):  # but interaction() joins several labels
+        return _LONG_DECIMAL.sub(lambda found: _respelled(found[0]), label)
+    if format_number(number := float(label)) != label:
         return label
     if abs(number) < 2**23 and label_of(float(single := np.float32(number))) == label:
         return label_of(single)

@@ -191,6 +191,8 @@ class Fit:
     @cached_property
     def unidentified(self) -> Bools | None:
         """The columns in a dependence with those of ``i()``; None if there are none."""
+        if self.recorded:
+            return self.recorded["unidentified"]
         solution = self.estimates
         if solution.rank == solution.width or not isinstance(solution, Solution):
             return None
@@ -347,7 +349,10 @@ class Fit:
         """Return what a fit without its rows must have `recorded`."""
         with self.sample.checks_data_once():
             return FrozenDict(
-                typical=self.typical, centres=self.centres, residuals=self.residual_summary
+                unidentified=self.unidentified,
+                typical=self.typical,
+                centres=self.centres,
+                residuals=self.residual_summary,
             )
 
     def by_row(self, result: RowResult, purpose: str = "this") -> Floats:

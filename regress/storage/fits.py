@@ -40,6 +40,7 @@ def encode(fit: Fit, steps: pd.DataFrame | None) -> Plain:
             "absorbed": fit.absorbed and fit.absorbed.state(),
             "covariance": fit.meat and _encode_meat(fit.meat),
             "typical": facts["typical"] and _encode_typical(fit, facts["typical"]),
+            "unidentified": facts["unidentified"],
             "centres": facts["centres"],
             "residuals": facts["residuals"] and _encode_residuals(facts["residuals"]),
             "steps": None
@@ -65,6 +66,7 @@ def decode(model: Plain, estimator: type[Estimator], env: Scope) -> tuple[Fit, p
         raise ValueError("the estimates are not those of the columns")
     recorded = FrozenDict(
         typical=saved["typical"] and _decode_typical(saved["typical"]),
+        unidentified=None if saved["unidentified"] is None else saved["unidentified"] > 0,
         centres=saved["centres"],
         residuals=saved["residuals"] and _decode_residuals(saved["residuals"]),
     )

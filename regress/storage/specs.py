@@ -101,7 +101,7 @@ def decode_spec(saved: Plain, env: Scope) -> Spec:
         for each in saved["variables"]
     }
     absorption = _decode_absorbed(saved["absorbed"]) if saved["absorbed"] else Absorption()
-    random = tuple(map(_decode_grouping, saved.get("random", ())))
+    random = tuple(map(_decode_grouping, saved["random"]))
     return Spec(
         request, bindings, FrozenDict(variables), frozenset(), saved["outcomes"], absorption, random
     )
@@ -149,7 +149,7 @@ def _decode_terms(saved: Plain) -> Terms:
         unused=unused,
         written=tuple(tuple(keys[i] for i in term) for term in saved["terms"]),
         subtracted=tuple(tuple(keys[i] for i in term) for term in saved["subtracted"]),
-        bars=tuple(map(_decode_node, saved.get("bars", ()))),
+        bars=tuple(map(_decode_node, saved["bars"])),
     )
 
 

@@ -13,13 +13,18 @@ def migrate(model: Plain) -> Plain:
         "spec": _spec(model["spec"]),
         "estimates": _estimates(model),
         "typical": typical,
+        "unidentified": None,
     }
 
 
 def _spec(spec: Plain) -> Plain:
     """A frame's ordered factors took polynomial contrasts unasked, and go on doing so."""
+    absorbed = spec["absorbed"]
     used = {each["contrast"]["name"] for each in spec["variables"] if each["contrast"]}
     return spec | {
+        "random": [],
+        **{key: spec[key] and spec[key] | {"bars": []} for key in ("terms", "instruments")},
+        "absorbed": absorbed and absorbed | {"terms": absorbed["terms"] | {"bars": []}},
         "variables": [each | {"smooth": None} for each in spec["variables"]],
         "default_contrasts": ["contr.treatment", "contr.poly"] * ("contr.poly" in used),
         "response_kind": "binomial" if spec["binomial"] else "number",

@@ -217,14 +217,17 @@ def _refuse_shared_gaps(times: Times, units: Ints, calendar: Calendar) -> None:
 
 
 def _are_date_codes(times: Times) -> bool:
-    """Say whether the times look like 20194, 201912 or 20191231."""
+    """Say whether the times look like 20194, 1912, 201912 or 20191231."""
     if times.are_dates:
         return False
     for base, most in _DATE_CODES.items():
         years, parts = np.divmod(times.numbers, base)
         if ((years >= 1000) & (years < 3000) & (parts >= 1) & (parts <= most)).all():
             return True
-    return False
+    years, months = np.divmod(times.numbers, 100)  # 1912 and then 2001, but not the years 2001 on
+    return bool(
+        ((years < 100) & (months >= 1) & (months <= 12)).all() and 12 in months and np.ptp(years)
+    )
 
 
 TIME_STEP = Statistic(

@@ -257,7 +257,10 @@ def _refuse_too_wide(layout: Layout, rows: int) -> None:
 def warn_of_doubts(fit: GeneralizedFit) -> None:
     """Warn of whatever makes a fit's standard errors doubtful."""
     if fit.separation:
-        warn(f"{separation_note(fit)}. For tests and intervals, use drop1() and confint().")
+        warn(
+            f"{separation_note(fit)}. For tests and intervals, "
+            "use drop1() and confint(), with classical errors."
+        )
     if (
         fit.distribution.has_edge
         and fit.sample.reduce(partial(_least_variance, fit.predictor), min) < _EDGE

@@ -41,7 +41,8 @@ def limit_of(objective: Objective, found: Optimum | None, control: Control) -> L
         rest.reduce(objective.family.look, ResponseSummary.merge).mean,
     )
     optimum = minimize(remaining, mean, control._replace(tol=control.tol / 1e3, until_still=True))
-    if optimum is None:  # a finite estimate may rest on rows whose weights all but vanish
+    if optimum is None and objective.family.of_counts:
+        # A finite estimate may rest on rows whose weights all but vanish.
         remaining = objective.on(rest)
         remaining.family = objective.family.with_least_weight()
         optimum = minimize(remaining, mean, control._replace(tol=control.tol / 10))

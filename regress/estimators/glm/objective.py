@@ -153,7 +153,7 @@ class Objective:
             return None
         return Step(
             change - reply * (moved / variance),
-            decrement - moved**2 / variance,
+            decrement - moved * moved / variance,
             reply / variance,
             -moved / variance,
         )

@@ -50,7 +50,7 @@ class PenalizedFit(FamilyFit):
         return "residuals" if self.distribution.is_least_squares else "deviance_residuals"
 
     def facts(self) -> Mapping[str, Any]:
-        return dict.fromkeys(("typical", "centres", "residuals"))
+        return dict.fromkeys(("unidentified", "typical", "centres", "residuals"))
 
 
 @dataclass(frozen=True, eq=False)

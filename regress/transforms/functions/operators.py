@@ -2,6 +2,7 @@
 
 import math
 import operator
+import re
 from collections.abc import Callable
 from functools import reduce
 from typing import Any
@@ -23,6 +24,7 @@ _ARITHMETIC: dict[str, Callable[..., Any]] = {
     "^": lambda a, b: a * a if b.shape == () and b == 2 else np.power(a, b),
     "%%": np.mod, "%/%": np.floor_divide,
 }  # fmt: skip
+_DIGIT = re.compile(r"-?\.?\d")
 _COMPARISONS = {
     "==": operator.eq, "!=": operator.ne,
     "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge,
@@ -124,6 +126,13 @@ def _beside(value: Value, other: Value) -> Value:
     if isinstance(value, float) and isinstance(other, Column) and other.values.dtype.char in "ef":
         rounded = float(other.values.dtype.type(value))
         return rounded if math.isfinite(rounded) else value
+    if isinstance(value, float) and isinstance(other, Column) and other.kind == "factor":
+        labels = other.levels
+        if value == value and len(labels) > 1 and not any(map(_DIGIT.match, labels)):
+            raise DataError(
+                f"{label_of(value)} is compared with a factor whose values are the labels "
+                f'{listing(labels, 4)}, and not their codes. Write a label, such as "{labels[-1]}".'
+            )
     if isinstance(value, str) and isinstance(other, Column):
         if other.kind == "date":
             return read_times([value], other.zone)

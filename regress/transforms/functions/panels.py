@@ -60,7 +60,10 @@ def diff(
 def indicators(learn: Learn, f: Value, var: Value = None, ref: Value = ()) -> Column:
     """Make fixest's ``i``: a dummy for each level but `ref`. The layout multiplies by `var`."""
     if var is not None and column_of(var).is_coded:
-        raise FormulaError("the second argument must be a number. For two factors, write a * b.")
+        raise FormulaError(
+            'the second argument must be a number or a condition, such as group == "Treated". For '
+            "all the cells of two factors, write a * b."
+        )
     factor, kind = as_factor(f), column_of(f).kind
     if ref is True:  # the first level, even of a logical
         omitted = ("FALSE",) if kind == "logical" else tuple(learn(USED_LEVELS, factor)[:1])

@@ -189,3 +189,11 @@ class TestIteration:
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         assert peak < data.memory_usage().sum() / 2
+
+
+def test_a_plateau_is_not_taken_for_the_minimum():
+    random = np.random.default_rng(0)
+    data = pd.DataFrame({"g": np.arange(60) % 4, "y": random.gamma(2, size=60), "o": 0.0})
+    data.loc[0, "o"] = 50
+    with pytest.raises(rg.DataError, match="did not converge"):
+        rg.glm("y ~ C(g) + offset(o)", data, family="gaussian", link="log")
