@@ -41,11 +41,14 @@ def anova(*fits: Inference, vcov: CovarianceKind = None) -> Anova:
     records = records_of(fits, "anova")
     if len(fits) == 1:
         return fits[0].anova(vcov=vcov)
-    if len(functions := dict.fromkeys(f"{fit.estimator.name}()" for fit in records)) > 1:
+    widest = max(fits, key=lambda fit: len(fit._special_cases))
+    names = [fit.estimator.name for fit in records]
+    functions = dict.fromkeys(f"{name}()" for name in names if name not in widest._special_cases)
+    if len(functions) > 1:
         raise RegressError(
             f"models from {' and '.join(functions)} are not nested. Fit them with one function."
         )
     covariances = [covariance_of(fit, vcov) for fit in records]
     if any(each.meat is not None for each in covariances):
         return wald_between(covariances)
-    return fits[0]._anova_between(records)
+    return widest._anova_between(records)

@@ -88,6 +88,15 @@ def _new_level(request: Request, label: str, levels: pd.Index) -> DataError:
     )
 
 
+def in_order(levels: pd.Index) -> Ints:
+    """Return the order of some levels. Labels that are all numbers are sorted as numbers."""
+    keys = []
+    for own in map(levels.get_level_values, range(levels.nlevels)):
+        numbers = pd.to_numeric(own, errors="coerce") if own.dtype == object else own
+        keys.append(pd.factorize(own if numbers.hasnans else numbers, sort=True)[0])
+    return np.lexsort(keys[::-1])
+
+
 def with_codes(frame: Frame, codes: Sequence[Ints]) -> Frame:
     """Give a frame its codes, and drop the rows in which any is negative."""
     if any(each.min(initial=0) < 0 for each in codes):

@@ -13,6 +13,7 @@ from regress.data.dataset import Dataset
 from regress.design.build import Data
 from regress.design.spec import NA_ACTIONS, SUBSET, WEIGHTS, Request
 from regress.errors import DataError, FormulaError, RegressError, listing, suggestion
+from regress.formula.grouping import GroupingTerms
 from regress.formula.hierarchy import MODES
 from regress.formula.parser import parse
 from regress.formula.syntax import Node
@@ -65,8 +66,8 @@ def read_absorbed(absorb: object, old: Terms | None = None) -> Terms | None:
     return _absorbed(sides(parse(text or "0"))[1], old)
 
 
-def besides(absorbed: Terms | None, columns: Sequence[str]) -> Sequence[str]:
-    """Return the columns that "." stands for, which are not those that are absorbed."""
+def besides(absorbed: Terms | GroupingTerms | None, columns: Sequence[str]) -> Sequence[str]:
+    """Return the columns that "." stands for, which are not those of the groups."""
     if absorbed is None:
         return columns
     taken = {part.text for node in absorbed.variables.values() for part in node.walk()}

@@ -15,6 +15,7 @@ from regress.diagnostics.diagnoses import (
     call,
     collinearity,
     on_rows,
+    outliers,
     p_text,
 )
 from regress.diagnostics.durbin_watson import durbin_watson
@@ -24,7 +25,7 @@ from regress.diagnostics.row_order import grouping, time_order
 from regress.estimators.fit import Fit
 from regress.linalg.arrays import column_norms
 from regress.linalg.solution import Solution
-from regress.tails import chi_squared_p_value, t_multiplier
+from regress.tails import chi_squared_p_value
 
 
 def check(fit: Fit) -> dict[str, Diagnosis]:
@@ -34,7 +35,7 @@ def check(fit: Fit) -> dict[str, Diagnosis]:
         "Non-linearity": _curvature(fit, rows),
         "Correlated errors": _correlation(fit, rows),
         "Non-constant variance": _variance(fit),
-        "Outliers": _outliers(influence),
+        "Outliers": outliers(influence),
         "High leverage": _leverage(influence),
         "Collinearity": collinearity(fit),
     }
@@ -100,13 +101,6 @@ def _most_correlated(layout: Layout, solution: Solution) -> str:
     lengths = np.maximum(column_norms(centred), solution.noise[:-1] + 1e-300)
     alone = np.abs(solution.qty[1:] @ centred) / lengths
     return max(layout.terms, key=lambda term: alone[term.start : term.stop].max()).label
-
-
-def _outliers(influence: Influence) -> Diagnosis:
-    fit, sizes = influence.fit, np.abs(influence.studentized)
-    bound = t_multiplier(1 - ALPHA / fit.nobs, fit.df_residual - 1)
-    evidence = f"largest studentized residual {np.nanmax(sizes):.2f}, limit {bound:.2f}"
-    return on_rows(influence, evidence, np.flatnonzero(sizes > bound), sizes)
 
 
 def _leverage(influence: Influence) -> Diagnosis:

@@ -17,6 +17,7 @@ from regress.estimators.fit import Fit
 from regress.formula.terms import Term
 from regress.linalg.arrays import Floats, Ints
 from regress.numerals import format_p_values
+from regress.tails import t_multiplier
 from regress.transforms.bindings import columns_in
 
 ALPHA = 0.025  # of each test, shared among its parts, so that clean data are seldom flagged
@@ -46,6 +47,14 @@ def on_rows(influence: Influence, evidence: str, at: Ints, sizes: Floats) -> Dia
     plain = rows.data.index.is_unique and all(type(label) in (int, str) for label in labels)
     which = repr(labels) if plain else f"positions={rows.positions[worst].tolist()}"
     return Diagnosis(True, evidence, labels, f"rg.compare(fit, fit.without({which}))")
+
+
+def outliers(influence: Influence) -> Diagnosis:
+    """Flag the studentized residuals that are beyond Bonferroni's bound."""
+    fit, sizes = influence.fit, np.abs(influence.studentized)
+    bound = t_multiplier(1 - ALPHA / fit.nobs, fit.df_residual - 1)
+    evidence = f"largest studentized residual {np.nanmax(sizes):.2f}, limit {bound:.2f}"
+    return on_rows(influence, evidence, np.flatnonzero(sizes > bound), sizes)
 
 
 def collinearity(fit: Fit) -> Diagnosis:

@@ -80,11 +80,13 @@ class Influence:
     @property
     def covratio(self) -> Floats:
         """The determinant of the covariance without a row, over that with it."""
+        self.fit.need("hat matrix", "covratio()")
         ratio = quotient(self.sigma**2 * self.fit.df_residual, self.fit.deviance)
         return ratio**self.fit.rank / self.slack
 
     def dfbetas(self) -> pd.DataFrame:
         """Return the scaled change in each coefficient when a row is left out."""
+        self.fit.need("hat matrix", "dfbetas()")
         solution, basis = self.fit.solution, self.fit.predictor.basis
         directions = solution.root.T / solution.unscaled_errors
         sizes = np.where(self.leverage < 1, self.deleted / np.sqrt(self.slack), 0)

@@ -30,7 +30,7 @@ def same_responses(first: Fit, second: Fit) -> bool:
 
 def same_likelihood(first: Fit, second: Fit) -> bool:
     """Say whether the likelihoods of two fits, and so their AIC, can be compared."""
-    return first.is_discrete == second.is_discrete and same_responses(first, second)
+    return first.likelihood_kind == second.likelihood_kind and same_responses(first, second)
 
 
 def same_rows(first: Fit, second: Fit) -> bool:
@@ -49,8 +49,9 @@ def same_rows(first: Fit, second: Fit) -> bool:
 def adds_columns(small: Fit, large: Fit) -> bool:
     """Say whether one fit plainly has every column of another, and the same offset and effects."""
     variables = large.spec.variables
+    keys = (small.spec.terms if small.spec.random else small.spec.request).variables
     if not set(small.layout.names) <= set(large.layout.names) or any(
-        variables.get(key) != variable for key, variable in small.spec.variables.items()
+        variables.get(key) != small.spec.variables[key] for key in keys
     ):
         return False
     absorbed = [[each[::2] for each in fit.spec.absorption.groupings] for fit in (small, large)]
@@ -58,8 +59,8 @@ def adds_columns(small: Fit, large: Fit) -> bool:
         return False
     a, b = small.sample.in_memory, large.sample.in_memory
     if a and b:
-        pairs = [(values, b.values[key]) for key, values in a.values.items()]
-        pairs += zip(a.groups, b.groups, strict=True)
+        pairs = [(a.values[key], b.values[key]) for key in keys]
+        pairs += zip(a.groups[: len(absorbed[0])], b.groups, strict=False)
         return _same(a.offset, b.offset) and all(_same(*pair) for pair in pairs)
     offsets = [{node.key for node in fit.spec.terms.offsets} for fit in (small, large)]
     ours, theirs = (fit.typical.numbers if fit.typical else {} for fit in (small, large))

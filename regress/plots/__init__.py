@@ -6,10 +6,11 @@ rows, points are drawn as a density.
 
 from regress.plots.curves import fitted_line, plane
 from regress.plots.estimates import coefficients, means
+from regress.plots.groups import random_effects
 from regress.plots.partial import added_variable, terms
 from regress.plots.sampling import rss_contours, sampled_lines
 
 __all__ = [
-    "added_variable", "coefficients", "fitted_line", "means", "plane", "rss_contours",
-    "sampled_lines", "terms",
+    "added_variable", "coefficients", "fitted_line", "means", "plane", "random_effects",
+    "rss_contours", "sampled_lines", "terms",
 ]  # fmt: skip

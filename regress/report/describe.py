@@ -3,7 +3,7 @@
 import json
 import re
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from regress.design.layout import Variable
 from regress.design.losses import missing_notes
@@ -11,6 +11,7 @@ from regress.design.spec import Spec
 from regress.errors import counted
 from regress.estimators.estimator import Estimator
 from regress.estimators.fit import Fit
+from regress.frozen import FrozenDict
 from regress.numerals import format_numbers
 from regress.report.sections import WIDTH, Aside, Section, Vector
 
@@ -22,10 +23,10 @@ def call_text(fit: Fit) -> str:
     return call_of(fit.spec, fit.estimator)
 
 
-def call_of(spec: Spec, estimator: Estimator) -> str:
-    """Return the call that makes a spec, and say which of two labels is the success."""
+def call_options(spec: Spec, shown: Mapping[str, str] = FrozenDict()) -> dict[str, str]:
+    """Return the arguments that make a spec, with those that its estimator has `shown`."""
     request = spec.request
-    options = {"formula": request.terms.typed + request.after_bar, **estimator.shown_options}
+    options = {"formula": request.terms.typed + request.after_bar, **shown}
     if request.instruments and request.absorbed:
         options["absorb"] = json.dumps(request.absorbed.right, ensure_ascii=False)
     for name, node in {"subset": request.subset, "weights": request.weights}.items():
@@ -33,6 +34,12 @@ def call_of(spec: Spec, estimator: Estimator) -> str:
             options[name] = "<vector>"
         elif node is not None:
             options[name] = "<vector>" if node.text == f"({name})" else node.label
+    return options
+
+
+def call_of(spec: Spec, estimator: Estimator) -> str:
+    """Return the call that makes a spec, and say which of two labels is the success."""
+    options = call_options(spec, estimator.shown_options)
     call = wrapped(f"{estimator.function}({', '.join(map(' = '.join, options.items()))})")
     if not spec.outcomes:
         return call

@@ -184,9 +184,13 @@ def read_scope(fit: Fit, scope: object) -> Terms:
     if left is not None and left.kind != "dot" and own.response and left.key != own.response.key:
         raise left.error(f"the model's response is {own.response.label}.", FormulaError)
     if own.terms:
-        return expand(own.response, substitute_dot(right, own.as_sum))
-    others = besides(fit.spec.request.absorbed, fit.sample.data.names)
-    return expand_over(own.response, right, others)
+        asked = expand(own.response, substitute_dot(right, own.as_sum), bool(own.bars))
+    else:
+        others = besides(fit.spec.request.grouped, fit.sample.data.names)
+        asked = expand_over(own.response, right, others, bool(own.bars))
+    if any(bar not in own.bars or not asked.terms for bar in asked.bars):
+        raise RegressError("only fixed terms are tested here. For random ones, use rg.anova().")
+    return asked
 
 
 def _on_same_rows(design: Design, terms: Terms) -> Request:

@@ -1,7 +1,7 @@
 """Errors, intervals, tests and predictions."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import ClassVar, Literal
 
 import pandas as pd
 from numpy.typing import ArrayLike
@@ -30,6 +30,7 @@ class Inference:
 
     _fit: Fit
     _env: Scope | None
+    _special_cases: ClassVar[Sequence[str]] = ()  # other estimators, whose models may nest in it
 
     def _anova(self, kind: int) -> Anova:
         """Return the classical tests of the terms."""
@@ -181,21 +182,18 @@ class Inference:
              fit    lwr    upr
         0  24.47  14.81  34.12
         """
-        one_of("interval", interval, (None, "none", "confidence", "prediction"))
-        wanted = prediction.Wanted(
-            None if interval == "none" else interval,
-            probability("level", level),
-            flag("se_fit", se_fit),
-            one_of("type", type, ("response", "link", "terms")),
-            one_of("unseen", unseen, ("error", "nan")),
-        )
-        if weights is not None and interval != "prediction":
+        wanted = wanted_of(interval, level, se_fit, type, unseen)
+        return self._predicted(covariance_of(self._fit, vcov), newdata, wanted, weights)
+
+    def _predicted(
+        self, covariance: Covariance, newdata: object, wanted: prediction.Wanted, weights: object
+    ) -> pd.Series | pd.DataFrame:
+        """Do the work of any model's `predict`, which must call this itself."""
+        if weights is not None and wanted.interval != "prediction":
             raise RegressError('weights matter only for interval="prediction".')
-        plain = len(wanted.names) == 1 and vcov is None
-        covariance = Covariance(self._fit) if plain else covariance_of(self._fit, vcov)
-        if type == "terms":
+        if wanted.scale == "terms":
             return predict_terms(covariance, newdata, wanted)
-        scope = scope_of(self._env) if isinstance(weights, str) else {}
+        scope = scope_of(self._env, depth=2) if isinstance(weights, str) else {}
         return prediction.predict(covariance, newdata, wanted, weights, scope)
 
     def test(
@@ -308,6 +306,20 @@ class Inference:
         draws = draws_for(fit, vcov)
         subject = ", drawing ".join(filter(None, [fit.spec.terms.typed, draws.title]))
         return Bootstrap(fit, subject, bootstrap(fit, draws, n, seed))
+
+
+def wanted_of(
+    interval: str | None, level: float, se_fit: bool, scale: str, unseen: str, *more_unseen: str
+) -> prediction.Wanted:
+    """Read the options of ``predict``."""
+    one_of("interval", interval, (None, "none", "confidence", "prediction"))
+    return prediction.Wanted(
+        None if interval == "none" else interval,
+        probability("level", level),
+        flag("se_fit", se_fit),
+        one_of("type", scale, ("response", "link", "terms")),
+        one_of("unseen", unseen, ("error", "nan", *more_unseen)),
+    )
 
 
 def records_of(models: Sequence[object], function: str) -> list[Fit]:
