@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from regress.design.frame import Tally
+from regress.design.groups import in_order
 from regress.design.spec import Absorption
 from regress.estimators.estimability import Estimability, estimability_of
 from regress.frozen import FrozenDict
-from regress.linalg.arrays import Floats, Ints
+from regress.linalg.arrays import Floats
 from regress.linalg.connections import Connections
 from regress.linalg.solution import Solution
 from regress.linalg.sweep import Sweep
@@ -46,7 +47,7 @@ class Absorbed(NamedTuple):
     ) -> dict[str, pd.Series]:
         """Return the effects to add to X b, on their levels in order."""
         levels = [each.levels[: each.size] for each in absorption.groupings]
-        orders = [_in_order(each) for each in levels]
+        orders = [in_order(each) for each in levels]
 
         def anchored(effects: Sequence[Floats], vector: Floats) -> list[Floats]:
             first, *others = effects
@@ -89,12 +90,3 @@ class Absorbed(NamedTuple):
         sizes = tuple(map(len, state["effects"]))
         connections = Connections(sizes, state["rank"], FrozenDict(sets), state["hidden"])
         return cls(state["shift"], state["effects"], state["between"], connections, state["probes"])
-
-
-def _in_order(levels: pd.Index) -> Ints:
-    """Labels that are all numbers are sorted as numbers."""
-    keys = []
-    for own in map(levels.get_level_values, range(levels.nlevels)):
-        numbers = pd.to_numeric(own, errors="coerce") if own.dtype == object else own
-        keys.append(pd.factorize(own if numbers.hasnans else numbers, sort=True)[0])
-    return np.lexsort(keys[::-1])

@@ -1,7 +1,7 @@
 """A fitted model as a plain record."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cached_property, partial
 from operator import add
@@ -126,6 +126,11 @@ class Fit:
         return False
 
     @property
+    def likelihood_kind(self) -> Hashable:
+        """What two fits of the same responses must share, for their likelihoods to be compared."""
+        return self.is_discrete
+
+    @property
     def has_constant(self) -> bool:
         """Whether the model can fit any constant, and so measures variation about the mean."""
         return self.layout.has_constant
@@ -156,6 +161,10 @@ class Fit:
         if self.absorbed is None:
             return {}
         return self.absorbed.by_label(self.spec.absorption, self.solution, self.estimability)
+
+    def random_effects(self, errors: bool = False) -> dict[str, Any]:
+        """Return a DataFrame of each random factor's effects, or of their conditional `errors`."""
+        return {}
 
     @property
     def absorbed_rank(self) -> int:
@@ -292,6 +301,11 @@ class Fit:
     def mean_function(self) -> MeanFunction:
         """The mean response of any rows, with its gradient."""
         return MeanFunction(self.predictor, self.link, self.estimability)
+
+    @property
+    def averaged_mean(self) -> MeanFunction:
+        """The same, for averaging over the rows."""
+        return self.mean_function
 
     @property
     def working(self) -> Sample:

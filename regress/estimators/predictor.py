@@ -104,6 +104,14 @@ class Predictor:
         """Return any variance of `linear` that its gradient leaves out, as of random effects."""
         return None
 
+    def unknown_variance(self, rows: Rows) -> Floats | float:
+        """Return what a new response varies by beside its own noise, as in a new group."""
+        return 0.0
+
+    def interval_df(self, rows: Rows, weights: Floats | float | None) -> Floats | None:
+        """Return the df of each mean, or with `weights` of a new response; None for the fit's."""
+        return None
+
     def fitted(self, rows: Rows) -> Floats:
         """Return the mean response."""
         return self.link.mean(self.linear(rows))

@@ -148,8 +148,12 @@ def _predict_rows(plan: _Plan, rows: Rows) -> Floats:
     columns = [fitted]
     if plan.level is not None:
         weights = plan.weight or (1.0 if rows.weights is None else rows.weights)
-        spread = np.sqrt(errors**2 + quotient(plan.noise, weights)) if plan.noise else errors
-        ends = Tests(centres, spread, df).ends(plan.level)
+        predictor, spread = plan.mean.predictor, errors
+        if plan.noise:
+            noise = quotient(plan.noise, weights) + predictor.unknown_variance(rows)
+            spread = np.sqrt(errors**2 + noise)
+        own = predictor.interval_df(rows, weights if plan.noise else None)
+        ends = Tests(centres, spread, df if own is None else own).ends(plan.level)
         columns += [*ends] if link.classes else link.interval(*ends)
     if plan.se_fit:
         columns.append(errors if link is inner else errors * np.abs(link.jacobian(linear)[:, 0, 0]))

@@ -65,7 +65,7 @@ class _Averager(NamedTuple):
     @classmethod
     def of(cls, fit: Fit) -> "_Averager":
         """A linear fit's averages are judged at the end; a curved one needs each row's limit."""
-        mean = fit.mean_function
+        mean = fit.averaged_mean
         mean = mean._replace(estimability=None) if fit.link.is_identity else mean
         return cls(fit.spec, mean, is_binomial(fit))
 

@@ -238,6 +238,8 @@ def _curves(grid: Grid, bands: Sequence[str], level: float, vcov: CovarianceKind
     for band in bands:
         if band == "prediction":
             fit.need("prediction intervals", "a prediction interval")
+            if fit.spec.random:
+                raise RegressError("a new response depends on its groups too. Use fit.predict().")
         found = mean_columns(covariance, linear, level, fit.dispersion * (band == "prediction"))
         curves += [found["lwr"], found["upr"]]
     return grid.padded(np.array(curves).T).T
