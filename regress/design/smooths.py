@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping
 from functools import partial
+from typing import TYPE_CHECKING, cast
 
-from regress.data.column import Column
-from regress.design.layout import Smooth, Variable
-from regress.design.spec import Request
+from regress.data.column import Column, Expansion
+from regress.design.layout import Smooth, TermColumns, Variable
+from regress.design.spec import Request, Spec
 from regress.errors import DataError, FormulaError, RegressError, listing, suggestion
 from regress.formula.smooths import (
     by_of,
@@ -20,8 +21,12 @@ from regress.frozen import FrozenDict
 from regress.linalg.arrays import Floats
 from regress.transforms.bindings import Bindings
 from regress.transforms.evaluate import Evaluator
+from regress.transforms.smooths.basis import Basis
 from regress.transforms.smooths.construction import MARGINS, Plan, learn_smooth
 from regress.transforms.smooths.recipe import SMOOTH, Recipe, smooth_column
+
+if TYPE_CHECKING:
+    from regress.design.rows import Rows
 
 
 def with_smooths(
@@ -62,6 +67,16 @@ def smooth_variables(
         )
     state = FrozenDict({k: v for k, v in bindings.state.items() if k[0] != MARGINS})
     return bindings._replace(state=state), marked
+
+
+def basis_of(spec: Spec, term: TermColumns) -> Basis:
+    """Return the functions of a smooth that is no random effect, without what multiplies them."""
+    return Basis.restore(spec.bindings.state[SMOOTH.name, term.term[0]])
+
+
+def inputs_of(rows: "Rows", term: TermColumns) -> Floats:
+    """Return the variables of such a smooth, with shape (variables, rows)."""
+    return cast(Expansion, rows.values[term.term[0]]).column.values
 
 
 def refuse_smooth(node: Node, bindings: Bindings) -> None:
@@ -109,13 +124,18 @@ def _smooth(node: Node, bindings: Bindings, variables: Mapping[str, Variable]) -
 
 
 def _refuse_misplaced(request: Request, smooths: list[Node]) -> None:
-    assert request.smoothing is not None
     terms, keys = request.terms, {node.key for node in smooths}
     for term in terms.written:
         if len(term) > 1 and (inside := keys.intersection(term)):
             raise terms.variables[min(inside)].error(
                 "a smooth cannot be part of an interaction. Write s(x, by = g), or te(x, z)."
             )
+
+
+def refuse_idle_knots(request: Request) -> None:
+    """Refuse knots for a variable that no smooth has, as its name is likely misspelt."""
+    assert request.smoothing is not None
+    smooths = filter(is_smooth, request.variables.values())
     names = [_knot_name(each) for node in smooths for each in covariates_of(node)]
     if unknown := [name for name in request.smoothing.knots if name not in names]:
         raise FormulaError(

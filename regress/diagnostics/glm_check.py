@@ -28,7 +28,7 @@ def check(fit: GeneralizedFit) -> dict[str, Diagnosis]:
     )
     return {
         "Separation": _separation(fit),
-        "Overdispersion": _overdispersion(fit, influence, pearson),
+        "Overdispersion": overdispersion(fit, pearson),
         "Non-linearity": curvature.of_squares(ALPHA),
         "Wrong link": _link(fit, curvature.powers),
         "Influential rows": _influence(influence),
@@ -43,9 +43,9 @@ def _separation(fit: GeneralizedFit) -> Diagnosis:
     return Diagnosis(True, evidence, fit.infinite_terms, "fit.drop1()")
 
 
-def _overdispersion(fit: GeneralizedFit, influence: Influence, pearson: float) -> Diagnosis:
+def overdispersion(fit: GeneralizedFit, pearson: float) -> Diagnosis:
     """Farrington's form of Pearson's statistic, whose variance holds for small counts too."""
-    family, rows = fit.distribution, influence.rows
+    family, rows = fit.distribution, fit.sample.rows("check()")
     if not fit.has_known_scale:
         return Diagnosis(False, "the model estimates its dispersion")
     mu, weights = fit.by_row("fitted"), np.ones(rows.n) if rows.weights is None else rows.weights
@@ -53,9 +53,9 @@ def _overdispersion(fit: GeneralizedFit, influence: Influence, pearson: float) -
     at = (weights > binomial) & np.isfinite(fit.by_row("linear"))
     if (binomial and fit.seen.binary and rows.trials is None) or not at.any():
         return Diagnosis(False, "single trials cannot show it")
-    mu, y, slack = mu[at], rows.y[at], 1 - influence.leverage[at]
+    mu, y, slack = mu[at], rows.y[at], 1 - fit.by_row("leverage")[at]
     skew = (y - mu) * (1 - 2 * mu * binomial) / np.maximum(family.variance(mu), 1e-300)
-    excess = float(np.nansum(influence.pearson[at] ** 2 - skew) - slack.sum())
+    excess = float(np.nansum(fit.by_row("pearson_residuals")[at] ** 2 - skew) - slack.sum())
     df = float((slack * (1 - binomial / weights[at])).sum())
     p_value = float(chi_squared_p_value(max(df + excess, 0), df))
     evidence = f"Pearson's dispersion {pearson:.3g}, {p_text(p_value)}"

@@ -16,7 +16,7 @@ from regress.estimators.glm.objective import Objective
 from regress.estimators.glm.passes import Part
 from regress.linalg.arrays import Floats
 
-_MOST = 1e7  # beyond this, doubles cannot tell the likelihood from the Poisson's
+MOST_THETA = 1e7  # beyond this, doubles cannot tell the likelihood from the Poisson's
 _CLOSE = 1e-6  # on the scale of logs
 
 
@@ -58,10 +58,10 @@ def _best_theta(sample: Sample, theta: float) -> tuple[float, float]:
         excess, squares = sample.reduce(_moments, add)
         if not excess > 0:  # the likelihood still rises at infinity
             return math.inf, math.nan
-        theta = min(squares / excess, _MOST)
+        theta = min(squares / excess, MOST_THETA)
     low, high, log = -math.inf, math.inf, math.log(theta)
     for _ in range(200):
-        score, information = sample.reduce(partial(_derivatives, theta := math.exp(log)), add)
+        score, information = sample.reduce(partial(theta_derivatives, theta := math.exp(log)), add)
         low, high = (log, high) if score > 0 else (low, log)
         bend = theta * information - score
         change = score / bend if bend > 0 else math.copysign(1, score)
@@ -69,7 +69,7 @@ def _best_theta(sample: Sample, theta: float) -> tuple[float, float]:
             break
         log += max(-2, min(2, change))
         log = log if low < log < high else (low + high) / 2
-        if score > 0 and theta > _MOST:
+        if score > 0 and theta > MOST_THETA:
             return math.inf, math.nan
     return theta, information**-0.5 if information > 0 else math.nan
 
@@ -80,7 +80,7 @@ def _moments(rows: Rows) -> Floats:
     return np.array([part.total((y - mu) ** 2 - y), part.total(mu * mu)])
 
 
-def _derivatives(theta: float, rows: Rows) -> Floats:
+def theta_derivatives(theta: float, rows: Rows) -> Floats:
     """Return the score and the observed information. The gamma functions need each count once."""
     assert rows.response is not None
     part, y, mu = Part(rows), rows.y, rows.response

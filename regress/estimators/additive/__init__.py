@@ -1,0 +1,1 @@
+"""Additive models: a GLM with quadratic penalties, whose weights a criterion chooses."""

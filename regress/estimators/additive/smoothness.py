@@ -1,0 +1,240 @@
+"""Choose the smoothing parameters of an additive model.
+
+Least squares reads its rows once. Another family starts from the choice for its working model,
+and then has the outer iteration of Wood (2011): a whole fit for each step of Newton's method.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from regress.design.layout import Layout
+from regress.errors import DataError, counted, listing
+from regress.estimators import search
+from regress.estimators.additive.criteria import Criterion, Likelihood, Mismatch, Prediction
+from regress.estimators.additive.dispersion import profile_of
+from regress.estimators.additive.objective import SmoothObjective
+from regress.estimators.additive.ridge import Quadratic, Ranges, Ridge
+from regress.estimators.additive.surfaces import IteratedSurface, Local, Spot, Surface
+from regress.estimators.glm.families import NegativeBinomial
+from regress.estimators.glm.iteration import Control, Optimum, is_moving, minimize
+from regress.estimators.glm.theta import MOST_THETA, with_theta
+from regress.linalg.arrays import Bools, Floats, column_norms
+
+_SUBJECT = "the smoothness"
+_GRID_STEP = 1.5  # a valley of a criterion is several times as wide
+_PROMISING = 1.0  # a valley is explored if the grid puts it within this of the best
+_MOST_ROUNDS = 100
+_LEAST_THETA = 1e-6
+_ROUNDING = 1e-29  # of the response's squares: a deviance below this is rounding error
+_CANCELLED = 1e-7  # one below this has lost too many digits in cross-products
+
+Minimum = search.Minimum[Spot]
+
+
+class Choice(NamedTuple):
+    """The smoothing parameters, and the fit that they give."""
+
+    weights: Floats
+    spot: Spot
+    free: Bools  # marks those that the criterion chose, and that lie on no boundary
+
+
+def diagonals_of(layout: Layout) -> Floats:
+    """Return the diagonal of each penalty, over all the columns."""
+    placed = [(term, root) for term in layout.terms for root in term.penalties]
+    diagonals = np.zeros((len(placed), len(layout.names)))
+    for diagonal, (term, root) in zip(diagonals, placed, strict=True):
+        diagonal[term.start : term.stop] = np.einsum("ij,ij->j", root, root)
+    return diagonals
+
+
+def choose(
+    objective: SmoothObjective, method: str, mean: float, control: Control, held: Floats | None
+) -> Choice:
+    """Minimize a criterion; over theta alone, if the smoothing parameters are `held`."""
+    exact, diagonals = objective.family.is_least_squares, diagonals_of(objective.layout)
+    point = objective.origin(mean) if exact and objective.layout.intercept else None
+    whole = objective.quadratic(point)
+    ranges = Ranges.of(diagonals, whole.triangle)
+    start = ranges.start if held is None else np.log(held)
+    whole = objective.find_aliased(point, whole, np.exp(start) @ diagonals)
+    if not exact:
+        objective.penalty = objective.layout.penalty(np.exp(start))
+        whole = objective.quadratic(point := _first_fit(objective, mean, control))
+    point = np.append(whole.origin, 0) if point is None else point
+    diagonals = diagonals[:, objective.columns]
+    judge = _judge(objective, method, diagonals, whole)
+    surface = Surface(judge, diagonals, Local(point, whole, objective.on_free_columns(whole)))
+    lost = _lost_df(objective.layout) if held is None else np.full(len(start), np.nan)
+    space = _Space(ranges, ranges.bounds if held is None else np.array([start, start]), lost)
+    if exact:
+        found = _least_squares(objective, surface, space, start)
+    else:
+        found = _iterated(objective, surface, space, start, control)
+    count = len(diagonals)
+    weights = np.exp(found.parameters[:count])
+    return Choice(weights, found.point, found.free[:count])
+
+
+class _Space(NamedTuple):
+    """Where a search may go."""
+
+    ranges: Ranges
+    bounds: Floats
+    lost: Floats  # the df that each penalty is to take from its smooth; NaN if the criterion says
+
+    def best(self, surface: Surface, start: Floats) -> Minimum:
+        """Descend, and then again from any other valley that is seen along an axis."""
+        best = self.nearest(surface, start)
+        for _ in range(len(start)):
+            others = []
+            for other in self._valleys(surface, best):
+                with suppress(DataError):
+                    others.append(self.nearest(surface, other))
+            rival = min(others, key=lambda each: each.point.value, default=best)
+            if not rival.point.value < best.point.value - 1e-6:
+                break
+            best = rival
+        return best
+
+    def nearest(self, surface: Surface, start: Floats) -> Minimum:
+        """Descend. Smooths of a fixed df take turns with the others, since each moves the other."""
+        count, bounds = len(self.lost), self.bounds.copy()
+        fixed = np.flatnonzero(~np.isnan(self.lost))
+        found: Minimum | None = None
+        for _ in range(_MOST_ROUNDS):
+            if len(fixed):
+                local = found.point.local if found else surface.local
+                matched = self._matched(surface, local.quadratic, start[:count])[fixed]
+                if found and np.abs(matched - start[fixed]).max() < 1e-6:
+                    return found
+                bounds[:, fixed] = matched
+            found = search.minimize(
+                surface, start, lower=bounds[0], upper=bounds[1], subject=_SUBJECT
+            )
+            if not len(fixed):
+                return found
+            start = found.parameters
+        raise DataError("no smoothness gives each smooth the df that it asks for. Give fewer df.")
+
+    def _matched(self, surface: Surface, quadratic: Quadratic, rho: Floats) -> Floats:
+        lower, upper = np.where(np.isnan(self.lost), rho, self.bounds[:, : len(rho)])
+
+        def mismatch(at: Floats) -> Mismatch:
+            return Mismatch(self.lost, surface.ridge(quadratic, at))
+
+        found = search.minimize(mismatch, rho, lower=lower, upper=upper, subject=_SUBJECT)
+        if found.point.value > 1e-6:
+            raise DataError("the data cannot give a smooth the df that it asks for. Give fewer.")
+        return found.parameters
+
+    def _valleys(self, surface: Surface, best: Minimum) -> Iterator[Floats]:
+        at, local, level = best.parameters, best.point.local, best.point.value
+        for j in np.flatnonzero(
+            np.isnan(self.lost) & (np.ptp(self.bounds, axis=0) > 0)[: len(self.lost)]
+        ):
+            grid = np.arange(self.ranges.first[j] - 2, self.ranges.last[j] + 4, _GRID_STEP)
+            grid = np.append(grid, self.bounds[1, j])
+            grid = np.sort(np.append(grid[np.abs(grid - at[j]) > _GRID_STEP / 2], at[j]))
+            points = np.where(np.arange(len(at)) == j, grid[:, None], at)
+            values = [
+                level if each[j] == at[j] else surface.near(local, each).value for each in points
+            ]
+            padded = np.array([math.inf, *values, math.inf])
+            lowest = padded[1:-1] < np.minimum(padded[:-2], padded[2:]) - 1e-6
+            yield from points[lowest & (padded[1:-1] < level + _PROMISING) & (grid != at[j])]
+
+
+def _least_squares(
+    objective: SmoothObjective, surface: Surface, space: _Space, start: Floats
+) -> Minimum:
+    found = space.best(surface, start)
+    ridge, spread = (
+        found.point.criterion.ridge,
+        surface.local.whole.triangle[objective.layout.intercept :, -1],
+    )
+    if ridge.loss > _CANCELLED * (spread @ spread):
+        return found
+    whole = objective.quadratic(point := objective.point_with(ridge.coefficients))
+    surface.local = Local(point, whole, objective.on_free_columns(whole))
+    return space.best(surface, found.parameters)
+
+
+def _iterated(
+    objective: SmoothObjective, surface: Surface, space: _Space, start: Floats, control: Control
+) -> Minimum:
+    with suppress(DataError):  # it is only a start
+        start = space.nearest(surface, start).parameters
+    if (theta := objective.family.theta) is not None:
+        limits = np.log([[_LEAST_THETA], [MOST_THETA]])
+        space = space._replace(bounds=np.hstack([space.bounds, limits]))
+        start = np.append(start, math.log(min(theta, 1e-3 * MOST_THETA)))
+    found = space.best(IteratedSurface(surface, objective, control), start)
+    if theta is not None:
+        is_poisson = found.parameters[-1] == space.bounds[1, -1]
+        theta = math.inf if is_poisson else found.point.local.theta
+        objective.family = replace(objective.family, theta=theta)
+    return found
+
+
+def _judge(
+    objective: SmoothObjective, method: str, diagonals: Floats, whole: Quadratic
+) -> Callable[[Ridge], Criterion]:
+    family, n = objective.family, objective.sample.tally.weighted_rows
+    unpenalized = int((~diagonals.any(axis=0)).sum())
+    if unpenalized >= n:
+        raise DataError(
+            f"the model has {counted(n, 'row')}, and at least as many coefficients that no penalty "
+            "holds. Leave out some terms."
+        )
+    floor = _ROUNDING * float(whole.triangle[:, -1] @ whole.triangle[:, -1]) or 1e-150
+    if method == "GCV.Cp":
+        return partial(Prediction, n, not family.has_dispersion, floor)
+    profile = profile_of(family, objective.sample, unpenalized * (method == "REML"), floor)
+    return partial(Likelihood, profile, method == "REML")
+
+
+def _lost_df(layout: Layout) -> Floats:
+    wanted = [
+        term.stop - term.start - term.smooth.df
+        if term.smooth and term.smooth.df is not None
+        else None
+        for term in layout.terms
+        for _ in term.penalties
+    ]
+    return np.array(wanted, dtype=float)
+
+
+def _first_fit(objective: SmoothObjective, mean: float, control: Control) -> Floats:
+    """Fit roughly, at the first smoothing parameters. No choice of them can end a separation."""
+    rough = control._replace(tol=1e-4, cautious=True)
+    found = minimize(objective, mean, rough)
+    if found and is_moving(objective, found.max_eta_change):
+        found = minimize(objective, mean, control._replace(tol=1e-11, cautious=True))
+        if found and is_moving(objective, found.max_eta_change):
+            raise DataError(_separated(objective, found))
+    if found and isinstance(objective.family, NegativeBinomial):
+        found, _ = with_theta(objective, found, rough)
+    if found is None:
+        raise DataError(
+            f"the fit did not converge in {counted(control.max_iter, 'iteration')}. If the "
+            f"{objective.family.link.name} link cannot reach the responses, use another."
+        )
+    return found.before
+
+
+def _separated(objective: SmoothObjective, found: Optimum) -> str:
+    layout = objective.layout
+    moves = np.abs(found.step.change) * column_norms(objective.quadratic(None).triangle)
+    labels = [term.label for term in layout.terms if moves[term.columns].max() > 1e-3 * moves.max()]
+    return (
+        f"the data are separated by {listing(labels or ['the intercept'])}: some rows can be "
+        "fitted perfectly, by estimates that are infinite whatever the smoothness. Merge rare "
+        "levels, or leave those rows out; rg.glm() fits the limit."
+    )
