@@ -35,7 +35,8 @@ def present(values: Floats) -> Floats:
     return values[~missing] if missing.any() else values
 
 
-def _moments(values: Floats) -> dict[str, float]:
+def moments_of(values: Floats) -> dict[str, float]:
+    """Return the count, the mean, the squares about it, and the range."""
     seen = present(values)
     total = float(seen.sum())
     mean = total / max(len(seen), 1)
@@ -51,7 +52,8 @@ def _moments(values: Floats) -> dict[str, float]:
     }
 
 
-def _merge_moments(a: dict[str, float], b: dict[str, float]) -> dict[str, float]:
+def merge_moments(a: dict[str, float], b: dict[str, float]) -> dict[str, float]:
+    """Return the moments of two sets of rows together."""
     count, gap = a["count"] + b["count"], b["mean"] - a["mean"]
     share = b["count"] / max(count, 1)
     return {
@@ -131,7 +133,7 @@ def _categories(column: Column, array: Any) -> tuple[Levels, dict[str, Any]]:
     return levels_of(column), plain
 
 
-MOMENTS = Statistic("moments", _moments, _merge_moments)
+MOMENTS = Statistic("moments", moments_of, merge_moments)
 QUANTILES = Statistic(
     "quantiles",
     _quantiles,

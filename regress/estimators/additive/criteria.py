@@ -11,7 +11,7 @@ from functools import cached_property
 
 import numpy as np
 
-from regress.estimators.additive.dispersion import Profile
+from regress.estimators.additive.dispersion import Profile, Profiled
 from regress.estimators.additive.ridge import Ridge
 from regress.linalg.arrays import Floats, invert_triangle, triangle_of
 
@@ -93,16 +93,19 @@ class Likelihood(Criterion):
         root[self._penalized] = invert_triangle(self._triangle)
         return root
 
+    @cached_property
+    def profiled(self) -> Profiled:
+        """The part that the dispersion is in. Its slope is one over the dispersion."""
+        return self._profile(self.ridge.loss)
+
     def _value(self) -> float:
         ridge = self.ridge
-        self._profiled = self._profile(ridge.loss)
         determinants = 2 * np.log(np.abs(self._triangle.diagonal())).sum()
         determinants -= np.log(ridge.total[self._penalized]).sum()
-        return self._profiled.value + self._tilted(float(determinants))
+        return self.profiled.value + self._tilted(float(determinants))
 
     def _differentiated(self) -> tuple[Floats, Floats]:
-        assert math.isfinite(self.value)
-        ridge, (_, slope, bend) = self.ridge, self._profiled
+        ridge, (_, slope, bend) = self.ridge, self.profiled
         roughness = ridge.pulls @ ridge.coefficients  # the gradient of the penalized deviance
         traces, products = ridge.shrinkage(self.root @ self.root.T)
         shares = ridge.parts[:, self._penalized] / ridge.total[self._penalized]

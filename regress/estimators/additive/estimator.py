@@ -14,7 +14,7 @@ from regress.design.layout import Layout
 from regress.design.spec import Request, Smoothing
 from regress.errors import DataError, RegressError
 from regress.estimators.absorbed import Absorbed
-from regress.estimators.additive.criteria import Prediction
+from regress.estimators.additive.criteria import Likelihood, Prediction
 from regress.estimators.additive.fit import AdditiveFit, Scores, Smoothness
 from regress.estimators.additive.objective import SmoothObjective
 from regress.estimators.additive.smoothness import Choice, choose, diagonals_of
@@ -114,7 +114,6 @@ class Additive(Generalized):
             weights @ diagonals_of(design.spec.layout),
             state["unpenalized_triangle"].reshape(width, width),
             state["extra_df"],
-            math.nan,
         )
         own = {each.name: getattr(plain, each.name) for each in fields(plain) if each.init}
         own["estimator"] = cls(plain.estimator.family, plain.estimator.control, **options)
@@ -125,7 +124,7 @@ class Additive(Generalized):
         self, design: Design, objective: SmoothObjective, choice: Choice, seen: ResponseSummary
     ) -> AdditiveFit:
         family, n = objective.family, design.sample.tally.weighted_rows
-        criterion, local = choice.spot.criterion, choice.spot.local
+        local = choice.spot.local
         penalty = choice.weights @ diagonals_of(objective.layout)
         solution = objective.solved(local.whole, penalty)
         point = solution.padded(solution.shifted_coefficients, extra=1)
@@ -134,15 +133,9 @@ class Additive(Generalized):
         dispersion = _dispersion(objective, point, deviance, df)
         if seen.binary and family.name.endswith("binomial"):
             _refuse_classified(objective, point)
-        by_prediction = isinstance(criterion, Prediction)
-        smoothness = Smoothness(
-            self.method,
-            choice.weights,
-            penalty,
-            np.ascontiguousarray(local.whole.triangle[:-1, :-1]),
-            0.0 if by_prediction else _extra_df(choice, dispersion),
-            criterion.score if isinstance(criterion, Prediction) else criterion.value,
-        )
+        triangle = np.ascontiguousarray(local.whole.triangle[:-1, :-1])
+        figures = _figures(choice, dispersion)
+        smoothness = Smoothness(self.method, choice.weights, penalty, triangle, *figures)
         return AdditiveFit(
             spec=design.spec,
             sample=design.sample,
@@ -189,6 +182,15 @@ def _dispersion(objective: SmoothObjective, point: Floats, deviance: float, df: 
         return deviance / df
     squares, skews = objective.sample.reduce(objective.around(point).pearson, add).tolist()
     return squares / df / (1 + max(skews / objective.sample.tally.weighted_rows, _LEAST_SKEW))
+
+
+def _figures(choice: Choice, dispersion: float) -> tuple[float, float, float]:
+    """Return the df that the choice adds, its criterion, and the dispersion of the likelihood."""
+    criterion = choice.spot.criterion
+    if isinstance(criterion, Prediction):
+        return 0.0, criterion.score, dispersion
+    assert isinstance(criterion, Likelihood)
+    return _extra_df(choice, dispersion), criterion.value, 1 / criterion.profiled.slope
 
 
 def _extra_df(choice: Choice, dispersion: float) -> float:

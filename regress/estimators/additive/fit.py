@@ -14,7 +14,8 @@ from regress.design.rows import Rows
 from regress.estimators.abilities import Ability
 from regress.estimators.additive.dispersion import constant_of
 from regress.estimators.additive.significance import Posterior, SmoothTest
-from regress.estimators.glm.fit import GeneralizedFit
+from regress.estimators.glm.families import Gamma
+from regress.estimators.glm.fit import GeneralizedFit, log_likelihood
 from regress.estimators.glm.passes import Part
 from regress.estimators.glm.predictor import GeneralizedPredictor
 from regress.estimators.measures import Measures
@@ -40,7 +41,8 @@ class Smoothness(NamedTuple):
     penalty: Floats  # the diagonal of their sum, for each column
     triangle: Floats  # the root of X'WX, of the shifted columns without the penalty
     extra_df: float  # what the uncertainty of the choice adds
-    score: float  # the criterion; of a likelihood, without its constant
+    score: float = math.nan  # the criterion; of a likelihood, without its constant
+    scale: float = math.nan  # the dispersion that a likelihood chose, or else the fit's
 
 
 class Scores(NamedTuple):
@@ -141,6 +143,9 @@ class AdditiveFit(GeneralizedFit):
         if self.measured is not None:
             return self.measured
         plain = super().measures
+        if isinstance(self.distribution, Gamma):  # mgcv takes its own dispersion, and not glm's
+            task = partial(_log_likelihood, self.predictor, self.smoothness.scale)
+            plain = plain._replace(loglik=self.sample.reduce(task, add))
         more = self.corrected_df - (self.nobs - self.df_residual)
         return plain._replace(parameters=plain.parameters + more)
 
@@ -157,6 +162,10 @@ class AdditiveFit(GeneralizedFit):
 
     def __getstate__(self) -> dict[str, Any]:
         return super().__getstate__() | ({} if self.sample.in_memory else {"scored": self.scores})
+
+
+def _log_likelihood(predictor: GeneralizedPredictor, scale: float, rows: Rows) -> float:
+    return log_likelihood(predictor.family, rows, predictor.linear(rows), scale)
 
 
 def _sums(predictor: GeneralizedPredictor, mean: float, rows: Rows) -> Floats:

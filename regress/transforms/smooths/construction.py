@@ -19,8 +19,8 @@ from regress.transforms.smooths.basis import Basis, Margin
 from regress.transforms.smooths.penalties import Penalized, signed, without_constant
 from regress.transforms.smooths.recipe import LEAST_SIZES, MOST_SIZE, SMOOTH, Recipe
 from regress.transforms.smooths.splines import OVERHANG, cubic, even_knots, p_spline, spread_through
-from regress.transforms.smooths.thin_plate import null_size, thin_line, thin_plate
-from regress.transforms.statistics import Learn, Statistic
+from regress.transforms.smooths.thin_plate import null_size, standardized, thin_line, thin_plate
+from regress.transforms.statistics import Learn, Statistic, merge_moments, moments_of
 
 MARGINS = "margins of a smooth"  # a statistic that is needed only until the smooth is learned
 
@@ -34,9 +34,24 @@ class Plan(NamedTuple):
     select: bool  # whether what is not rough has a penalty too
 
 
+class _Seen(NamedTuple):
+    """What some rows show of a smooth's variables."""
+
+    distinct: list[Floats]  # of each margin
+    moments: list[dict[str, float]]  # of each variable
+
+    @classmethod
+    def of(cls, points: Sequence[Floats]) -> "_Seen":
+        return cls(_distinct(points), [moments_of(x) for each in points for x in each])
+
+    def merge(self, other: "_Seen") -> "_Seen":
+        both = [np.hstack(pair) for pair in zip(self.distinct, other.distinct, strict=True)]
+        return _Seen(_distinct(both), list(map(merge_moments, self.moments, other.moments)))
+
+
 def learn_smooth(learn: Learn, plan: Plan, inputs: Floats) -> Any:
     """Return a smooth as plain data, given its variables on the rows that the model uses."""
-    placing = Statistic(MARGINS, _distinct, _merge_distinct, partial(_margins, plan))
+    placing = Statistic(MARGINS, _Seen.of, _Seen.merge, partial(_margins, plan))
     margins = learn(placing, [inputs] if plan.recipe.function == "s" else inputs[:, None])
     centring = Statistic(SMOOTH.name, _sums, add, partial(_finished, plan, margins))
     return learn(centring, plan, margins, inputs)
@@ -52,12 +67,8 @@ def _distinct(points: Sequence[Floats]) -> list[Floats]:
     return found
 
 
-def _merge_distinct(first: list[Floats], second: list[Floats]) -> list[Floats]:
-    return _distinct([np.hstack(pair) for pair in zip(first, second, strict=True)])
-
-
-def _margins(plan: Plan, distinct: list[Floats]) -> list[Penalized]:
-    recipe, margins = plan.recipe, []
+def _margins(plan: Plan, seen: _Seen) -> list[Penalized]:
+    recipe, distinct, margins = plan.recipe, seen.distinct, []
     for i, (basis, size, points) in enumerate(
         zip(recipe.bases, recipe.sizes, distinct, strict=True)
     ):
@@ -68,7 +79,9 @@ def _margins(plan: Plan, distinct: list[Floats]) -> list[Penalized]:
                 f"{points.shape[1]}. Write the variable as a plain term."
             )
         if basis == "tp":
-            margins.append(_thin(points, given, size))
+            margins.append(
+                standardized(_thin(points, given, size), seen.moments[i : i + len(points)])
+            )
         else:
             knots = _knots(basis, points[0], given[0], size, recipe.is_sized)
             margins.append(

@@ -7,7 +7,7 @@ U Q at the knots, and the penalty Q'D^-1 Q.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
 import numpy as np
@@ -69,6 +69,19 @@ def thin_plate(distinct: Floats, size: int) -> Penalized:
     padded[: len(kernel), flat.shape[1] :] = weights
     padded[len(kernel) :, : flat.shape[1]] = np.eye(flat.shape[1])
     return Penalized(Radial(knots, padded), root, np.eye(size, flat.shape[1]))
+
+
+def standardized(plate: Penalized, moments: Sequence[Mapping[str, float]]) -> Penalized:
+    """Give the linear functions a mean of zero and a variance of one over the rows, as in mgcv.
+
+    That sets the scale of a penalty on them, and the constant of REML.
+    """
+    means = np.array([each["mean"] for each in moments])
+    spreads = np.sqrt([each["squares"] / each["count"] for each in moments])
+    values, linear = plate.functions(np.array([means, means + spreads]).T), slice(1, len(means) + 1)
+    scales, change = 1 / (values[linear, 1] - values[linear, 0]), np.eye(len(values))
+    change[linear, linear], change[0, linear] = np.diag(scales), -values[linear, 0] * scales
+    return plate._replace(functions=plate.functions.times(change))
 
 
 def _knots_in_line(distinct: Floats, size: int) -> tuple[Floats, Floats]:
