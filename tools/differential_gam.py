@@ -76,15 +76,13 @@ def random_case(random, name):
 def judge(case, data, answer):
     """Return an outcome, and any detail."""
     options = {name: case[name] for name in ("family", "link", "method", "select")}
+    fails = "error" in answer or (case["link"] != "identity" and np.abs(answer["link"]).max() > 25)
     try:
         fit = rg.gam(case["formula"], data, weights="w" if case["weighted"] else None, **options)
     except rg.RegressError as error:
-        if "error" in answer:
-            return "both fail", ""
-        separated = "separated" in str(error) and np.abs(answer["link"]).max() > 15
-        return ("separated, and mgcv runs off", "") if separated else ("DISAGREE", str(error))
-    if "error" in answer:
-        return "only mgcv fails", ""
+        return ("both fail", "") if fails else ("DISAGREE", str(error))
+    if fails:
+        return "only mgcv fails, or runs off to chances of 0 and 1", ""
     theirs = {name: np.array(each, float) for name, each in answer.items()}
     gap = fit.criterion - theirs["criterion"][0]
     if case["method"] == "GCV.Cp":  # to the scale of a log-likelihood

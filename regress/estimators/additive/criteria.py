@@ -72,25 +72,29 @@ class Criterion(ABC):
 class Likelihood(Criterion):
     """Laplace's approximation: the profiled penalized deviance + log|H| - log|S|.
 
-    REML integrates out all the coefficients. ML leaves the unpenalized ones out of H.
+    REML integrates out all the coefficients. ML leaves the unpenalized ones out of H, and so
+    depends on the columns' origins: it is given the `shift` that the intercept took from each.
     """
 
-    def __init__(self, profile: Profile, restricted: bool, ridge: Ridge) -> None:
+    def __init__(self, profile: Profile, shift: Floats | None, ridge: Ridge) -> None:
         super().__init__(ridge)
-        self._profile, self._restricted, self._penalized = profile, restricted, ridge.total > 0
+        self._profile, self._shift, self._penalized = profile, shift, ridge.total > 0
 
     @cached_property
     def _triangle(self) -> Floats:
-        if self._restricted:
-            return self.ridge.root
-        return triangle_of(np.asfortranarray(self.ridge.root[:, self._penalized]))
+        root = self.ridge.root
+        if self._shift is None:
+            return root
+        unshifted = root + np.outer(root[:, 0], self._shift)
+        return triangle_of(np.asfortranarray(unshifted[:, self._penalized]))
 
     @cached_property
     def root(self) -> Floats:
-        if self._restricted:
+        if self._shift is None:
             return self.ridge.inverse
         root = np.zeros((len(self._penalized), len(self._triangle)))
         root[self._penalized] = invert_triangle(self._triangle)
+        root[0] += self._shift @ root
         return root
 
     @cached_property

@@ -197,7 +197,10 @@ def _judge(
     if method == "GCV.Cp":
         return partial(Prediction, n, not family.has_dispersion, floor)
     profile = profile_of(family, objective.sample, unpenalized * (method == "REML"), floor)
-    return partial(Likelihood, profile, method == "REML")
+    assert objective.shift is not None
+    return partial(
+        Likelihood, profile, objective.shift[objective.columns] if method == "ML" else None
+    )
 
 
 def _lost_df(layout: Layout) -> Floats:
