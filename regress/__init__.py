@@ -39,11 +39,20 @@ from regress.report.printout import Anova, Table
 from regress.tails import Significance
 
 # Public names that are imported on first use, so that `import regress` does not grow with them.
-_LATER: dict[str, str] = {}
+_LATER: dict[str, str] = {
+    "AdditiveModel": "regress.api.gam",
+    "AdditiveSummary": "regress.api.results.additive",
+    "gam": "regress.api.gam",
+}
+if _typing.TYPE_CHECKING:
+    from regress.api.gam import AdditiveModel, gam
+    from regress.api.results.additive import AdditiveSummary
 
 __version__ = "0.3.0"
 
 __all__ = [
+    "AdditiveModel",
+    "AdditiveSummary",
     "Anova",
     "Bootstrap",
     "BoxCox",
@@ -81,6 +90,7 @@ __all__ = [
     "compare",
     "datasets",
     "elastic_net",
+    "gam",
     "glm",
     "ivreg",
     "lasso",

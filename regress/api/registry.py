@@ -9,6 +9,7 @@ from regress.storage.file import UnknownEstimator
 MODELS = {
     "lm": "regress.api.lm:LinearModel",
     "ivreg": "regress.api.ivreg:InstrumentedModel",
+    "gam": "regress.api.gam:AdditiveModel",
     "glm": "regress.api.glm:GeneralizedModel",
     "elastic_net": "regress.api.penalized_model:PenalizedModel",
 }
