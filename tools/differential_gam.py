@@ -21,14 +21,16 @@ FAMILIES = [
     *[("gaussian", "identity", "y")] * 6,
     *[("binomial", link, "won") for link in ("logit", "logit", "logit", "probit", "cloglog")],
     ("binomial", "logit", "cbind(hits, misses)"), ("quasibinomial", "logit", "cbind(hits, misses)"),
-    *[(family, "log", "count") for family in ("poisson", "poisson", "quasipoisson", "negative.binomial")],
+    *[(family, "log", "count") for family in ("poisson", "quasipoisson", "negative.binomial")],
     ("Gamma", "log", "size"), ("Gamma", "inverse", "size"), ("gaussian", "log", "size"),
     ("inverse.gaussian", "log", "size"), ("poisson", "sqrt", "I(count + 3)"),
 ]  # fmt: skip
 TERMS = [
-    "s(x)", "s(x) + s(z)", "s(x) + s(z) + s(u) + g", "z + s(x, k = 20)", "s(x, bs = 'cr') + s(u, bs = 'ps')",
+    "s(x)", "s(x) + s(z)", "s(x) + s(z) + s(u) + g", "z + s(x, k = 20)",
+    "s(x, bs = 'cr') + s(u, bs = 'ps')",
     "s(z, bs = 'cc') + s(u)", "g + s(x, by = g)", "s(x) + s(z, by = u)", "s(x, z)", "te(x, z) + u",
-    "s(x) + s(z) + ti(x, z)", "s(x) + s(id, bs = 're')", "s(x, k = 5, fx = TRUE) + s(z) + offset(u / 10)",
+    "s(x) + s(z) + ti(x, z)", "s(x) + s(id, bs = 're')",
+    "s(x, k = 5, fx = TRUE) + s(z) + offset(u / 10)",
     "s(x) + s(id, u, bs = 're')", "te(x, u, bs = c('tp', 'ps'), k = c(4, 5))",
 ]  # fmt: skip
 ORACLE = """
@@ -37,13 +39,16 @@ answers <- lapply(jsonlite::read_json(file.path(folder, "cases.json")), function
   data <- read.csv(file.path(folder, case$file), stringsAsFactors = TRUE)
   if (!case$weighted) data$w <- 1
   family <- if (case$family == "negative.binomial") nb() else get(case$family)(case$link)
-  fit <- suppressWarnings(gam(as.formula(case$formula), family, data, weights = w, method = case$method, select = case$select,
+  fit <- suppressWarnings(gam(as.formula(case$formula), family, data, weights = w,
+    method = case$method, select = case$select,
     control = gam.control(epsilon = 1e-11, mgcv.tol = 1e-11, newton = list(conv.tol = 1e-10))))
   at <- predict(fit, se.fit = TRUE); tests <- summary(fit)$s.table
-  list(criterion = I(unname(fit$gcv.ubre)), edf = I(unname(tests[, 1])), p = I(unname(tests[, 4])), link = as.numeric(at$fit),
-       se = as.numeric(at$se.fit), aic = I(AIC(fit)))
+  list(criterion = I(unname(fit$gcv.ubre)), edf = I(unname(tests[, 1])),
+       p = I(unname(tests[, 4])), link = as.numeric(at$fit), se = as.numeric(at$se.fit),
+       aic = I(AIC(fit)))
 }, error = function(e) list(error = conditionMessage(e))))
-jsonlite::write_json(answers, file.path(folder, "answers.json"), digits = NA, auto_unbox = TRUE, na = "null")
+jsonlite::write_json(answers, file.path(folder, "answers.json"),
+                     digits = NA, auto_unbox = TRUE, na = "null")
 """
 
 
@@ -58,7 +63,8 @@ def random_frame(random):
     return pd.DataFrame({
         "x": x, "z": z, "u": u, "g": np.array(list("abc"))[g], "id": [f"i{i:02}" for i in group],
         "y": eta + g + random.normal(size=n), "won": (random.random(n) < chance) * 1, "hits": hits,
-        "misses": trials - hits, "count": random.poisson(np.exp(1 + eta / 2) * random.gamma(6, 1 / 6, n)),
+        "misses": trials - hits,
+        "count": random.poisson(np.exp(1 + eta / 2) * random.gamma(6, 1 / 6, n)),
         "size": random.gamma(8, np.exp(eta / 4)), "w": random.integers(1, 4, n),
     })  # fmt: skip
 
@@ -90,12 +96,13 @@ def judge(case, data, answer):
     if abs(gap) > 2e-3:
         return ("DISAGREE", f"ours is worse by {gap:.3g}") if gap > 0 else ("ours is better", "")
     ours, tests = fit.predict(type="link", se_fit=True), fit.summary().smooths
+    logs = np.log10(np.maximum([tests["p-value"], theirs["p"]], 1e-3))
     errors = {  # each over what is allowed
         "edf": np.abs(tests["edf"] - theirs["edf"]).max() / 0.05,
         "fit": (np.abs(ours["fit"] - theirs["link"]) / theirs["se"]).max() / 0.03,
         "se": np.abs(ours["se.fit"] / theirs["se"] - 1).max() / 0.03,
         "aic": abs(fit.aic - theirs["aic"][0]) / 0.5,
-        "p": np.abs(np.log10(np.maximum(tests["p-value"], 1e-3) / np.maximum(theirs["p"], 1e-3))).max() / 0.3,
+        "p": np.ptp(logs, axis=0).max() / 0.1,
     }  # fmt: skip
     wrong = {name: round(float(error), 1) for name, error in errors.items() if error > 1}
     return ("DISAGREE", str(wrong)) if wrong else ("the same", "")

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from regress.estimators.additive.mixtures import mixture_p_value
-from regress.estimators.additive.ridge import penalized_factor
-from regress.linalg.arrays import EPSILON, Bools, Floats, Ints, triangle_of
+from regress.linalg.arrays import EPSILON, Bools, Floats, Ints, solve_triangle, triangle_of
 from regress.tails import chi_squared_p_value, f_p_value
 
+_RESOLVED = 1e-10  # a smaller eigenvalue of a correlation matrix is rounding error
 _WHOLE = 1e-6  # a rank so near a whole number is that
 
 
@@ -56,24 +56,23 @@ class Posterior(NamedTuple):
     def of_variance(self, at: Ints, random: Bools) -> SmoothTest:
         """The likelihood ratio of a term that is wholly penalized, and so may vanish (Wood 2013b).
 
-        It is |R b|², with R the term's factor once the other terms are projected out. Without the
-        term, b varies with the response and with the other `random` effects.
+        It is b'V^-1 b, with V the covariance of the term's coefficients b. Without the term, they
+        vary with the response and with the other `random` effects.
         """
-        others = np.delete(np.arange(len(self.penalty)), at)
-        factor = triangle_of(np.asfortranarray(self.triangle[:, np.append(others, at)]))
-        penalty = np.append(self.penalty[others], np.zeros(len(at)))
-        own = penalized_factor(factor, penalty)[len(others) :, len(others) :]
-        statistic = float(np.sum((own @ self.coefficients[at]) ** 2))
-        rows, random = (
-            own @ self.root[at] @ self.root.T,
-            random & np.isin(np.arange(len(random)), others),
-        )
-        spread = np.hstack([rows @ self.triangle.T, (rows * np.sqrt(self.penalty))[:, random]])
-        weights = np.linalg.eigvalsh(spread @ spread.T)
-        if not len(weights := weights[weights > EPSILON**0.8 * weights[-1]]):
+        root = triangle_of(np.asfortranarray(self.root[at].T))
+        scores = solve_triangle(root, self.coefficients[at], transposed=True)
+        rows = solve_triangle(root, self.root[at] @ self.root.T, transposed=True)
+        others = random.copy()
+        others[at] = False
+        spread = np.hstack([rows @ self.triangle.T, (rows * np.sqrt(self.penalty))[:, others]])
+        products, statistic = spread @ spread.T, float(scores @ scores)
+        sizes = np.sqrt(np.maximum(products.diagonal(), 1e-300))
+        rank = int((np.linalg.eigvalsh(products / sizes / sizes[:, None]) > _RESOLVED).sum())
+        weights = np.linalg.eigvalsh(products)[::-1][:rank]
+        if not len(weights := weights[weights > 0]):
             return SmoothTest(math.nan, 0, math.nan)
         p_value = mixture_p_value(statistic, weights, np.ones(len(weights)), self.df)
-        return SmoothTest(statistic, len(weights), p_value)
+        return SmoothTest(statistic, rank, p_value)
 
     def _tail(self, statistic: float, df: int) -> float:
         if self.df == math.inf:
