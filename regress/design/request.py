@@ -48,7 +48,7 @@ def _read_request(formula: str, columns: tuple[str, ...], mixed: bool) -> Reques
     response, right = sides(parse(formula))
     right, absorbed = _around_bar(right, None)
     terms = expand_over(response, right, besides(absorbed, columns), mixed)
-    return Request(terms, absorbed=absorbed)
+    return Request(terms, absorbed=absorbed, mixed=mixed)
 
 
 def revise_request(request: Request, change: str) -> Request:

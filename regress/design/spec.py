@@ -51,6 +51,7 @@ class Request:
     contrasts: Mapping[str, Contrast] = field(default_factory=FrozenDict)  # by variable key
     default_contrasts: tuple[str, ...] = ()  # R's pair, for unordered and for ordered factors
     smoothing: "Smoothing | None" = None  # None if the model can have no smooths
+    mixed: bool = False  # whether the rows have the groups of any random terms
     hierarchy: str = "error"
     method: str = "auto"
     unseen: str = "error"  # for a new level in new rows; or "nan"; or "population", for a new group
@@ -68,7 +69,7 @@ class Request:
     @property
     def variables(self) -> Mapping[str, Node]:
         """The variables that stand in some term."""
-        if self.instruments is None and not self.terms.bars:
+        if self.instruments is None and not self.mixed:
             return self.terms.variables
         others = self.instruments.variables if self.instruments else {}
         slopes = self.grouped.column_variables if self.grouped else {}
@@ -77,9 +78,8 @@ class Request:
     @property
     def grouped(self) -> GroupingTerms | None:
         """The absorbed and the random terms, if there are any."""
-        if self.absorbed is None and not self.terms.bars:
-            return None
-        return grouping_terms(self.terms, self.absorbed)
+        bars = self.terms.bars if self.mixed else ()
+        return grouping_terms(self.terms, self.absorbed) if bars or self.absorbed else None
 
     @property
     def formula(self) -> str:
@@ -115,13 +115,20 @@ class Request:
     def for_prediction(self, weights: Node | None = None, unseen: str = "error") -> "Request":
         """Return the request for new rows, which need no response and are all kept."""
         terms = replace(self.terms, response=None, unused=())
-        return Request(terms, None, self.absorbed, weights, na_action="exclude", unseen=unseen)
+        return Request(
+            terms,
+            None,
+            self.absorbed,
+            weights,
+            na_action="exclude",
+            mixed=self.mixed,
+            unseen=unseen,
+        )
 
     def for_scoring(self) -> "Request":
         """Return the request for new rows with their response, but without weights."""
-        return Request(
-            replace(self.terms, unused=()), None, self.absorbed, response_kind=self.response_kind
-        )
+        terms, kind = replace(self.terms, unused=()), self.response_kind
+        return Request(terms, None, self.absorbed, mixed=self.mixed, response_kind=kind)
 
 
 class Smoothing(NamedTuple):

@@ -27,11 +27,15 @@ def statistics_sheet(
     columns: Sequence[Sequence[float]],
     digits: int,
     missing: Callable[[int, str], str],
+    alike: int = 2,
 ) -> Sheet:
-    """Write a table as R's ``printCoefmat`` does. `missing` writes NaN, given row and heading."""
+    """Write a table as R's ``printCoefmat`` does. `missing` writes NaN, given row and heading.
+
+    Estimates are rounded `alike` with the columns that follow them.
+    """
     test_digits = max(1, min(5, digits - 1))
     has_p = headings[-1].startswith(_P_VALUES)
-    cells = _estimates(columns[0], columns[1], digits) if headings[0] == "Estimate" else []
+    cells = _estimates(columns[:alike], digits) if headings[0] == "Estimate" else []
     for i in range(len(cells), len(columns) - has_p):
         if headings[i] in _STATISTICS:
             rounded = [round_decimals(value, test_digits) for value in columns[i]]
@@ -91,12 +95,12 @@ def _label(label: object) -> str:
     return label if isinstance(label, str) else str(label)  # str() would unmark raw LaTeX
 
 
-def _estimates(estimates: Sequence[float], errors: Sequence[float], digits: int) -> list[list[str]]:
-    """Round both columns alike, so that the smallest entry shows `digits` digits."""
-    both = [*estimates, *errors]
+def _estimates(columns: Sequence[Sequence[float]], digits: int) -> list[list[str]]:
+    """Round some columns alike, so that the smallest entry shows `digits` digits."""
+    both, count = [value for column in columns for value in column], len(columns[0])
     sizes = [abs(value) for value in both if math.isfinite(value) and value]
     decimals = max(1, digits - 1 - math.floor(math.log10(min(sizes)))) if sizes else digits
     cells = format_numbers([round_decimals(value, decimals) for value in both], digits)
     width = max(map(len, cells))
     cells = [cell.rjust(width) for cell in cells]
-    return [cells[: len(estimates)], cells[len(estimates) :]]
+    return [cells[i * count : (i + 1) * count] for i in range(len(columns))]

@@ -39,10 +39,14 @@ def coefficient_heading(fit: Fit) -> str:
     return "Coefficients:" + f" ({aliased} not defined because of singularities)" * bool(aliased)
 
 
-def coefficient_sheet(fit: Fit, headings: Sequence[str], columns: list[list[float]]) -> Sheet:
+def coefficient_sheet(
+    fit: Fit, headings: Sequence[str], columns: list[list[float]], alike: int = 2
+) -> Sheet:
     """Write each coefficient with its error, statistic and p-value."""
     missing = ["NA" if aliased else "NaN" for aliased in fit.aliased.tolist()]
-    return statistics_sheet(fit.names, headings, columns, DIGITS, lambda row, _: missing[row])
+    return statistics_sheet(
+        fit.names, headings, columns, DIGITS, lambda row, _: missing[row], alike
+    )
 
 
 def book_sheet(names: Sequence[str], letter: str, columns: list[list[float]]) -> Sheet:

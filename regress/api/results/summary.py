@@ -33,6 +33,8 @@ Layout = Literal["R", "book"]
 class Summary(Printout):
     """The coefficient table of a model, with its statistics. It prints as R's ``summary`` does."""
 
+    _rounded_alike = 2  # the estimates, and their errors
+
     def __init__(self, covariance: Covariance) -> None:
         self._covariance, self._fit = covariance, covariance.fit
         warn_if_perfect(self._fit)
@@ -140,7 +142,7 @@ class Summary(Printout):
         headings, columns = list(table), [each.tolist() for each in table.values()]
         if one_of("layout", layout, ("R", "book")) == "book":
             return text.book_sheet(self._fit.names, headings[-2][0], [*columns[:2], *columns[-2:]])
-        return text.coefficient_sheet(self._fit, headings, columns)
+        return text.coefficient_sheet(self._fit, headings, columns, self._rounded_alike)
 
     def _errors(self) -> list[str]:
         return [] if self._covariance.meat is None else [text.errors_line(self._covariance.meat)]

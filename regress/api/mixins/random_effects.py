@@ -1,0 +1,31 @@
+"""The variances and the effects of a model's groups."""
+
+import pandas as pd
+
+from regress.estimators.mixed.components import variance_table
+from regress.estimators.mixed.fit import MixedFit
+
+
+class Groups:
+    """The attributes of a model that has random effects."""
+
+    _fit: MixedFit
+
+    @property
+    def variances(self) -> pd.DataFrame:
+        """The variances of the random terms. In R: ``as.data.frame(VarCorr(fit))``.
+
+        A row has the factor ``grp``, and either a column ``var1``, with its variance ``vcov`` and
+        standard deviation ``sdcor``, or ``var2`` too, with their covariance and correlation.
+        """
+        return variance_table(self._fit.components, self._fit.residual_variance)
+
+    @property
+    def random_effects(self) -> dict[str, pd.DataFrame]:
+        """For each factor, the predicted effects of its levels. In R: ``ranef(fit)``."""
+        return self._fit.random_effects()
+
+    @property
+    def is_singular(self) -> bool:
+        """Whether a variance is zero, or some effects are perfectly correlated."""
+        return any(each.is_singular for each in self._fit.components)

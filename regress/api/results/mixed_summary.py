@@ -1,0 +1,67 @@
+"""The summary of a linear mixed model."""
+
+import math
+from collections.abc import Sequence
+
+import pandas as pd
+
+from regress.api.results.summary import Summary
+from regress.design.losses import missing_notes
+from regress.estimators.mixed.components import variance_table
+from regress.estimators.mixed.fit import MixedFit
+from regress.numerals import format_number, round_decimals
+from regress.report import mixed as text
+from regress.report.describe import baselines, identification_lines
+from regress.report.sections import Section
+from regress.report.summary import coefficient_heading
+
+
+class MixedSummary(Summary):
+    """The summary of a model from `lmer`, which is that of R's lmerTest."""
+
+    _fit: MixedFit
+    _rounded_alike = 3  # the df too
+
+    @property
+    def sigma(self) -> float:
+        """The residual standard deviation."""
+        return math.sqrt(self._fit.dispersion)
+
+    @property
+    def variances(self) -> pd.DataFrame:
+        """The variances and covariances of the random effects, and the residual variance."""
+        return variance_table(self._fit.components, self._fit.dispersion)
+
+    def _sections(self) -> Sequence[Section]:
+        fit, components = self._fit, self._fit.components
+        assert fit.residual_summary is not None
+        heading = coefficient_heading(fit).replace("Coefficients", "Fixed effects")
+        return [
+            f"{title_of(fit)}. t-tests use Satterthwaite's method",
+            *text.formula_lines(fit.spec),
+            *["", criterion_of(fit, 1), ""],
+            *text.scaled_residuals(fit.residual_summary, self.sigma),
+            *["", "Random effects:"],
+            text.variance_sheet(components, fit.dispersion, both=True),
+            text.groups_line(fit, components),
+            *missing_notes(fit.sample.tally),
+            *["", *([heading, *self._tests()] if fit.names else ["No fixed effect coefficients"])],
+            *identification_lines(fit),
+            *baselines(fit),
+            *self._errors(),
+            *text.correlation_sections(fit.names, self._covariance.matrix),
+            *text.singular_lines(fit, components),
+        ]
+
+
+def title_of(fit: MixedFit) -> str:
+    """Return the first words of a printout."""
+    return f"Linear mixed model fit by {'REML' if fit.shrinkage.reml else 'maximum likelihood'}"
+
+
+def criterion_of(fit: MixedFit, decimals: int) -> Section:
+    """Return REML's criterion, or those that follow from ML's."""
+    if not fit.shrinkage.reml:
+        return text.likelihood_vector(fit, decimals)
+    value = format_number(round_decimals(fit.criterion, decimals), 7)
+    return f"REML criterion at convergence: {value}"

@@ -1,0 +1,178 @@
+"""The REML and ML criteria of a linear mixed model, and their minimum.
+
+With var(y) = s² V, let R'R = [X, y]'V^-1 [X, y], and r be the last entry of the triangle R. Then
+minus twice the log-likelihood is (Bates, Mächler, Bolker and Walker 2015, section 3.4)
+
+    log |V| + k log |X'V^-1 X| + r² / s² + n log(2 pi s²),
+
+where for REML k is 1 and n is less the rank of X, and for ML k is 0. It is least at s² = r² / n.
+Where R'R changes by R'D R, its second derivative, beside that of `elimination`, is minus
+k |D_xx|² + 2 (r² / s²) |D_xy|², and n D_yy² too if s follows.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property, partial
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import lapack
+
+from regress.errors import DataError
+from regress.estimators.mixed.covariances import Covariances, starting_roots
+from regress.estimators.mixed.problem import MixedProblem
+from regress.estimators.search import minimize
+from regress.linalg.arrays import Floats, invert_triangle
+from regress.linalg.elimination import Derivatives, flat
+from regress.linalg.solution import Solution, from_triangle
+
+_MOST_RATIO = 1e12  # of a group's variance to that of its mean, by which digits cancel
+_ZERO = 1e-7  # of a parameter beside a boundary, in units of its start
+
+
+class Criterion:
+    """REML's or ML's, for one problem."""
+
+    def __init__(self, problem: MixedProblem, reml: bool) -> None:
+        ordinary, tally = problem.ordinary, problem.tally
+        self.problem, self.reml = problem, reml
+        self.count = tally.weighted_rows - reml * ordinary.rank
+        self.constant = self.count * math.log(2 * math.pi * ordinary.rss) - tally.log_weights
+        if reml:
+            self.constant -= 2 * float(np.log(np.abs(ordinary.inverse.diagonal())).sum())
+        self._heaviest = [float(each.max()) for each in problem.equations.blocks]
+
+    def at(self, roots: Sequence[Floats], variance: float | None = None) -> "Evaluation":
+        """Evaluate it for some roots, and a residual variance in the units of the problem's y."""
+        for root, weight, label in zip(roots, self._heaviest, self.problem.labels, strict=True):
+            if np.vdot(root, root) * weight > _MOST_RATIO:
+                raise DataError(
+                    f"the response hardly varies within the levels of {label}, so the residual "
+                    "variance is zero, as far as rounding shows. If the rows of a level are "
+                    f'copies, keep one of each. Or else absorb it, as in rg.lm("y ~ x | {label}").'
+                )
+        return Evaluation(self, roots, variance)
+
+
+class Evaluation:
+    """The criterion at some covariances."""
+
+    def __init__(
+        self, criterion: Criterion, roots: Sequence[Floats], variance: float | None
+    ) -> None:
+        self.criterion, self.roots, self.profiled = criterion, roots, variance is None
+        self.elimination = criterion.problem.system.eliminate(roots)
+        self.triangle, failed = lapack.dpotrf(self.elimination.gram)
+        pivots, count = self.triangle.diagonal(), criterion.count
+        if failed or not math.isfinite(self.elimination.log_determinant):
+            self.value, self.triangle = math.inf, np.full_like(self.triangle, np.nan)
+            self.variance = self.ratio = math.nan
+            return
+        squares = float(pivots[-1]) ** 2
+        self.variance = squares / count if variance is None else variance
+        self.ratio = squares / self.variance
+        own = 2 * float(np.log(pivots[:-1]).sum()) if criterion.reml else 0.0
+        own += self.ratio + count * math.log(self.variance)
+        self.value = self.elimination.log_determinant + own + criterion.constant
+
+    @property
+    def dispersion(self) -> float:
+        """The residual variance, in the response's own units."""
+        return self.variance * self.criterion.problem.ordinary.rss
+
+    @cached_property
+    def solution(self) -> Solution:
+        """The fixed effects, by generalized least squares."""
+        ordinary = self.criterion.problem.ordinary
+        triangle = self.triangle @ ordinary.augmented()
+        found = from_triangle(triangle, ordinary.shift, 0 * ordinary.noise, ordinary.intercept)
+        if found.rank != ordinary.rank:
+            raise DataError("the fixed terms are too nearly dependent. Centre them, or drop one.")
+        return replace(found, noise=ordinary.noise)
+
+    @property
+    def signs(self) -> Floats:
+        """Those by which the solution's coordinates differ from the triangle's."""
+        ordinary = self.criterion.problem.ordinary
+        return np.sign(self.solution.inverse.diagonal() * ordinary.inverse.diagonal())
+
+    @property
+    def coordinates(self) -> Floats:
+        """The map from the problem's columns to those coordinates, and then to the residuals."""
+        scales = np.append(self.signs, math.sqrt(self.solution.rss))
+        return invert_triangle(self.triangle) * scales
+
+    def derivatives(self, directions: Sequence[Floats] = (), of_y: bool = True) -> Derivatives:
+        """Return those of the whole criterion, whose tangents are each D; or leave out y's part."""
+        inverse, ratio = invert_triangle(self.triangle), self.ratio * of_y
+        weights = np.full(inverse.shape, float(self.criterion.reml))
+        weights[-1] = weights[:, -1] = ratio
+        found = self.elimination.derivatives(inverse * weights[0] @ inverse.T, directions)
+        if not directions:
+            return found
+        weights[-1, -1] *= self.profiled
+        tangents = inverse.T @ found.tangents @ inverse
+        hessian = found.hessian - np.dot(flat(tangents * weights), flat(tangents).T)
+        return Derivatives(found.expected, found.observed, tangents, hessian)
+
+
+class Slopes(NamedTuple):
+    """The derivatives by some parameters."""
+
+    gradient: Floats
+    hessian: Floats
+    tangents: Floats
+
+
+class Point:
+    """The criterion as a function of the parameters of the covariances."""
+
+    def __init__(
+        self,
+        criterion: Criterion,
+        covariances: Covariances,
+        parameters: Floats,
+        variance: float | None = None,
+    ) -> None:
+        self.covariances, self.parameters = covariances, parameters
+        self.evaluation = criterion.at(covariances.roots(parameters), variance)
+        self.value = self.evaluation.value
+
+    @cached_property
+    def slopes(self) -> Slopes:
+        """Its derivatives."""
+        directions = self.covariances.directions(self.evaluation.roots)
+        found = self.evaluation.derivatives(directions)
+        return Slopes(*self.covariances.chained(found, directions), found.tangents)
+
+    @property
+    def gradient(self) -> Floats:
+        """The first."""
+        return self.slopes.gradient
+
+    @property
+    def hessian(self) -> Floats:
+        """The second."""
+        return self.slopes.hessian
+
+    @property
+    def is_singular(self) -> bool:
+        """Whether any covariance is on its boundary."""
+        return not self.parameters[self.covariances.diagonal].all()
+
+    @property
+    def settled_roots(self) -> list[Floats]:
+        """The roots, in which an entry that follows a zero on the diagonal is zero too."""
+        if not self.is_singular:
+            return list(self.evaluation.roots)
+        return self.covariances.roots(self.parameters * (np.abs(self.parameters) > _ZERO))
+
+
+def minimum(criterion: Criterion) -> Point:
+    """Find the best covariances."""
+    standardization = criterion.problem.standardization
+    starts = starting_roots(standardization, lambda roots: criterion.at(roots).derivatives())
+    covariances = Covariances.of(standardization, starts)
+    search, diagonal = partial(Point, criterion, covariances), covariances.diagonal
+    return minimize(search, diagonal.astype(float), roots=diagonal).point
