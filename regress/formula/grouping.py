@@ -59,7 +59,10 @@ def grouping_terms(terms: Terms, absorbed: Terms | None) -> GroupingTerms:
     for factor, _, _ in written:
         distinct.setdefault(frozenset(factor), factor)
     position = {keys: f for f, keys in enumerate(distinct)}
-    found = [GroupingTerm(position[frozenset(factor)], *rest) for factor, *rest in written]
+    found = [
+        GroupingTerm(position[frozenset(keys)], columns, random)
+        for keys, columns, random in written
+    ]
     return GroupingTerms(FrozenDict(variables), tuple(distinct.values()), tuple(found))
 
 

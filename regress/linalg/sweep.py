@@ -143,7 +143,7 @@ def group_products(
             for j, whole in slopes.items():
                 whole[block.rows] = block.dense[j]
 
-        def table(f: int, g: int, i: int, j: int) -> Any:
+        def table(f: int, g: int, i: Any, j: Any) -> Any:
             parts = [each for each in (weights, slopes.get(i), slopes.get(j)) if each is not None]
             values = reduce(np.multiply, parts) if parts else None
             return _table(codes[f], codes[g], (sizes[f], sizes[g]), values)
