@@ -40,13 +40,18 @@ from regress.tails import Significance
 
 # Public names that are imported on first use, so that `import regress` does not grow with them.
 _LATER: dict[str, str] = {
+    "MixedModel": "regress.api.lmer",
+    "MixedSummary": "regress.api.results.mixed_summary",
+    "lmer": "regress.api.lmer",
     "AdditiveModel": "regress.api.gam",
     "AdditiveSummary": "regress.api.results.additive",
     "gam": "regress.api.gam",
 }
 if _typing.TYPE_CHECKING:
     from regress.api.gam import AdditiveModel, gam
+    from regress.api.lmer import MixedModel, lmer
     from regress.api.results.additive import AdditiveSummary
+    from regress.api.results.mixed_summary import MixedSummary
 
 __version__ = "0.3.0"
 
@@ -74,6 +79,8 @@ __all__ = [
     "LinearHypothesis",
     "LinearModel",
     "LinearSummary",
+    "MixedModel",
+    "MixedSummary",
     "Model",
     "NeweyWest",
     "PathValidation",
@@ -96,6 +103,7 @@ __all__ = [
     "lasso",
     "latex",
     "lm",
+    "lmer",
     "load",
     "model_matrix",
     "newey_west",

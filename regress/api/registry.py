@@ -11,6 +11,7 @@ MODELS = {
     "ivreg": "regress.api.ivreg:InstrumentedModel",
     "gam": "regress.api.gam:AdditiveModel",
     "glm": "regress.api.glm:GeneralizedModel",
+    "lmer": "regress.api.lmer:MixedModel",
     "elastic_net": "regress.api.penalized_model:PenalizedModel",
 }
 
