@@ -4,8 +4,9 @@ Each takes ``ax=``, returns its axes or figure, and leaves the global style alon
 rows, points are drawn as a density.
 """
 
+from regress.plots.cell_means import means
 from regress.plots.curves import fitted_line, plane
-from regress.plots.estimates import coefficients, means
+from regress.plots.estimates import coefficients
 from regress.plots.groups import random_effects
 from regress.plots.partial import added_variable, terms
 from regress.plots.sampling import rss_contours, sampled_lines
