@@ -67,7 +67,7 @@ def _line(fit: Fit, levels: dict[str, int]) -> _Line:
     """Put the chosen levels' codes into each column, and gather like products."""
     coefficients = np.where(fit.aliased, 0, fit.coefficients).tolist()
     sums: dict[tuple[str, ...], float] = {(): coefficients[0]} if fit.layout.intercept else {}
-    for term in fit.layout.terms:
+    for term in (each for each in fit.layout.terms if not each.smooth):
         choices: list[list[tuple[tuple[str, ...], float]]] = []
         for part in term.parts:
             if part.key in levels and part.coding:
@@ -118,7 +118,8 @@ def _as_latex(fit: Fit, line: _Line, digits: int) -> str:
 
 def _unscaled(fit: Fit) -> list[str]:
     effects = [f"effect[{each.label}]" for each in fit.spec.absorption.groupings]
-    return [*(node.label for node in fit.spec.terms.offsets), *effects]
+    smooths = [term.label for term in fit.layout.terms if term.smooth]
+    return [*smooths, *(node.label for node in fit.spec.terms.offsets), *effects]
 
 
 def _linked(fit: Fit, mean: str, write: Callable[[str], str]) -> str:
