@@ -13,6 +13,7 @@ nav:
   - diagnostics.md
   - selection.md
   - penalties.md
+  - loess.md
   - reports.md
   - scikit-learn.md
   - saving.md

@@ -46,10 +46,13 @@ _LATER: dict[str, str] = {
     "AdditiveModel": "regress.api.gam",
     "AdditiveSummary": "regress.api.results.additive",
     "gam": "regress.api.gam",
+    "LocalModel": "regress.api.loess",
+    "loess": "regress.api.loess",
 }
 if _typing.TYPE_CHECKING:
     from regress.api.gam import AdditiveModel, gam
     from regress.api.lmer import MixedModel, lmer
+    from regress.api.loess import LocalModel, loess
     from regress.api.results.additive import AdditiveSummary
     from regress.api.results.mixed_summary import MixedSummary
 
@@ -79,6 +82,7 @@ __all__ = [
     "LinearHypothesis",
     "LinearModel",
     "LinearSummary",
+    "LocalModel",
     "MixedModel",
     "MixedSummary",
     "Model",
@@ -105,6 +109,7 @@ __all__ = [
     "lm",
     "lmer",
     "load",
+    "loess",
     "model_matrix",
     "newey_west",
     "plots",

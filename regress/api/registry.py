@@ -10,6 +10,7 @@ MODELS = {
     "lm": "regress.api.lm:LinearModel",
     "ivreg": "regress.api.ivreg:InstrumentedModel",
     "gam": "regress.api.gam:AdditiveModel",
+    "loess": "regress.api.loess:LocalModel",
     "glm": "regress.api.glm:GeneralizedModel",
     "lmer": "regress.api.lmer:MixedModel",
     "elastic_net": "regress.api.penalized_model:PenalizedModel",

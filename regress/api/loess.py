@@ -1,0 +1,168 @@
+"""``loess`` and the model that it returns."""
+
+import math
+from collections.abc import Sequence
+from numbers import Real
+from typing import Literal
+
+import pandas as pd
+
+from regress.api.arguments import Data, Env, Formula, NaAction, NewData, Subset, Weights
+from regress.api.attribute_hints import calls_of
+from regress.api.fitting import fit_request, read_call, scope_of
+from regress.api.mixins.inference import Inference
+from regress.api.mixins.margins import Margins
+from regress.api.mixins.refitting import Refitting
+from regress.api.mixins.reporting import Reporting
+from regress.api.mixins.selection import Selection
+from regress.api.model import Model
+from regress.design.losses import missing_notes
+from regress.design.request import Options
+from regress.errors import RegressError
+from regress.estimators.local.estimator import NO_COEFFICIENTS, Local, LocalFit
+from regress.inference.covariance import Covariance
+from regress.inference.prediction import Wanted, predict
+from regress.options import flag, one_of, probability
+from regress.plots.canvas import Axes
+from regress.plots.local import surface_plot
+from regress.report.describe import call_sections
+from regress.report.sections import Section
+from regress.report.summary import significant
+
+
+class LocalModel(Reporting, Selection, Refitting, Model):
+    """A local regression. Made by `loess`."""
+
+    _fit: LocalFit
+    _estimator = Local
+    _reasons = dict.fromkeys(calls_of(Inference, Margins), NO_COEFFICIENTS)
+
+    @property
+    def sigma(self) -> float:
+        """The residual standard error."""
+        return math.sqrt(self._fit.dispersion)
+
+    def summary(self) -> "LocalModel":
+        """Return the model itself, whose printout is its summary. In R: ``summary(fit)``.
+
+        Returns
+        -------
+        LocalModel
+            It prints the equivalent number of parameters, and the residual standard error.
+
+        See Also
+        --------
+        glance : The same as numbers.
+        """
+        return self
+
+    def predict(
+        self,
+        newdata: NewData | None = None,
+        *,
+        interval: Literal["none", "confidence", "prediction"] | None = None,
+        level: float = 0.95,
+        se_fit: bool = False,
+        weights: Weights | None = None,
+    ) -> pd.Series | pd.DataFrame:
+        """Return the surface at some rows. In R: ``predict(fit, newdata, se = TRUE)``.
+
+        Parameters
+        ----------
+        newdata, interval, level, se_fit, weights
+            As for a model from `lm`. An interval allows for noise, and not for bias.
+
+        Returns
+        -------
+        Series or DataFrame
+            A Series, or the columns ``fit``, ``lwr``, ``upr`` and ``se.fit`` that were asked for.
+
+        See Also
+        --------
+        plot
+        """
+        one_of("interval", interval, (None, "none", "confidence", "prediction"))
+        kind = None if interval == "none" else interval
+        wanted = Wanted(kind, probability("level", level), flag("se_fit", se_fit))
+        return predict(Covariance(self._fit), newdata, wanted, weights, scope_of(self._env))
+
+    def plot(self, *, level: float = 0.95, ax: "Axes | None" = None) -> Axes:
+        """Draw the data with the curve and its band, or with contours. In R: ``scatter.smooth``.
+
+        Parameters
+        ----------
+        level
+            The coverage of the band, at each point.
+        ax
+            Axes to draw on. By default, a new figure.
+
+        Returns
+        -------
+        Axes
+            The matplotlib axes.
+
+        See Also
+        --------
+        predict
+        """
+        return surface_plot(self._fit, probability("level", level), ax)
+
+    def _sections(self) -> Sequence[Section]:
+        fit = self._fit
+        return [
+            *call_sections(fit),
+            f"Number of Observations: {fit.nobs}",
+            f"Equivalent Number of Parameters: {round(fit.equivalent_parameters, 2):g}",
+            f"Residual Standard Error: {significant(self.sigma, 4)}",
+            *missing_notes(fit.sample.tally),
+        ]
+
+
+def loess(
+    formula: Formula,
+    data: Data,
+    *,
+    span: float = 0.75,
+    degree: Literal[0, 1, 2] = 2,
+    family: Literal["gaussian", "symmetric"] = "gaussian",
+    weights: Weights | None = None,
+    subset: Subset | None = None,
+    na_action: NaAction = "omit",
+    env: Env | None = None,
+) -> LocalModel:
+    """Fit a polynomial around each point. In R: ``loess(formula, data, surface = "direct")``.
+
+    Parameters
+    ----------
+    formula
+        A response and one to four numeric predictors, which are fitted as one surface.
+    span
+        The share of the rows that each local fit uses. A larger one is smoother.
+    degree
+        That of the local polynomials.
+    family
+        ``"symmetric"`` gives outliers less weight.
+    data, weights, subset, na_action, env
+        As in `lm`. The data must be in memory.
+
+    Returns
+    -------
+    LocalModel
+        The fitted model.
+
+    See Also
+    --------
+    gam : Chooses the smoothness itself, and takes factors.
+
+    Examples
+    --------
+    >>> fit = rg.loess("wage ~ age", rg.datasets.load("Wage"), span=0.5)
+    >>> fit.predict({"age": [30, 50]}).round(1).tolist()
+    [102.3, 116.8]
+    """
+    if not (isinstance(span, Real) and 0 < float(span) < math.inf):
+        raise RegressError(f"span must be a positive share of the rows, not {span!r}.")
+    family = one_of("family", family, ("gaussian", "symmetric"))
+    estimator = Local(float(span), int(one_of("degree", degree, (0, 1, 2))), family)
+    request, snapshot = read_call(estimator, formula, data, Options(weights, subset, na_action))
+    return LocalModel(fit_request(estimator, request, snapshot, scope_of(env), None), env)

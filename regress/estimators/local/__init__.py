@@ -1,0 +1,1 @@
+"""Local regression, which has a surface and no coefficients."""
