@@ -10,6 +10,8 @@ from regress.api.arguments import NewData, Unseen
 from regress.api.attribute_hints import calls_of
 from regress.api.mixins.inference import Inference
 from regress.api.mixins.margins import Margins
+from regress.api.mixins.reporting import Reporting
+from regress.api.mixins.scoring import Scoring
 from regress.api.model import Model
 from regress.estimators.penalized.fit import NO_ERRORS, Penalized, PenalizedFit
 from regress.inference.covariance import Covariance
@@ -20,12 +22,12 @@ from regress.report.describe import call_sections
 from regress.report.sections import Section, Vector
 
 
-class PenalizedModel(Model):
+class PenalizedModel(Reporting, Scoring, Model):
     """A penalized model at one lambda. Made by a path's ``model`` and ``best``."""
 
     _fit: PenalizedFit
     _estimator = Penalized
-    _reasons = dict.fromkeys(["summary", "tidy", *calls_of(Inference, Margins)], NO_ERRORS)
+    _reasons = dict.fromkeys(["summary", *calls_of(Inference, Margins)], NO_ERRORS)
 
     @property
     def lam(self) -> float:
