@@ -56,7 +56,8 @@ def random_frame(random):
     ]  # fmt: skip
     return pd.DataFrame({
         "y": x + sizes @ parts + random.normal(size=n), "x": x, "z": z, "a": a, "b": b, "c": c,
-        "item": item, "f": np.array(list("uvw"))[f], "between": random.normal(size=count)[a], "w": w,
+        "item": item, "f": np.array(list("uvw"))[f], "w": w,
+        "between": random.normal(size=count)[a],
     })  # fmt: skip
 
 
@@ -70,11 +71,15 @@ def random_case(random, name):
 def judge(case, data, answer):
     """Return an outcome, and any detail."""
     try:
-        fit = rg.lmer(case["formula"], data, reml=case["reml"], weights="w" if case["weighted"] else None)
+        fit = rg.lmer(
+            case["formula"], data, reml=case["reml"], weights="w" if case["weighted"] else None
+        )
     except rg.RegressError as error:
         if "error" in answer:
             return "both fail", ""
-        unknown = any(words in str(error) for words in ("cannot be told", "identify", "already fit"))
+        unknown = any(
+            words in str(error) for words in ("cannot be told", "identify", "already fit")
+        )
         return "only lme4 fits what is not identified" if unknown else "DISAGREE", str(error)[:90]
     if "error" in answer:
         return "only lme4 fails", ""

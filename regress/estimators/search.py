@@ -8,6 +8,7 @@ direction curves down, and no boundary is as good.
 The criterion is to be on the scale of a log-likelihood, and the parameters of order one.
 """
 
+import math
 from collections.abc import Callable
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
@@ -20,6 +21,7 @@ from regress.linalg.arrays import Bools, Floats
 _MOST_STEPS = 200
 _MOST_HALVINGS = 30
 _DECREMENT = 1e-14  # the parameters are then within 1e-7 standard errors of the minimum
+_SETTLED = 1e-7  # or within this of it, in their own units
 _STALLED = 1e-6  # a decrement that will do, if rounding hides any further gain
 _ROUNDING = 1e-13  # of the criterion, relative to its size
 _FLAT = 1e-13  # the least curvature, relative to the greatest
@@ -108,11 +110,15 @@ class _Search(Generic[P]):
         before = np.inf
         for _ in range(_MOST_STEPS):
             point = self.point
-            if not np.isfinite(point.value + point.gradient.sum() + point.hessian.sum()):
+            if not math.isfinite(point.value + point.gradient @ point.hessian @ point.gradient):
                 return False
             step, decrement, downward = self._newton()
-            stalled, before = before / 2 < decrement < _STALLED / 100, decrement
-            if decrement > _DECREMENT and not stalled:
+            ended = decrement <= _DECREMENT or (
+                decrement < _STALLED / 100
+                and (decrement > before / 2 or np.abs(step).max() < _SETTLED)
+            )
+            before = decrement
+            if not ended:
                 if (self.bounded and self._leap()) or self._forward(step, decrement):
                     continue
                 if decrement > max(_STALLED, 100 * self.rounding):
@@ -132,12 +138,14 @@ class _Search(Generic[P]):
             return gradient, 0.0, None
         scale = np.maximum(np.abs(self.at) * self.roots, 1)
         curvatures, axes, _ = lapack.dsyev(hessian * scale * scale[:, None])
-        least = _FLAT * max(curvatures[-1], -curvatures[0], 1)
+        least = _FLAT * max(float(curvatures[-1]), -float(curvatures[0]), 1)
         axes *= scale[:, None]
         slopes = gradient @ axes
         moves = slopes / np.maximum(np.abs(curvatures), least)
         downward = axes[:, 0] if curvatures[0] < -1e6 * least else None
-        step = -axes @ np.minimum(np.maximum(moves, -self.longest_step), self.longest_step)
+        if moves @ moves <= self.longest_step**2:
+            return -(axes @ moves), float(slopes @ moves), downward
+        step = -axes @ np.clip(moves, -self.longest_step, self.longest_step)
         longest = np.abs(step / scale).max()
         return step / max(longest / self.longest_step, 1), float(slopes @ moves), downward
 

@@ -28,6 +28,7 @@ from regress.linalg.elimination import (
 from regress.linalg.levels import LevelBlocks, as_sparse, block_diagonal, inner, pooled, product
 
 _LEAST_DEVIATION = 1e-20
+_FEW_EFFECTS = 300
 _BLOCK_CELLS = 2_000_000
 
 
@@ -39,6 +40,7 @@ class Crossed(System):
         self.shapes = [each.shape[1:] for each in blocks[1:]]
         ends = list(accumulate((q * m for q, m in self.shapes), initial=0))
         self.places = [slice(*pair) for pair in pairwise(ends)]
+        self.is_costly = ends[-1] > _FEW_EFFECTS
         self.sums = np.concatenate([_stacked(each) for each in sums[1:]])
         grid = [[None] * len(self.shapes) for _ in self.shapes]
         for f, g in combinations_with_replacement(range(len(self.shapes)), 2):
@@ -113,7 +115,9 @@ class _Elimination(Elimination):
         rest = self._turned(self.rest, back=True)
         return self.own_sums - self.system.coupling.times(rest, len(self.own))
 
-    def derivatives(self, adjoint: Floats, directions: Sequence[Floats] = ()) -> Derivatives:
+    def derivatives(
+        self, adjoint: Floats, directions: Sequence[Floats] = (), rough: bool = False
+    ) -> Derivatives:
         kept = np.eye(len(self.own))[..., None] - product(self.own, self.first.inverse)  # J
         information, scores = product(kept, self.own), product(kept, self._left())
         shared = self.system.coupling.diagonal(self._both_sides(self.inverse, back=True))
@@ -138,14 +142,14 @@ class _Elimination(Elimination):
         changed = np.einsum("aij,jkm->aikm", own, scores)
         tangents = -np.array([pooled(scores, each) for each in changed]).reshape(-1, *adjoint.shape)
         corner = traces(information, 2 * (squares + shared) - information, own, own)
-        among, beside = self._passed_on(kept, changed, own, turned, others, adjoint)
+        among, beside = self._passed_on(kept, changed, own, turned, others, adjoint, rough)
         more, second = self._among_rest(turned, others, adjoint)
         hessian = bordered(corner + among, beside, second)
         return Derivatives(expected, observed, np.concatenate([tangents, more]), hessian)
 
     def _passed_on(
         self, kept: Floats, changed: Floats, own: Floats, turned: Sequence[Floats],
-        others: Floats, adjoint: Floats,
+        others: Floats, adjoint: Floats, rough: bool,
     ) -> tuple[Floats, Floats]:  # fmt: skip
         """Return the rest's part in the second derivatives of the largest factor's directions."""
         coupling, count = self.system.coupling, len(own)
@@ -154,7 +158,10 @@ class _Elimination(Elimination):
         products, lefts = [], []
         for a, direction in enumerate(own):
             middle = -product(back, np.einsum("ij,jkm->ikm", direction, kept))
-            products.append(self.inverse @ self._both_sides(coupling.gram(middle)))  # W dA
+            change = self._both_sides(coupling.gram(middle))  # dA, which W multiplies
+            products.append(
+                self.inverse.diagonal()[:, None] * change if rough else self.inverse @ change
+            )
             lefts.append(self._turned(-coupling.pooled(product(back, changed[a]))))  # Y
             solved = self.inverse @ lefts[a]
             for b in range(a + 1):

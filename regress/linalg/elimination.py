@@ -60,8 +60,13 @@ class Elimination(ABC):
     gram: Floats  # X'V^-1 X
 
     @abstractmethod
-    def derivatives(self, adjoint: Floats, directions: Sequence[Floats] = ()) -> Derivatives:
-        """Differentiate. The second derivatives are along any changes E of each covariance."""
+    def derivatives(
+        self, adjoint: Floats, directions: Sequence[Floats] = (), rough: bool = False
+    ) -> Derivatives:
+        """Differentiate. The second derivatives are along any changes E of each covariance.
+
+        They may be `rough`, which will do for a search.
+        """
 
     @abstractmethod
     def effects(self) -> list[Floats]:
@@ -77,6 +82,8 @@ class Elimination(ABC):
 
 class System(ABC):
     """Equations that are ready to be eliminated again and again."""
+
+    is_costly = False  # whether rough second derivatives save much time
 
     @abstractmethod
     def eliminate(self, roots: Sequence[Floats]) -> Elimination:

@@ -166,7 +166,9 @@ class _Elimination(Elimination):
             self.log_determinant += float(np.log(stage.blocks.pivots).sum())
         self.gram = later[0]
 
-    def derivatives(self, adjoint: Floats, directions: Sequence[Floats] = ()) -> Derivatives:
+    def derivatives(
+        self, adjoint: Floats, directions: Sequence[Floats] = (), rough: bool = False
+    ) -> Derivatives:
         stages, adjoints = self.stages, [adjoint]
         for stage in stages[:0:-1]:
             adjoints.insert(0, stage.adjoint(adjoints))

@@ -12,6 +12,7 @@ k |D_xx|² + 2 (r² / s²) |D_xy|², and n D_yy² too if s follows.
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import NamedTuple
@@ -103,12 +104,14 @@ class Evaluation:
         scales = np.append(self.signs, math.sqrt(self.solution.rss))
         return invert_triangle(self.triangle) * scales
 
-    def derivatives(self, directions: Sequence[Floats] = (), of_y: bool = True) -> Derivatives:
+    def derivatives(
+        self, directions: Sequence[Floats] = (), *, of_y: bool = True, rough: bool = False
+    ) -> Derivatives:
         """Return those of the whole criterion, whose tangents are each D; or leave out y's part."""
         inverse, ratio = invert_triangle(self.triangle), self.ratio * of_y
         weights = np.full(inverse.shape, float(self.criterion.reml))
         weights[-1] = weights[:, -1] = ratio
-        found = self.elimination.derivatives(inverse * weights[0] @ inverse.T, directions)
+        found = self.elimination.derivatives(inverse * weights[0] @ inverse.T, directions, rough)
         if not directions:
             return found
         weights[-1, -1] *= self.profiled
@@ -134,27 +137,35 @@ class Point:
         covariances: Covariances,
         parameters: Floats,
         variance: float | None = None,
+        rough: bool = False,
     ) -> None:
-        self.covariances, self.parameters = covariances, parameters
+        self.covariances, self.parameters, self._rough = covariances, parameters, rough
         self.evaluation = criterion.at(covariances.roots(parameters), variance)
         self.value = self.evaluation.value
 
     @cached_property
     def slopes(self) -> Slopes:
-        """Its derivatives."""
+        """Its exact derivatives."""
+        return self._slopes(rough=False) if self._rough else self._searched
+
+    @cached_property
+    def _searched(self) -> Slopes:
+        return self._slopes(self._rough)
+
+    def _slopes(self, rough: bool) -> Slopes:
         directions = self.covariances.directions(self.evaluation.roots)
-        found = self.evaluation.derivatives(directions)
+        found = self.evaluation.derivatives(directions, rough=rough)
         return Slopes(*self.covariances.chained(found, directions), found.tangents)
 
     @property
     def gradient(self) -> Floats:
         """The first."""
-        return self.slopes.gradient
+        return self._searched.gradient
 
     @property
     def hessian(self) -> Floats:
-        """The second."""
-        return self.slopes.hessian
+        """The second, which may be rough."""
+        return self._searched.hessian
 
     @property
     def is_singular(self) -> bool:
@@ -175,4 +186,10 @@ def minimum(criterion: Criterion) -> Point:
     starts = starting_roots(standardization, lambda roots: criterion.at(roots).derivatives())
     covariances = Covariances.of(standardization, starts)
     search, diagonal = partial(Point, criterion, covariances), covariances.diagonal
-    return minimize(search, diagonal.astype(float), roots=diagonal).point
+    start = diagonal.astype(float)
+    if criterion.problem.system.is_costly:
+        with suppress(DataError):
+            start, point, *_ = minimize(partial(search, rough=True), start, roots=diagonal)
+            if np.linalg.eigvalsh(point.slopes.hessian)[0] > 0:
+                return point
+    return minimize(search, start, roots=diagonal).point

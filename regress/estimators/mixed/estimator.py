@@ -71,7 +71,7 @@ class Mixed(WithRandomTerms):
         except DataError:
             refuse_unidentified(design.spec, problem)
             raise
-        curvatures, axes, _ = lapack.dsyev(point.hessian)
+        curvatures, axes, _ = lapack.dsyev(point.slopes.hessian)
         if point.is_singular or curvatures[0] < _SUSPECT * max(curvatures[-1], 1):
             refuse_unidentified(design.spec, problem)
         errors = (axes / np.sqrt(np.maximum(curvatures, _FLAT)))[:, curvatures > _FLAT]
