@@ -140,7 +140,8 @@ class Dataset:
         """Return some rows of some columns."""
         fetch = partial(self._taken, names, positions)
         other = Dataset(names, self.index[positions], fetch)
-        other._columns = {name: self.column(name).take(positions) for name in names}
+        read = (name for name in names if name in self.used or name in self._columns)
+        other._columns = {name: self.column(name).take(positions) for name in read}
         return other
 
     def __reduce__(self) -> tuple[Any, ...]:

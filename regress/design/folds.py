@@ -10,6 +10,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from regress.data.dataset import Dataset
+from regress.data.levels import refuse_blank
 from regress.design.rows import Rows
 from regress.design.sample import InMemorySample, Sample, View, ViewedSample
 from regress.errors import DataError
@@ -28,6 +29,10 @@ class Folds(NamedTuple):
     codes: Ints  # from 0
     labels: Sequence[Hashable]
 
+    def take(self, at: Ints) -> "Folds":
+        """Return some of the rows."""
+        return self._replace(rows=self.rows.take(at), codes=self.codes[at])
+
     def mean(self, losses: Floats) -> Floats:
         """Return the mean of each row's loss, or losses, weighted if the rows are."""
         weights = self.rows.weights
@@ -45,7 +50,9 @@ class Folds(NamedTuple):
             / weights.sum()
         )
         count = np.count_nonzero(np.bincount(self.codes, weights))
-        return math.sqrt(shares @ shares * count / (count - 1)) if count > 1 else math.nan
+        return (
+            math.hypot(*shares.tolist()) * math.sqrt(count / (count - 1)) if count > 1 else math.nan
+        )
 
 
 def assign_folds(rows: Rows, folds: object, seed: object) -> Folds:
@@ -60,6 +67,7 @@ def assign_folds(rows: Rows, folds: object, seed: object) -> Folds:
     else:
         column = rows.data.align(folds, "folds")[0].take(rows.at)
     factor = column.as_factor()
+    refuse_blank(folds if isinstance(folds, str) else "folds", factor)
     present, codes = np.unique(factor.values, return_inverse=True)
     if present[0] < 0 or len(present) < 2:
         raise DataError("folds must give each row a fold, and there must be at least two.")
@@ -135,6 +143,7 @@ def _as_assigned(folds: Folds, rows: Rows) -> tuple[Ints, Sequence[Hashable]]:
 
 def _by_column(name: str, rows: Rows) -> tuple[Ints, Sequence[Hashable]]:
     factor = rows.column(name).as_factor()
+    refuse_blank(name, factor)
     if not factor.is_clean():
         raise DataError(f"folds must give each row a fold, but {name} has missing values.")
     return factor.values, list(factor.levels)

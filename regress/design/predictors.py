@@ -24,8 +24,8 @@ from regress.transforms.bindings import columns_in, columns_read
 
 # These make a level of each distinct value, so that a number inside them is really a label.
 _LABELLERS = frozenset({
-    "C", "as.character", "as.factor", "factor", "interaction", "ordered", "paste", "paste0",
-    "relevel",
+    "C", "addNA", "as.character", "as.factor", "factor", "interaction", "lump", "ordered", "paste",
+    "paste0", "relevel",
 })  # fmt: skip
 _SAMPLE = 1024
 

@@ -15,10 +15,10 @@ from regress.transforms.bindings import columns_in
 from regress.transforms.evaluate import Evaluator
 
 
-def augmented_table(fit: Fit, newdata: object) -> pd.DataFrame:
+def augmented_table(fit: Fit, newdata: object, unseen: str) -> pd.DataFrame:
     """Return the columns of the data, followed by the fit's results for each row."""
-    rows = sample_for(fit, newdata).rows("augment()")
-    results = _own_results(fit) if newdata is None else _new_results(fit, rows)
+    rows = sample_for(fit, newdata, unseen).rows("augment()")
+    results = _own_results(fit) if newdata is None else _new_results(fit, rows, unseen)
     added = rows.labelled(np.transpose([*results.values()]), list(results))
     at = rows.positions if rows.places is None else rows.selected
     arrays, names = rows.data.arrays(at), list(rows.data.names)
@@ -43,12 +43,12 @@ def _own_results(fit: Fit) -> dict[str, Floats]:
     }
 
 
-def _new_results(fit: Fit, rows: Rows) -> dict[str, Floats]:
+def _new_results(fit: Fit, rows: Rows, unseen: str) -> dict[str, Floats]:
     """New rows have residuals if they have the response, each as for a weight of one."""
     spec, data, fitted = fit.spec, rows.data, predict_rows(fit, rows)
     if not data.known.keys() >= set(columns_in(fit.response, spec.bindings)):
         return {"fitted": fitted}
-    request = replace(spec.request.for_scoring(), positions=rows.positions)
+    request = replace(spec.request.for_scoring(), positions=rows.positions, unseen=unseen)
     scored = replay(spec, request, Evaluator(data, spec.bindings, "new"), quiet=True)
     at, residuals = np.searchsorted(rows.positions, scored.positions), np.full(rows.n, np.nan)
     deviances = fit.unit_deviances(scored.y, fitted[at])

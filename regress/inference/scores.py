@@ -26,6 +26,7 @@ from regress.estimators.fit import Fit
 from regress.estimators.links import Link
 from regress.estimators.mean import MeanFunction
 from regress.linalg.arrays import Floats, quotient
+from regress.options import one_of
 from regress.transforms.bindings import Scope, columns_read
 
 
@@ -63,9 +64,17 @@ def classes_of(fit: Fit, purpose: str | None = None) -> Sequence[str]:
     return ()
 
 
+def unseen_option(fit: Fit, unseen: str) -> str:
+    """Check an ``unseen=`` option. Only random effects have a population."""
+    return one_of("unseen", unseen, ("error", "nan", *["population"] * bool(fit.spec.random)))
+
+
 def forecasts(fit: Fit, data: object, weights: object, unseen: str, scope: Scope) -> Forecasts:
     """Predict some rows that have a response, or the fit's own, and count those that cannot be."""
-    sample, classes = _sample(fit, data, weights, unseen, scope), classes_of(fit)
+    sample, classes = (
+        _sample(fit, data, weights, unseen_option(fit, unseen), scope),
+        classes_of(fit),
+    )
     task = partial(_forecast, fit.mean_function, len(classes) == 2)
     *columns, absent = zip(*sample.reduce(task, add, threads=False), strict=True)
     observed, predicted, sizes = map(np.concatenate, columns)

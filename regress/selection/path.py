@@ -13,14 +13,14 @@ from regress.errors import DataError
 from regress.estimators.fit import Fit
 from regress.estimators.measures import squares_measures
 from regress.labels import index_of
-from regress.linalg.arrays import Bools, Floats, quotient
+from regress.linalg.arrays import Bools, Floats, Ints, quotient
 from regress.linalg.blocks import times
 from regress.options import one_of, whole_number
 from regress.progress import progress
 from regress.selection.candidates import Candidates
 from regress.selection.exhaustive import best_subsets
 from regress.selection.greedy import backward_path, forward_path
-from regress.selection.validation import in_folds, unseen_rows
+from regress.selection.validation import in_folds, predictable, unseen_rows
 
 METHODS = ("exhaustive", "forward", "backward")
 
@@ -96,16 +96,18 @@ class Path:
         """Return each size's cross-validated error, with the whole search repeated in each fold."""
         estimator, scope = self.candidates.estimator, self.candidates.spec.bindings.scope()
 
-        def trial(request: Request, training: Dataset, held_out: Dataset) -> Floats:
+        def trial(request: Request, training: Dataset, held_out: Dataset) -> tuple[Ints, Floats]:
             trained = Candidates(estimator, estimator.design(request, training, scope))
             subsets = Path(trained, self.method, self.max_size).subsets
             vectors = np.zeros((len(subsets), trained.solution.width + 1))
             for vector, subset in zip(vectors, subsets, strict=True):
                 model = trained.solve(subset.terms)
                 vector[np.append(model.columns, -1)] = model.solution.residual_vector()
-            matrix = unseen_rows(trained.spec, held_out).matrix(trained.layout)
-            return times(matrix, trained.solution.shift, vectors.T)
+            rows = unseen_rows(trained.spec, held_out)
+            matrix = rows.matrix(trained.layout)
+            return rows.positions, times(matrix, trained.solution.shift, vectors.T)
 
         assigned, residuals = in_folds(self.candidates.design, folds, seed, trial)
-        errors = assigned.mean(residuals**2)[: len(self.subsets)]
+        known, _ = predictable(self.candidates.spec, assigned.rows, residuals)
+        errors = assigned.take(known).mean(residuals[known] ** 2)[: len(self.subsets)]
         return pd.Series(errors, pd.RangeIndex(len(errors), name="size"), name="cv")

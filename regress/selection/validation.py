@@ -9,17 +9,19 @@ import numpy as np
 from regress.data.dataset import Dataset
 from regress.design.build import Design
 from regress.design.folds import Folds, assign_folds
+from regress.design.resamples import for_complete_rows, resample
 from regress.design.rows import Rows
 from regress.design.sample import replay
 from regress.design.spec import Request, Spec
-from regress.errors import DataError, listing
+from regress.errors import DataError, counted, listing, warn
 from regress.estimators.fit import Fit
-from regress.linalg.arrays import Bools, Floats
+from regress.linalg.arrays import Bools, Floats, Ints
 from regress.progress import progress
 from regress.transforms.evaluate import Evaluator
 
-# Given a request, its training rows and the held-out ones, return some results for each of those.
-Trial = Callable[[Request, Dataset, Dataset], Floats]
+# Given a request, its training rows and the held-out ones, return the positions of those that can
+# be predicted, and some results for each.
+Trial = Callable[[Request, Dataset, Dataset], tuple[Ints, Floats]]
 
 
 class HeldOut(NamedTuple):
@@ -27,7 +29,7 @@ class HeldOut(NamedTuple):
 
     folds: Folds
     observed: Floats
-    predicted: Floats
+    predicted: Floats  # NaN where the other folds cannot make one
 
 
 def cross_validate(fit: Fit, folds: object, seed: object) -> HeldOut:
@@ -37,95 +39,92 @@ def cross_validate(fit: Fit, folds: object, seed: object) -> HeldOut:
         return _leave_one_out(fit)
     estimator, scope = fit.estimator.starting_from(fit), fit.spec.bindings.scope()
 
-    def trial(request: Request, training: Dataset, held_out: Dataset) -> Floats:
+    def trial(request: Request, training: Dataset, held_out: Dataset) -> tuple[Ints, Floats]:
         trained = estimator.fit(request, training, scope)
         rows = unseen_rows(trained.spec, held_out)
-        if np.isnan(means := trained.mean_function(rows)).any():
-            raise DataError(
-                "the other folds cannot estimate its predictions: they lack a level or a cell."
-            )
-        return np.column_stack([rows.y, means])
+        return rows.positions, np.column_stack([rows.y, trained.mean_function(rows)])
 
-    assigned, results = in_folds(fit.design, folds, seed, trial)
-    return HeldOut(assigned, *results.T)
+    def in_own_columns(out: Bools) -> Floats:
+        rows = fit.sample.rows("cross-validation").take(np.flatnonzero(out))
+        trained = estimator.solve(resample(fit.design, (~out).astype(np.intp)))
+        return np.column_stack([rows.y, trained.mean_function(rows)])
+
+    assigned, results = in_folds(fit.design, folds, seed, trial, in_own_columns)
+    return HeldOut(assigned, results[:, 0], results[:, 1:] if fit.link.classes else results[:, 1])
 
 
-def in_folds(design: Design, folds: object, seed: object, trial: Trial) -> tuple[Folds, Floats]:
-    """Run `trial` on each fold. Transforms are learned afresh from each training set."""
+def in_folds(
+    design: Design,
+    folds: object,
+    seed: object,
+    trial: Trial,
+    in_own_columns: Callable[[Bools], Floats] | None = None,
+) -> tuple[Folds, Floats]:
+    """Run `trial` on each fold. Transforms are learned afresh from each training set.
+
+    A formula may make no sense without a level, such as one of only two. The fold that has all of
+    such a level is tried `in_own_columns`, those of the whole design.
+    """
     rows = design.sample.rows("cross-validation")
     design.spec.bindings.refuse_lags(design.spec.request.framed, "cross-validation in folds")
     assigned, names = assign_folds(rows, folds, seed), list(rows.data.used)
-    request = _for_complete_rows(design.spec.request)
-    parts, places = [], []
+    request, parts = for_complete_rows(design.spec.request), []
     with progress("cross-validation", len(assigned.labels)) as advance:
         for fold, label in enumerate(assigned.labels):
-            out = assigned.codes == fold
-            places.append(np.flatnonzero(out))
+            places = np.flatnonzero(out := assigned.codes == fold)
             datasets = (rows.data.take(rows.positions[at], names) for at in (~out, out))
             try:
-                parts.append(trial(request, *datasets))
+                at, part = trial(request, *datasets)
+                parts.append((places[at], part))
             except DataError as error:
-                cause = _lone_levels(design.spec, rows, out) or f" {error}"
-                raise DataError(f"fold {label} cannot be held out:{cause}") from None
+                lone = _lone_levels(design.spec, rows, out)
+                if not (lone and in_own_columns):
+                    raise DataError(f"fold {label} cannot be held out: {lone or error}") from None
+                parts.append((places, in_own_columns(out)))
             advance(1)
-    results = np.empty((rows.n, min(part.shape[1] for part in parts)))  # those that all folds have
-    results[np.concatenate(places)] = np.concatenate(
-        [part[:, : results.shape[1]] for part in parts]
-    )
+    width = min(part.shape[1] for _, part in parts)  # the results that all folds have
+    results = np.full((rows.n, width), np.nan)
+    for places, part in parts:
+        results[places] = part[:, :width]
     return assigned, results
 
 
-def _for_complete_rows(request: Request) -> Request:
-    """Drop all that only chose the rows, such as the c of ". - c", which a fit may not keep."""
-    terms = replace(request.terms, unused=())
-    instruments = request.instruments and replace(request.instruments, unused=())
-    return replace(
-        request,
-        terms=terms,
-        instruments=instruments,
-        subset=None,
-        positions=None,
-        extra_na_variables=(),
-    )
-
-
 def unseen_rows(spec: Spec, data: Dataset) -> Rows:
-    """Evaluate held-out rows, response included, with a spec learned from the others."""
-    rows = replay(
-        spec, spec.request.for_scoring(), Evaluator(data, spec.bindings, "new"), quiet=True
-    )
-    if rows.n < data.n:
-        raise DataError(
-            f"{listing(list(rows.tally.missing))} is undefined in some of its rows. Give breaks or "
-            "levels that cover all the data."
+    """Evaluate held-out rows, response included, less those for which a spec has no columns."""
+    request = replace(spec.request.for_scoring(), unseen="nan")
+    return replay(spec, request, Evaluator(data, spec.bindings, "new"), quiet=True)
+
+
+def predictable(spec: Spec, rows: Rows, results: Floats) -> tuple[Ints, int]:
+    """Return the rows that have held-out `results`. Count the others with weight, and warn."""
+    known = ~np.isnan(results.reshape(rows.n, -1)).any(axis=1)
+    lost = ~known if rows.counted is None else ~known & rows.counted
+    if count := int(np.count_nonzero(lost)):
+        cause = _lone_levels(spec, rows, lost) or "The other folds lack a level, a cell or a range."
+        if count == rows.tally.weighted_rows:
+            raise DataError(f"no row can be predicted from the other folds. {cause}")
+        warn(
+            f"cross-validation leaves out {counted(count, 'row')} that the other folds cannot "
+            f"predict: {rows.named(lost)}. {cause}"
         )
-    return rows
+    return np.flatnonzero(known), count
 
 
 def _leave_one_out(fit: Fit) -> HeldOut:
     fit.need("hat matrix", "leaving out each row, rather than folds=10,")
     rows = fit.sample.rows("cross-validation")
-    if (alone := fit.by_row("leverage") == 1).any():
-        raise DataError(
-            f"the leverage is one in {rows.named(alone)}, which the other rows therefore cannot "
-            f"predict.{_lone_levels(fit.spec, rows)} Merge rare levels, or leave such rows out."
-        )
-    return HeldOut(
-        Folds(rows, np.arange(rows.n), range(rows.n)), rows.y, fit.estimator.left_out(fit)
-    )
+    with np.errstate(divide="ignore", invalid="ignore"):
+        predicted = np.where(fit.by_row("leverage") == 1, np.nan, fit.estimator.left_out(fit))
+    return HeldOut(Folds(rows, np.arange(rows.n), range(rows.n)), rows.y, predicted)
 
 
-def _lone_levels(spec: Spec, rows: Rows, fold: Bools | None = None) -> str:
-    """Name a factor's levels that lie only in `fold`, or by default only in one row."""
-    for key in spec.terms.variables.keys() & spec.factors:
-        levels = spec.variables[key].levels
-        counts = np.bincount(rows.values[key], minlength=len(levels))
-        within = 1 if fold is None else np.bincount(rows.values[key][fold], minlength=len(levels))
-        if lone := [levels[i] for i in np.flatnonzero((counts == within) & (counts > 0))]:
-            cure = (
-                "" if fold is None else " Merge rare levels, or choose folds that each have them."
+def _lone_levels(spec: Spec, rows: Rows, among: Bools) -> str:
+    """Name a factor's levels that lie only `among` some rows."""
+    for key in filter(spec.factors.__contains__, spec.terms.variables):
+        levels, codes = spec.variables[key].levels, rows.values[key]
+        if lone := [levels[i] for i in np.setdiff1d(codes[among], codes[~among])]:
+            return (
+                f"No other row has the level {listing(lone)} of {spec.terms.variables[key].label}. "
+                "Merge rare levels with lump(), or choose folds that each have them."
             )
-            where = "one row" if fold is None else "this fold"
-            label = spec.terms.variables[key].label
-            return f" The level {listing(lone)} of {label} lies only in {where}.{cure}"
     return ""

@@ -10,6 +10,7 @@ from regress.estimators.fit import Fit
 from regress.inference import tidy
 from regress.inference.coefficients import intervals
 from regress.inference.covariance import CovarianceKind, covariance_of
+from regress.inference.scores import unseen_option
 from regress.options import flag, one_of, probability
 from regress.report.describe import response_name
 from regress.report.equation import equation
@@ -95,13 +96,20 @@ class Reporting:
         """
         return tidy.glance_table(covariance_of(self._fit, vcov))
 
-    def augment(self, newdata: NewData | None = None) -> pd.DataFrame:
+    def augment(
+        self,
+        newdata: NewData | None = None,
+        *,
+        unseen: Literal["error", "nan", "population"] = "error",
+    ) -> pd.DataFrame:
         """Return the data with the model's results for each row. In R: ``broom::augment``.
 
         Parameters
         ----------
         newdata
             Rows to predict. By default, those of the fit.
+        unseen
+            What to do with a new level, as in `predict`.
 
         Returns
         -------
@@ -114,7 +122,7 @@ class Reporting:
         --------
         predict, tidy, glance
         """
-        return augmented_table(self._fit, newdata)
+        return augmented_table(self._fit, newdata, unseen_option(self._fit, unseen))
 
     def equation(self, *, by: Names | None = None, latex: bool = False, digits: int = 4) -> str:
         """Write the fitted equation. In R: ``equatiomatic::extract_eq(fit, use_coefs = TRUE)``.

@@ -13,10 +13,8 @@ from regress.inference import scores
 from regress.labels import index_of
 from regress.linalg.arrays import quotient
 from regress.margins.scales import scale_notes
-from regress.options import one_of, probability
+from regress.options import probability
 from regress.transforms.bindings import Scope
-
-_UNSEEN = ("nan", "error", "population")
 
 
 class Scoring:
@@ -60,9 +58,9 @@ class Scoring:
         >>> auto = rg.datasets.load("Auto")
         >>> fit = rg.lm("mpg ~ weight + year", auto[::2])
         >>> round(fit.score(auto[1::2]).rmse.item(), 1)
-        3.5
+        3.3
         """
-        fit, unseen = self._fit, one_of("unseen", unseen, _UNSEEN)
+        fit = self._fit
         found = scores.forecasts(fit, data, weights, unseen, scope_of(self._env))
         if found.classes:
             errors, notes = scores.errors_of_chances(found), []
@@ -103,7 +101,6 @@ class Scoring:
         """
         classes = scores.classes_of(self._fit, "confusion()")
         threshold = None if threshold is None else probability("threshold", threshold)
-        unseen = one_of("unseen", unseen, _UNSEEN)
         found = scores.forecasts(self._fit, data, weights, unseen, scope_of(self._env))
         counts = scores.confusion_counts(found, threshold)
         notes = [f"Error rate {1 - counts.trace() / counts.sum():.1%}."]

@@ -122,7 +122,8 @@ class Selection:
         Returns
         -------
         CrossValidation
-            The held-out predictions, and their mean losses.
+            The held-out predictions, and their mean losses. Rows that the other folds cannot
+            predict, such as the only one of a level, are counted in ``left_out``.
 
         See Also
         --------

@@ -1,16 +1,21 @@
 """Functions that make factors, and choose their contrasts."""
 
 import math
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise, product
+from typing import Any
 
 import numpy as np
 
 from regress.data.column import Column, Order, Value, coded, label_of, level_named, names_of
 from regress.data.contrasts import DEFAULT, TREATMENT, Contrast, as_contrast
+from regress.data.levels import Levels, levels_of
 from regress.errors import DataError, FormulaError, listing, suggestion
-from regress.linalg.arrays import Floats
+from regress.frozen import frozen
+from regress.linalg.arrays import Floats, Ints
 from regress.numerals import format_general
 from regress.transforms.functions.arguments import (
     column_of,
@@ -21,7 +26,10 @@ from regress.transforms.functions.arguments import (
     switch,
     text,
 )
-from regress.transforms.statistics import LEVELS, MOMENTS, USED_LEVELS, Learn
+from regress.transforms.statistics import LEVELS, MOMENTS, USED_LEVELS, Learn, Statistic
+
+# The levels in the rows of the fit, which a subset or missing values may make fewer.
+FITTED_LEVELS = Statistic("fitted levels", None, None)
 
 _MOST_CELLS = 100_000
 
@@ -147,6 +155,58 @@ def relevel(learn: Learn, x: Value, ref: Value) -> Column:
     return Column(
         "factor", column.recoded(moved), moved, _as_given(column), declared=column.declared
     )
+
+
+def lump(learn: Learn, x: Value, min: Value = 10.0, other: Value = "Other") -> Column:
+    """Make one level, the last, of those with fewer than `min` rows and of any new ones.
+
+    If the fit had no rows in it, a new level is taken for the rarest that the fit has.
+    """
+    column, least, rest = as_factor(x), count(min, "min"), text(other, "other")
+    sizes = learn(_COMMON._replace(finish=partial(_common_levels, least)), column)
+    fitted = learn(FITTED_LEVELS)
+    levels = list(fitted or [*(label for label in sizes["levels"] if label != rest), rest])
+    if rest in levels and (fitted or sizes["rare"] or rest in sizes["levels"]):
+        absent = levels.index(rest)
+    else:
+        ranked = sorted(zip(sizes["counts"], sizes["levels"], strict=True))
+        absent = next((levels.index(label) for _, label in ranked if label in levels), 0)
+    return _relabelled(column, column.recoded(levels, absent), levels)
+
+
+def add_na(learn: Learn, x: Value) -> Column:
+    """Make a last level of the missing values, unless the fit had none."""
+    column = as_factor(x)
+    known = learn(USED_LEVELS, column)
+    label = "<NA>" if "NA" in known else "NA"  # text that says NA is a level of its own
+    levels = list(dict.fromkeys([*known, *column.levels, label]))
+    codes = column.recoded(levels)
+    if label in (learn(FITTED_LEVELS) or levels):
+        codes = np.where(codes < 0, levels.index(label), codes)
+    return _relabelled(column, codes, levels)
+
+
+def _relabelled(column: Column, codes: Ints, levels: list[str]) -> Column:
+    order = _as_given(column)
+    return replace(column, values=codes, levels=levels, order=order, declared=False, clean=False)
+
+
+def _level_counts(column: Column) -> tuple[Levels, Counter[str]]:
+    counts = np.bincount(column.values[column.values >= 0], minlength=len(column.levels))
+    return levels_of(column), Counter(dict(zip(column.levels, counts.tolist(), strict=True)))
+
+
+def _common_levels(least: int, seen: tuple[Levels, Counter[str]]) -> Any:
+    """Only the common levels are kept, since the rare may be as many as the rows."""
+    levels, counts = seen
+    common = levels._replace(
+        used=frozenset(x for x in levels.used if counts[x] >= least)
+    ).in_order()
+    rare = len(levels.used) - len(common)
+    return frozen({"levels": common, "counts": [counts[label] for label in common], "rare": rare})
+
+
+_COMMON = Statistic("common levels", _level_counts, lambda a, b: (a[0].merge(b[0]), a[1] + b[1]))
 
 
 def cut(

@@ -1,0 +1,47 @@
+"""Designs of some of a design's rows, as folds and the bootstrap take them."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from regress.data.column import distinct_of
+from regress.design.build import Design
+from regress.design.frame import Tally, count_weights
+from regress.design.sample import InMemorySample
+from regress.design.spec import Absorption, Grouping, Request
+from regress.linalg.arrays import Ints
+
+
+def for_complete_rows(request: Request) -> Request:
+    """Drop all that only chose the rows, such as the c of ". - c", which a fit may not keep."""
+    terms = replace(request.terms, unused=())
+    instruments = request.instruments and replace(request.instruments, unused=())
+    return replace(
+        request,
+        terms=terms,
+        instruments=instruments,
+        subset=None,
+        positions=None,
+        extra_na_variables=(),
+    )
+
+
+def resample(design: Design, counts: Ints) -> Design:
+    """Return the same columns for data that hold each row so many times.
+
+    Absorbed levels that were not drawn are gone. One that was drawn twice is still one level,
+    since its two copies would have the same effect.
+    """
+    spec, whole = design.spec, design.sample.rows("the bootstrap")
+    rows = whole.take(np.repeat(np.arange(whole.n), counts))
+    data = whole.data.take(rows.positions, list(dict.fromkeys([*rows.data.names, *rows.data.used])))
+    data.names, data.used = list(dict.fromkeys(whole.data.names)), whole.data.used
+    tally = Tally(rows.n, *count_weights(rows.weights, rows.n), 0, {})
+    rows = replace(rows, data=data, at=slice(0, rows.n), tally=tally, selected=None, places=None)
+    spec = replace(spec, request=for_complete_rows(spec.request))
+    if groupings := spec.absorption.groupings:
+        rows.groups, drawn = zip(*map(distinct_of, rows.groups), strict=True)
+        pairs = zip(groupings, drawn, strict=True)
+        left = (Grouping(each.label, each.levels[at], len(at)) for each, at in pairs)
+        spec = replace(spec, absorption=Absorption(tuple(left)))
+    return Design(spec, InMemorySample(rows))
