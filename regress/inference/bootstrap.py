@@ -10,7 +10,12 @@ from regress.design.resamples import resample
 from regress.errors import DataError, RegressError, counted, warn
 from regress.estimators.fit import Fit
 from regress.inference.coefficients import by_coefficient
-from regress.inference.covariance import CovarianceKind, sandwich_of, with_covariance
+from regress.inference.covariance import (
+    CovarianceKind,
+    repeated_choice,
+    sandwich_of,
+    with_covariance,
+)
 from regress.inference.draws import Draws, GroupDraws
 from regress.labels import index_of
 from regress.linalg.arrays import Floats, Ints
@@ -86,7 +91,7 @@ def _coefficients(fit: Fit, counts: Ints) -> Floats:
 def _statistics(
     fit: Fit, batches: Iterator[Ints], statistic: Callable[[Fit], object], labels: pd.Index
 ) -> Floats:
-    replicates, reduced, vcov = [], 0, fit.meat and fit.meat.choice
+    replicates, reduced, vcov = [], 0, repeated_choice(fit.meat, same_data=False)
     for count in (count for counts in batches for count in counts):
         if (again := _refit(fit, count)) is None:
             replicates.append(np.full(len(labels), np.nan))

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+import numpy as np
 import pandas as pd
 
 from regress.api.arguments import Names, NewData
@@ -9,8 +10,9 @@ from regress.diagnostics.augment import augmented_table
 from regress.estimators.fit import Fit
 from regress.inference import tidy
 from regress.inference.coefficients import intervals
-from regress.inference.covariance import CovarianceKind, covariance_of
+from regress.inference.covariance import Covariance, CovarianceKind, covariance_of
 from regress.inference.scores import unseen_option
+from regress.labels import index_of
 from regress.options import flag, one_of, probability
 from regress.report.describe import response_name
 from regress.report.equation import equation
@@ -56,7 +58,8 @@ class Reporting:
         Returns
         -------
         DataFrame
-            ``term``, ``estimate``, ``std_error``, ``statistic`` and ``p_value``.
+            ``term``, ``estimate``, ``std_error``, ``statistic`` and ``p_value``. A model with no
+            standard errors, such as a lasso, has only the first two.
 
         See Also
         --------
@@ -69,9 +72,15 @@ class Reporting:
         0  (Intercept)    39.936      0.717     55.660      0.0
         1   horsepower    -0.158      0.006    -24.489      0.0
         """
-        covariance, level = covariance_of(self._fit, vcov), probability("level", level)
+        fit, level, conf_int = self._fit, probability("level", level), flag("conf_int", conf_int)
         one_of("method", method, (None, "profile", "wald"))
-        if flag("conf_int", conf_int):
+        if not (fit.can("errors") or conf_int or vcov is not None):
+            values = (
+                np.exp(fit.coefficients) if flag("exponentiate", exponentiate) else fit.coefficients
+            )
+            return pd.DataFrame({"term": index_of(fit.names), "estimate": values})
+        covariance = covariance_of(fit, vcov)
+        if conf_int:
             ends = intervals(covariance, slice(None), level, method)
         else:
             ends = None
@@ -94,7 +103,9 @@ class Reporting:
         --------
         tidy, augment
         """
-        return tidy.glance_table(covariance_of(self._fit, vcov))
+        fit = self._fit
+        plain = vcov is None and not fit.can("errors")
+        return tidy.glance_table(Covariance(fit) if plain else covariance_of(fit, vcov))
 
     def augment(
         self,
