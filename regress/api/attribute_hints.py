@@ -17,7 +17,7 @@ _HABITS = {
     "pearson_residuals": "resid_pearson",
     "response_residuals": "resid_response",
     "fitted": "fittedvalues fitted_values mu",
-    "r_squared": "rsquared r2 score",
+    "r_squared": "rsquared r2",
     "adj_r_squared": "rsquared_adj",
     "confint()": "conf_int",
     "vcov()": "cov_params",

@@ -27,6 +27,7 @@ from regress.api.mixins.inference import Inference
 from regress.api.mixins.margins import Margins
 from regress.api.mixins.refitting import Refitting
 from regress.api.mixins.reporting import Reporting
+from regress.api.mixins.scoring import Scoring
 from regress.api.mixins.selection import Selection
 from regress.api.mixins.variation import Variation
 from regress.api.results.additive import AdditiveSummary
@@ -65,7 +66,7 @@ Knots = Mapping[str, ArrayLike]
 _HABITS = {"gcv": 'Write "GCV.Cp".', "ubre": 'Write "GCV.Cp".', "freml": 'Write "REML".'}
 
 
-class AdditiveModel(Inference, Margins, Reporting, Selection, Refitting, FamilyModel):
+class AdditiveModel(Inference, Margins, Reporting, Scoring, Selection, Refitting, FamilyModel):
     """A generalized additive model. Made by `gam`."""
 
     _fit: AdditiveFit

@@ -28,6 +28,7 @@ from regress.api.mixins.inference import Inference
 from regress.api.mixins.margins import Margins
 from regress.api.mixins.refitting import Refitting
 from regress.api.mixins.reporting import Reporting
+from regress.api.mixins.scoring import Scoring
 from regress.api.mixins.selection import Selection
 from regress.api.mixins.variation import Variation
 from regress.api.model import Model
@@ -156,7 +157,7 @@ class FamilyModel(Model):
 
 
 class GeneralizedModel(
-    Inference, Margins, Reporting, Diagnostics, Selection, Refitting, FamilyModel
+    Inference, Margins, Reporting, Scoring, Diagnostics, Selection, Refitting, FamilyModel
 ):
     """A generalized linear model. Made by `glm`."""
 

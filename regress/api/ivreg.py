@@ -28,6 +28,7 @@ from regress.api.mixins.inference import Inference
 from regress.api.mixins.margins import Margins
 from regress.api.mixins.refitting import Refitting
 from regress.api.mixins.reporting import Reporting
+from regress.api.mixins.scoring import Scoring
 from regress.api.mixins.selection import Selection
 from regress.api.mixins.variation import Variation
 from regress.api.model import Model
@@ -85,7 +86,7 @@ class InstrumentedSummary(LinearSummary):
         return sections
 
 
-class InstrumentedModel(Inference, Margins, Reporting, Variation, Refitting, Model):
+class InstrumentedModel(Inference, Margins, Reporting, Scoring, Variation, Refitting, Model):
     """A model fitted by two-stage least squares. Made by `ivreg`."""
 
     _fit: TwoStageFit

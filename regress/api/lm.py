@@ -22,6 +22,7 @@ from regress.api.mixins.inference import Inference
 from regress.api.mixins.margins import Margins
 from regress.api.mixins.refitting import Refitting
 from regress.api.mixins.reporting import Reporting
+from regress.api.mixins.scoring import Scoring
 from regress.api.mixins.selection import Selection
 from regress.api.mixins.variation import Variation
 from regress.api.model import Model
@@ -40,7 +41,16 @@ from regress.report.printout import Anova
 
 
 class LinearModel(
-    Inference, Margins, Reporting, Diagnostics, Assumptions, Selection, Variation, Refitting, Model
+    Inference,
+    Margins,
+    Reporting,
+    Scoring,
+    Diagnostics,
+    Assumptions,
+    Selection,
+    Variation,
+    Refitting,
+    Model,
 ):
     """A model fitted by least squares. Made by `lm`."""
 

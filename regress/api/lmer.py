@@ -29,6 +29,7 @@ from regress.api.mixins.margins import Margins
 from regress.api.mixins.random_effects import Groups
 from regress.api.mixins.refitting import Refitting
 from regress.api.mixins.reporting import Reporting
+from regress.api.mixins.scoring import Scoring
 from regress.api.mixins.selection import Selection
 from regress.api.model import Model
 from regress.api.results.anova import ROMAN, classical
@@ -59,7 +60,9 @@ from regress.transforms.bindings import columns_read
 _SHARES = "it has two, marginal and conditional, which glance() gives."
 
 
-class MixedModel(Groups, Inference, Margins, Reporting, Diagnostics, Selection, Refitting, Model):
+class MixedModel(
+    Groups, Inference, Margins, Reporting, Scoring, Diagnostics, Selection, Refitting, Model
+):
     """A linear model with random effects. Made by `lmer`."""
 
     _fit: MixedFit

@@ -14,6 +14,7 @@ from regress.api.mixins.inference import Inference
 from regress.api.mixins.margins import Margins
 from regress.api.mixins.refitting import Refitting
 from regress.api.mixins.reporting import Reporting
+from regress.api.mixins.scoring import Scoring
 from regress.api.mixins.selection import Selection
 from regress.api.model import Model
 from regress.design.losses import missing_notes
@@ -30,7 +31,7 @@ from regress.report.sections import Section
 from regress.report.summary import significant
 
 
-class LocalModel(Reporting, Selection, Refitting, Model):
+class LocalModel(Reporting, Scoring, Selection, Refitting, Model):
     """A local regression. Made by `loess`."""
 
     _fit: LocalFit

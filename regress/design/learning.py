@@ -30,6 +30,7 @@ from regress.limits import MAX_COLUMNS
 from regress.transforms.bindings import Bindings, ColumnType, columns_in
 from regress.transforms.evaluate import Evaluator
 from regress.transforms.functions.custom import Witness
+from regress.transforms.functions.factors import FITTED_LEVELS
 
 LOGICAL_LEVELS = ("FALSE", "TRUE")
 
@@ -124,6 +125,8 @@ def learn_spec(
         levels = LOGICAL_LEVELS if column.kind == "logical" else _used_levels(node, column, seen)
         contrast = request.contrasts.get(key) or _contrast(column, request.default_contrasts)
         variables[key] = Variable(names_of(levels, column.order), levels, contrast)
+        if node.function in ("addNA", "lump"):
+            bindings = bindings.adding(state={(FITTED_LEVELS.name, key): levels})
     if request.smoothing is not None:
         ordered = {key for key, column in seen.variables.items() if column.ordered}
         bindings, variables = smooth_variables(request, bindings, variables, ordered)

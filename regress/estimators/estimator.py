@@ -91,7 +91,7 @@ class Estimator(ABC):
         with progress("cross-validation", rows.n) as advance:
             for row in range(rows.n):
                 again = self._reweighted(fit, np.arange(rows.n) != row)
-                predictions[row] = again.predictor.fitted(rows.take(slice(row, row + 1)))[0]
+                predictions[row] = again.mean_function(rows.take(slice(row, row + 1)))[0]
                 advance(1)
         return predictions
 

@@ -5,6 +5,7 @@ rows, points are drawn as a density.
 """
 
 from regress.plots.cell_means import means
+from regress.plots.chances import calibration, roc
 from regress.plots.curves import fitted_line, plane
 from regress.plots.estimates import coefficients
 from regress.plots.groups import random_effects
@@ -12,6 +13,6 @@ from regress.plots.partial import added_variable, terms
 from regress.plots.sampling import rss_contours, sampled_lines
 
 __all__ = [
-    "added_variable", "coefficients", "fitted_line", "means", "plane", "random_effects",
-    "rss_contours", "sampled_lines", "terms",
+    "added_variable", "calibration", "coefficients", "fitted_line", "means", "plane",
+    "random_effects", "roc", "rss_contours", "sampled_lines", "terms",
 ]  # fmt: skip

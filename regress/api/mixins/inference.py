@@ -1,7 +1,7 @@
 """Errors, intervals, tests and predictions."""
 
-from collections.abc import Sequence
-from typing import ClassVar, Literal
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar, Literal
 
 import pandas as pd
 from numpy.typing import ArrayLike
@@ -270,7 +270,12 @@ class Inference:
         return self._anova(kind) if covariance.meat is None else wald_anova(covariance, kind)
 
     def bootstrap(
-        self, *, n: int = 1000, seed: Seed = None, vcov: CovarianceKind = None
+        self,
+        *,
+        statistic: Callable[[Any], object] | None = None,
+        n: int = 1000,
+        seed: Seed = None,
+        vcov: CovarianceKind = None,
     ) -> Bootstrap:
         """Refit on resamples of the rows or clusters. In R: ``car::Boot`` and ``sandwich::vcovBS``.
 
@@ -278,6 +283,9 @@ class Inference:
 
         Parameters
         ----------
+        statistic
+            A function of a model, as in ``boot::boot``, that returns a number, several, or a
+            labelled Series or dict. By default, the coefficients.
         n
             The number of resamples.
         seed
@@ -289,7 +297,7 @@ class Inference:
         Returns
         -------
         Bootstrap
-            The coefficients of each resample, with their spread and percentile intervals.
+            The values in each resample, with their spread and percentile intervals.
 
         See Also
         --------
@@ -305,7 +313,11 @@ class Inference:
         fit = self._fit
         draws = draws_for(fit, vcov)
         subject = ", drawing ".join(filter(None, [fit.spec.terms.typed, draws.title]))
-        return Bootstrap(fit, subject, bootstrap(fit, draws, n, seed))
+        if not (statistic is None or callable(statistic)):
+            raise RegressError("statistic must be a function of a model, such as lambda m: m.coef.")
+        model: Any = type(self)
+        of_fit = statistic and (lambda again: statistic(model(again, self._env)))
+        return Bootstrap(fit, subject, *bootstrap(fit, draws, n, seed, of_fit))
 
 
 def wanted_of(

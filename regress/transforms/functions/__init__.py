@@ -35,6 +35,7 @@ _PACKAGES: dict[str, dict[str, Function]] = {
     "base": {
         **{name: of_one(ufunc) for name, ufunc in _ROWWISE.items()},
         "I": arithmetic.identity,
+        "addNA": factors.add_na,
         "as.character": conversions.as_character,
         "as.factor": factors.as_factor,
         "as.integer": conversions.as_integer,
@@ -83,6 +84,7 @@ FUNCTIONS: dict[str, Function] = {
     "i": panels.indicators,
     "lag": panels.lag,
     "lead": panels.lead,
+    "lump": factors.lump,
     **{
         prefix + name: function
         for package, functions in _PACKAGES.items()
