@@ -3,7 +3,9 @@
 import sys
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
+from regress.argument_hints import HINTED
 from regress.design.build import Data, as_data
 from regress.design.request import Options, besides, read_absorbed, with_options
 from regress.design.spec import Request
@@ -25,7 +27,9 @@ def scope_of(env: Scope | None, depth: int = 1) -> Scope:
     That function is `depth` calls above this one.
     """
     if env is None:
-        caller = sys._getframe(depth + 1)
+        caller: Any = sys._getframe(depth + 1)
+        while caller.f_code is HINTED:
+            caller = caller.f_back
         return layered(caller.f_locals, caller.f_globals)
     if not isinstance(env, Mapping):
         raise RegressError(

@@ -1,6 +1,7 @@
 """Wald tests of linear equations in the coefficients."""
 
 import math
+import re
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -13,7 +14,7 @@ from regress.estimators.fit import Fit
 from regress.formula.syntax import Node
 from regress.inference.combinations import combine, warn_if_perfect
 from regress.inference.covariance import Covariance
-from regress.inference.naming import position_of, positions_of, read_expression
+from regress.inference.naming import is_abbreviation, position_of, positions_of, read_expression
 from regress.linalg.arrays import Floats, column_norms, triangle_of
 from regress.tails import Significance
 
@@ -96,11 +97,12 @@ def _numbers(given: Any, shape: tuple[int, ...], rule: str) -> Floats:
 
 
 def _read(fit: Fit, equation: str) -> list[Floats]:
-    sides, width = _sides(fit, equation), len(fit.names)
+    if is_abbreviation(left := re.sub(r"==?\s*0\s*$", "", equation).strip()):
+        return _all_zero(fit, positions_of(fit.parameters, left))
+    sides = _sides(fit, equation)
     zero = len(sides) == 1 or (len(sides) == 2 and sides[1].key == "0")
     if zero and sides[0].kind == "name" and len(at := _named(positions_of, fit, sides[0])) > 1:
-        estimated = [i for i in at if not fit.aliased[i]] or at  # the whole of a term
-        return [(np.arange(width + 1) == i).astype(float) for i in estimated]
+        return _all_zero(fit, at)  # the whole of a term
     with np.errstate(all="ignore"):
         rows = [_linear(side, fit) for side in sides]
         if len(rows) > 2 and not rows[-1][:-1].any():  # as "a = b = 0" is meant to be read
@@ -110,6 +112,11 @@ def _read(fit: Fit, equation: str) -> list[Floats]:
     if not np.isfinite(rows).all():
         raise sides[0].error("this does not give finite numbers.")
     return rows
+
+
+def _all_zero(fit: Fit, at: Sequence[int]) -> list[Floats]:
+    estimated = [i for i in at if not fit.aliased[i]] or at
+    return [(np.arange(len(fit.names) + 1) == i).astype(float) for i in estimated]
 
 
 def _sides(fit: Fit, equation: str) -> Sequence[Node]:

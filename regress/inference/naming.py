@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
 from itertools import permutations, product
 from numbers import Integral
 from typing import Any
@@ -20,7 +21,7 @@ _MOST_PERMUTED = 5  # the parts of an interaction that may be typed in any order
 
 
 def positions_of(parameters: Parameters, chosen: Any) -> list[int]:
-    """Find coefficients by name or by position from 0. A term's name stands for all of its own."""
+    """Find coefficients by name or by position from 0. A term or a pattern stands for several."""
     wanted = chosen if pd.api.types.is_list_like(chosen) else [chosen]
     return [position for name in wanted for position in _positions(parameters, name)]
 
@@ -32,6 +33,28 @@ def position_of(parameters: Parameters, name: object) -> int:
         names = [parameters.names[i] for i in (first, *others)]
         raise RegressError(f"{name} has several coefficients, {listing(names)}. Name one of them.")
     return first
+
+
+def is_abbreviation(text: str) -> bool:
+    """Say whether text is such as ``i(...)`` or ``rel::-*``. A star between operands multiplies."""
+    return bool(re.search(r"\.\.\.\)$|(?:^|:)\*|\*(?::|$)", _squeeze(text)))
+
+
+def matches(pattern: str, name: str) -> bool:
+    """Say whether a name fits a pattern, in which a star stands for any text."""
+    return fnmatchcase(_squeeze(name), re.sub(r"[?[]", r"[\g<0>]", _squeeze(pattern)))
+
+
+def abbreviated_by(parameters: Parameters, text: str) -> list[int]:
+    """Find the coefficients that fit a pattern, or those of the one term that starts so."""
+    if not is_abbreviation(text):
+        return []
+    if not text.endswith("...)"):
+        return [at for at, name in enumerate(parameters.names) if matches(text, name)]
+    terms = [term.label for term in parameters.layout.terms if matches(f"{text[:-4]}*", term.label)]
+    if len(terms) > 1:
+        raise RegressError(f"{text} could be any of {listing(terms)}. Write more of it.")
+    return positions_of(parameters, terms)
 
 
 def read_expression(parameters: Parameters, text: str) -> Node:
@@ -67,14 +90,9 @@ def _positions(parameters: Parameters, name: object) -> list[int]:
     if len(places) > 1:
         raise RegressError(f"several coefficients are named {name!r}. Rename a column or a level.")
     if not places:
+        if abbreviated := abbreviated_by(parameters, squeezed):
+            return abbreviated
         labels = [term.label for term in parameters.layout.terms]
-        started = [
-            label
-            for label in labels
-            if squeezed.endswith("...)") and label.startswith(squeezed[:-4])
-        ]
-        if len(started) == 1:  # "i(...)"
-            return _positions(parameters, started[0])
         hint = suggestion(str(name), [*labels, *parameters.names])
         hint = hint or f" The model has {listing(parameters.names)}."
         raise RegressError(f"no coefficient named {name!r}.{hint}")

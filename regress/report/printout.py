@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from regress.argument_hints import hint_methods
 from regress.findings import Findings
 from regress.options import instance, whole_number
 from regress.report.exports import Exhibit, Exports
@@ -16,6 +17,9 @@ from regress.report.sheets import LEGEND, anova_sheet, plain_sheet, with_legend
 
 class Printout(ABC):
     """Something with one layout, shown as text or as HTML."""
+
+    def __init_subclass__(cls) -> None:
+        hint_methods(cls)  # every model and every result is a printout
 
     @abstractmethod
     def _sections(self) -> Sequence[Section]: ...
@@ -85,6 +89,8 @@ class Table(Tabular):
         self._notes = table.notes if isinstance(table, Findings) else ()
 
     def _sheet(self) -> Sheet:
+        if isinstance(self.table, Findings):
+            return self.table._sheet(self._digits)
         return plain_sheet(self.table, self._digits)
 
     def _exhibit(self) -> Exhibit:
