@@ -3,7 +3,9 @@
 import importlib as _importlib
 import typing as _typing
 
+from regress import argument_hints as _argument_hints
 from regress import datasets, plots
+from regress.api import attribute_hints as _attribute_hints
 from regress.api.anova import anova
 from regress.api.compare import Comparison, compare
 from regress.api.covariances import cluster, newey_west
@@ -118,6 +120,8 @@ __all__ = [
     "subsets",
 ]
 
+_argument_hints.hint_functions(globals(), __all__)
+
 
 def __dir__() -> list[str]:
     return [*__all__, "__version__"]
@@ -127,6 +131,7 @@ if not _typing.TYPE_CHECKING:  # a type checker should go on seeing that a name 
 
     def __getattr__(name: str) -> object:
         if name not in _LATER:
-            raise AttributeError(f"module 'regress' has no attribute {name!r}")
+            raise _attribute_hints.not_exported(name, __all__)
         globals()[name] = getattr(_importlib.import_module(_LATER[name]), name)
+        _argument_hints.hint_functions(globals(), [name])
         return globals()[name]

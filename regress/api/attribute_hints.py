@@ -34,10 +34,43 @@ _HABITS = {
     "absorbed": "fixef",
 }
 _POINTERS = {habit: ours for ours, habits in _HABITS.items() for habit in habits.split()}
+_FUNCTIONS = {
+    "rg.lm(formula, data)": "ols wls linearregression lm_robust",
+    "rg.lm(formula, data).anova()": "aov anova_lm",
+    'rg.lm("y ~ x | firm + year", data)': "feols felm plm panelols reghdfe",
+    'rg.glm("y ~ x | firm + year", data, family="poisson")': "fepois feglm",
+    'rg.glm(formula, data, family="binomial")': "logit logistic logisticregression",
+    'rg.glm(formula, data, family="binomial", link="probit")': "probit",
+    'rg.glm(formula, data, family="poisson")': "poisson",
+    'rg.glm(formula, data, family="negative.binomial")': "glm_nb negativebinomial fenegbin",
+    'rg.ivreg("y ~ x | z", data)': "iv2sls tsls iv_robust",
+    'rg.lmer("y ~ x + (1 | g)", data)': "mixedlm lme",
+    "rg.lasso, rg.ridge or rg.elastic_net": "glmnet cv_glmnet elasticnet",
+    "rg.compare(fits)": "etable stargazer modelsummary summary_col esttab texreg",
+    "rg.plots.coefficients(fit)": "coefplot iplot forest",
+    "rg.step(fit)": "stepaic",
+    "rg.subsets(formula, data)": "regsubsets",
+    "fit.means(factor)": "emmeans lsmeans",
+    "fit.pairwise(factor)": "tukeyhsd pairwise_tukeyhsd",
+    "fit.average_effects()": "margins avg_slopes",
+    "fit.test(hypothesis)": "linearhypothesis wald",
+    'fit.summary(vcov="HC1")': "coeftest",
+    **{
+        f"fit.{name}()": name
+        for name in ["summary", "predict", "confint", "tidy", "glance", "vif", "update"]
+    },
+}
 
 
 class NotOffered(RegressError, AttributeError):
-    """A model has no such attribute."""
+    """A model, or the package, has no such attribute."""
+
+
+def not_exported(name: str, offered: Iterable[str]) -> NotOffered:
+    """Return the error for a name that the package lacks."""
+    ours = [ours for ours, habits in _FUNCTIONS.items() if name.lower() in habits.split()]
+    hint = f" Use {ours[0]}." if ours else suggestion(name, offered)
+    return NotOffered(f"module 'regress' has no attribute {name!r}.{hint}")
 
 
 def not_offered(

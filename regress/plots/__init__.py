@@ -4,6 +4,7 @@ Each takes ``ax=``, returns its axes or figure, and leaves the global style alon
 rows, points are drawn as a density.
 """
 
+from regress import argument_hints as _argument_hints
 from regress.plots.cell_means import means
 from regress.plots.chances import calibration, roc
 from regress.plots.curves import fitted_line, plane
@@ -16,3 +17,5 @@ __all__ = [
     "added_variable", "calibration", "coefficients", "fitted_line", "means", "plane",
     "random_effects", "roc", "rss_contours", "sampled_lines", "terms",
 ]  # fmt: skip
+
+_argument_hints.hint_functions(globals(), __all__)
