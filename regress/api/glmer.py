@@ -1,0 +1,318 @@
+"""``glmer`` and the model that it returns."""
+
+from collections.abc import Sequence
+from typing import Literal, Self
+
+import pandas as pd
+
+from regress.api.arguments import (
+    Contrasts,
+    Data,
+    Env,
+    Formula,
+    Hierarchy,
+    Method,
+    NaAction,
+    Names,
+    Subset,
+    Weights,
+)
+from regress.api.data_checks import checks_data_once
+from regress.api.fitting import fit_request, read_call, scope_of
+from regress.api.glm import FamilyModel, LinkName
+from regress.api.lmer import GroupedModel
+from regress.api.results.anova import ROMAN, classical
+from regress.api.results.check import Check
+from regress.api.results.summary import Summary
+from regress.api.updating import SAME, Change, Revised, Same, revised
+from regress.design.losses import missing_notes
+from regress.design.request import Options
+from regress.diagnostics.mixed_check import generalized_check
+from regress.errors import RegressError
+from regress.estimators.glm.families import family_named
+from regress.estimators.glmm.estimator import GeneralizedMixed
+from regress.estimators.glmm.fit import GeneralizedMixedFit
+from regress.estimators.mixed.components import variance_table
+from regress.inference.anova import wald_table
+from regress.inference.covariance import Covariance, CovarianceKind, covariance_of
+from regress.options import one_of, whole_number
+from regress.report import mixed as text
+from regress.report.describe import baselines, coefficient_sections, identification_lines
+from regress.report.printout import Anova
+from regress.report.sections import Section
+from regress.report.summary import coefficient_heading
+
+CountFamily = Literal["binomial", "poisson", "negative.binomial"]
+
+_FAMILIES = "binomial", "poisson", "negative.binomial"
+_HABITS = {
+    "(": 'Give the link by itself, as in family="binomial", link="probit".',
+    "logi": 'Logistic regression is family="binomial".',
+    "quasi": 'For overdispersion, use "negative.binomial", or a random effect for each row.',
+    "gaussian": "For a normal response, use rg.lmer().",
+    "amma": "For a positive measurement, use rg.lmer() on its log.",
+    "neg": 'Write "negative.binomial".',
+}
+_MOST_POINTS = 100
+
+
+class GeneralizedMixedSummary(Summary):
+    """The summary of a model from `glmer`, which is that of R's lme4."""
+
+    _fit: GeneralizedMixedFit
+
+    @property
+    def variances(self) -> pd.DataFrame:
+        """The variances and covariances of the random effects."""
+        return variance_table(self._fit.components, None)
+
+    def _sections(self) -> Sequence[Section]:
+        fit, components = self._fit, self._fit.components
+        assert fit.residual_summary is not None
+        heading = coefficient_heading(fit).replace("Coefficients", "Fixed effects")
+        return [
+            *_heading(fit),
+            *["", text.likelihood_vector(fit, 1), ""],
+            *text.scaled_residuals(fit.residual_summary, 1),
+            *["", "Random effects:"],
+            text.variance_sheet(components, None, both=True),
+            text.groups_line(fit, components),
+            *missing_notes(fit.sample.tally),
+            *["", *([heading, *self._tests()] if fit.names else ["No fixed effect coefficients"])],
+            *identification_lines(fit),
+            *baselines(fit),
+            *self._errors(),
+            *text.correlation_sections(fit.names, self._covariance.matrix),
+            *text.singular_lines(fit, components),
+        ]
+
+
+class GeneralizedMixedModel(GroupedModel, FamilyModel):
+    """A generalized linear model with random effects. Made by `glmer`."""
+
+    _fit: GeneralizedMixedFit  # type: ignore[assignment]
+    _estimator = GeneralizedMixed
+    _special_cases = ("glm",)
+    _reasons = {  # noqa: RUF012
+        **GroupedModel._reasons,
+        "sigma": "its family sets the variance of a row. See variances, and theta.",
+        "variance_intervals": "its variances are not profiled. To test one, compare the models "
+        "with and without it by rg.anova().",
+    }
+
+    @property
+    def deviance(self) -> float:
+        """The sum of the squared deviance residuals, as in lme4. It is not -2 `loglik`."""
+        return self._fit.deviance
+
+    @property
+    def null_deviance(self) -> float:
+        """Refused: a mixed model has no one null model."""
+        raise RegressError(
+            "null_deviance does not apply here: a mixed model has no one null model. Fit the one "
+            "that you mean with update(), and compare the two by rg.anova()."
+        )
+
+    def summary(self, *, vcov: CovarianceKind = None) -> GeneralizedMixedSummary:
+        """Return the variances and the fixed effects. In R: ``summary(lme4::glmer(...))``.
+
+        Parameters
+        ----------
+        vcov
+            A matrix of your own, in place of the model's covariance.
+
+        Returns
+        -------
+        GeneralizedMixedSummary
+            It prints as lme4's does, and has ``.coefficients`` and ``.variances``.
+
+        See Also
+        --------
+        anova, tidy, average_effects
+        """
+        return GeneralizedMixedSummary(covariance_of(self._fit, vcov))
+
+    def anova(
+        self, *, type: Literal[1, 2, 3, "I", "II", "III"] = 3, vcov: CovarianceKind = None
+    ) -> Anova:
+        """Test each fixed term by Wald's chi-squared. In R: ``car::Anova(fit, type = 3)``.
+
+        Parameters
+        ----------
+        type, vcov
+            As in `LinearModel.anova`, but the default is type 3.
+
+        Returns
+        -------
+        Anova
+            Its ``.table`` has ``Df``, ``Chisq`` and ``Pr(>Chisq)``.
+
+        See Also
+        --------
+        drop1, regress.anova : Likelihood-ratio tests, which are more accurate.
+        """
+        return super().anova(type=type, vcov=vcov)
+
+    @checks_data_once
+    def check(self) -> Check:
+        """Look for the common problems of such a model. In R: ``performance::check_model``.
+
+        They are a singular fit, a missing random slope, non-linearity, overdispersion, unusual
+        groups and collinearity.
+
+        Returns
+        -------
+        Check
+            For each problem that is found: its evidence, its place, and a call to paste.
+
+        See Also
+        --------
+        plot, regress.plots.random_effects
+        """
+        fit = self._fit
+        return Check(fit, generalized_check(fit, text.simpler_call(fit, fit.components)))
+
+    def update(
+        self,
+        formula: Formula = ". ~ .",
+        *,
+        data: Data | None = None,
+        family: CountFamily | Same = SAME,
+        link: Revised[LinkName] = SAME,
+        quadrature: Revised[int] = SAME,
+        absorb: Revised[Names] = SAME,
+        weights: Revised[Weights] = SAME,
+        subset: Revised[Subset] = SAME,
+        vcov: Revised[CovarianceKind] = SAME,
+        na_action: Revised[NaAction] = SAME,
+        contrasts: Revised[Contrasts] = SAME,
+        hierarchy: Revised[Hierarchy] = SAME,
+        method: Revised[Method] = SAME,
+        env: Revised[Env] = SAME,
+    ) -> Self:
+        """Refit with a changed formula, data or options. In R: ``update(fit, . ~ . + (1 | g))``.
+
+        Parameters
+        ----------
+        formula
+            A ``.`` stands for the same part of the old formula, with its random terms.
+        family, link, quadrature
+            As in `glmer`. A new family keeps a link that was not the old one's default, if it can.
+        data, absorb, weights, subset, vcov, na_action, contrasts, hierarchy, method, env
+            As in `glmer`. What is not given stays as it was, and None removes an option.
+
+        Returns
+        -------
+        GeneralizedMixedModel
+            A new model.
+
+        See Also
+        --------
+        without, regress.anova
+        """
+        points = revised(quadrature, self._fit.points, 1)
+        change = Change(
+            formula, data, absorb, weights, subset, vcov, na_action, contrasts, hierarchy, method,
+            env,
+        )  # fmt: skip
+        return self._updated(_estimator(*self._revised_family(family, link), points), change)
+
+    def _sections(self) -> Sequence[Section]:
+        fit, components = self._fit, self._fit.components
+        return [
+            *_heading(fit),
+            text.likelihood_vector(fit, 4),
+            "Random effects:",
+            text.variance_sheet(components, None, both=False),
+            text.groups_line(fit, components),
+            *missing_notes(fit.sample.tally),
+            *coefficient_sections(fit, "Fixed Effects:"),
+            *text.singular_lines(fit, components),
+        ]
+
+    def _anova(self, kind: int) -> Anova:
+        table = wald_table(Covariance(self._fit), kind).drop("(Intercept)", errors="ignore")
+        heading = f"Analysis of Deviance Table (Type {ROMAN[kind]} Wald chisquare tests)"
+        return classical(self._fit, table, heading, kind=3)
+
+
+def _heading(fit: GeneralizedMixedFit) -> list[str]:
+    method = "Laplace\n  Approximation"
+    if fit.points > 1:
+        method = f"Adaptive\n  Gauss-Hermite Quadrature, quadrature = {fit.points}"
+    return [
+        *f"Generalized linear mixed model fit by maximum likelihood ({method})".splitlines(),
+        f" Family: {fit.distribution.title}  ( {fit.link.name} )",
+        *text.formula_lines(fit.spec),
+    ]
+
+
+def glmer(
+    formula: Formula,
+    data: Data,
+    *,
+    family: CountFamily,
+    link: LinkName | None = None,
+    quadrature: int = 1,
+    absorb: Names | None = None,
+    weights: Weights | None = None,
+    subset: Subset | None = None,
+    vcov: CovarianceKind = None,
+    na_action: NaAction = "omit",
+    contrasts: Contrasts | None = None,
+    hierarchy: Hierarchy = "error",
+    method: Method = "auto",
+    env: Env | None = None,
+) -> GeneralizedMixedModel:
+    """Fit a generalized linear model with random effects. In R: ``lme4::glmer`` and ``glmer.nb``.
+
+    Data that are separated, and variances that they cannot identify, are errors that say why.
+
+    Parameters
+    ----------
+    formula
+        As in `lmer`, with a response as in `glm`.
+    data
+        A pandas, polars or pyarrow frame, or a dict of columns. A Dask frame is refused.
+    family
+        ``"binomial"``, ``"poisson"``, or ``"negative.binomial"``, whose theta is estimated.
+    link
+        By default logit for the binomial, and log for counts.
+    quadrature
+        The points of adaptive Gauss-Hermite quadrature, up to 100, for a single term such as
+        ``(1 | g)``. One is Laplace's approximation. In R: ``nAGQ``.
+    absorb, vcov
+        Neither absorbed factors nor robust errors apply: each is an error that says what to use.
+    weights, subset, na_action, contrasts, hierarchy, method, env
+        As in `glm`.
+
+    Returns
+    -------
+    GeneralizedMixedModel
+        The fitted model. Its standard errors allow for the estimation of the variances.
+
+    See Also
+    --------
+    lmer, glm
+
+    Examples
+    --------
+    >>> auto = rg.datasets.load("Auto")
+    >>> fit = rg.glmer("I(mpg > 25) ~ weight + (1 | year)", auto, family="binomial")
+    >>> fit.variances["sdcor"].round(1).tolist()
+    [1.9]
+    """
+    estimator = _estimator(family, link, quadrature)
+    options = Options(weights, subset, na_action, contrasts, hierarchy, method, absorb)
+    request, snapshot = read_call(estimator, formula, data, options)
+    return GeneralizedMixedModel(
+        fit_request(estimator, request, snapshot, scope_of(env), vcov), env
+    )
+
+
+def _estimator(family: str, link: str | None, quadrature: int) -> GeneralizedMixed:
+    if (points := whole_number("quadrature", quadrature, 1)) > _MOST_POINTS:
+        raise RegressError(f"quadrature may be at most {_MOST_POINTS}, not {points}.")
+    return GeneralizedMixed(
+        family_named(one_of("family", family, _FAMILIES, _HABITS), link), points
+    )
