@@ -42,7 +42,10 @@ from regress.tails import Significance
 
 # Public names that are imported on first use, so that `import regress` does not grow with them.
 _LATER: dict[str, str] = {
+    "GeneralizedMixedModel": "regress.api.glmer",
+    "GeneralizedMixedSummary": "regress.api.glmer",
     "MixedModel": "regress.api.lmer",
+    "glmer": "regress.api.glmer",
     "MixedSummary": "regress.api.results.mixed_summary",
     "lmer": "regress.api.lmer",
     "AdditiveModel": "regress.api.gam",
@@ -53,6 +56,7 @@ _LATER: dict[str, str] = {
 }
 if _typing.TYPE_CHECKING:
     from regress.api.gam import AdditiveModel, gam
+    from regress.api.glmer import GeneralizedMixedModel, GeneralizedMixedSummary, glmer
     from regress.api.lmer import MixedModel, lmer
     from regress.api.loess import LocalModel, loess
     from regress.api.results.additive import AdditiveSummary
@@ -74,6 +78,8 @@ __all__ = [
     "DurbinWatson",
     "Findings",
     "FormulaError",
+    "GeneralizedMixedModel",
+    "GeneralizedMixedSummary",
     "GeneralizedModel",
     "GeneralizedSummary",
     "HierarchyError",
@@ -105,6 +111,7 @@ __all__ = [
     "elastic_net",
     "gam",
     "glm",
+    "glmer",
     "ivreg",
     "lasso",
     "latex",

@@ -60,70 +60,21 @@ from regress.transforms.bindings import columns_read
 _SHARES = "it has two, marginal and conditional, which glance() gives."
 
 
-class MixedModel(
+class GroupedModel(
     Groups, Inference, Margins, Reporting, Scoring, Diagnostics, Selection, Refitting, Model
 ):
-    """A linear model with random effects. Made by `lmer`."""
+    """What the models with random effects share."""
 
     _fit: MixedFit
-    _estimator = Mixed
-    _special_cases = ("lm",)
     _reasons = {  # noqa: RUF012
         **dict.fromkeys(calls_of(Assumptions), "its rows are not independent. Use check()."),
         **dict.fromkeys(["r_squared", "adj_r_squared"], _SHARES),
     }
 
     @property
-    def sigma(self) -> float:
-        """The residual standard deviation."""
-        return math.sqrt(self._fit.dispersion)
-
-    @property
     def df_residual(self) -> int:
         """The rows less all the parameters, as in lme4. Each test has its own df instead."""
         return int(self._fit.own_figures["df_residual"])
-
-    def summary(self, *, vcov: CovarianceKind = None) -> MixedSummary:
-        """Return the variances and the fixed effects. In R: ``summary(lmerTest::lmer(...))``.
-
-        Parameters
-        ----------
-        vcov
-            A matrix of your own, in place of the model's covariance.
-
-        Returns
-        -------
-        MixedSummary
-            It prints as lmerTest's does, and has ``.coefficients`` and ``.variances``.
-
-        See Also
-        --------
-        anova, variance_intervals, glance
-        """
-        return MixedSummary(covariance_of(self._fit, vcov))
-
-    def variance_intervals(self, *, level: float = 0.95) -> pd.DataFrame:
-        """Return intervals for the random terms. In R: ``confint(fit, "theta_")``.
-
-        They come from the profile of the likelihood, by ML even if the fit is by REML.
-
-        Parameters
-        ----------
-        level
-            The coverage of each interval.
-
-        Returns
-        -------
-        DataFrame
-            The ends for each standard deviation and correlation, in the order of `variances`.
-
-        See Also
-        --------
-        confint : For the fixed effects.
-        """
-        fit, level = self._fit, probability("level", level)
-        names, ends = variance_intervals(fit.shrinkage.problem, fit.components, level)
-        return table_of(ends, names, interval_labels(level))
 
     def predict(
         self,
@@ -168,6 +119,74 @@ class MixedModel(
         elif newdata is not None:
             _need_groups(fit, newdata.known)
         return self._predicted(covariance_of(fit, vcov), newdata, wanted, weights)
+
+    @staticmethod
+    def _anova_between(fits: Sequence[Fit]) -> Anova:
+        fits = sorted(fits, key=lambda fit: fit.measures.parameters)
+        restricted = [isinstance(fit, MixedFit) and fit.shrinkage.reml for fit in fits]
+        deviances = [
+            fit.submodels.whole.deviance if reml else -2 * fit.measures.loglik
+            for fit, reml in zip(fits, restricted, strict=True)
+        ]
+        heading = (
+            f"Likelihood-ratio tests{', refitted by ML' * any(restricted)}\n\n{model_list(fits)}"
+        )
+        return classical(fits[-1], likelihood_ratio_table(fits, deviances), heading, kind=3)
+
+
+class MixedModel(GroupedModel):
+    """A linear model with random effects. Made by `lmer`."""
+
+    _fit: MixedFit
+    _estimator = Mixed
+    _special_cases = ("lm",)
+
+    @property
+    def sigma(self) -> float:
+        """The residual standard deviation."""
+        return math.sqrt(self._fit.dispersion)
+
+    def summary(self, *, vcov: CovarianceKind = None) -> MixedSummary:
+        """Return the variances and the fixed effects. In R: ``summary(lmerTest::lmer(...))``.
+
+        Parameters
+        ----------
+        vcov
+            A matrix of your own, in place of the model's covariance.
+
+        Returns
+        -------
+        MixedSummary
+            It prints as lmerTest's does, and has ``.coefficients`` and ``.variances``.
+
+        See Also
+        --------
+        anova, variance_intervals, glance
+        """
+        return MixedSummary(covariance_of(self._fit, vcov))
+
+    def variance_intervals(self, *, level: float = 0.95) -> pd.DataFrame:
+        """Return intervals for the random terms. In R: ``confint(fit, "theta_")``.
+
+        They come from the profile of the likelihood, by ML even if the fit is by REML.
+
+        Parameters
+        ----------
+        level
+            The coverage of each interval.
+
+        Returns
+        -------
+        DataFrame
+            The ends for each standard deviation and correlation, in the order of `variances`.
+
+        See Also
+        --------
+        confint : For the fixed effects.
+        """
+        fit, level = self._fit, probability("level", level)
+        names, ends = variance_intervals(fit.shrinkage.problem, fit.components, level)
+        return table_of(ends, names, interval_labels(level))
 
     def anova(
         self, *, type: Literal[1, 2, 3, "I", "II", "III"] = 3, vcov: CovarianceKind = None
@@ -271,19 +290,6 @@ class MixedModel(
         table.insert(0, "Sum Sq", squares * table["NumDF"])
         heading = f"Type {ROMAN[kind]} Analysis of Variance Table with Satterthwaite's method"
         return classical(self._fit, table, heading, kind=3)
-
-    @staticmethod
-    def _anova_between(fits: Sequence[Fit]) -> Anova:
-        fits = sorted(fits, key=lambda fit: fit.measures.parameters)
-        restricted = [isinstance(fit, MixedFit) and fit.shrinkage.reml for fit in fits]
-        deviances = [
-            fit.submodels.whole.deviance if reml else -2 * fit.measures.loglik
-            for fit, reml in zip(fits, restricted, strict=True)
-        ]
-        heading = (
-            f"Likelihood-ratio tests{', refitted by ML' * any(restricted)}\n\n{model_list(fits)}"
-        )
-        return classical(fits[-1], likelihood_ratio_table(fits, deviances), heading, kind=3)
 
 
 def _need_groups(fit: Fit, known: Collection[str]) -> None:

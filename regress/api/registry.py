@@ -12,6 +12,7 @@ MODELS = {
     "gam": "regress.api.gam:AdditiveModel",
     "loess": "regress.api.loess:LocalModel",
     "glm": "regress.api.glm:GeneralizedModel",
+    "glmer": "regress.api.glmer:GeneralizedMixedModel",
     "lmer": "regress.api.lmer:MixedModel",
     "elastic_net": "regress.api.penalized_model:PenalizedModel",
 }

@@ -1,6 +1,7 @@
 """Look for what goes wrong in a generalized linear model, and say what to do about each."""
 
 import math
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import special
@@ -12,6 +13,9 @@ from regress.diagnostics.influence import Influence
 from regress.errors import counted
 from regress.estimators.glm.fit import GeneralizedFit
 from regress.tails import Significance, chi_squared_p_value
+
+if TYPE_CHECKING:
+    from regress.estimators.glmm.fit import GeneralizedMixedFit
 
 
 def check(fit: GeneralizedFit) -> dict[str, Diagnosis]:
@@ -43,7 +47,7 @@ def _separation(fit: GeneralizedFit) -> Diagnosis:
     return Diagnosis(True, evidence, fit.infinite_terms, "fit.drop1()")
 
 
-def overdispersion(fit: GeneralizedFit, pearson: float) -> Diagnosis:
+def overdispersion(fit: "GeneralizedFit | GeneralizedMixedFit", pearson: float) -> Diagnosis:
     """Farrington's form of Pearson's statistic, whose variance holds for small counts too."""
     family, rows = fit.distribution, fit.sample.rows("check()")
     if not fit.has_known_scale:

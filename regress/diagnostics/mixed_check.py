@@ -1,4 +1,4 @@
-"""Look for the common problems of a linear mixed model, and say what to do about each."""
+"""Look for the common problems of a mixed model, and say what to do about each."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -13,10 +13,12 @@ from regress.diagnostics.diagnoses import (
     outliers,
     p_text,
 )
+from regress.diagnostics.glm_check import overdispersion
 from regress.diagnostics.influence import Influence
-from regress.errors import DataError, quietly
+from regress.errors import RegressError, quietly
 from regress.estimators.fit import Fit
 from regress.estimators.freedom import df_of
+from regress.estimators.glmm.fit import GeneralizedMixedFit
 from regress.estimators.mixed.fit import MixedFit
 from regress.estimators.mixed.standardization import term_label
 from regress.formula.terms import enclosed
@@ -30,14 +32,31 @@ _MOST_SLOPES = 4  # of one term
 def check(fit: MixedFit, simpler: str) -> dict[str, Diagnosis]:
     """Return a diagnosis of each problem. The call `simpler` is the cure for a singular fit."""
     influence = Influence(fit)
+    own = {"Non-constant variance": _variance(influence), "Outliers": outliers(influence)}
+    return _with_common(fit, simpler, own)
+
+
+def generalized_check(fit: GeneralizedMixedFit, simpler: str) -> dict[str, Diagnosis]:
+    """Return the same for counts."""
+    influence = Influence(fit)
+    pearson = influence.pearson @ influence.pearson / (fit.nobs - influence.leverage.sum())
+    found = overdispersion(fit, float(pearson))
+    if found.cure and fit.family == "poisson":
+        found = found._replace(cure='fit.update(family="negative.binomial")')
+    elif found.cure:
+        cure = 'fit.update(". ~ . + (1 | row)", data=data.assign(row=range(len(data))))'
+        found = found._replace(cure=cure)
+    return _with_common(fit, simpler, {"Overdispersion": found})
+
+
+def _with_common(fit: MixedFit, simpler: str, own: dict[str, Diagnosis]) -> dict[str, Diagnosis]:
     singular = [term_label(fit.spec, each.term) for each in fit.components if each.is_singular]
     evidence = "a variance is zero, or a correlation perfect" if singular else "no variance is zero"
     return {
         "Singular fit": Diagnosis(bool(singular), evidence, singular, simpler * bool(singular)),
         "Missing random slope": _best(list(_slopes(fit)), "no slope differs by group"),
         "Non-linearity": _best(list(_squares(fit)), "no square of a predictor helps"),
-        "Non-constant variance": _variance(influence),
-        "Outliers": outliers(influence),
+        **own,
         "Unusual groups": _groups(fit),
         "Collinearity": collinearity(fit),
     }
@@ -62,7 +81,7 @@ def _refitted(fit: Fit, formula: str) -> Fit | None:
     try:
         with quietly():
             return fit.estimator.fit(request, fit.sample.data.copy(), fit.spec.bindings.scope())
-    except DataError:
+    except RegressError:
         return None
 
 

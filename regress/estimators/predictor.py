@@ -100,6 +100,10 @@ class Predictor:
         for at, block in products(rows.matrix(self.layout), self.shift, right):
             yield at, block.reshape(*shape, block.shape[1])
 
+    def other_slope(self, rows: Rows, key: str) -> Floats | float:
+        """Return any slope of `linear` beside the layout's, for rows with a variable's tangent."""
+        return 0.0
+
     def other_variance(self, rows: Rows) -> Floats | None:
         """Return any variance of `linear` that its gradient leaves out, as of random effects."""
         return None

@@ -14,7 +14,7 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg import lapack
 
-from regress.linalg.arrays import Floats
+from regress.linalg.arrays import Floats, Ints
 from regress.linalg.coupling import Coupling
 from regress.linalg.elimination import (
     Derivatives,
@@ -204,6 +204,40 @@ class _Elimination(Elimination):
     def effects(self) -> list[Floats]:
         rest = self._by_factor(self._turned(self.rest, back=True))
         return [self.first.solve(self._left()), *(each.transpose(0, 2, 1).copy() for each in rest)]
+
+    def solve(self, sums: Sequence[Floats]) -> list[Floats]:
+        coupling, stacked = self.system.coupling, np.concatenate(list(map(_stacked, sums[1:])))
+        left = self._turned(stacked - coupling.pooled(self.first.solve(sums[0])))
+        rest = self._turned(self.inverse @ left, back=True)
+        own = self.first.solve(sums[0] - coupling.times(rest, len(self.own)))
+        return [own, *(each.transpose(0, 2, 1) for each in self._by_factor(rest))]
+
+    def row_variances(self, columns: Sequence[Floats], codes: Sequence[Ints]) -> Floats:
+        """With y = W z in the largest factor, it is z'y and the variance of the rest's z - U'y."""
+        system, inverse = self.system, self._both_sides(self.inverse, back=True)
+        z, own, size = columns[0], codes[0], self.own.shape[2]
+        solved = np.einsum("abr,br->ar", self.first.inverse.take(own, axis=2), z)
+        shared = system.coupling.diagonal(inverse).take(own, axis=2)
+        total = np.einsum("ar,ar->r", solved, z + np.einsum("abr,br->ar", shared, solved))
+        rest = [
+            (column, theirs + (at.start + k * levels))
+            for at, (_, levels), each, theirs in zip(
+                system.places, system.shapes, columns[1:], codes[1:], strict=True
+            )
+            for k, column in enumerate(each)
+        ]
+        for column, at in rest:
+            total += column * sum(
+                other * inverse.take(at * len(inverse) + to) for other, to in rest
+            )
+        width = max(_BLOCK_CELLS // (len(z) * size), 1)
+        for start in range(0, len(inverse), width):
+            part = (system.coupling.matrix @ inverse[:, start : start + width]).reshape(len(z), -1)
+            for column, at in rest:
+                rows = np.flatnonzero((start <= at) & (at < start + width))
+                cells = part.take(own[rows] * (part.shape[1] // size) + (at[rows] - start), axis=1)
+                total[rows] -= 2 * column[rows] * np.einsum("ar,ar->r", solved[:, rows], cells)
+        return total
 
     def variances(self, functions: Sequence[Any]) -> Floats:
         own, rest = functions[0], sparse.hstack(functions[1:], format="csr")

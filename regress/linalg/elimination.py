@@ -26,7 +26,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from regress.linalg.arrays import Floats
+from regress.linalg.arrays import Floats, Ints
 from regress.linalg.levels import Cells
 
 
@@ -71,6 +71,14 @@ class Elimination(ABC):
     @abstractmethod
     def effects(self) -> list[Floats]:
         """Return each factor's effects on each column of X, shaped like its sums."""
+
+    @abstractmethod
+    def solve(self, sums: Sequence[Floats]) -> list[Floats]:
+        """Return the same for any other columns, given their sums."""
+
+    @abstractmethod
+    def row_variances(self, columns: Sequence[Floats], codes: Sequence[Ints]) -> Floats:
+        """Return `variances` of z'b, sooner, for rows that have weight in the equations."""
 
     @abstractmethod
     def variances(self, functions: Sequence[Any]) -> Floats:

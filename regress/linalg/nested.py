@@ -197,6 +197,30 @@ class _Elimination(Elimination):
     def effects(self) -> list[Floats]:
         return _effects(self.stages)
 
+    def solve(self, sums: Sequence[Floats]) -> list[Floats]:
+        later, found = list(sums), []
+        for stage in self.stages:
+            found.append(stage.blocks.solve(own := later.pop(0)))
+            for k, each in enumerate(stage.ancestors):
+                moves = stage.effects[:, each.start : each.stop].transpose(1, 0, 2)
+                later[k] = later[k] - each.summed(product(moves, own))
+        for f, stage in reversed(list(enumerate(self.stages))):
+            for (codes, _, start, stop), theirs in zip(
+                stage.ancestors, found[f + 1 :], strict=True
+            ):
+                found[f] -= product(stage.effects[:, start:stop], theirs.take(codes, axis=2))
+        return found
+
+    def row_variances(self, columns: Sequence[Floats], codes: Sequence[Ints]) -> Floats:
+        """The adjoints of log |V| alone are the strips of the effects' covariance."""
+        total, adjoints = np.zeros(len(codes[0])), [np.zeros_like(self.gram)]
+        for f, stage in reversed(list(enumerate(self.stages))):
+            adjoints.insert(0, stage.adjoint(adjoints))
+            others = np.concatenate([columns[f], *(2 * each for each in columns[f + 1 :])])
+            for column, strip in zip(columns[f], adjoints[0][:, : len(others)], strict=True):
+                total += column * np.einsum("br,br->r", strip.take(codes[f], axis=1), others)
+        return total
+
     def variances(self, functions: Sequence[Any]) -> Floats:
         total, later = np.zeros(functions[0].shape[0]), list(functions)
         for stage in self.stages:

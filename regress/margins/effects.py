@@ -225,6 +225,7 @@ def _slope_sums(averager: _Averager, name: str, spread: float, rows: Rows) -> Fl
         layout, at = terms_with(spec.layout, node.key)
         moved = _changed(rows, {node.key: tangent})
         moves += times(moved.matrix(layout), np.zeros(len(at) + 1), coefficients[np.append(at, -1)])
+        moves += mean.predictor.other_slope(moved, node.key)
         sums[at] += mean.summed(moved, jacobian, layout)[:-1]
     if not link.is_identity:
         sums[:-1] += mean.summed(rows, link.jacobian_slope(linear, moves) * counts[:, None, None])

@@ -102,7 +102,9 @@ def simpler_call(fit: Fit, components: Sequence[Component]) -> str:
     formula = json.dumps(simpler_formula(fit.spec, components), ensure_ascii=False)
     if any(each.root.any() for each in components):
         return f"fit.update({formula})"
-    return f"rg.{fit.estimator.function.removesuffix('er')}({formula}, data)"
+    shown = fit.estimator.shown_options
+    options = "".join(f", {name}={shown[name]}" for name in ("family", "link") if name in shown)
+    return f"rg.{fit.estimator.function.removesuffix('er')}({formula}, data{options})"
 
 
 def _boundary(component: Component) -> str:

@@ -1,6 +1,5 @@
 """The estimator of ``glm``."""
 
-import json
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -59,9 +58,7 @@ class Generalized(Estimator):
 
     @property
     def shown_options(self) -> Mapping[str, str]:
-        family = self.family
-        link = {} if family.link.name == family.links[0] else {"link": json.dumps(family.link.name)}
-        return {"family": json.dumps(family.name), **link}
+        return self.family.shown_options
 
     @property
     def response_kind(self) -> ResponseKind:

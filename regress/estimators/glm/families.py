@@ -78,6 +78,12 @@ class Family(ABC):
         return ResponseKind("binomial" if isinstance(self, Binomial) else "number", limits)
 
     @property
+    def shown_options(self) -> dict[str, str]:
+        """The options that name it in a call."""
+        link = {} if self.link.name == self.links[0] else {"link": f'"{self.link.name}"'}
+        return {"family": f'"{self.name}"', **link}
+
+    @property
     def is_quasi(self) -> bool:
         """Whether it has only a variance, and no likelihood."""
         return self.name.startswith("quasi")

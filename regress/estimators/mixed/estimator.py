@@ -95,10 +95,7 @@ class Mixed(WithRandomTerms):
     def submodels(self, design: Design, layout: Layout, fit: Fit | None = None) -> Submodels:
         if isinstance(fit, MixedFit):
             return MixedSubmodels(fit.shrinkage.problem)
-        spec, written = design.spec, tuple(term.term for term in layout.terms)
-        terms = replace(spec.terms, written=written, intercept=layout.intercept)
-        spec = replace(spec, request=replace(spec.request, terms=terms))
-        return MixedSubmodels(problem_of(Design(spec, design.sample)))
+        return MixedSubmodels(problem_of(with_layout(design, layout)))
 
     def state(self, fit: MixedFit) -> dict[str, Any]:
         shrinkage = fit.shrinkage
@@ -117,6 +114,13 @@ class Mixed(WithRandomTerms):
         shrinkage = Shrinkage(problem, reml, columns, state["roots"], state["errors"])
         fields = cls(reml).restored_fields(design, state)
         return MixedFit(**fields, shrinkage=shrinkage, criterion=state["criterion"])
+
+
+def with_layout(design: Design, layout: Layout) -> Design:
+    """Return the design whose fixed terms are those of a layout."""
+    spec, written = design.spec, tuple(term.term for term in layout.terms)
+    terms = replace(spec.terms, written=written, intercept=layout.intercept)
+    return Design(replace(spec, request=replace(spec.request, terms=terms)), design.sample)
 
 
 def _satterthwaite(point: Point, errors: Floats) -> Satterthwaite:

@@ -19,12 +19,14 @@ from regress.linalg.elimination import bordered, flat
 _LEAST_INFORMATION = 1e-10
 
 
-def refuse_unidentified(spec: Spec, problem: MixedProblem) -> None:
-    """Name the terms in any dependence."""
+def refuse_unidentified(spec: Spec, problem: MixedProblem, residual: bool = True) -> None:
+    """Name the terms in any dependence, which may be with a `residual` variance."""
     standardization = problem.standardization
     starts = [np.eye(len(term.scales)) for term in standardization.terms]
     covariances = Covariances.of(standardization, starts)
     information, scales = _information(problem, covariances)
+    if not residual:  # it is known, and so independent of the others
+        information[-1, :-1] = information[:-1, -1] = 0
     least, axes = np.linalg.eigh(information / scales / scales[:, None])
     if least[0] > _LEAST_INFORMATION:
         return

@@ -97,10 +97,13 @@ class MixedProblem:
         return {each.name: getattr(self, each.name) for each in fields(self)}
 
 
-def problem_of(design: Design) -> MixedProblem:
-    """Read the rows: once, unless their columns are too nearly dependent for cross-products."""
+def problem_of(design: Design, residual: bool = True) -> MixedProblem:
+    """Read the rows: once, unless their columns are too nearly dependent for cross-products.
+
+    Without a `residual` variance, as for counts, a factor may have a level for each row.
+    """
     spec, products = design.spec, grouped_products(design)
-    standardization, columns = standardized(design, products), spec.grouped_columns
+    standardization, columns = standardized(design, products, residual), spec.grouped_columns
     quick = _from_products(design, products.dense)
     ordinary = quick or least_squares(spec, spec.layout, design.sample)
     if ordinary.is_perfect or ordinary.rank >= design.sample.tally.weighted_rows:

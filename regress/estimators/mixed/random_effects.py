@@ -37,6 +37,11 @@ class RandomEffects:
         padding = (0, 0), (0, 0), (0, 1)
         return [np.pad(self.coordinates.T @ each, padding) for each in self.elimination.effects()]
 
+    @property
+    def fixed_information(self) -> Floats:
+        """X'V^-1 X, in the fit's coordinates."""
+        return (self.coordinates.T @ self.elimination.gram @ self.coordinates)[:-1, :-1]
+
     def linear(self, rows: Rows) -> Floats:
         """Return z'b."""
         total = np.zeros(rows.n)
@@ -91,14 +96,19 @@ class RandomEffects:
         return np.array(found)
 
     def _columns(self, rows: Rows) -> Iterator[Floats]:
-        """Yield each factor's standardized columns z, by rows."""
-        standardization, matrix = self.standardization, rows.matrix(self.layout)
-        shift = np.append(standardization.shift, 0)
-        for f, own in zip(standardization.order, standardization.columns, strict=True):
-            right = np.zeros((len(shift), own.shape[1]))
-            right[self.columns[f]] = own
-            yield times(matrix, shift, right).T
+        return standardized_columns(rows, self.layout, self.standardization, self.columns)
 
     def _rows(self, rows: Rows) -> Iterator[tuple[Floats, Ints]]:
         codes = [rows.groups[f] for f in self.standardization.order]
         return zip(self._columns(rows), codes, strict=True)
+
+
+def standardized_columns(
+    rows: Rows, layout: Layout, standardization: Standardization, columns: Sequence[Ints]
+) -> Iterator[Floats]:
+    """Yield each factor's standardized columns z, by rows."""
+    matrix, shift = rows.matrix(layout), np.append(standardization.shift, 0)
+    for f, own in zip(standardization.order, standardization.columns, strict=True):
+        right = np.zeros((len(shift), own.shape[1]))
+        right[columns[f]] = own
+        yield times(matrix, shift, right).T

@@ -4,6 +4,7 @@ Each term's columns are made orthogonal, with a mean square of one. A covariance
 then means that the groups differ about as much as the rows do.
 """
 
+import math
 from collections.abc import Mapping, Sequence
 from functools import partial
 from itertools import combinations, pairwise
@@ -95,8 +96,8 @@ def products_of_rows(columns: GroupedColumns, sizes: Sequence[int], rows: Rows) 
     return group_products(rows.matrix(columns.joint), rows.groups, sizes, columns.by_factor)
 
 
-def standardized(design: Design, products: GroupProducts) -> Standardization:
-    """Standardize the terms, unless the rows are plainly too few for one."""
+def standardized(design: Design, products: GroupProducts, residual: bool) -> Standardization:
+    """Standardize the terms, unless the rows are plainly too few for one and a `residual`."""
     spec, n = design.spec, design.sample.tally.weighted_rows
     columns, width = spec.grouped_columns, len(spec.grouped_columns.slopes.names)
     shift, triangle = (
@@ -110,7 +111,7 @@ def standardized(design: Design, products: GroupProducts) -> Standardization:
     found = []
     for term, at in enumerate(columns.by_term):
         f = _factor_of(spec, term)
-        _refuse_few_rows(spec, term, levels[f], n)
+        _refuse_few_rows(spec, term, levels[f], n if residual else math.inf)
         plain = np.eye(width)[:, at]
         plain[0] += shift[at]
         scales = _scales(spec, term, triangle @ plain)
@@ -180,7 +181,7 @@ def _scales(spec: Spec, term: int, columns: Floats) -> Floats:
     return invert_triangle(triangle * np.sign(triangle.diagonal())[:, None])
 
 
-def _refuse_few_rows(spec: Spec, term: int, levels: int, n: int) -> None:
+def _refuse_few_rows(spec: Spec, term: int, levels: int, n: float) -> None:
     label, factor = term_label(spec, term), spec.random[_factor_of(spec, term)].label
     if levels < 2:
         raise DataError(
@@ -193,6 +194,6 @@ def _refuse_few_rows(spec: Spec, term: int, levels: int, n: int) -> None:
         )
     if (effects := levels * len(spec.grouped_columns.by_term[term])) >= n:
         raise DataError(
-            f"{label} has {effects:,} random effects for {counted(n, 'row')}, which leaves none "
-            f"to show the residual variance. Give it fewer columns, as in (1 | {factor})."
+            f"{label} has {effects:,} random effects for {counted(int(n), 'row')}, which leaves "
+            f"none to show the residual variance. Give it fewer columns, as in (1 | {factor})."
         )

@@ -20,6 +20,7 @@ class MixedSubmodels(Submodels):
 
     def __init__(self, problem: MixedProblem) -> None:
         self._problem = problem
+        self.others = problem.variance_count  # parameters beside the fixed effects
 
     @cached_property
     def whole(self) -> Submodel:
@@ -37,7 +38,7 @@ class MixedSubmodels(Submodels):
         return as_columns([_gain(model, each) for each in others])
 
     def criteria(self, model: Submodel, df: Floats, deviances: Floats, penalty: float) -> Floats:
-        return deviances + penalty * (model.rank + self._problem.variance_count + df)
+        return deviances + penalty * (model.rank + self.others + df)
 
     def p_values(self, model: Submodel, df: Floats, deviances: Floats) -> tuple[Floats, Floats]:
         statistics = np.where(df != 0, np.abs(deviances - model.deviance), np.nan)
