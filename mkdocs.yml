@@ -14,6 +14,7 @@ nav:
   - selection.md
   - penalties.md
   - loess.md
+  - robust.md
   - reports.md
   - scikit-learn.md
   - saving.md

@@ -53,6 +53,11 @@ _LATER: dict[str, str] = {
     "gam": "regress.api.gam",
     "LocalModel": "regress.api.loess",
     "loess": "regress.api.loess",
+    "rlm": "regress.api.robust",
+    "RobustModel": "regress.api.robust",
+    "rq": "regress.api.robust",
+    "QuantileModel": "regress.api.robust",
+    "LossSummary": "regress.api.robust",
 }
 if _typing.TYPE_CHECKING:
     from regress.api.gam import AdditiveModel, gam
@@ -61,6 +66,7 @@ if _typing.TYPE_CHECKING:
     from regress.api.loess import LocalModel, loess
     from regress.api.results.additive import AdditiveSummary
     from regress.api.results.mixed_summary import MixedSummary
+    from regress.api.robust import LossSummary, QuantileModel, RobustModel, rlm, rq
 
 __version__ = "0.3.0"
 
@@ -91,6 +97,7 @@ __all__ = [
     "LinearModel",
     "LinearSummary",
     "LocalModel",
+    "LossSummary",
     "MixedModel",
     "MixedSummary",
     "Model",
@@ -98,8 +105,10 @@ __all__ = [
     "PathValidation",
     "PenalizedModel",
     "PenalizedPath",
+    "QuantileModel",
     "RegressError",
     "RegressWarning",
+    "RobustModel",
     "Significance",
     "Subsets",
     "Summary",
@@ -123,6 +132,8 @@ __all__ = [
     "newey_west",
     "plots",
     "ridge",
+    "rlm",
+    "rq",
     "step",
     "subsets",
 ]

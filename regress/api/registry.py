@@ -10,6 +10,8 @@ MODELS = {
     "lm": "regress.api.lm:LinearModel",
     "ivreg": "regress.api.ivreg:InstrumentedModel",
     "gam": "regress.api.gam:AdditiveModel",
+    "rlm": "regress.api.robust:RobustModel",
+    "rq": "regress.api.robust:QuantileModel",
     "loess": "regress.api.loess:LocalModel",
     "glm": "regress.api.glm:GeneralizedModel",
     "glmer": "regress.api.glmer:GeneralizedMixedModel",

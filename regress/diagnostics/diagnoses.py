@@ -54,7 +54,10 @@ def outliers(influence: Influence) -> Diagnosis:
     fit, sizes = influence.fit, np.abs(influence.studentized)
     bound = t_multiplier(1 - ALPHA / fit.nobs, fit.df_residual - 1)
     evidence = f"largest studentized residual {np.nanmax(sizes):.2f}, limit {bound:.2f}"
-    return on_rows(influence, evidence, np.flatnonzero(sizes > bound), sizes)
+    found = on_rows(influence, evidence, np.flatnonzero(sizes > bound), sizes)
+    if found.flagged and fit.estimator.name == "lm" and not fit.absorbed:
+        return found._replace(evidence=f"{found.evidence}; rg.rlm() gives them less weight")
+    return found
 
 
 def collinearity(fit: Fit) -> Diagnosis:

@@ -53,9 +53,15 @@ ESTIMATORS = {
         "rg.glm('count ~ x + g * z | k + h', d, family='poisson')",
         {*ABSORBING, SQUARES, CURVED_MEAN},
     ),
+    "rlm": ("rg.rlm('y ~ x + g * z', d, weights='w')", set()),
+    "rq": ("rg.rq('y ~ x + g * z', d, weights='w')", set()),
     "lasso": ("rg.lasso('y ~ x + g * z', d, weights='w').model(0.01)", {ERRORS}),
     "logistic ridge": ("rg.ridge('won ~ x + g * z', d, family='binomial').model(0.01)", {ERRORS}),
 }
+# The calls that a model lacks, by a word of each. Its refusal names the model.
+_INFLUENCE = "hatvalues cooks_distance dfbetas check breusch_pagan durbin_watson boxcox"
+LACKS = dict.fromkeys(["rlm", "rq"], f"{_INFLUENCE} vif step add1 'prediction'")
+IN_MEMORY_ONLY = {"rlm", "rq"}
 
 # Where the rows must be: nowhere, somewhere, or in memory. A pickle keeps only the columns used.
 NOWHERE, SOMEWHERE, IN_MEMORY, WHOLE = range(4)
@@ -142,8 +148,15 @@ def test_cell(estimator, call, place, tmp_path_factory):
         PLACES[place],
         tmp_path_factory.getbasetemp(),
     )
+    if place == "Dask" and estimator in IN_MEMORY_ONLY:
+        with pytest.raises(rg.RegressError, match=rf"{estimator}\(\) {far}"):
+            fitted(estimator, place, folder)
+        return
     fit = fitted(estimator, place, folder)
-    if refusals := [*ESTIMATORS[estimator][1].intersection(needs), *[far] * (rows > reach)]:
+    refusals = [*ESTIMATORS[estimator][1].intersection(needs), *[far] * (rows > reach)]
+    if any(word in call for word in LACKS.get(estimator, "").split()):
+        refusals.append(rf"a model from {estimator}\(\) has no")
+    if refusals:
         with pytest.raises(rg.RegressError, match=re.compile("|".join(refusals))):
             answer(call, fit)
         return

@@ -15,6 +15,8 @@ MODELS = {
     "ivreg": "rg.ivreg('y ~ x + g + z + C(k) | I(x + u * unit) + g + z + C(k)', d)",
     "glm": "rg.glm('won ~ x * g + ns(z, 3) + C(k)', d, family='binomial', weights='w', tol=1e-14)",
     "absorbing": "rg.lm('y ~ x + g * z + C(k) | firm + batch', d, weights='w')",
+    "rlm": "rg.rlm('y ~ x * g + ns(z, 3) + C(k)', d, weights='w')",
+    "rq": "rg.rq('y ~ x * g + ns(z, 3) + C(k)', d, weights='w', tau=0.3)",
 }
 # What each call gives that units and origin cannot touch. `unit` undoes those of x.
 EVERY_MODEL = [
@@ -53,6 +55,8 @@ CALLS = {
     ],
     "ivreg": [*EVERY_MODEL, "fit.summary(vcov='HC1').diagnostics"],
     "glm": [*EVERY_MODEL, *SINGLE_STAGE, "fit.confint('x:g') * unit"],
+    "rlm": EVERY_MODEL,
+    "rq": EVERY_MODEL,
     "absorbing": [
         *(call for call in EVERY_MODEL if "se_fit" not in call and "means" not in call),
         "fit.predict(d).sort_index()",

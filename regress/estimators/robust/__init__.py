@@ -1,0 +1,1 @@
+"""Linear models with losses other than squares."""

@@ -1,0 +1,80 @@
+"""Quantile regression by the Frisch-Newton interior-point method (Portnoy and Koenker 1997).
+
+The dual of  min sum of r (tau - [r < 0]),  r = y - X b,  is
+
+    max y'a   subject to   X'a = (1 - tau) X'1,   0 <= a <= 1.
+
+With s = 1 - a and r = w - z for positive w and z, the optimum has a z = s w = 0. Each step is
+Newton's towards a z = s w = mu, for a falling mu, with Mehrotra's (1992) correction.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from regress.errors import DataError
+from regress.linalg.arrays import Floats, solve_triangle, triangle_of
+
+_GAP = 1e-11  # for each row, where a typical residual is one
+_MOST_STEPS = 200
+
+
+class Quantile(NamedTuple):
+    """A minimum: a vertex, or a point inside a face if there are many."""
+
+    coefficients: Floats
+    is_unique: bool
+
+
+def least_quantile_loss(x: Floats, y: Floats, tau: float) -> Quantile:
+    """Solve for columns by rows `x`. Its entries, and the residuals, should be of about one."""
+    b, a, s = _interior(x, y, tau)
+    residuals = y - b @ x
+    fitted = np.minimum(a, s) > np.abs(residuals)  # the rows that every minimum passes through
+    change, _, rank, _ = np.linalg.lstsq(x[:, fitted].T, residuals[fitted], rcond=1e-9)
+    exact = quantile_loss(residuals - change @ x, tau) <= quantile_loss(residuals, tau) * (
+        1 + 1e-12
+    )
+    return Quantile(b + change * exact, int(rank) == len(x))
+
+
+def quantile_loss(residuals: Floats, tau: float) -> float:
+    """Return the sum of the check function."""
+    return float(np.maximum(tau * residuals, (tau - 1) * residuals).sum())
+
+
+def _interior(x: Floats, y: Floats, tau: float) -> tuple[Floats, Floats, Floats]:
+    n, b = len(y), np.zeros(len(x))
+    a, s, w, z = np.full(n, 1 - tau), np.full(n, tau), np.maximum(y, 0) + 1, np.maximum(-y, 0) + 1
+    for _ in range(_MOST_STEPS):
+        if (gap := a @ z + s @ w) < _GAP * n:
+            return b, a, s
+        low, high = z / a, w / s
+        q = 1 / (low + high)
+        triangle = triangle_of((x * np.sqrt(q)).T, np.eye(len(x), order="F") * 1e-10)
+        aim_z, aim_w = -z, -w
+        for corrected in (False, True):
+            pull = aim_z - aim_w
+            db = solve_triangle(triangle, solve_triangle(triangle, x @ (q * pull), transposed=True))
+            da = q * (pull - db @ x)
+            dz, dw = aim_z - low * da, aim_w + high * da
+            primal, dual = _length(-da / a, da / s), _length(-dz / z, -dw / w)
+            if not corrected:
+                left = (a + primal * da) @ (z + dual * dz) + (s - primal * da) @ (w + dual * dw)
+                mu = (left / gap) ** 3 * gap / (2 * n)
+                aim_z, aim_w = (mu - da * dz) / a - z, (mu + da * dw) / s - w
+        a, s, b, z, w = (
+            a + primal * da,
+            s - primal * da,
+            b + dual * db,
+            z + dual * dz,
+            w + dual * dw,
+        )
+    raise DataError(
+        "the quantile regression did not converge. Rescale any extreme rows or weights."
+    )
+
+
+def _length(*falls: Floats) -> float:
+    """Return the longest step, up to one, that leaves positive what falls by these shares."""
+    return 1 / max(1.0, *(float(each.max()) / 0.9995 for each in falls))
