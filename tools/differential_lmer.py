@@ -75,8 +75,8 @@ def judge(case, data, answer):
             case["formula"], data, reml=case["reml"], weights="w" if case["weighted"] else None
         )
     except rg.RegressError as error:
-        if "error" in answer:
-            return "both fail", ""
+        if "error" in answer or answer["sigma"][0] < 0.01:
+            return "both fail, or find no residual variance", ""
         unknown = any(
             words in str(error) for words in ("cannot be told", "identify", "already fit")
         )

@@ -21,7 +21,7 @@ from regress.diagnostics.diagnoses import (
 from regress.diagnostics.durbin_watson import durbin_watson
 from regress.diagnostics.influence import Influence
 from regress.diagnostics.leverage import remote_rows
-from regress.diagnostics.row_order import grouping, time_order
+from regress.diagnostics.row_order import grouping, strata, time_order
 from regress.estimators.fit import Fit
 from regress.linalg.arrays import column_norms
 from regress.linalg.solution import Solution
@@ -65,6 +65,8 @@ def _correlation(fit: Fit, rows: Rows) -> Diagnosis:
         return Diagnosis(True, f"{evidence}; the rows are in time order", [time], cure)
     if group := grouping(rows, auxiliary.positive(fit, fit.by_row("pearson_residuals"))):
         cure = f"fit.summary(vcov={call('rg.cluster', group)})"
+        if term := strata(fit, rows, group):
+            cure = f"{call('rg.lmer', f'{fit.spec.terms.text} + {term}')[:-1]}, data)"
         return Diagnosis(True, f"{evidence}; the rows are in groups", [group], cure)
     unknown = (
         "no column shows the rows to be in time order or in groups: find what they are sorted by"

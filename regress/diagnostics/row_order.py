@@ -10,12 +10,16 @@ import pandas as pd
 from regress.data.column import Column
 from regress.design.rows import Rows
 from regress.errors import DataError
+from regress.estimators.fit import Fit
+from regress.formula.syntax import quote_name
+from regress.formula.terms import enclosed
 from regress.linalg.arrays import Floats
 
 _TIME = re.compile(
     r"(?:.*[\W_])?(?:t|time\w*|date|year|yr|quarter|month|week|day|hour|period|trend)", re.I
 )
 _MOST_COLUMNS = 200
+_FEWEST_CLUSTERS = 20
 _FEWEST_GROUPS = 5
 
 
@@ -43,6 +47,20 @@ def grouping(rows: Rows, residuals: Floats) -> str | None:
             if sums @ sums > most and len(pd.unique(column.values[starts])) == len(starts):
                 best, most = name, float(sums @ sums)
     return best
+
+
+def strata(fit: Fit, rows: Rows, group: str) -> str | None:
+    """Return the random term for groups too few to cluster, with any whole plots within them."""
+    codes = pd.factorize(rows.column(group).values)[0]
+    if (count := codes.max() + 1) >= _FEWEST_CLUSTERS or fit.spec.request.grouped:
+        return None
+    for key, node in fit.spec.terms.variables.items():
+        if key in fit.spec.factors:
+            cells = codes * len(fit.spec.variables[key].levels) + rows.values[key]
+            runs = 1 + np.count_nonzero(np.diff(cells))
+            if count < runs == len(np.unique(cells)) <= rows.n / 2:
+                return f"(1 | {quote_name(group)}/{enclosed(node).label})"
+    return f"(1 | {quote_name(group)})"
 
 
 def _columns(rows: Rows) -> Iterator[tuple[str, Column]]:

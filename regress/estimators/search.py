@@ -70,7 +70,8 @@ def minimize(
     """Return a local minimum within some bounds, or say that `subject` did not converge.
 
     `roots` marks the parameters that are square roots, such as standard deviations. They need no
-    bound, since their sign is immaterial, but zero is their boundary. They may double in a step.
+    bound, since their sign is immaterial, but zero is their boundary. Where there are any, the
+    `longest_step` of a large parameter is relative to its size.
     """
     search = _Search(criterion, np.asarray(start, float), lower, upper, roots, longest_step)
     if not search.run():
@@ -98,6 +99,7 @@ class _Search(Generic[P]):
         self.criterion, self.longest_step, self.evaluations = criterion, longest_step, 1
         self.lower, self.upper = lower + np.zeros(len(start)), upper + np.zeros(len(start))
         self.roots = np.zeros(len(start), bool) if roots is None else roots
+        self.relative = bool(self.roots.any())
         self.bounded = bool(np.isfinite([self.lower, self.upper]).any())
         self.at = self._within(start)
         self.point = criterion(self.at)
@@ -136,7 +138,7 @@ class _Search(Generic[P]):
             gradient, hessian = gradient * free, hessian * free * free[:, None]
         if not len(gradient):
             return gradient, 0.0, None
-        scale = np.maximum(np.abs(self.at) * self.roots, 1)
+        scale = np.maximum(np.abs(self.at) * self.relative, 1)
         curvatures, axes, _ = lapack.dsyev(hessian * scale * scale[:, None])
         least = _FLAT * max(float(curvatures[-1]), -float(curvatures[0]), 1)
         axes *= scale[:, None]

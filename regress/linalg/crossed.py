@@ -79,12 +79,10 @@ class _Elimination(Elimination):
         complement = coupling.gram(-self.first.inverse)
         complement[system.among.row, system.among.col] += system.among.data
         complement = self._both_sides(complement)
-        self.inverse, pivots = _inverse(complement, self.precision)
-        self.diagonal = self.precision * np.einsum("ij,ij->i", complement, self.inverse)  # of K
-
         means = self.first.solve(self.own_sums)
         sums = self._turned(system.sums - coupling.pooled(means))
-        self.rest = self.inverse @ sums  # F
+        self.rest, self.inverse, pivots = _solved(complement, self.precision, sums)  # F and W
+        self.diagonal = self.precision * np.einsum("ij,ij->i", complement, self.inverse)  # of K
         self.gram = gram - pooled(self.own_sums, means) - sums.T @ self.rest
         logs = np.log(self.first.pivots).sum() + np.log(pivots / self.precision).sum()
         self.log_determinant = float(logs)
@@ -255,13 +253,17 @@ def _stacked(sums: Floats) -> Floats:
     return sums.transpose(0, 2, 1).reshape(len(sums) * sums.shape[2], sums.shape[1])
 
 
-def _inverse(complement: Floats, precision: Floats) -> tuple[Floats, Floats]:
-    """Return (G + p)^-1 and its pivots, which are NaN if rounding has left it indefinite."""
+def _solved(complement: Floats, precision: Floats, sums: Floats) -> tuple[Floats, Floats, Floats]:
+    """Return W times the sums, W itself, and pivots that are NaN if rounding has spoiled it.
+
+    A large variance leaves G + p nearly singular, and a product with W would lose twice the digits.
+    """
     matrix = complement.copy()
     matrix.flat[:: len(matrix) + 1] += precision
     triangle, failed = lapack.dpotrf(matrix.T, lower=True, overwrite_a=True)
     pivots = triangle.diagonal() ** 2 + (np.nan if failed else 0)
+    solved = lapack.dpotrs(triangle, sums, lower=True)[0]
     half = lapack.dpotri(triangle, lower=True, overwrite_c=True)[0].T
     inverse = half + half.T
     np.fill_diagonal(inverse, half.diagonal())
-    return inverse, pivots
+    return solved, inverse, pivots

@@ -111,7 +111,8 @@ def _boundary(component: Component) -> str:
     names, factor = " and ".join(component.names), component.factor
     if not component.root.any():
         return f"{names} {'do' if len(component.names) > 1 else 'does'} not vary by {factor}"
-    return f"the effects of {names} by {factor} are perfectly correlated"
+    how = "perfectly correlated" if len(component.names) == 2 else "linearly dependent"
+    return f"the effects of {names} by {factor} are {how}"
 
 
 def _flush_right(cells: Sequence[str]) -> list[str]:

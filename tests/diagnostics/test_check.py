@@ -49,6 +49,7 @@ class TestCheck:
         [
             ({"when": pd.date_range("2020", periods=300)}, "rg.newey_west()"),
             ({"firm": np.arange(300) // 10, "year": np.arange(300) % 10}, 'rg.cluster("firm")'),
+            ({"block": np.arange(300) // 25}, 'rg.lmer("e ~ a + (1 | block)", data)'),
             ({"id": np.arange(300)}, 'fit.plot(which="order")'),
         ],
     )
@@ -56,6 +57,14 @@ class TestCheck:
         data = base(np.random.default_rng(1), 300)
         data = data | PROBLEMS["Correlated errors"](data) | columns
         assert cure in rg.lm("e ~ a", data).check().table.loc["Correlated errors", "cure"]
+
+    def test_a_split_plot_is_not_told_to_cluster(self):
+        random, row = np.random.default_rng(0), np.arange(72)
+        y = 3 * random.normal(size=6)[row // 12] + random.normal(size=72)
+        data = {"y": y, "B": row // 12, "V": row // 4 % 3, "N": row % 4}
+        cure = rg.lm("y ~ C(N) * C(V)", data).check().table.loc["Correlated errors", "cure"]
+        assert cure == 'rg.lmer("y ~ C(N) * C(V) + (1 | B/C(V))", data)'
+        assert eval(cure).anova().table["DenDF"]["C(N)"] > 44
 
     def test_errors_that_allow_for_a_problem_settle_it(self, auto):
         problems = {"Correlated errors", "Non-constant variance"}

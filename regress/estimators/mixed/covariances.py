@@ -5,9 +5,9 @@ a start times a lower triangle of them. So no parameter needs a bound, and a zer
 a variance of exactly zero, or a singular correlation.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
-from itertools import accumulate, pairwise
+from itertools import accumulate, combinations, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +17,8 @@ from regress.estimators.mixed.standardization import Standardization
 from regress.linalg.arrays import Bools, Floats
 from regress.linalg.elimination import Derivatives, flat
 
+_LEAST_SHARE = 0.01  # of the variance of a level's mean, below which no search starts
+_WAYS = (1, 0), (0.7, 0.7), (0, 1), (0.7, -0.7)
 _MOST_SCORINGS = 10
 _LEAST_RATIO, _MOST_RATIO = 0.03, 100.0  # by which one scoring step may change a variance
 
@@ -101,6 +103,7 @@ def starting_roots(
     m K^-1 (N - K) K^-1 to its covariance.
     """
     roots = [np.eye(len(term.scales)) for term in standardization.terms]
+    least = _least_variances(standardization)
     for _ in range(_MOST_SCORINGS):
         found, far = slopes(factor_roots(standardization, roots)), False
         for t, (f, at, _) in enumerate(standardization.terms):
@@ -111,8 +114,39 @@ def starting_roots(
             ratios, more, _ = lapack.dsyev(change / levels)
             ratios = np.minimum(np.maximum(ratios + 1, _LEAST_RATIO), _MOST_RATIO)
             half = root @ axes @ more * np.sqrt(ratios)
-            roots[t] = lapack.dpotrf(half @ half.T, lower=True)[0]
+            roots[t] = _root(half @ half.T, least[f])
             far = far or ratios[-1] > 3 or (ratios[0] < 0.2 and known[0] > 0.7)
         if not far:
             break
     return roots
+
+
+def other_starts(
+    standardization: Standardization, roots: Sequence[Floats]
+) -> Iterator[list[Floats]]:
+    """Yield more starts, given the factors' best `roots`, for a criterion with several minima.
+
+    With few groups, each way in which a term's effects can be perfectly correlated may be one.
+    """
+    terms, least = standardization.terms, _least_variances(standardization)
+    best = [roots[f][at, at] @ roots[f][at, at].T for f, at, _ in terms]
+    yield [np.eye(len(each)) for each in best]
+    floors = [
+        least[term.factor] * 10 + own.trace() / 100 for term, own in zip(terms, best, strict=True)
+    ]
+    near = list(map(_root, best, floors))
+    for t, own in enumerate(best):
+        size = max(own.trace(), 100 * least[terms[t].factor])
+        for i, j in combinations(range(len(own)), 2):
+            for first, second in _WAYS:
+                way = np.zeros(len(own))
+                way[[i, j]] = first, second
+                yield [*near[:t], _root(size * np.outer(way, way), size / 30), *near[t + 1 :]]
+
+
+def _least_variances(standardization: Standardization) -> list[float]:
+    return [_LEAST_SHARE * levels / standardization.rows for levels in standardization.levels]
+
+
+def _root(covariance: Floats, added: float) -> Floats:
+    return lapack.dpotrf(covariance + added * np.eye(len(covariance)), lower=True)[0]

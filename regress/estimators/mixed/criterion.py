@@ -15,13 +15,14 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import lapack
 
 from regress.errors import DataError
-from regress.estimators.mixed.covariances import Covariances, starting_roots
+from regress.estimators.mixed.covariances import Covariances, other_starts, starting_roots
 from regress.estimators.mixed.problem import MixedProblem
 from regress.estimators.search import minimize
 from regress.linalg.arrays import Floats, invert_triangle
@@ -29,6 +30,9 @@ from regress.linalg.elimination import Derivatives, flat
 from regress.linalg.solution import Solution, from_triangle
 
 _MOST_RATIO = 1e12  # of a group's variance to that of its mean, by which digits cancel
+_LARGE_RATIO = 1e7  # from here on, a search may fail for that reason
+_FEW_LEVELS, _MOST_STARTS = 30, 14
+_NEAR_BOUNDARY = 5.0  # twice the square of a root over its standard error
 _ZERO = 1e-7  # of a parameter beside a boundary, in units of its start
 
 
@@ -46,14 +50,18 @@ class Criterion:
 
     def at(self, roots: Sequence[Floats], variance: float | None = None) -> "Evaluation":
         """Evaluate it for some roots, and a residual variance in the units of the problem's y."""
+        self.refuse_rounding(roots, _MOST_RATIO)
+        return Evaluation(self, roots, variance)
+
+    def refuse_rounding(self, roots: Sequence[Floats], most: float) -> None:
+        """Refuse groups whose variance is over `most` times that of their means."""
         for root, weight, label in zip(roots, self._heaviest, self.problem.labels, strict=True):
-            if np.vdot(root, root) * weight > _MOST_RATIO:
+            if not np.vdot(root, root) * weight <= most:
                 raise DataError(
                     f"the response hardly varies within the levels of {label}, so the residual "
                     "variance is zero, as far as rounding shows. If the rows of a level are "
                     f'copies, keep one of each. Or else absorb it, as in rg.lm("y ~ x | {label}").'
                 )
-        return Evaluation(self, roots, variance)
 
 
 class Evaluation:
@@ -184,7 +192,27 @@ def minimum(criterion: Criterion) -> Point:
     """Find the best covariances."""
     standardization = criterion.problem.standardization
     starts = starting_roots(standardization, lambda roots: criterion.at(roots).derivatives())
-    covariances = Covariances.of(standardization, starts)
+    best = _descent(criterion, starts)
+    if _may_be_local(best):
+        for starts in islice(other_starts(standardization, best.evaluation.roots), _MOST_STARTS):
+            with suppress(DataError):
+                found = _descent(criterion, starts)
+                best = found if found.value < best.value - 1e-7 else best
+    return best
+
+
+def _may_be_local(point: Point) -> bool:
+    """Say whether few groups leave some covariance on a boundary, or near one."""
+    problem = point.evaluation.criterion.problem
+    if min(problem.standardization.levels) > _FEW_LEVELS or problem.system.is_costly:
+        return False
+    diagonal = point.covariances.diagonal
+    distances = (point.parameters**2 * point.hessian.diagonal())[diagonal]
+    return len(diagonal) > 1 and bool(distances.min() < _NEAR_BOUNDARY)
+
+
+def _descent(criterion: Criterion, starts: Sequence[Floats]) -> Point:
+    covariances = Covariances.of(criterion.problem.standardization, starts)
     search, diagonal = partial(Point, criterion, covariances), covariances.diagonal
     start = diagonal.astype(float)
     if criterion.problem.system.is_costly:
@@ -192,4 +220,8 @@ def minimum(criterion: Criterion) -> Point:
             start, point, *_ = minimize(partial(search, rough=True), start, roots=diagonal)
             if np.linalg.eigvalsh(point.slopes.hessian)[0] > 0:
                 return point
-    return minimize(search, start, roots=diagonal).point
+    try:
+        return minimize(search, start, roots=diagonal).point
+    except DataError:
+        criterion.refuse_rounding(covariances.roots(start), _LARGE_RATIO)
+        raise

@@ -46,6 +46,7 @@ class Standardization(NamedTuple):
     shift: Floats  # of the columns of all the terms
     columns: tuple[Floats, ...]  # for each factor: its shifted columns by its standardized ones
     levels: tuple[int, ...]  # how many of its levels have weight
+    rows: int
 
     def equations(self, products: GroupProducts, basis: Floats) -> GroupEquations:
         """Return the equations in which X is a `basis` times the shifted columns of `products`."""
@@ -68,13 +69,14 @@ class Standardization(NamedTuple):
         """Return the same under a file's keys."""
         terms = [{"factor": f, "start": at.start, "scales": scales} for f, at, scales in self.terms]
         own = {"order": self.order, "shift": self.shift, "columns": self.columns}
-        return {**own, "terms": terms, "levels": self.levels}
+        return {**own, "terms": terms, "levels": self.levels, "rows": self.rows}
 
     @classmethod
     def restore(cls, state: Mapping[str, Any]) -> "Standardization":
         """Undo `state`."""
         terms = [_term(each["factor"], each["start"], each["scales"]) for each in state["terms"]]
-        return cls(state["order"], tuple(terms), state["shift"], state["columns"], state["levels"])
+        own = state["shift"], state["columns"], state["levels"], state["rows"]
+        return cls(state["order"], tuple(terms), *own)
 
 
 def grouped_products(design: Design) -> GroupProducts:
@@ -121,7 +123,7 @@ def standardized(design: Design, products: GroupProducts, residual: bool) -> Sta
     order = _order(products, levels, [each.shape[1] for each in joined])
     terms = tuple([_term(order.index(f), start, scales) for f, start, scales in found])
     own = tuple([joined[f] for f in order]), tuple([levels[f] for f in order])
-    return Standardization(tuple(order), terms, shift, *own)
+    return Standardization(tuple(order), terms, shift, *own, n)
 
 
 def system_of(equations: GroupEquations, labels: Sequence[str]) -> System:

@@ -1,0 +1,37 @@
+"""check() of a mixed model finds what was planted, and its cures can be pasted."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import regress as rg
+
+
+def clean(seed):
+    random, g = np.random.default_rng(seed), np.arange(400) % 40
+    x, noise = random.normal(size=(2, 400))
+    data = pd.DataFrame({"g": g, "x": x, "e": noise, "slope": random.normal(size=40)[g]})
+    return data.assign(y=x + random.normal(size=40)[g] + noise)
+
+
+@pytest.mark.parametrize(
+    ("problem", "response"),
+    [
+        ("Missing random slope", "y + slope * x"),
+        ("Non-linearity", "y + x**2 / 2"),
+        ("Non-constant variance", "y + e * exp(x)"),
+        ("Outliers", "y + 9 * (index == 7)"),
+        ("Unusual groups", "y + 9 * (g == 7)"),
+    ],
+)
+def test_a_planted_problem_is_found(problem, response):
+    fit = rg.lmer("y ~ x + (1 | g)", clean(0).eval(f"y = {response}"))
+    found = fit.check().table.loc[problem]
+    assert found["flagged"]
+    if found["cure"].startswith("fit.update"):
+        assert problem not in eval(found["cure"], {"fit": fit}).check().flagged
+
+
+def test_clean_data_are_seldom_flagged():
+    flagged = [rg.lmer("y ~ x + (1 | g)", clean(seed)).check().flagged for seed in range(40)]
+    assert sum(map(bool, flagged)) <= 8
