@@ -127,9 +127,9 @@ def _wald(
     """Return the rank, chi-squared and denominator df. `turn` leads to the fit's coordinates."""
     directions = own_directions(estimates, tested, absent)
     distances, written = estimates.coordinates(tested) @ directions, directions
-    if covariance.has_varying_df and (absent is None or not len(absent)):
-        written = estimates.root[np.isin(estimates.kept, tested)].T  # which a joint df depends on
-        written = written if written.shape == directions.shape else directions
+    if covariance.has_varying_df:  # a joint df depends on the basis: take the tested coefficients
+        own = estimates.root[np.isin(estimates.kept, tested)].T
+        written = directions @ (directions.T @ own) if own.shape == directions.shape else directions
     if turn is not None:
         directions, written = turn @ directions, turn @ written
     return len(distances), covariance.wald(directions, distances), covariance.joint_df(written)

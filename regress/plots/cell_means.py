@@ -73,7 +73,7 @@ def means(
     (axes,) = panels(ax, 1)
     lines = list[Any]()
     for i, (values, _, lower, upper) in enumerate(
-        table.to_numpy().reshape(count, -1, 4).swapaxes(1, 2)
+        table.drop(columns="df", errors="ignore").to_numpy().reshape(count, -1, 4).swapaxes(1, 2)
     ):
         places = np.arange(len(values)) + (i - (count - 1) / 2) * min(0.06, 0.5 / count)
         style = line_style(i) if question.by else {"color": "C0", "linestyle": ""}

@@ -34,6 +34,13 @@ def _ivreg(formula, data, **options):
     return rg.ivreg(f"{formula} |{instruments} + u", data, **options)
 
 
+def _lmer(terms):
+    def fit(formula, data, **options):
+        return rg.lmer(f"{formula} + {terms}", data, **options)
+
+    return Estimator(fit, "y", calls.LMER, frozenset({"offset", "groups"}))
+
+
 def _glm(family, link, response, free=False):
     return Estimator(
         partial(rg.glm, family=family, link=link),
@@ -68,6 +75,8 @@ ESTIMATORS = {
     "Gamma": _glm("Gamma", "log", "size", free=True),
     "inverse Gaussian": _glm("inverse.gaussian", "log", "size", free=True),
     "Gaussian": _glm("gaussian", "log", "size", free=True),
+    "lmer": _lmer("(x | k)"),
+    "crossed lmer": _lmer("(1 | k) + (1 | I(c + 3 * (f %% 2)))"),
     "lasso path": _penalized(rg.lasso, "gaussian", "y"),
     "logistic net path": _penalized(rg.elastic_net, "binomial", COUNTS),
     "Poisson ridge path": _penalized(rg.ridge, "poisson", "count"),

@@ -125,6 +125,19 @@ GLM = _LIKELIHOOD | {
     "fit.response_residuals": (ROWS, DATA),
     "fit.working_residuals": (ROWS, DATA),
 }
+_OF_INDEPENDENT_ROWS = "vcov=", "bootstrap", "dfbetas", "covratio", "cross_validate"
+LMER = {
+    call: entry
+    for call, entry in _LIKELIHOOD.items()
+    if not any(name in call for name in _OF_INDEPENDENT_ROWS)
+} | {
+    "fit.variances": (WHOLE,),
+    "[fit.sigma, fit.is_singular]": (WHOLE,),
+    "fit.random_effects": (WHOLE,),
+    "fit.variance_intervals()": (WHOLE,),
+    "fit.predict(new, random=False, interval='prediction', weights=1)": (TEST,),
+    "fit.predict(new, interval='prediction', weights=1)": (TEST,),
+}
 THETA = GLM | {"1 / fit.theta": (ESTIMATE,)}
 PENALIZED = _MODEL | {"[fit.lam, fit.family]": (ESTIMATE,), "fit.deviance": (ROWS,)}
 PATH = {

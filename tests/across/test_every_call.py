@@ -26,6 +26,7 @@ MEAN = "depends on the absorbed effects"
 NOISE = "not normal about a line|depends on the absorbed effects"
 ONE_SERIES = "one series in time order"
 RESAMPLING = "do not cover the absorbed levels"
+GROUPED = "allow for its groups already|rows (of a mixed model )?are not independent"
 # A penalized model is for prediction. It lacks just these calls of the others, and no more.
 _NOT_PENALIZED = (
     "glance equation augment update without vif add1 hatvalues cooks_distance dfbetas check "
@@ -55,6 +56,7 @@ ESTIMATORS = {
     ),
     "rlm": ("rg.rlm('y ~ x + g * z', d, weights='w')", set()),
     "rq": ("rg.rq('y ~ x + g * z', d, weights='w')", set()),
+    "lmer": ("rg.lmer('y ~ x + g * z + (x | k) + (1 | h)', d, weights='w')", {GROUPED}),
     "lasso": ("rg.lasso('y ~ x + g * z', d, weights='w').model(0.01)", {ERRORS}),
     "logistic ridge": ("rg.ridge('won ~ x + g * z', d, family='binomial').model(0.01)", {ERRORS}),
 }
@@ -88,30 +90,30 @@ CALLS = {
     "fit.slopes('x')": (NOWHERE, ERRORS, CURVED_MEAN),
     "fit.augment(d[:5])['resid']": (NOWHERE, ERRORS),
     "fit.average_effects('z')": (SOMEWHERE, ERRORS, CURVED_MEAN),
-    "fit.vcov('HC1')": (SOMEWHERE, ERRORS),
-    "fit.vcov(rg.cluster('g', 'z', fix=True))": (SOMEWHERE, ERRORS),
+    "fit.vcov('HC1')": (SOMEWHERE, ERRORS, GROUPED),
+    "fit.vcov(rg.cluster('g', 'z', fix=True))": (SOMEWHERE, ERRORS, GROUPED),
     "fit.update(subset='z > 2').coef": (SOMEWHERE, ERRORS),
     "fit.augment()['resid']": (IN_MEMORY, ERRORS),
-    "fit.vcov(rg.newey_west(lags=2))": (IN_MEMORY, ERRORS, ONE_SERIES),
+    "fit.vcov(rg.newey_west(lags=2))": (IN_MEMORY, ERRORS, ONE_SERIES, GROUPED),
     "fit.without([3, 4]).coef": (IN_MEMORY, ERRORS),
     "fit.vif()": (NOWHERE, ERRORS, SUBMODELS),
-    "fit.anova(type=2, vcov='HC1').table": (SOMEWHERE, ERRORS),
+    "fit.anova(type=2, vcov='HC1').table": (SOMEWHERE, ERRORS, GROUPED),
     "rg.step(fit).coef": (SOMEWHERE, ERRORS, SUBMODELS),
     "rg.anova(fit.update('. ~ . - x'), fit).table": (SOMEWHERE, ERRORS),
     "fit.add1('I(x^2)').table": (SOMEWHERE, ERRORS, SUBMODELS),
     "fit.hatvalues()": (SOMEWHERE, ERRORS, LEVERAGE),
     "fit.cooks_distance()": (IN_MEMORY, ERRORS, LEVERAGE),
-    "fit.dfbetas()": (IN_MEMORY, ERRORS, LEVERAGE),
+    "fit.dfbetas()": (IN_MEMORY, ERRORS, LEVERAGE, GROUPED),
     "fit.check().table.drop('Correlated errors', errors='ignore')['flagged']": (
         IN_MEMORY,
         ERRORS,
         LEVERAGE,
     ),
-    "fit.breusch_pagan().statistic": (IN_MEMORY, ERRORS, SQUARES, LEVERAGE),
-    "fit.durbin_watson().statistic": (IN_MEMORY, ERRORS, SQUARES, LEVERAGE),
-    "fit.boxcox().power": (IN_MEMORY, ERRORS, SQUARES, LEVERAGE),
-    "fit.bootstrap(n=3, seed=0).replicates.shape": (IN_MEMORY, ERRORS, RESAMPLING),
-    "fit.cross_validate(folds='fold').table": (WHOLE, ERRORS, SUBMODELS, RESAMPLING),
+    "fit.breusch_pagan().statistic": (IN_MEMORY, ERRORS, SQUARES, LEVERAGE, GROUPED),
+    "fit.durbin_watson().statistic": (IN_MEMORY, ERRORS, SQUARES, LEVERAGE, GROUPED),
+    "fit.boxcox().power": (IN_MEMORY, ERRORS, SQUARES, LEVERAGE, GROUPED),
+    "fit.bootstrap(n=3, seed=0).replicates.shape": (IN_MEMORY, ERRORS, RESAMPLING, GROUPED),
+    "fit.cross_validate(folds='fold').table": (WHOLE, ERRORS, SUBMODELS, RESAMPLING, GROUPED),
 }
 PLACES = {
     "memory": (WHOLE, ""),
