@@ -183,7 +183,9 @@ class Inference:
         0  24.47  14.81  34.12
         """
         wanted = wanted_of(interval, level, se_fit, type, unseen)
-        return self._predicted(covariance_of(self._fit, vcov), newdata, wanted, weights)
+        plain = len(wanted.names) == 1 and vcov is None
+        covariance = Covariance(self._fit) if plain else covariance_of(self._fit, vcov)
+        return self._predicted(covariance, newdata, wanted, weights)
 
     def _predicted(
         self, covariance: Covariance, newdata: object, wanted: prediction.Wanted, weights: object

@@ -19,13 +19,13 @@ STRUCTURES = {
 }
 
 
-def grouped(n=260, seed=0):
+def grouped(n=260, seed=2):
     random = np.random.default_rng(seed)
     a, b, f, item = random.integers([[12], [3], [3], [7]], size=(4, n))
     (x, z), effects = random.normal(size=(2, n)), random.normal(size=(7, 36))
-    y = x + 0.5 * f + effects[0, a] + 0.7 * effects[1, a] * x + effects[2, 3 * a + b]
+    y = x + 0.5 * f + 1.5 * effects[0, a] + 0.7 * effects[1, a] * x + effects[2, 3 * a + b]
     y += effects[3, item] + (effects[4, item] + effects[5, 3 * a + b]) * z / 2
-    y += 2.2 * effects[6, 3 * a + f] + random.normal(size=n)
+    y += 1.5 * effects[6, 3 * a + f] + random.normal(size=n)
     labels = {"a": a, "b": b, "f": np.array(list("uvw"))[f], "item": item}
     return pd.DataFrame({"y": y, "x": x + 1, "z": z, "w": random.uniform(0.5, 2, n), **labels})
 
