@@ -19,6 +19,7 @@ from regress.formula.smooths import (
 from regress.formula.syntax import Node
 from regress.frozen import FrozenDict
 from regress.linalg.arrays import Floats
+from regress.linalg.threads import over_columns
 from regress.transforms.bindings import Bindings
 from regress.transforms.evaluate import Evaluator
 from regress.transforms.smooths.basis import Basis
@@ -48,7 +49,11 @@ def with_smooths(
         return smooth_column(inputs, state)
 
     keys = [node.key for node in nodes]
-    return columns | dict(zip(keys, evaluator.each(learned, nodes), strict=True))
+    if evaluator.role == "whole":
+        done = over_columns(evaluator.data.n, learned, nodes)
+    else:
+        done = evaluator.each(learned, nodes)
+    return columns | dict(zip(keys, done, strict=True))
 
 
 def smooth_variables(

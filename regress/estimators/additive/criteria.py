@@ -110,10 +110,10 @@ class Likelihood(Criterion):
 
     def _differentiated(self) -> tuple[Floats, Floats]:
         ridge, (_, slope, bend) = self.ridge, self.profiled
-        roughness = ridge.pulls @ ridge.coefficients  # the gradient of the penalized deviance
+        roughness = slope * (ridge.pulls @ ridge.coefficients)  # b'S_j b over the dispersion
         traces, products = ridge.shrinkage(self.root @ self.root.T)
         shares = ridge.parts[:, self._penalized] / ridge.total[self._penalized]
-        gradient = slope * roughness + traces - shares.sum(axis=1)
+        gradient = roughness + traces - shares.sum(axis=1)
         hessian = np.diag(gradient) + 2 * slope * ridge.pulls @ ridge.moves.T
         hessian += bend * roughness * roughness[:, None] + shares @ shares.T - products
         return self._tilted_derivatives(gradient, hessian)

@@ -27,7 +27,7 @@ _STIRLING = 1e3  # from here, the series is better than the difference
 
 
 class Profiled(NamedTuple):
-    """The value, and its first two derivatives by the deviance."""
+    """The value, its derivative by the deviance, and the second over the square of that."""
 
     value: float
     slope: float
@@ -68,7 +68,7 @@ def _known(integrated: int, deviance: float) -> Profiled:
 def _normal(df: int, floor: float, deviance: float) -> Profiled:
     squares = max(deviance, 0) + floor
     value = df * (math.log(squares / df) + _LOG_2PI + 1)
-    return Profiled(value, df / squares, -df / squares / squares)
+    return Profiled(value, df / squares, -1 / df)
 
 
 def _gamma(
@@ -84,7 +84,7 @@ def _gamma(
             break
         precision /= max(1 + slope / bend, 0.2)
     value = precision * deviance - 2 * own + integrated * (math.log(precision) - _LOG_2PI)
-    return Profiled(value, precision, -(precision**2) / bend)
+    return Profiled(value, precision, -1 / bend)
 
 
 def _gamma_terms(k: Floats) -> Floats:

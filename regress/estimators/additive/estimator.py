@@ -30,6 +30,7 @@ METHODS = "REML", "ML", "GCV.Cp"
 _MOST_COLUMNS = 3_000  # each step of the search costs the cube of their number
 _PRIOR_PRECISION = 0.1  # of a log smoothing parameter, where the criterion is flat
 _LEAST_SKEW = -0.9
+_LEAST_DF = 0.1  # of the residuals
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,6 +131,11 @@ class Additive(Generalized):
         point = solution.padded(solution.shifted_coefficients, extra=1)
         deviance = max(local.whole.deviance(point[:-1]), 0.0)
         df = n - solution.rank + float(penalty[solution.kept] @ (solution.inverse**2).sum(axis=1))
+        if df < _LEAST_DF:
+            raise DataError(
+                f"by {self.method}, the curves pass through all the {n:,} rows, and leave nothing "
+                'to judge them by. Use method="REML", fewer terms, or a smaller k.'
+            )
         dispersion = _dispersion(objective, point, deviance, df)
         if seen.binary and family.name.endswith("binomial"):
             _refuse_classified(objective, point)

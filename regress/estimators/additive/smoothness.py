@@ -32,7 +32,8 @@ _PROMISING = 1.0  # a valley is explored if the grid puts it within this of the 
 _MOST_ROUNDS = 100
 _LEAST_THETA = 1e-6
 _ROUNDING = 1e-29  # of the response's squares: a deviance below this is rounding error
-_CANCELLED = 1e-7  # one below this has lost too many digits in cross-products
+_PERFECT = 1e-24  # one below this has too few digits for a search
+_CANCELLED = 1e-7  # and one below this has lost too many digits in cross-products
 
 Minimum = search.Minimum[Spot]
 
@@ -72,7 +73,10 @@ def choose(
     judge = _judge(objective, method, diagonals, whole)
     surface = Surface(judge, diagonals, Local(point, whole, objective.on_free_columns(whole)))
     lost = _lost_df(objective.layout) if held is None else np.full(len(start), np.nan)
-    space = _Space(ranges, ranges.bounds if held is None else np.array([start, start]), lost)
+    bounds = ranges.bounds if held is None else np.array([start, start])
+    # With a coefficient for every row, only REML has no valley at the curve through all the points.
+    is_wide = objective.rank >= objective.sample.tally.weighted_rows
+    space = _Space(ranges, bounds, lost, explores=method == "REML" or not is_wide)
     if exact:
         found = _least_squares(objective, surface, space, start)
     else:
@@ -88,11 +92,12 @@ class _Space(NamedTuple):
     ranges: Ranges
     bounds: Floats
     lost: Floats  # the df that each penalty is to take from its smooth; NaN if the criterion says
+    explores: bool  # whether to look beyond the nearest valley
 
     def best(self, surface: Surface, start: Floats) -> Minimum:
         """Descend, and then again from any other valley that is seen along an axis."""
         best = self.nearest(surface, start)
-        for _ in range(len(start)):
+        for _ in range(len(start) * self.explores):
             others = []
             for other in self._valleys(surface, best):
                 with suppress(DataError):
@@ -154,16 +159,26 @@ class _Space(NamedTuple):
 def _least_squares(
     objective: SmoothObjective, surface: Surface, space: _Space, start: Floats
 ) -> Minimum:
+    """A fit that leaves next to nothing is found again from its residuals, for their digits."""
+    response, stiffest = surface.local.whole.triangle[:, -1], space.bounds[1]
+    spread = float(response[objective.layout.intercept :] @ response[objective.layout.intercept :])
+
+    def was_refined(ridge: Ridge) -> bool:
+        if cancelled := ridge.loss <= _CANCELLED * spread:
+            whole = objective.quadratic(point := objective.point_with(ridge.coefficients))
+            surface.local = Local(point, whole, objective.on_free_columns(whole))
+        return cancelled
+
+    if was_refined(surface.ridge(surface.local.quadratic, stiffest)):
+        left = surface.ridge(surface.local.quadratic, stiffest).loss
+        if left <= _PERFECT * (response @ response):  # nothing is left for a curve to fit
+            lower = np.where(np.isnan(space.lost), stiffest, space.bounds[0])
+            space = space._replace(bounds=np.array([lower, stiffest]))
+        return space.best(surface, start)
     found = space.best(surface, start)
-    ridge, spread = (
-        found.point.criterion.ridge,
-        surface.local.whole.triangle[objective.layout.intercept :, -1],
+    return (
+        space.best(surface, found.parameters) if was_refined(found.point.criterion.ridge) else found
     )
-    if ridge.loss > _CANCELLED * (spread @ spread):
-        return found
-    whole = objective.quadratic(point := objective.point_with(ridge.coefficients))
-    surface.local = Local(point, whole, objective.on_free_columns(whole))
-    return space.best(surface, found.parameters)
 
 
 def _iterated(
@@ -237,7 +252,7 @@ def _separated(objective: SmoothObjective, found: Optimum) -> str:
     moves = np.abs(found.step.change) * column_norms(objective.quadratic(None).triangle)
     labels = [term.label for term in layout.terms if moves[term.columns].max() > 1e-3 * moves.max()]
     return (
-        f"the data are separated by {listing(labels or ['the intercept'])}: some rows can be "
+        f"the data are separated by {listing(labels or layout.names[:1])}: some rows can be "
         "fitted perfectly, by estimates that are infinite whatever the smoothness. Merge rare "
         "levels, or leave those rows out; rg.glm() fits the limit."
     )

@@ -14,7 +14,7 @@ from regress.linalg.arrays import Floats, Ints
 _CHUNK_ROWS = 8_192  # what is made for so many rows stays in the processor's cache
 _CHUNK_CELLS = 100_000
 _CELLS_PER_KNOT = 64
-_FEW_ROWS = 2_000  # up to here, a table of intervals costs more than it saves
+_FEW_ROWS = 2_000  # up to here, a grid or a sparse matrix costs more than it saves
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,28 +37,35 @@ class Spline:
 
     def __call__(self, x: Floats) -> Floats:
         """Return the functions at the points of shape (1, rows), with shape (columns, rows)."""
-        return (self._powers(x[0]) @ self._pieces).T
-
-    def sums(self, x: Floats) -> Floats:
-        """Return the sum of each function over some points."""
-        totals = np.zeros(len(self._pieces))
-        for at in chunks(x.shape[1]):
-            totals += self._powers(x[0, at]).T @ np.ones(at.stop - at.start)
-        return totals @ self._pieces
-
-    def _powers(self, x: Floats) -> sparse.csr_array:
-        """Return 1, t, t² and t³ in the four columns of each point's piece."""
-        low, high = self.knots[0], self.knots[-1]
-        x = low + (x - low) % (high - low) if self.cyclic else x
-        (starts, scales, columns), piece = self._intervals, self._piece_of(x)
-        powers = np.ones((len(x), 4))
-        t = (x - starts.take(piece)) * scales.take(piece)
+        piece, t = self._places(x[0])
+        powers = np.ones((len(t), 4))
         powers[:, 1] = t
         powers[:, 2] = square = t * t
         powers[:, 3] = square * t
-        ends = np.arange(0, 4 * len(x) + 1, 4, dtype=np.int32)
-        entries = powers.ravel(), columns.take(piece, axis=0).ravel(), ends
-        return sparse.csr_array(entries, shape=(len(x), columns.size))
+        if len(t) <= _FEW_ROWS:
+            return np.einsum("ip,ipk->ki", powers, self._pieces.take(piece, axis=0))
+        table = self._pieces.reshape(-1, self.values.shape[1])
+        columns = np.arange(len(table), dtype=np.int32).reshape(-1, 4).take(piece, axis=0)
+        entries = powers.ravel(), columns.ravel(), np.arange(0, powers.size + 1, 4, dtype=np.int32)
+        return (sparse.csr_array(entries, shape=(len(t), len(table))) @ table).T
+
+    def sums(self, x: Floats) -> Floats:
+        """Return the sum of each function over some points."""
+        totals = np.zeros((4, len(self._pieces)))
+        for at in chunks(x.shape[1], 4 * _CHUNK_ROWS):
+            piece, t = self._places(x[0, at])
+            for total, powers in zip(totals, (None, t, square := t * t, square * t), strict=True):
+                total += np.bincount(piece, powers, len(total))
+        return np.einsum("pi,ipk->k", totals, self._pieces)
+
+    def _places(self, x: Floats) -> tuple[Ints, Floats]:
+        """Return each point's piece, and its place t there."""
+        low, high = self.knots[0], self.knots[-1]
+        x = low + (x - low) % (high - low) if self.cyclic else x
+        (starts, scales), piece = self._intervals, self._piece_of(x)
+        t = x - starts.take(piece)
+        t *= scales.take(piece)
+        return piece, t
 
     def _piece_of(self, x: Floats) -> Ints:
         """Most points fall in a cell of a fine grid that holds no knot, and need no search."""
@@ -81,12 +88,11 @@ class Spline:
         return np.where(counts, -1, counts.cumsum())
 
     @cached_property
-    def _intervals(self) -> tuple[Floats, Floats, Ints]:
-        """Where each piece starts, one over its length, and its rows in `_pieces`."""
+    def _intervals(self) -> tuple[Floats, Floats]:
+        """Where each piece starts, and one over its length."""
         knots, span = self.knots, [self.knots[-1] - self.knots[0]]
-        columns = np.arange(4 * len(knots) + 4, dtype=np.int32).reshape(-1, 4)
         lengths = np.concatenate([span, knots[1:] - knots[:-1], span])
-        return np.concatenate([knots[:1], knots]), 1 / lengths, columns
+        return np.concatenate([knots[:1], knots]), 1 / lengths
 
     @cached_property
     def _pieces(self) -> Floats:
@@ -99,7 +105,7 @@ class Spline:
         pieces[0, 1], pieces[1:-1, 1], pieces[-1, 1] = slopes[0], first, slopes[-1]
         pieces[1:-1, 3] = cubic = first + last - 2 * rise
         pieces[1:-1, 2] = rise - first - cubic
-        return pieces.reshape(-1, values.shape[1])
+        return pieces
 
     def state(self) -> dict[str, Any]:
         """Return it as plain data."""

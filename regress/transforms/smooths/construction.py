@@ -42,7 +42,8 @@ class _Seen(NamedTuple):
 
     @classmethod
     def of(cls, points: Sequence[Floats]) -> "_Seen":
-        return cls(_distinct(points), [moments_of(x) for each in points for x in each])
+        with np.errstate(over="ignore"):
+            return cls(_distinct(points), [moments_of(x) for each in points for x in each])
 
     def merge(self, other: "_Seen") -> "_Seen":
         both = [np.hstack(pair) for pair in zip(self.distinct, other.distinct, strict=True)]

@@ -19,7 +19,7 @@ from regress.transforms.smooths.penalties import Penalized, complement
 from regress.transforms.smooths.splines import cubic, spread_through
 
 MOST_KNOTS = 2_000  # up to here, every distinct point is one
-_KNOTS_IN_LINE, _KNOTS_IN_SPACE, _KNOTS_PER_COLUMN = 100, 300, 5  # and beyond, these will do
+_KNOTS_IN_LINE, _KNOTS_IN_SPACE, _KNOTS_PER_COLUMN = 64, 300, 5  # and beyond, these will do
 _RESOLVED = 1e-11  # the least eigenvalue, relative to the greatest, that has digits enough
 _GOLDEN = (math.sqrt(5) - 1) / 2
 
@@ -78,6 +78,8 @@ def standardized(plate: Penalized, moments: Sequence[Mapping[str, float]]) -> Pe
     """
     means = np.array([each["mean"] for each in moments])
     spreads = np.sqrt([each["squares"] / each["count"] for each in moments])
+    if not (1e-150 < spreads.min() and spreads.max() < 1e150):  # their squares were out of range
+        return plate
     values, linear = plate.functions(np.array([means, means + spreads]).T), slice(1, len(means) + 1)
     scales, change = 1 / (values[linear, 1] - values[linear, 0]), np.eye(len(values))
     change[linear, linear], change[0, linear] = np.diag(scales), -values[linear, 0] * scales
@@ -104,15 +106,15 @@ def _signed_sums(powers: Floats, factors: Floats, vectors: Floats) -> Floats:
 
     As p is the sum of factors[r, i] powers[r, j], running totals give them in linear time.
     """
-    terms = powers * vectors[..., None, :]
-    below = terms.cumsum(axis=-1)
+    below = np.add.accumulate(powers * vectors[..., None, :], axis=-1)
     below -= below[..., -1:] / 2  # p is zero for j = i, so it does not matter how that counts
-    return 2 * np.einsum("...ri,ri->...i", below, factors)
+    below *= factors
+    return 2 * np.add.reduce(below, axis=-2)
 
 
 def _leading(product: _Product, size: int, count: int) -> tuple[Floats, Floats]:
     """Return the eigenvalues of greatest magnitude of a symmetric matrix, and their vectors."""
-    if size <= 5 * count:
+    if size <= max(_KNOTS_PER_COLUMN * count, _KNOTS_IN_LINE):
         values, vectors = np.linalg.eigh(product(np.eye(size)))
         kept = np.argsort(-np.abs(values))[:count]
         return values[kept], vectors[:, kept]
