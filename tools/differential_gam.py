@@ -41,7 +41,7 @@ answers <- lapply(jsonlite::read_json(file.path(folder, "cases.json")), function
   family <- if (case$family == "negative.binomial") nb() else get(case$family)(case$link)
   fit <- suppressWarnings(gam(as.formula(case$formula), family, data, weights = w,
     method = case$method, select = case$select,
-    control = gam.control(epsilon = 1e-11, mgcv.tol = 1e-11, newton = list(conv.tol = 1e-10))))
+    control = gam.control(epsilon = 1e-11, newton = list(conv.tol = 1e-10))))
   at <- predict(fit, se.fit = TRUE); tests <- summary(fit)$s.table
   list(criterion = I(unname(fit$gcv.ubre)), edf = I(unname(tests[, 1])),
        p = I(unname(tests[, 4])), link = as.numeric(at$fit), se = as.numeric(at$se.fit),

@@ -21,8 +21,8 @@ from regress.plots.canvas import (
     MOST_POINTS,
     Axes,
     Figure,
-    annotate,
     describe,
+    literal,
     panels,
     points,
     thinned,
@@ -106,10 +106,12 @@ class _Panel(NamedTuple):
         ax.fill_between(x, *found.ends(level), facecolor="C0", alpha=0.25, zorder=3)
         ax.plot(x, found.values, color="C0", linewidth=2, zorder=4)
         if self.rows is not None:
-            rug = np.unique(self._inputs(_MOST_RUG)[0])
+            rug = np.unique(self._inputs(self.rows.n))
+            rug = rug[np.linspace(0, len(rug) - 1, min(len(rug), _MOST_RUG)).round().astype(int)]
             style = {"color": "0.2", "alpha": 0.6, "markersize": 7, "markeredgewidth": 0.6}
             ax.plot(rug, np.full(len(rug), 0.015), "|", transform=ax.get_xaxis_transform(), **style)
         ax.margins(y=0.1)
+        ax.locator_params("x", nbins=6)
         self._label(self.name)
 
     def draw_surface(self) -> None:
@@ -129,10 +131,10 @@ class _Panel(NamedTuple):
         most, z = np.nanmax(np.abs(z)) or 1.0, z.reshape(x.shape)
         filled = ax.contourf(x, y, z, 10, cmap="RdBu_r", vmin=-1.3 * most, vmax=1.3 * most)
         lines = ax.contour(x, y, z, filled.levels, colors="0.25", linewidths=0.6)
-        ax.clabel(lines, fontsize="x-small", fmt="%g")
+        ax.clabel(lines, fontsize="small", fmt="%g")
         self._label(self.covariates[1].label)
         at = [f"{node.label} = {v:.4g}" for node, v in zip(self.covariates[2:], held, strict=True)]
-        annotate(ax, [self.name + f", at {', '.join(at)}" * bool(at)])
+        ax.set_title(literal(self.name + f", at {', '.join(at)}" * bool(at)), y=1, size="medium")
 
     def draw_effects(self) -> None:
         effects = np.sort(self.fit.coefficients[self.term.columns])

@@ -29,6 +29,7 @@ METHODS = "REML", "ML", "GCV.Cp"
 
 _MOST_COLUMNS = 3_000  # each step of the search costs the cube of their number
 _PRIOR_PRECISION = 0.1  # of a log smoothing parameter, where the criterion is flat
+_TURNING = 1.7
 _LEAST_SKEW = -0.9
 _LEAST_DF = 0.1  # of the residuals
 
@@ -202,8 +203,10 @@ def _figures(choice: Choice, dispersion: float) -> tuple[float, float, float]:
 def _extra_df(choice: Choice, dispersion: float) -> float:
     """Return tr(C X'WX), where C is what the variance of rho adds to that of the coefficients.
 
-    It moves their mean, and the root of their covariance V (Wood, Pya and Säfken 2016). For a
-    root that turns no more than it must, the second part is tr(X'WX V S_j V S_k V) / 4.
+    It moves their mean, and the root of their covariance V (Wood, Pya and Säfken 2016). The
+    second part is tr(X'WX V S_j V S_k V) / 4 for a root that turns no more than it must. The
+    paper's triangular root turns more, by an amount that depends on the basis, unless the penalty
+    is the same in all directions. `_TURNING` is what that typically comes to in mgcv's bases.
     """
     criterion, free = choice.spot.criterion, choice.free
     if not (free.any() and dispersion > 0):
@@ -212,6 +215,8 @@ def _extra_df(choice: Choice, dispersion: float) -> float:
     curvatures, axes = np.linalg.eigh(criterion.hessian[np.ix_(free, free)] / 2)
     moved = axes.T @ ridge.moves[free] @ triangle.T
     means = (moved**2).sum(axis=1) / np.where(curvatures > 1e-10, curvatures, np.inf) / dispersion
-    parts, spread = axes.T @ ridge.parts[free], triangle @ ridge.covariance
+    parts, spread = ridge.parts[free], triangle @ ridge.covariance
+    is_even = ((parts == 0) | (parts == parts.max(axis=1, keepdims=True))).all(axis=1)
+    parts = (axes.T * np.where(is_even, 1, math.sqrt(_TURNING))) @ parts
     roots = ((parts @ (ridge.covariance * (spread.T @ spread))) * parts).sum(axis=1) / 4
     return float(means.sum() + roots @ (1 / (np.maximum(curvatures, 0) + _PRIOR_PRECISION)))
