@@ -351,7 +351,7 @@ def gam(
     --------
     >>> fit = rg.gam("wage ~ s(age) + s(year) + education", rg.datasets.load("Wage"))
     >>> fit.summary().smooths["edf"].round(1).to_dict()
-    {'s(age)': 5.2, 's(year)': 1.2}
+    {'s(age)': 5.1, 's(year)': 1.2}
     """
     estimator = _estimator(family, link, method, select, {} if knots is None else knots)
     options = Options(weights, subset, na_action, contrasts, hierarchy, None, absorb)

@@ -261,7 +261,7 @@ def _smooth_terms(
     parts = []
     for each in (node, *multipliers_of(node)):
         names, _, contrast, _ = variables[each.key]
-        parts.append(Part(each.key, each.label, names, contrast and all_dummies(names)))
+        parts.append(Part(each.key, each.label, names, all_dummies(names) if contrast else None))
     label, by = smooth_label(node), by_of(node)
     copies = [(f"{label}:{by.label}" if by else label, parts)]
     if by and parts[-1].coding:

@@ -80,8 +80,8 @@ def _concurvity(fit: AdditiveFit) -> Diagnosis:
 
 
 def _bases(fit: AdditiveFit, rows: Rows, scores: Floats) -> Diagnosis:
-    tests = [(_pattern(fit, term, rows, scores), term) for term in _curves(fit)]
-    tests = sorted(((p, term) for p, term in tests if p is not None), key=lambda each: each[0])
+    tried = [(_pattern(fit, term, rows, scores), term) for term in _curves(fit)]
+    tests = sorted(((p, term) for p, term in tried if p is not None), key=lambda each: each[0])
     if not tests:
         return Diagnosis(False, "the data have too few distinct values for a larger basis")
     p_value, worst = tests[0]

@@ -98,7 +98,8 @@ class _Panel(NamedTuple):
         return f"{self.term.label}, {self.fit.column_df[0, self.term.columns].sum():.1f} df"
 
     def draw_curve(self, level: float, dotted: bool) -> None:
-        ax, x = self.ax, np.linspace(*self._ranges()[0], _NODES)
+        ax, ((low, high),) = self.ax, self._ranges()
+        x = np.linspace(low, high, _NODES)
         found = self._estimates(x[None])
         if dotted:
             self._draw_residuals()
@@ -108,7 +109,7 @@ class _Panel(NamedTuple):
         if self.rows is not None:
             rug = np.unique(self._inputs(self.rows.n))
             rug = rug[np.linspace(0, len(rug) - 1, min(len(rug), _MOST_RUG)).round().astype(int)]
-            style = {"color": "0.2", "alpha": 0.6, "markersize": 7, "markeredgewidth": 0.6}
+            style: Any = {"color": "0.2", "alpha": 0.6, "markersize": 7, "markeredgewidth": 0.6}
             ax.plot(rug, np.full(len(rug), 0.015), "|", transform=ax.get_xaxis_transform(), **style)
         ax.margins(y=0.1)
         ax.locator_params("x", nbins=6)
@@ -117,7 +118,7 @@ class _Panel(NamedTuple):
     def draw_surface(self) -> None:
         """Any variables after the first two are held at the middle of their ranges."""
         ax, ranges = self.ax, self._ranges()
-        x, y = np.meshgrid(*[np.linspace(*each, _SURFACE_NODES) for each in ranges[:2]])
+        x, y = np.meshgrid(*[np.linspace(a, b, _SURFACE_NODES) for a, b in ranges[:2]])
         held = ranges[2:].mean(axis=1)
         grid = np.vstack([x.ravel(), y.ravel(), np.outer(held, np.ones(x.size))])
         solution = self.fit.solution

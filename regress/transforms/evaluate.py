@@ -111,7 +111,7 @@ class Evaluator:
         key = statistic.name, node.key
         if key in self.bindings.state:
             return self.bindings.state[key]
-        if statistic.of is None:
+        if statistic.is_deferred:
             return None
         if self.role == "partition":
             if statistic.merge is None:

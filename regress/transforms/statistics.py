@@ -17,10 +17,11 @@ class Statistic(NamedTuple):
     """How to summarize some rows, merge two summaries, and turn the last into plain data."""
 
     name: str
-    of: Callable[..., Any] | None  # None if it is only looked up, and learned elsewhere
+    of: Callable[..., Any]
     merge: Callable[[Any, Any], Any] | None  # None if no single pass can be exact
     finish: Callable[[Any], Any] = frozen
     refusal: str = ""  # for partitions, if it has no merge
+    is_deferred: bool = False  # it is learned once the rows are chosen, and is None until then
 
 
 class Learn(Protocol):

@@ -84,5 +84,9 @@ class AdditiveSummary(Summary):
         if fit.smooths:
             title = "Approximate significance of smooth terms:"
             sections += [title, *with_legend(self._smooth_sheet())]
-        last = [*additive.summary_lines(fit), *text.missing_lines(fit), *dropped_rows(fit)]
+        last: list[Section] = [
+            *additive.summary_lines(fit),
+            *text.missing_lines(fit),
+            *dropped_rows(fit),
+        ]
         return [*sections, "", *last]

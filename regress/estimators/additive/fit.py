@@ -16,13 +16,12 @@ from regress.estimators.additive.dispersion import constant_of
 from regress.estimators.additive.significance import Posterior, SmoothTest
 from regress.estimators.glm.families import Gamma
 from regress.estimators.glm.fit import GeneralizedFit, log_likelihood
-from regress.estimators.glm.passes import Part
 from regress.estimators.glm.predictor import GeneralizedPredictor
 from regress.estimators.measures import Measures
 from regress.linalg.arrays import Bools, Floats, Ints, quotient
 
 _PENALIZED = "a gam's smooths are penalized, and the penalty was chosen from the data."
-_REASONS: Mapping[Ability, str] = {
+_REASONS: dict[Ability, str] = {
     "least squares": f"{_PENALIZED} Use check(), plot() or deviance.",
     "variation": f"{_PENALIZED} Use summary() for the share that it explains.",
     "influence": f"{_PENALIZED} Use hatvalues(), or refit with without().",
@@ -155,7 +154,7 @@ class AdditiveFit(GeneralizedFit):
         if self.scored is not None:
             return self.scored
         sums = self.sample.reduce(partial(_sums, self.predictor, self.seen.mean), add)
-        constant, residual, total = sums.tolist()
+        constant, (residual, total) = float(sums[0]), sums[1:3] - sums[3:] ** 2 / self.nobs
         score, by_likelihood = self.smoothness.score, self.smoothness.method != "GCV.Cp"
         unexplained = quotient(residual * (self.nobs - 1), total * self.df_residual)
         return Scores((score + constant) / 2 if by_likelihood else score, 1 - unexplained)
@@ -169,7 +168,10 @@ def _log_likelihood(predictor: GeneralizedPredictor, scale: float, rows: Rows) -
 
 
 def _sums(predictor: GeneralizedPredictor, mean: float, rows: Rows) -> Floats:
-    part, linear, family = Part(rows), predictor.linear(rows), predictor.family
-    squares = [part.total((rows.y - each) ** 2) for each in (family.link.mean(linear), mean)]
+    """Return the likelihood's constant; then the squares and the sums of two kinds of residual."""
+    linear, family = predictor.linear(rows), predictor.family
+    residuals = np.array([rows.y - family.link.mean(linear), rows.y - mean])
+    residuals *= 1 if rows.weights is None else np.sqrt(rows.weights)
     with np.errstate(all="ignore"):
-        return np.array([constant_of(family, rows, linear), *squares])
+        constant = constant_of(family, rows, linear)
+    return np.r_[constant, np.einsum("ij,ij->i", residuals, residuals), residuals.sum(axis=1)]

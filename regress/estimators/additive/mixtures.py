@@ -12,9 +12,9 @@ import numpy as np
 
 from regress.linalg.arrays import Floats
 
-_NODES = np.arange(0.0625, 16, 0.125)
-_PATH = (np.cosh(_NODES) - 1) / 2 + 1j * np.sinh(_NODES)
-_STEPS = 0.125 * (np.sinh(_NODES) / 2 + 1j * np.cosh(_NODES))
+_STEP = 0.125
+_NODES = np.arange(_STEP / 2, 16, _STEP)
+_SINH, _COSH = np.sinh(_NODES), np.cosh(_NODES)
 _SHARES = 1 / (1 + np.exp(-np.linspace(-24, 24, 97)))  # of the way to a singularity
 _LOG_LEAST = -740.0
 
@@ -41,6 +41,10 @@ def mixture_p_value(statistic: float, weights: Floats, counts: Floats, df: float
     if top < _LOG_LEAST:
         return float(not upper)
     width = (2 * (weights / (1 - 2 * saddle * weights)) ** 2 @ counts + saddle**-2) ** -0.5
-    path = saddle + width * _PATH
-    integral = (np.exp(exponent(path) - top) / path @ _STEPS).imag * width / math.pi
+    for bend in (0.5, -0.5, 0.0):  # the first along which the integrand never grows
+        path = saddle + width * (bend * (_COSH - 1) + 1j * _SINH)
+        logs = exponent(path) - np.log(path) - top
+        if logs.real.max() < 0.1:
+            break
+    integral = (np.exp(logs) @ (bend * _SINH + 1j * _COSH)).imag * width * _STEP / math.pi
     return float(min(max(integral * math.exp(top) + (not upper), 0), 1))

@@ -77,7 +77,7 @@ class Around(NamedTuple):
     def misclassified(self, rows: Rows) -> float:
         """Return the weight of the binary responses that are given at most an even chance."""
         chances = self.family.link.mean(self._linear(rows))
-        return Part(rows).total(1.0 * (np.abs(rows.y - chances) >= 0.5))
+        return Part(rows).total((np.abs(rows.y - chances) >= 0.5).astype(float))
 
     def _linear(self, rows: Rows) -> Floats:
         return rows.plus_offset(linear_at(self.layout, self.shift, self.point, rows))

@@ -5,7 +5,7 @@ G = X'WX and H = G + S, the coefficients b move with rho_j by -H^-1 S_j b (Wood 
 """
 
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -40,7 +40,7 @@ class Ranges(NamedTuple):
 
     @classmethod
     def of(cls, diagonals: Floats, triangle: Floats) -> "Ranges":
-        """Compare each penalty with the information on its columns."""
+        """Compare each penalty with the information on its columns, from the rows of a factor."""
         information = np.einsum("ij,ij->j", triangle, triangle)[:-1]
         found = np.zeros((3, len(diagonals)))
         for j, diagonal in enumerate(diagonals):
@@ -81,7 +81,7 @@ class Ridge:
         """Turn Fisher's step into Newton's. If H is not positive, there is no minimum here."""
         inverse, origin = self.expected_inverse, self.quadratic.origin
         try:
-            upper = np.linalg.cholesky(np.eye(len(origin)) + inverse.T @ excess @ inverse).T
+            upper: Any = np.linalg.cholesky(np.eye(len(origin)) + inverse.T @ excess @ inverse).T
         except np.linalg.LinAlgError:
             self.loss = np.nan
             return

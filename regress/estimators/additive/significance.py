@@ -31,7 +31,7 @@ class Posterior(NamedTuple):
     df: float  # of the dispersion
 
     def of_smooth(self, at: Ints, rank: float) -> SmoothTest:
-        """Wald's test of the function's values, with a covariance of fractional rank (Wood 2013a).
+        """Wald's test of the function's values, with a covariance of fractional rank (Wood 2013b).
 
         Of the standardized principal components, the first k - 1 count in full. With v the rank's
         fraction, the next two count by [[1, r], [r, v]], where r² = v (1 - v) / 2. The sign of r
@@ -49,12 +49,14 @@ class Posterior(NamedTuple):
         statistic += part * scores[whole] ** 2
         cross = math.sqrt(2 * part * (1 - part)) * scores[whole - 1] * scores[whole]
         larger = (1 + part + math.sqrt(1 - part**2)) / 2
-        mixture = np.array([[larger, 1 + part - larger, 1], [1, 1, whole - 1]])
-        tails = [mixture_p_value(statistic + each, *mixture, self.df) for each in (cross, -cross)]
+        weights, counts = np.array([[larger, 1 + part - larger, 1], [1, 1, whole - 1]])
+        tails = [
+            mixture_p_value(statistic + each, weights, counts, self.df) for each in (cross, -cross)
+        ]
         return SmoothTest(statistic, rank, sum(tails) / 2)
 
     def of_variance(self, at: Ints, random: Bools) -> SmoothTest:
-        """The likelihood ratio of a term that is wholly penalized, and so may vanish (Wood 2013b).
+        """The likelihood ratio of a term that is wholly penalized, and so may vanish (Wood 2013a).
 
         It is b'V^-1 b, with V the covariance of the term's coefficients b. Without the term, they
         vary with the response and with the other `random` effects.
@@ -68,7 +70,7 @@ class Posterior(NamedTuple):
         products, statistic = spread @ spread.T, float(scores @ scores)
         sizes = np.sqrt(np.maximum(products.diagonal(), 1e-300))
         rank = int((np.linalg.eigvalsh(products / sizes / sizes[:, None]) > _RESOLVED).sum())
-        weights = np.linalg.eigvalsh(products)[::-1][:rank]
+        weights = np.asarray(np.linalg.eigvalsh(products), float)[::-1][:rank]
         if not len(weights := weights[weights > 0]):
             return SmoothTest(math.nan, 0, math.nan)
         p_value = mixture_p_value(statistic, weights, np.ones(len(weights)), self.df)

@@ -62,7 +62,7 @@ def choose(
     exact, diagonals = objective.family.is_least_squares, diagonals_of(objective.layout)
     point = objective.origin(mean) if exact and objective.layout.intercept else None
     whole = objective.quadratic(point)
-    ranges = Ranges.of(diagonals, whole.triangle)
+    ranges = Ranges.of(diagonals, whole.triangle[objective.layout.intercept :])
     start = ranges.start if held is None else np.log(held)
     whole = objective.find_aliased(point, whole, np.exp(start) @ diagonals)
     if not exact:

@@ -104,7 +104,7 @@ class IteratedSurface(Surface):
             if found.step.decrement <= 2 * _TOLERANCE * found.loss:
                 break
             point = found.point
-        return found.before
+        return found and found.before
 
     def _expanded(self, point: Floats, parameters: Floats) -> Local:
         objective, at = self._objective, self._objective.columns

@@ -15,7 +15,7 @@ import numpy as np
 from regress.errors import DataError, counted
 from regress.frozen import frozen
 from regress.linalg.arrays import Floats, orthonormal
-from regress.transforms.smooths.basis import Basis, Margin
+from regress.transforms.smooths.basis import Basis, Margin, Spline
 from regress.transforms.smooths.penalties import Penalized, signed, without_constant
 from regress.transforms.smooths.recipe import LEAST_SIZES, MOST_SIZE, SMOOTH, Recipe
 from regress.transforms.smooths.splines import OVERHANG, cubic, even_knots, p_spline, spread_through
@@ -148,7 +148,7 @@ def _finished(plan: Plan, margins: list[Penalized], sums: Floats) -> Any:
     else:
         basis, penalties = _tensor(plan, margins, sums)
     penalties = penalties[np.logical_not(recipe.fixed)]
-    flat = ~penalties.any(axis=0)
+    flat = penalties.sum(axis=0) == 0
     if recipe.df is not None and not flat.sum() <= recipe.df <= len(flat):
         raise DataError(
             f"df must be from {flat.sum()} to {len(flat)}, as the smooth has "
@@ -173,7 +173,7 @@ def _tensor(plan: Plan, margins: list[Penalized], sums: Floats) -> tuple[Basis, 
     if recipe.function == "ti" or not plan.centred:
         return Basis(functions), penalties
     changes = [_change(old.functions, new) for old, new in zip(margins, functions, strict=True)]
-    flat = ~penalties.any(axis=0)
+    flat = penalties.sum(axis=0) == 0
     constant = int(flat.argmax())
     centred = without_constant(np.eye(len(flat)), sums @ reduce(np.kron, changes), constant)
     penalties, flat = np.delete(penalties, constant, axis=1), np.delete(flat, constant)
@@ -189,10 +189,12 @@ def _by_values(margin: Penalized, basis: str) -> Penalized:
     low, high = margin.functions.knots[[0, -1]]
     inset = (high - low) * OVERHANG / (1 + 2 * OVERHANG) * (basis == "ps")
     values = margin.functions(np.linspace(low + inset, high - inset, len(margin.null))[None]).T
-    return margin.on(np.linalg.inv(values), values)
+    return margin.on(np.asarray(np.linalg.inv(values), float), values)
 
 
-def _change(old: Margin, new: Margin) -> Floats:
+def _change(old: Margin, new: Margin) -> Any:
     """Return the matrix that turns one basis of some splines into another."""
-    tables = [np.vstack([each.values, each.slopes]) for each in (old, new)]
-    return np.linalg.lstsq(*tables, rcond=None)[0]
+    assert isinstance(old, Spline)
+    assert isinstance(new, Spline)
+    before, after = (np.vstack([each.values, each.slopes]) for each in (old, new))
+    return np.linalg.lstsq(before, after, rcond=None)[0]

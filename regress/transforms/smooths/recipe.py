@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -22,7 +23,7 @@ from regress.transforms.smooths.thin_plate import null_size
 from regress.transforms.statistics import Learn, Statistic
 
 # A smooth is learned from the rows that the model uses, so evaluation only looks it up.
-SMOOTH = Statistic("smooth", None, None)
+SMOOTH = Statistic("smooth", tuple, None, is_deferred=True)
 
 LEAST_SIZES = {"tp": 3, "cr": 3, "ps": 4, "cc": 4}
 MOST_SIZE = 1_000
@@ -38,7 +39,8 @@ _INSTEAD = {
 }
 
 
-class Recipe(NamedTuple):
+@dataclass(frozen=True)
+class Recipe:
     """The options of a smooth, with an entry for each margin. It stands in for the basis."""
 
     function: str

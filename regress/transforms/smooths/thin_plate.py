@@ -78,7 +78,7 @@ def standardized(plate: Penalized, moments: Sequence[Mapping[str, float]]) -> Pe
     """
     means = np.array([each["mean"] for each in moments])
     spreads = np.sqrt([each["squares"] / each["count"] for each in moments])
-    if not (1e-150 < spreads.min() and spreads.max() < 1e150):  # their squares were out of range
+    if not (spreads.min() > 1e-150 and spreads.max() < 1e150):  # their squares were out of range
         return plate
     values, linear = plate.functions(np.array([means, means + spreads]).T), slice(1, len(means) + 1)
     scales, change = 1 / (values[linear, 1] - values[linear, 0]), np.eye(len(values))
