@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from regress.labels import index_of
 from regress.report.exports import Exhibit, Exports
 from regress.report.sections import Sheet
 from regress.report.sheets import plain_sheet
@@ -88,7 +89,7 @@ class Findings(Exports, pd.DataFrame):
         # The classes keep MathJax from reading "$" in a name as mathematics.
         return table and f'<div class="tex2jax_ignore mathjax_ignore">{table}<p>{notes}</p></div>'
 
-    def round(self, decimals: Any = 0) -> "Findings":
+    def round(self, decimals: int | dict[str, int] | pd.Series = 0) -> "Findings":
         """Round the numbers, and keep the notes. In R: ``round(x, digits)``.
 
         Parameters
@@ -109,6 +110,13 @@ class Findings(Exports, pd.DataFrame):
         places = pd.Series(decimals).tolist() + [self._decimals] * (self._decimals is not None)
         table._decimals = min(places, default=None)
         return table
+
+
+def findings_of(
+    values: Any, rows: Iterable[str], columns: Iterable[str], notes: Iterable[str]
+) -> Findings:
+    """Return a table that owns `values`."""
+    return with_notes(Findings(values, index_of(rows), index_of(columns), copy=False), notes)
 
 
 def with_notes(table: pd.DataFrame, notes: Iterable[str]) -> Findings:

@@ -1,37 +1,36 @@
 """``compare`` and the table that it returns."""
 
 from collections.abc import Mapping, Sequence
-from itertools import compress
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from regress.api.arguments import Names
-from regress.api.mixins.inference import Inference, records_of
-from regress.errors import RegressError
+from regress.api.compare_columns import Column, ModelColumn, columns_of, estimate_rows
+from regress.api.model import Model
 from regress.estimators.comparable import same_likelihood
-from regress.estimators.two_stages import TwoStageFit
-from regress.inference.coefficients import coefficient_tests, intervals
-from regress.inference.covariance import Covariance, CovarianceKind, covariance_of
-from regress.inference.endogeneity import strength
-from regress.inference.matching import match
-from regress.inference.tidy import fit_statistics
+from regress.inference.covariance import CovarianceKind
 from regress.options import flag, instance, one_of, probability, whole_number
 from regress.report.comparison import (
     OF_LIKELIHOOD,
     STATISTICS,
-    Estimate,
     Labels,
     Style,
     by_model,
     comparison_sheet,
+    for_each,
+    headed,
+    statistic_title,
 )
-from regress.report.describe import response_name
-from regress.report.exports import Exhibit
+from regress.report.exports import Exhibit, added_notes
 from regress.report.latex import joined
 from regress.report.printout import Tabular
 from regress.report.sections import Section, Sheet
+
+Compared = Model | pd.DataFrame
+Row = tuple[str, Sequence[str]]
 
 _STARS = {"***": 0.001, "**": 0.01, "*": 0.05}
 _USUAL = (
@@ -75,7 +74,7 @@ class Comparison(Tabular):
 
 
 def compare(
-    *fits: Inference,
+    *fits: Compared | Sequence[Compared] | Mapping[str, Compared],
     names: Sequence[str] | None = None,
     keep: Names | None = None,
     drop: Names | None = None,
@@ -87,6 +86,9 @@ def compare(
     conf_int: bool = False,
     level: float = 0.95,
     exponentiate: bool | Sequence[bool] = False,
+    reference: bool = False,
+    rows: Mapping[str, object] | None = None,
+    notes: str | Sequence[str] = (),
     caption: str = "",
 ) -> Comparison:
     """Put models side by side, in a table to hand over. In R: ``modelsummary::modelsummary``.
@@ -94,7 +96,8 @@ def compare(
     Parameters
     ----------
     *fits
-        Models from `lm`, `glm` or `ivreg`.
+        Models, or tables such as that of `average_effects`; or one list of them, or a dict by
+        name. A penalized model has only its estimates.
     names
         A heading for each model. By default, their numbers.
     keep, drop
@@ -112,14 +115,22 @@ def compare(
     statistics
         Which columns of `glance` to show. AIC, BIC and the likelihood are left out unless all
         the models explain the same values of the same rows. ``"first_stage_f"`` is the strength
-        of the instruments, for a model from `ivreg` or its `first_stage`.
+        of the instruments, for a model from `ivreg` or its `first_stage`. There are also
+        ``"n_clusters"``, ``"mean_y"``, McFadden's ``"pseudo_r_squared"``, and for `ivreg`
+        ``"hansen_j"``, ``"hansen_p"`` and ``"wu_hausman_p"``.
     conf_int
         Whether to show intervals in place of standard errors.
     level
         Their coverage.
     exponentiate
-        Whether to show odds or rate ratios, with errors by the delta method; or that for each
-        model.
+        Whether to show ratios, with errors by the delta method, for the models that are on a log
+        scale; or that for each model.
+    reference
+        Whether to give each factor's reference level a row.
+    rows
+        Rows of your own, by label: a value for each model, or one for all.
+    notes
+        Paragraphs to put after the table's own notes.
     caption
         A title for the display and for each export.
 
@@ -140,58 +151,27 @@ def compare(
     year               0.7573***
     R-squared  0.6926     0.8082
     """
-    records = records_of(fits, "compare")
-    covariances = list(map(covariance_of, records, _for_each("vcov", vcov, len(fits))))
-    ratios = [
-        flag("exponentiate", each) for each in _for_each("exponentiate", exponentiate, len(fits))
-    ]
+    models, headings = headed(fits[0] if len(fits) == 1 else fits, names)
+    columns, rename = columns_of(models, vcov, exponentiate), Labels(labels)
     coverage = probability("level", level) if flag("conf_int", conf_int) else None
     style = Style(
         None if digits is None else whole_number("digits", digits, most=17), _stars(stars)
     )
-    headings, rename = _headings(names, len(fits)), Labels(_labels(labels))
-    rows, factors = match(records, keep, drop)
-    columns = [
-        _estimates(covariance, [row.at.get(i) for row in rows], coverage, ratios[i])
-        for i, covariance in enumerate(covariances)
-    ]
-    figures, caution = _figures(covariances, statistics, style)
-    present = {
-        name: ["Yes" if i in have else "No" for i in range(len(fits))]
-        for name, have in factors.items()
-    }
+    estimates, present = estimate_rows(columns, keep, drop, flag("reference", reference), coverage)
+    kinds, shared = _kinds(columns)
+    figures, cautions = _figures(columns, statistics, style)
+    below = [*present, *_own_rows(rows, len(columns), style), *figures, *kinds]
+    responses = [column.response(rename) for column in columns]
     sheet = comparison_sheet(
         headings,
-        [(rename.of("Response"), [rename.of(response_name(fit)) for fit in records])],
-        [
-            (rename.of_coefficient(row.pieces), cells)
-            for row, *cells in zip(rows, *columns, strict=True)
-        ],
-        [(rename.of(name), cells) for name, cells in (*present.items(), *figures.items())],
+        [(rename.of("Response"), responses)] * any(responses),
+        [(rename.of_coefficient(pieces), cells) for pieces, cells in estimates],
+        [(rename.of(name), cells) for name, cells in below],
         style,
     )
-    notes = [style.legend(coverage), *_kinds(covariances, headings, ratios), *caution]
-    notes += _dropped(covariances, headings)
-    return Comparison(sheet, notes, instance("caption", caption, str, "text"))
-
-
-def _for_each(option: str, value: Any, count: int) -> Sequence[Any]:
-    """Read one value for all models, or a list with one for each. A list of rows is a matrix."""
-    if not isinstance(value, list | tuple) or (value and all(np.ndim(each) == 1 for each in value)):
-        return [value] * count
-    if len(value) != count:
-        raise RegressError(
-            f"{option} must be one value, or a list with one for each of the {count} models."
-        )
-    return value
-
-
-def _headings(names: object, count: int) -> list[str]:
-    if names is None:
-        return [f"({i + 1})" for i in range(count)]
-    if not (isinstance(names, list | tuple) and len(names) == count):
-        raise RegressError(f"names must be a list with a name for each of the {count} models.")
-    return [instance("each name", name, str, "text") for name in names]
+    said = [*_legend(columns, headings, style, coverage), *shared, *cautions]
+    said += [*_column_notes(columns, headings), *added_notes(notes)]
+    return Comparison(sheet, said, instance("caption", caption, str, "text"))
 
 
 def _stars(stars: object) -> Mapping[str, float]:
@@ -205,85 +185,102 @@ def _stars(stars: object) -> Mapping[str, float]:
     return dict(sorted(bounds.items(), key=lambda item: item[1]))
 
 
-def _labels(labels: object) -> Mapping[str, str]:
-    given = instance(
-        "labels", {} if labels is None else labels, dict, 'a dict such as {"wt": "Weight"}'
-    )
-    return {str(name): instance("a label", label, str, "text") for name, label in given.items()}
+def _own_rows(rows: object, count: int, style: Style) -> list[Row]:
+    described = 'a dict such as {"Controls": ["No", "Yes"]}'
+    written: list[Row] = []
+    for name, given in instance("rows", {} if rows is None else rows, dict, described).items():
+        label = instance("a row's label", name, str, "text")
+        values = list(given) if pd.api.types.is_list_like(given) else given
+        each = for_each(f"the row {label!r}", values, count)
+        written.append((label, [_cell(value, style) for value in each]))
+    return written
 
 
-def _estimates(
-    covariance: Covariance, positions: Sequence[int | None], level: float | None, ratios: bool
-) -> list[Estimate | None]:
-    at = [position for position in positions if position is not None]
-    tests = coefficient_tests(covariance)
-    values, errors, p_values = tests.values[at], tests.errors[at], tests.p_values[at]
-    spreads = errors[:, None] if level is None else intervals(covariance, at, level)
-    if ratios:
-        with np.errstate(over="ignore"):
-            values = np.exp(values)
-            spreads = spreads * values[:, None] if level is None else np.exp(spreads)
-    found = dict(
-        zip(at, map(Estimate, values.tolist(), spreads.tolist(), p_values.tolist()), strict=True)
-    )
-    return [None if position is None else found[position] for position in positions]
+def _cell(value: object, style: Style) -> str:
+    if isinstance(value, bool | np.bool_):
+        return "Yes" if value else "No"
+    if isinstance(value, Real):
+        return str(value) if isinstance(value, Integral) else style.statistic("", float(value))
+    return "" if value is None else instance("a row's cell", value, str, "text or a number")
+
+
+def _kinds(columns: Sequence[Column]) -> tuple[list[Row], list[str]]:
+    """Say how the columns were made: in a row where they differ, and else once, in a note."""
+    rows: list[Row] = []
+    shared = []
+    for name in dict.fromkeys(name for column in columns for name in column.kinds):
+        cells = [column.kinds.get(name, "") for column in columns]
+        if len(set(cells)) > 1:
+            rows.append((name, cells))
+        elif cells[0]:
+            shared.append(f"{name}: {cells[0]}.")
+    return rows, [" ".join(shared)] * bool(shared)
 
 
 def _figures(
-    covariances: Sequence[Covariance], statistics: Names | None, style: Style
-) -> tuple[dict[str, list[str]], list[str]]:
-    """Return the rows of statistics, and a note if some had to be left out."""
-    found = list(map(_statistics, covariances))
+    columns: Sequence[Column], statistics: Names | None, style: Style
+) -> tuple[list[Row], list[str]]:
+    """Return the rows of statistics, and what a reader must know of them."""
+    models = [column for column in columns if isinstance(column, ModelColumn)]
+    had = dict.fromkeys(name for model in models for name in model.figures)
+    special = [name for name in had if name not in STATISTICS]
     if statistics is None:
-        wanted = [name for name in _USUAL if any(name in each for each in found)]
+        wanted = [name for name in _USUAL if name in had] + special
     else:
         given: Any = statistics if isinstance(statistics, list | tuple) else [statistics]
-        wanted = [one_of("a statistic", name, STATISTICS) for name in given]
-    likely = [
-        each.fit
-        for each in covariances
-        if each.fit.can("likelihood") and not np.isnan(each.fit.measures.loglik)
-    ]
-    void = [name for name in wanted if name in OF_LIKELIHOOD]
-    if void and all(same_likelihood(likely[0], other) for other in likely[1:]):
-        void = []
-    rows = {
-        STATISTICS[name]: [style.statistic(name, each.get(name, np.nan)) for each in found]
+        wanted = [one_of("a statistic", name, [*STATISTICS, *special]) for name in given]
+    notes = []
+    if set(wanted) & set(OF_LIKELIHOOD) and not _share_a_likelihood(models):
+        wanted = [name for name in wanted if name not in OF_LIKELIHOOD]
+        notes.append(
+            "No likelihoods are compared: the models differ in their rows, or in their response or "
+            "its kind."
+        )
+    if {"hansen_j", "hansen_p"} & set(wanted) and any(model.has_sargan for model in models):
+        notes.append("With classical errors, J is Sargan's statistic.")
+    rows: list[Row] = [
+        (statistic_title(name), [style.statistic(name, each.figure(name)) for each in columns])
         for name in wanted
-        if name not in void
-    }
-    if any(each.meat is not None for each in covariances):
-        rows["Std. errors"] = [each.short_title for each in covariances]
-    note = (
-        "No likelihoods are compared: the models differ in their rows, or in their response or "
-        "its kind."
-    )
-    return rows, [note] * bool(void)
-
-
-def _statistics(covariance: Covariance) -> dict[str, float]:
-    """The test of the instruments has a row of its own, apart from any overall F."""
-    found = fit_statistics(covariance)
-    if "first_stage_f" in found:
-        return {name: x for name, x in found.items() if name not in ("statistic", "p_value", "df")}
-    if isinstance(covariance.fit, TwoStageFit):
-        found["first_stage_f"] = strength(covariance)
-    return found
-
-
-def _dropped(covariances: Sequence[Covariance], names: Sequence[str]) -> list[str]:
-    """Count the rows that the models dropped: once, if they all dropped the same."""
-    notes = [each.fit.design.dropped_notes for each in covariances]
-    if all(own == notes[0] for own in notes):
-        return notes[0]
-    return [
-        joined(": ", [name, note]) for name, own in zip(names, notes, strict=True) for note in own
     ]
+    if any(model.covariance.meat for model in models):
+        rows.append(("Std. errors", [column.errors[0] for column in columns]))
+    return rows, notes
 
 
-def _kinds(
-    covariances: Sequence[Covariance], names: Sequence[str], ratios: Sequence[bool]
+def _share_a_likelihood(models: Sequence[ModelColumn]) -> bool:
+    fits = [model.fit for model in models]
+    likely = [fit for fit in fits if fit.can("likelihood") and not np.isnan(fit.measures.loglik)]
+    return all(same_likelihood(likely[0], other) for other in likely[1:])
+
+
+def _legend(
+    columns: Sequence[Column], names: Sequence[str], style: Style, level: float | None
 ) -> list[str]:
-    which = [] if all(ratios) else [" in ", joined(", ", compress(names, ratios))]
-    errors = joined("", ["Errors: ", by_model(names, [each.title for each in covariances]), "."])
-    return [errors, *[joined("", ["Estimates are exponentiated", *which, "."])] * any(ratios)]
+    """Say what the numbers are, and what is below them."""
+    notes, scales = [], [column.scale for column in columns]
+    if titles := [column.errors[1] for column in columns if column.errors[1]]:
+        owners = [name for name, column in zip(names, columns, strict=True) if column.errors[1]]
+        notes.append(joined("", ["Errors: ", by_model(owners, titles), "."]))
+    if set(scales) not in ({"coefficients"}, {"effects"}):
+        notes.append(joined("", ["Estimates are ", by_model(names, scales), "."]))
+    if level and not all(isinstance(column, ModelColumn) for column in columns):
+        return [style.legend("Confidence intervals"), *notes, _coverages(columns, names, level)]
+    brackets = f"{100 * level:g}% confidence intervals" if level else "Standard errors"
+    return [style.legend(brackets)] * any(column.has_errors for column in columns) + notes
+
+
+def _coverages(columns: Sequence[Column], names: Sequence[str], level: float) -> str:
+    each = [
+        f"{100 * level:g}%" if isinstance(column, ModelColumn) else "that of the table given"
+        for column in columns
+    ]
+    return joined("", ["Coverage: ", by_model(names, each), "."])
+
+
+def _column_notes(columns: Sequence[Column], names: Sequence[str]) -> list[str]:
+    """Give each note once, with the columns that it is true of, unless that is all of them."""
+    notes = []
+    for note in dict.fromkeys(note for column in columns for note in column.notes):
+        owners = [name for name, own in zip(names, columns, strict=True) if note in own.notes]
+        notes.append(note if owners == names else joined(": ", [joined(", ", owners), note]))
+    return notes

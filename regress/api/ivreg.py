@@ -1,11 +1,10 @@
 """``ivreg`` and the model that it returns."""
 
+import math
 import os
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
-
-import pandas as pd
 
 from regress.api.arguments import (
     Contrasts,
@@ -37,6 +36,8 @@ from regress.design.request import Options
 from regress.errors import RegressError
 from regress.estimators.least_squares import LeastSquares
 from regress.estimators.two_stages import NOT_LEAST_SQUARES, TwoStageFit, TwoStages
+from regress.findings import Findings, with_notes
+from regress.inference.coefficients import table_notes
 from regress.inference.covariance import CovarianceKind, covariance_of, repeated_choice
 from regress.inference.endogeneity import (
     conditional_tests,
@@ -45,6 +46,8 @@ from regress.inference.endogeneity import (
     warn_if_jointly_weak,
     with_recorded_tests,
 )
+from regress.numerals import format_number, format_p_values
+from regress.report.exports import Exhibit
 from regress.report.sections import Aside, Section
 from regress.report.sheets import LEGEND, anova_sheet
 
@@ -57,14 +60,14 @@ class InstrumentedSummary(LinearSummary):
     _fit_lines = "Multiple R-Squared: {},\tAdjusted R-squared: {} \nWald test: {} {} "
 
     @cached_property
-    def diagnostics(self) -> pd.DataFrame:
+    def diagnostics(self) -> Findings:
         """The weak-instrument, Wu-Hausman and Sargan tests; with robust errors, Hansen's J."""
-        return instrument_tests(self._covariance)
+        return with_notes(instrument_tests(self._covariance), table_notes(self._covariance))
 
     @cached_property
-    def conditional_f(self) -> pd.DataFrame:
+    def conditional_f(self) -> Findings:
         """Sanderson and Windmeijer's F of each endogenous regressor, given the others."""
-        return conditional_tests(self._covariance)
+        return with_notes(conditional_tests(self._covariance), table_notes(self._covariance))
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickle may lack the column of clusters, so the tests are made first."""
@@ -80,10 +83,25 @@ class InstrumentedSummary(LinearSummary):
             sheets[1],
             *[LEGEND] * starred,
         ]
-        if len(self._fit.stages.endogenous) > 1:
-            each = (f"{name} {f:.4g}" for name, f in self.conditional_f["statistic"].items())
-            sections.append(Aside(f"Conditional first-stage F: {', '.join(each)}."))
-        return sections
+        return [*sections, *map(Aside, self._conditional_notes())]
+
+    def _conditional_notes(self) -> list[str]:
+        if len(self._fit.stages.endogenous) < 2:
+            return []
+        each = (f"{name} {f:.4g}" for name, f in self.conditional_f["statistic"].items())
+        return [f"Conditional first-stage F: {', '.join(each)}."]
+
+    def _exhibit(self, layout: str) -> Exhibit:
+        exhibit = super()._exhibit(layout)
+        tests = [_test_note(*row) for row in self.diagnostics.dropna(subset="p-value").itertuples()]
+        counted = f"Two-stage least squares, on {self._fit.nobs:,} observations."
+        return exhibit._replace(notes=[counted, *tests, *self._conditional_notes(), *exhibit.notes])
+
+
+def _test_note(name: str, df1: float, df2: float, statistic: float, p_value: float) -> str:
+    test = f"chi-squared({df1:.0f})" if math.isnan(df2) else f"F({df1:.0f}, {format_number(df2)})"
+    (p,) = format_p_values([p_value], 3)
+    return f"{name}: {test} = {format_number(statistic, 4)}, p {'= ' * ('<' not in p)}{p}."
 
 
 class InstrumentedModel(Inference, Margins, Reporting, Scoring, Variation, Refitting, Model):

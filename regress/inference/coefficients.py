@@ -2,21 +2,49 @@
 
 from collections.abc import Sequence
 from itertools import compress
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from regress.errors import RegressError
 from regress.estimators.fit import Fit
+from regress.findings import Findings, findings_of
 from regress.inference.combinations import Tests, warn_if_perfect
 from regress.inference.covariance import Covariance
 from regress.inference.naming import positions_of
-from regress.labels import index_of, table_of
+from regress.labels import index_of
 from regress.linalg.arrays import Floats, quotient
 from regress.numerals import format_numbers
 from regress.options import one_of, probability
 from regress.tails import Significance
+
+
+class RatioScale(NamedTuple):
+    """A coefficient b stands for the ratio exp(unit * b)."""
+
+    unit: float
+    name: str
+
+    @property
+    def plural(self) -> str:
+        """The name, for several."""
+        return self.name.replace("ratio", "ratios")
+
+    def of(self, values: Floats) -> Floats:
+        """Return the ratios for some coefficients."""
+        with np.errstate(over="ignore"):
+            return np.exp(self.unit * values)
+
+    def of_ends(self, ends: Floats) -> Floats:
+        """Return the same for intervals, one to a row, with the lower end still first."""
+        return self.of(ends if self.unit > 0 else ends[:, ::-1])
+
+
+def table_notes(covariance: Covariance) -> list[str]:
+    """Name any errors that are not classical, and count the rows that were dropped."""
+    errors = [f"Standard errors: {covariance.title}."] if covariance.meat else []
+    return [*errors, *covariance.fit.design.dropped_notes]
 
 
 def by_coefficient(fit: Fit, values: Floats) -> pd.Series:
@@ -31,13 +59,13 @@ def coefficient_tests(covariance: Covariance, quiet: bool = False) -> Tests:
     return Tests(fit.coefficients, covariance.errors, covariance.coefficient_df, void)
 
 
-def coefficient_table(covariance: Covariance) -> pd.DataFrame:
+def coefficient_table(covariance: Covariance) -> Findings:
     """Return R's table of the coefficients that are not aliased."""
     fit, columns = covariance.fit, coefficient_tests(covariance, quiet=True).columns
     values, names = np.array([*columns.values()]).T, fit.names
     if fit.rank < len(names):
         values, names = values[~fit.aliased], [*compress(names, ~fit.aliased)]
-    return table_of(values, names, columns)
+    return findings_of(values, names, columns, table_notes(covariance))
 
 
 def interval_labels(level: float) -> list[str]:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from regress.design.layout import INTERCEPT, Part
+from regress.design.layout import INTERCEPT, Part, TermColumns
 from regress.errors import RegressError
 from regress.estimators.fit import Fit
 from regress.formula.syntax import Node
@@ -21,6 +21,7 @@ class Coefficient(NamedTuple):
 
     pieces: Sequence[tuple[str, str]]  # each variable's label, and what its column adds to that
     at: dict[int, int]  # its position in each model that has it
+    baseline_in: frozenset[int] = frozenset()  # the models whose other levels are measured from it
 
 
 class Matched(NamedTuple):
@@ -31,7 +32,7 @@ class Matched(NamedTuple):
 
 
 def match(fits: Sequence[Fit], keep: Any, drop: Any) -> Matched:
-    """Return the rows of a comparison: by default all, and else those of `keep` in its order."""
+    """Return the rows of a comparison: those of `keep` in its order, or all but a smooth's."""
     rows: dict[Hashable, Coefficient] = {}
     for model, fit in enumerate(fits):
         seen = Counter[Hashable]()
@@ -44,6 +45,33 @@ def match(fits: Sequence[Fit], keep: Any, drop: Any) -> Matched:
     kept = _without_smooths(fits, every) if keep is None else _named(fits, every, keep)
     shown = list({id(row): row for row in kept if id(row) not in dropped}.values())
     return Matched(shown, _left_out(fits, shown))
+
+
+def with_baselines(fits: Sequence[Fit], rows: Sequence[Coefficient]) -> list[Coefficient]:
+    """Put the reference level of each factor above the levels that are measured from it."""
+    rows = list(rows)
+    for model, fit in enumerate(fits):
+        for term in fit.layout.terms:
+            columns = set(fit.parameters.of_columns(term.columns).tolist())
+            own = [i for i, row in enumerate(rows) if row.at.get(model) in columns]
+            if not own or len(columns) > len(term.columns) or not (level := _baseline(fit, term)):
+                continue
+            pieces = [(rows[own[0]].pieces[0][0], level)]  # as the first model spells the term
+            at = next((i for i, row in enumerate(rows) if row.pieces == pieces), None)
+            if at is None:
+                rows.insert(at := own[0], Coefficient(pieces, {}))
+            rows[at] = rows[at]._replace(baseline_in=rows[at].baseline_in | {model})
+    return rows
+
+
+def _baseline(fit: Fit, term: TermColumns) -> str:
+    """Return the one level that a factor's dummies leave out; nothing for any other term."""
+    part, *others = term.parts
+    if others or term.smooth or part.coding is None or part.coding.matrix is not None:
+        return ""
+    levels = fit.spec.variables[part.key].names
+    left_out = np.delete(np.arange(len(levels)), part.coding.picked)
+    return levels[left_out[0]] if len(left_out) == 1 else ""
 
 
 def _without_smooths(fits: Sequence[Fit], rows: Sequence[Coefficient]) -> list[Coefficient]:
@@ -91,7 +119,8 @@ def _identities(fit: Fit) -> Iterable[tuple[Hashable, list[tuple[str, str]]]]:
     """Return what each coefficient means, with the pieces of its name."""
     if fit.parameters.columns is None:
         return _column_identities(fit)
-    return [(name, [(name, "")]) for name in fit.names]
+    by_name = dict(zip(fit.layout.names, _column_identities(fit), strict=True))
+    return [by_name.get(name, (name, [(name, "")])) for name in fit.names]
 
 
 def _column_identities(fit: Fit) -> Iterator[tuple[Hashable, list[tuple[str, str]]]]:

@@ -4,10 +4,10 @@ import math
 from collections.abc import Callable, Mapping
 
 import numpy as np
-import pandas as pd
 
 from regress.estimators.fit import Fit
-from regress.inference.coefficients import coefficient_tests, overall_test
+from regress.findings import Findings, with_notes
+from regress.inference.coefficients import RatioScale, coefficient_tests, overall_test, table_notes
 from regress.inference.covariance import Covariance
 from regress.inference.endogeneity import first_stage_test
 from regress.labels import index_of
@@ -34,29 +34,38 @@ _FIGURES: Mapping[str, Callable[[Fit, Significance | None], float]] = {
 }
 
 
-def tidy_table(covariance: Covariance, ends: Floats | None, exponentiate: bool) -> pd.DataFrame:
+def tidy_table(covariance: Covariance, ends: Floats | None, scale: RatioScale | None) -> Findings:
     """Return a row for each coefficient, the aliased too, with the `ends` of any intervals.
 
-    As in broom, `exponentiate` leaves the standard errors on the scale of the coefficients.
+    As in broom, a `scale` of ratios leaves the standard errors those of the coefficients.
     """
-    tests = coefficient_tests(covariance)
-    ratios = {"estimate": tests.values}
-    ratios |= {} if ends is None else {"conf_low": ends[:, 0], "conf_high": ends[:, 1]}
-    if exponentiate:
-        with np.errstate(over="ignore"):
-            ratios = {name: np.exp(each) for name, each in ratios.items()}
+    tests, notes = coefficient_tests(covariance), table_notes(covariance)
+    values = tests.values
+    if scale:
+        values, ends = scale.of(values), None if ends is None else scale.of_ends(ends)
+        notes = [f"Estimates are {scale.plural}; errors are those of the coefficients.", *notes]
+    if outcomes := covariance.fit.spec.outcomes:
+        notes = [f"The model is of the chance of {outcomes[1]}, against {outcomes[0]}.", *notes]
     columns = {
         "term": index_of(covariance.fit.names).array,
-        "estimate": ratios.pop("estimate"),
+        "estimate": values,
         "std_error": tests.errors,
         "statistic": tests.statistics,
         **tests.df_column,
         "p_value": tests.p_values,
-        **ratios,
+        **({} if ends is None else {"conf_low": ends[:, 0], "conf_high": ends[:, 1]}),
     }
-    table = pd.DataFrame(dict(enumerate(columns.values())), copy=False)
+    table = Findings(dict(enumerate(columns.values())), copy=False)
     table.columns = index_of(columns)
-    return table
+    return with_notes(table, notes)
+
+
+def estimates_table(fit: Fit, scale: RatioScale | None) -> Findings:
+    """Return the same for a fit that has no errors."""
+    values = scale.of(fit.coefficients) if scale else fit.coefficients
+    notes = [f"Estimates are {scale.plural}."] if scale else []
+    table = Findings({"term": index_of(fit.names), "estimate": values})
+    return with_notes(table, [*notes, *fit.design.dropped_notes])
 
 
 def fit_statistics(covariance: Covariance) -> dict[str, float]:
@@ -68,8 +77,7 @@ def fit_statistics(covariance: Covariance) -> dict[str, float]:
     return figures | ({"first_stage_f": instruments.statistic} if instruments else {})
 
 
-def glance_table(covariance: Covariance) -> pd.DataFrame:
+def glance_table(covariance: Covariance) -> Findings:
     """Return one row for the model."""
-    return pd.DataFrame(
-        {name: np.array([value]) for name, value in fit_statistics(covariance).items()}
-    )
+    figures = {name: np.array([value]) for name, value in fit_statistics(covariance).items()}
+    return with_notes(Findings(figures), table_notes(covariance))

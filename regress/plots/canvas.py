@@ -1,14 +1,16 @@
 """Axes, points and labels, as every figure draws them."""
 
+import re
 import textwrap
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias, cast
 
 import numpy as np
 
 from regress.errors import RegressError, shorten
 from regress.estimators.fit import Fit
 from regress.linalg.arrays import Floats
+from regress.numerals import format_number
 
 if TYPE_CHECKING:  # matplotlib is imported only when a figure is drawn
     import matplotlib.axes
@@ -88,14 +90,37 @@ def describe(ax: Axes, x: str, y: str, title: str = "") -> None:
     formatter: Any = ax.xaxis.get_major_formatter()
     if hasattr(formatter, "set_powerlimits"):
         formatter.set_powerlimits((-4, 6))  # leverages of a large fit would overlap
+    if ax.name == "3d":
+        ax.locator_params(nbins=4)  # slanted axes have less room for their numbers
     if title:
         ax.set_title(title, y=1)  # a fixed place saves measuring the axes
 
 
 def annotate(ax: Axes, notes: Sequence[str]) -> None:
     """Say, above the axes, what a figure averages over or holds fixed."""
-    lines = textwrap.wrap(" ".join(notes), 95, max_lines=4)
+    text = re.sub(r"(?<== )-?\d+\.\d+(?![\de])", _rounded, " ".join(notes))
+    lines = textwrap.wrap(text, 95, max_lines=4)
     ax.set_title("\n".join(lines).replace("$", r"\$"), loc="left", fontsize="x-small", color="0.3")
+
+
+def _rounded(number: re.Match[str]) -> str:
+    return format_number(float(number[0]), 4)
+
+
+def log_axis(ax: Axes, name: Literal["x", "y"]) -> None:
+    """Make an axis of ratios logarithmic, with a few round ticks that are written plainly."""
+    from matplotlib import ticker
+
+    ax.set(**{f"{name}scale": "log"})
+    axis = ax.xaxis if name == "x" else ax.yaxis
+    low, high = axis.get_view_interval()
+    if (decades := np.log10(high / low)) < 0.8:
+        axis.set_major_locator(ticker.MaxNLocator(5, steps=[1, 2, 5, 10]))
+    else:
+        steps = (1, 2, 5) if decades < 2.5 else (1,)
+        axis.set_major_locator(ticker.LogLocator(subs=steps, numticks=7))
+    axis.set_major_formatter("{x:.10g}" if decades < 0.8 else "{x:g}")
+    axis.set_minor_locator(ticker.NullLocator())
 
 
 def refuse_too_many(count: int, cure: str) -> None:
@@ -119,13 +144,13 @@ def name_ticks(ax: Axes, labels: Sequence[object]) -> None:
     ax.set_xlim(-0.5, count - 0.5)
 
 
-def name_rows(ax: Axes, labels: Sequence[object]) -> None:
-    """Name every position from 0 down the vertical axis."""
+def name_rows(ax: Axes, labels: Sequence[object], lines: float = 1) -> None:
+    """Name every position from 0 down the vertical axis, with room for some `lines` in each."""
     names, height = _distinct(labels), ax.bbox.height / ax.figure.dpi
     count, longest = max(len(names), 1), max(map(len, names), default=0)
     size = 10.0 if count < 20 else 8.0
     if not _enlarge(
-        ax, max(0, longest * size * _LETTER - 2), max(0, count * size * _LINE - height)
+        ax, max(0, longest * size * _LETTER - 2), max(0, count * lines * size * _LINE - height)
     ):
         size = min(size, height / count / _LINE)
     ax.set_yticks(range(len(names)), names, fontsize=size)
@@ -170,13 +195,17 @@ def mark_infinite(ax: Axes, at: Floats, values: Floats, color: Any, across: bool
 
 
 def legend(
-    ax: Axes, handles: Sequence[Any], labels: Sequence[object], title: str | None = None
+    ax: Axes,
+    handles: Sequence[Any],
+    labels: Sequence[object],
+    title: str | None = None,
+    outside: bool = False,
 ) -> None:
     """Add a legend. A leading underscore would hide an entry, so the labels are set last."""
     place: dict[str, Any] = {}
     names = _distinct(labels)
     columns, longest = -(-len(names) // 14), max(map(len, names), default=0)
-    if len(names) > 10 and _enlarge(ax, columns * (0.6 + longest * 8 * _LETTER), 0):
+    if (outside or len(names) > 10) and _enlarge(ax, columns * (0.6 + longest * 8 * _LETTER), 0):
         place = {"loc": "upper left", "bbox_to_anchor": (1, 1), "ncols": columns}
     made = ax.legend(
         handles, ["-"] * len(handles), title=title and literal(title), fontsize="small", **place

@@ -1,38 +1,79 @@
-"""Coefficients with their intervals."""
+"""Coefficients with their intervals: a forest plot, or an event study."""
 
-from collections.abc import Sequence
-from typing import Any, Literal
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
-import pandas as pd
 
-from regress.design.layout import TermColumns
+from regress.design.layout import INTERCEPT, TermColumns
+from regress.errors import RegressError
 from regress.estimators.fit import Fit
-from regress.inference.coefficients import chosen_coefficients, intervals
+from regress.inference.coefficients import RatioScale, intervals
 from regress.inference.covariance import CovarianceKind, covariance_of
+from regress.inference.matching import Coefficient, match, with_baselines
+from regress.linalg.arrays import Floats
+from regress.margins.ratios import ratio_scale
+from regress.options import flag, probability
 from regress.plots.canvas import (
     GUIDE,
     Axes,
     Fitted,
+    annotate,
     describe,
+    legend,
+    log_axis,
     mark_infinite,
     name_rows,
-    name_ticks,
     panels,
     record_of,
     refuse_too_many,
 )
+from regress.plots.events import event_term, name_periods, periods_of, places_of
+from regress.report.comparison import Labels, by_model, for_each, headed
+from regress.report.describe import response_name
 
-_MOST_PERIODS = 24  # with more, time is an ordinary axis
+_MOST_MODELS = 10  # colours
+_MARKERS = "osD^vP<X>h"
+
+
+class _Source(NamedTuple):
+    """A model, and how its intervals are wanted."""
+
+    fit: Fit
+    vcov: CovarianceKind
+    ratios: RatioScale | None
+    level: float
+    method: str | None
+
+    def series(self, at: list[int], places: Sequence[float], nulls: Sequence[float]) -> "_Series":
+        values, ends = self.fit.coefficients[at], np.full((len(at), 2), np.nan)
+        if self.fit.can("errors"):
+            ends = intervals(covariance_of(self.fit, self.vcov), at, self.level, self.method)
+        unit = self.ratios.unit if self.ratios else 1
+        return _Series(np.array(places, float), unit * values, unit * ends, np.array(nulls, float))
+
+
+class _Series(NamedTuple):
+    """One model's marks. Ratios are held as their natural logarithms."""
+
+    places: Floats
+    values: Floats
+    ends: Floats
+    references: Floats  # their places
 
 
 def coefficients(
-    fit: Fitted,
+    fit: Fitted | Sequence[Fitted] | Mapping[str, Fitted],
     parm: str | Sequence[str] | None = None,
     *,
+    exponentiate: bool = False,
+    labels: Mapping[str, str] | None = None,
+    names: Sequence[str] | None = None,
+    reference: bool | None = None,
+    window: tuple[float, float] | None = None,
     level: float = 0.95,
     method: Literal["profile", "wald"] | None = None,
-    vcov: CovarianceKind = None,
+    vcov: CovarianceKind | Sequence[CovarianceKind] = None,
     ax: "Axes | None" = None,
 ) -> Axes:
     """Draw the coefficients with their confidence intervals. In R: ``fixest::coefplot``.
@@ -40,15 +81,21 @@ def coefficients(
     Parameters
     ----------
     fit
-        The model.
+        A model, a list of them, or a dict by name. Each has its own colour.
     parm
         Names of coefficients or of terms. By default, all but the intercept. A term such as
         ``"i(...)"`` is drawn as an event study, as by ``fixest::iplot``: its levels go across,
         with the reference at zero.
+    exponentiate
+        Whether to draw ratios, on a log axis. Every model must be on a log scale.
+    labels, names, vcov
+        As in `regress.compare`.
+    reference
+        Whether to give each factor's reference level a row. By default, ratios have them.
+    window
+        The first and the last period of an event study. The reference is drawn in any case.
     level, method
         As in ``confint``.
-    vcov
-        The covariance to use. By default, the model's own.
     ax
         Axes to draw on. By default, a new figure.
 
@@ -60,70 +107,132 @@ def coefficients(
     See Also
     --------
     means, terms
+
+    Examples
+    --------
+    >>> fit = rg.glm("default ~ student", rg.datasets.load("Default"), family="binomial")
+    >>> rg.plots.coefficients(fit, exponentiate=True).get_xlabel()
+    'Odds ratio and 95% interval (log scale)'
     """
-    record = record_of(fit)
-    names = record.names
-    skipped = int(record.layout.intercept and len(names) > 1)
-    at, chosen = chosen_coefficients(record, range(skipped, len(names)) if parm is None else parm)
-    refuse_too_many(len(chosen), "Choose some with parm=.")
-    ends = intervals(covariance_of(record, vcov), at, level, method)
-    values = record.coefficients[at]
-    (axes,) = panels(ax, 1)
-    heading = f"Estimate and {100 * level:g}% interval"
-    if parm is not None and (term := _event_term(record, at)):
-        _event_study(axes, record, term, values, _within_reach(ends, values))
-        describe(axes, term.parts[0].label, heading)
-        return axes
-    places = np.arange(len(values), dtype=float)
-    axes.plot(values, places, "o", color="C0", markersize=5)
-    axes.axvline(0, **GUIDE)
-    axes.hlines(places, *_within_reach(ends, values).T, color="C0")
-    mark_infinite(axes, places, values, "C0", across=True)
-    name_rows(axes, chosen)
-    describe(axes, heading, "")
+    models, headings = headed(fit, names)
+    if len(models) > _MOST_MODELS:
+        raise RegressError(f"a figure can show {_MOST_MODELS} models, not {len(models):,}.")
+    fits, rename = list(map(record_of, models)), Labels(labels)
+    ratios, level = flag("exponentiate", exponentiate), probability("level", level)
+    sources = [
+        _Source(each, kind, ratio_scale(each) if ratios else None, level, method)
+        for each, kind in zip(fits, for_each("vcov", vcov, len(fits)), strict=True)
+    ]
+    rows = match(fits, parm, None).coefficients
+    if parm is None:
+        rows = [row for row in rows if row.pieces[0][0].split(":")[-1] != INTERCEPT] or rows
+    refuse_too_many(len(rows), "Choose some with parm=.")
+    chosen = [[row.at[i] for row in rows if i in row.at] for i in range(len(fits))]
+    terms = [event_term(each, at) for each, at in zip(fits, chosen, strict=True) if at]
+    if parm is not None and len(terms) == len(fits) and all(terms):
+        axes, marks = _event_study(ax, sources, [*filter(None, terms)], chosen, window, rename)
+    elif window is not None:
+        raise RegressError('window is for an event study. Name its term, as in parm="i(...)".')
+    else:
+        baselines = ratios if reference is None else flag("reference", reference)
+        axes, marks = _forest(
+            ax, sources, with_baselines(fits, rows) if baselines else rows, rename
+        )
+    if len(fits) > 1:
+        legend(axes, marks, headings, outside=True)
+    scales = [_response_scale(source, rename) for source in sources]
+    annotate(axes, [f"Response: {by_model(headings, scales)}."])
     return axes
 
 
-def _event_term(fit: Fit, at: object) -> TermColumns | None:
-    """Return the ``i()`` term whose coefficients are these, if there is one."""
-    for term in fit.layout.terms:
-        variable = fit.spec.variables[term.term[0]]
-        is_event = len(term.term) == 1 and variable.contrast and not variable.spans_constant
-        if is_event and term.columns.tolist() == at:
-            return term
-    return None
+def _forest(
+    ax: Any, sources: Sequence[_Source], rows: Sequence[Coefficient], rename: Labels
+) -> tuple[Axes, list[Any]]:
+    series = [
+        source.series(
+            [row.at[model] for row in rows if model in row.at],
+            [place for place, row in enumerate(rows) if model in row.at],
+            [place for place, row in enumerate(rows) if model in row.baseline_in],
+        )
+        for model, source in enumerate(sources)
+    ]
+    (axes,) = panels(ax, 1)
+    marks = _draw(axes, series, bool(sources[0].ratios), 1, across=True)
+    names = [rename.of_coefficient(row.pieces) + " (reference)" * (not row.at) for row in rows]
+    name_rows(axes, names, lines=max(1, 0.8 * len(sources)))
+    describe(axes, _heading(sources), "")
+    return axes, marks
 
 
-def _event_study(axes: Axes, fit: Fit, term: TermColumns, values: Any, ends: Any) -> None:
-    variable, coding = fit.spec.variables[term.term[0]], term.parts[0].coding
-    assert coding is not None
-    times = np.asarray(pd.to_numeric(list(variable.levels), errors="coerce"), float)
-    is_time = np.isfinite(times).all()
-    places = times if is_time else np.arange(len(times), dtype=float)
-    shown, omitted = places[coding.picked], np.delete(places, np.asarray(coding.picked))
-    # A code far outside the periods, such as -1000, stands for units that are never treated.
-    reach = max(np.ptp(shown), 1) if len(shown) > 1 else np.inf
-    omitted = omitted[np.abs(omitted[:, None] - shown).min(axis=1, initial=np.inf) <= reach]
-    axes.axhline(0, **GUIDE)
-    axes.vlines(shown, *ends.T, color="C0")
-    axes.plot(shown, values, "o", color="C0", markersize=5)
-    axes.plot(omitted, 0 * omitted, "o", color="C0", markerfacecolor="white", markersize=5)
-    for place in omitted:
+def _event_study(
+    ax: Any,
+    sources: Sequence[_Source],
+    terms: Sequence[TermColumns],
+    chosen: Sequence[list[int]],
+    window: object,
+    rename: Labels,
+) -> tuple[Axes, list[Any]]:
+    own = list(zip(sources, terms, chosen, strict=True))
+    periods = [periods_of(source.fit, term, at, window) for source, term, at in own]
+    shown = {level for each in periods for level in (*each.estimated, *each.references)}
+    levels = [
+        each for source, term, _ in own for each in source.fit.spec.variables[term.term[0]].levels
+    ]
+    places = places_of([level for level in dict.fromkeys(levels) if level in shown])
+    series = [
+        source.series(at, [places[each] for each in estimated], [places[each] for each in omitted])
+        for source, (at, estimated, omitted) in zip(sources, periods, strict=True)
+    ]
+    (axes,) = panels(ax, 1)
+    step = min(np.diff(np.unique([*places.values()])), default=1)
+    marks = _draw(axes, series, bool(sources[0].ratios), step, across=False)
+    for place in np.unique(np.concatenate([each.references for each in series])):
         axes.axvline(place, **GUIDE)
-    mark_infinite(axes, shown, values, "C0")
-    periods = np.union1d(shown, omitted)
-    if not is_time:
-        name_ticks(axes, variable.names)
-    elif np.ptp(periods) <= _MOST_PERIODS * np.diff(periods).min(initial=np.inf):
-        names = [variable.names[i] for i in np.flatnonzero(np.isin(places, periods))]
-        crowded = len(names) * max(map(len, names)) > 50
-        axes.set_xticks(places[np.isin(places, periods)], names, rotation=90 * crowded)
-    else:
-        axes.locator_params("x", integer=True, nbins=12)
-        axes.ticklabel_format(axis="x", useOffset=False)
+    name_periods(axes, places)
+    describe(axes, rename.of(terms[0].parts[0].label), _heading(sources))
+    return axes, marks
 
 
-def _within_reach(ends: Any, values: Any) -> Any:
-    """End an unbounded interval a little beyond everything else."""
-    finite = np.concatenate([[0], ends[np.isfinite(ends)], values[np.isfinite(values)]])
-    return np.clip(ends, finite.min() - np.ptp(finite) / 4, finite.max() + np.ptp(finite) / 4)
+def _draw(
+    axes: Axes, series: Sequence[_Series], ratios: bool, step: float, across: bool
+) -> list[Any]:
+    """Draw each model a little apart from the others, and return a mark of each."""
+    every = np.concatenate([[0], *(np.append(each.values, each.ends) for each in series)])
+    finite = np.abs(every) < (300 if ratios else np.inf)
+    low, high = every[finite].min(), every[finite].max()
+    reach = low - (high - low) / 4, high + (high - low) / 4  # for an unbounded interval
+    shown, order = (np.exp if ratios else np.asarray), -1 if across else 1
+    marks, apart = [], step * min(0.2, 0.7 / len(series))
+    for i, (places, values, ends, references) in enumerate(series):
+        style: dict[str, Any] = {"color": f"C{i}", "marker": _MARKERS[i], "ms": 5, "ls": ""}
+        shift = (i - (len(series) - 1) / 2) * apart
+        beyond = (values < low) | (values > high)
+        points = places + shift, shown(np.where(beyond, np.nan, values))
+        marks += axes.plot(*points[::order], **style)
+        lines = axes.hlines if across else axes.vlines
+        lines(places + shift, *shown(np.clip(ends, *reach)).T, color=f"C{i}")
+        if len(references):
+            points = references + shift, shown(0 * references)
+            axes.plot(*points[::order], markerfacecolor="white", **style)
+        mark_infinite(axes, places[beyond] + shift, values[beyond] * np.inf, f"C{i}", across)
+    (axes.axvline if across else axes.axhline)(int(ratios), **GUIDE)
+    if ratios:
+        log_axis(axes, "x" if across else "y")
+    return marks
+
+
+def _heading(sources: Sequence[_Source]) -> str:
+    names = {source.ratios.name if source.ratios else "estimate" for source in sources}
+    name = names.pop().capitalize() if len(names) == 1 else "Ratio"
+    if any(source.fit.can("errors") for source in sources):
+        name += f" and {100 * sources[0].level:g}% interval"
+    return name + " (log scale)" * bool(sources[0].ratios)
+
+
+def _response_scale(source: _Source, rename: Labels) -> str:
+    """Name the response, any success, and the scale of coefficients that are not of its mean."""
+    fit = source.fit
+    name = " = ".join([rename.of(response_name(fit)), *fit.spec.outcomes[1:2]])
+    return (
+        name if source.ratios or fit.link.is_identity else f"{name}, on the {fit.link.name} scale"
+    )

@@ -2,9 +2,13 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import numpy as np
+
+from regress.errors import RegressError
 from regress.numerals import format_number
+from regress.options import instance
 from regress.report.latex import joined
 from regress.report.sections import Sheet
 
@@ -14,7 +18,9 @@ STATISTICS = {
     "statistic": "F-statistic", "first_stage_f": "F of excluded instruments",
     "p_value": "p-value of F", "df": "Model DF", "df_residual": "Residual DF", "df_null": "Null DF",
     "deviance": "Deviance", "null_deviance": "Null deviance", "log_lik": "Log-likelihood",
-    "aic": "AIC", "bic": "BIC",
+    "aic": "AIC", "bic": "BIC", "n_clusters": "Clusters", "mean_y": "Mean of response",
+    "pseudo_r_squared": "Pseudo R-squared", "hansen_j": "Hansen's J", "hansen_p": "p-value of J",
+    "wu_hausman_p": "p-value of Wu-Hausman",
 }  # fmt: skip
 OF_LIKELIHOOD = ("log_lik", "aic", "bic")
 _COUNTS = ("nobs", "df", "df_residual", "df_null")
@@ -26,6 +32,13 @@ class Estimate(NamedTuple):
     value: float
     spread: Sequence[float]  # its standard error, or the two ends of its interval
     p_value: float
+    null: float = 0.0  # the value of no effect: one, for a ratio
+
+
+class Reference(NamedTuple):
+    """The level from which a factor's others are measured."""
+
+    null: float
 
 
 class Style(NamedTuple):
@@ -40,26 +53,45 @@ class Style(NamedTuple):
             return format_number(value, 4)
         return f"{value:z.{self.decimals}f}"
 
-    def estimate(self, estimate: Estimate | None) -> tuple[str, str]:
+    def beside(self, value: float, null: float) -> str:
+        """Write a number, with any more digits that it takes to tell it from `null`."""
+        text, more = self.number(value), 0
+        while math.isfinite(value) and value != null and float(text) == null and more < 17:
+            more += 1
+            if self.decimals is None:
+                text = format_number(value, 4 + more)
+            else:
+                text = f"{value:.{self.decimals + more}f}"
+        return text
+
+    def estimate(self, estimate: Estimate | Reference | None) -> tuple[str, str]:
         """Write an estimate with its stars, and what goes below it."""
         if estimate is None:
             return "", ""
-        mark = next((mark for mark, bound in self.stars.items() if estimate.p_value < bound), "")
-        spread = ", ".join(map(self.number, estimate.spread))
-        below = f"[{spread}]" if len(estimate.spread) > 1 else f"({spread})"
-        return self.number(estimate.value) + mark, "" if math.isnan(estimate.value) else below
+        if isinstance(estimate, Reference):
+            return f"{estimate.null:g} (ref.)", ""
+        value, spread, p_value, null = estimate
+        mark = next((mark for mark, bound in self.stars.items() if p_value < bound), "")
+        if math.isnan(value) or not spread:
+            below = ""
+        elif len(spread) == 1:
+            below = f"({self.number(spread[0])})"
+        else:
+            below = f"[{', '.join(self.beside(end, null) for end in spread)}]"
+        return self.number(value) + mark, below
 
-    def statistic(self, name: str, value: float) -> str:
-        """Write one of `STATISTICS`."""
+    def statistic(self, name: str, value: float | tuple[int, ...]) -> str:
+        """Write a figure of a fit, or some counts."""
+        if isinstance(value, tuple):
+            return " / ".join(map(str, value))
         if math.isnan(value):
             return ""
-        if name in _COUNTS or (name in OF_LIKELIHOOD and math.isfinite(value)):
+        if (name in _COUNTS and value % 1 == 0) or (name in OF_LIKELIHOOD and math.isfinite(value)):
             return f"{value:.{int(name in OF_LIKELIHOOD)}f}"
         return self.number(value)
 
-    def legend(self, level: float | None) -> str:
+    def legend(self, brackets: str) -> str:
         """Say what the brackets and the stars mean."""
-        brackets = "Standard errors" if level is None else f"{100 * level:g}% confidence intervals"
         marks = ", ".join(f"{mark} p < {bound:g}" for mark, bound in self.stars.items())
         return f"{brackets} in brackets. {marks}".strip()
 
@@ -67,8 +99,13 @@ class Style(NamedTuple):
 class Labels:
     """The user's names for rows, found whatever their spacing or the order of an interaction."""
 
-    def __init__(self, given: Mapping[str, str]) -> None:
-        self._given = {self._key(name): label for name, label in given.items()}
+    def __init__(self, labels: object) -> None:
+        described = 'a dict such as {"wt": "Weight"}'
+        given = instance("labels", {} if labels is None else labels, dict, described)
+        self._given = {
+            self._key(str(name)): instance("a label", label, str, "text")
+            for name, label in given.items()
+        }
 
     def of(self, name: str) -> str:
         """Return the label of any name."""
@@ -92,10 +129,42 @@ class Labels:
         return tuple(sorted(name.replace(" ", "").replace("**", "^").split(":")))
 
 
+def headed(models: Any, names: object) -> tuple[list[Any], list[str]]:
+    """Read one model, a list of them or a dict by name. Return them, and a heading for each."""
+    if isinstance(models, Mapping):
+        keys = [key if isinstance(key, str) else str(key) for key in models]
+        models, names = [*models.values()], keys if names is None else names
+    each = list(models) if isinstance(models, list | tuple) else [models]
+    if not each:
+        raise RegressError("this needs at least one model.")
+    if names is None:
+        return each, [f"({i + 1})" for i in range(len(each))]
+    if not (isinstance(names, list | tuple) and len(names) == len(each)):
+        raise RegressError(f"names must be a list with a name for each of the {len(each)} models.")
+    return each, [instance("each name", name, str, "text") for name in names]
+
+
+def for_each(option: str, value: Any, count: int) -> Sequence[Any]:
+    """Read one value for all models, or a list with one for each. A list of rows is a matrix."""
+    if not isinstance(value, list | tuple) or (value and all(np.ndim(each) == 1 for each in value)):
+        return [value] * count
+    if len(value) != count:
+        raise RegressError(
+            f"{option} must be one value, or a list with one for each of the {count} models."
+        )
+    return value
+
+
+def statistic_title(name: str) -> str:
+    """Return the label of any figure's row."""
+    words = name.replace("r_squared", "R-squared").replace("_", " ")
+    return STATISTICS.get(name, words[0].upper() + words[1:])
+
+
 def comparison_sheet(
     names: Sequence[str],
     above: Sequence[tuple[str, Sequence[str]]],
-    estimates: Sequence[tuple[str, Sequence[Estimate | None]]],
+    estimates: Sequence[tuple[str, Sequence[Estimate | Reference | None]]],
     below: Sequence[tuple[str, Sequence[str]]],
     style: Style,
 ) -> Sheet:
@@ -103,7 +172,8 @@ def comparison_sheet(
     rows = list(above)
     for label, each in estimates:
         first, second = zip(*map(style.estimate, each), strict=True)
-        rows += [(label, first), ("", second)]
+        bare = all(not isinstance(cell, Estimate) or not cell.spread for cell in each)
+        rows += [(label, first)] if bare else [(label, first), ("", second)]
     labels, cells = zip(*rows, *below, strict=True)
     columns = list(zip(*cells, strict=True))
     return Sheet(labels, names, columns, rules=[len(above), len(rows)], marks=list(style.stars))

@@ -28,9 +28,7 @@ class Exhibit(NamedTuple):
                 'label is a key for references, such as "tab:main", of letters, digits and '
                 "_ : . + / -. For a title, pass caption=."
             )
-        given = notes if isinstance(notes, list | tuple) else [notes]
-        added = [instance("notes", note, str, "text, or a list of texts") for note in given]
-        below = [*self.notes, *[STARS_NOTE] * self.sheet.has_stars, *added]
+        below = [*self.notes, *[STARS_NOTE] * self.sheet.has_stars, *added_notes(notes)]
         return export(_relabelled(self.sheet, labels), markup, [*filter(None, below)], title, key)
 
 
@@ -124,6 +122,12 @@ class Exports:
         to_markdown, to_html
         """
         return self._exhibit().written("latex", caption, label, labels, notes)
+
+
+def added_notes(notes: object) -> list[str]:
+    """Read a ``notes=`` option."""
+    given = notes if isinstance(notes, list | tuple) else [notes]
+    return [instance("notes", note, str, "text, or a list of texts") for note in given]
 
 
 def _relabelled(sheet: Sheet, labels: object) -> Sheet:

@@ -9,10 +9,8 @@ from operator import or_
 from typing import NamedTuple
 
 from regress.options import instance
+from regress.report.latex_width import Arrangement, Width, arranged, ems
 from regress.report.sections import Sheet, one_line
-
-_PAGE, _LETTER, _GAP = 34.0, 0.46, 1.2  # in ems: an article's width, a letter's, a column gap's
-_SHORT = 24  # letters; longer text is wrapped, if the table would be wider than the page
 
 _GREEK = (
     "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi o pi rho "
@@ -103,59 +101,80 @@ def escape_latex(text: str) -> str:
 
 def latex_table(sheet: Sheet, notes: Sequence[str], caption: str, label: str) -> str:
     """Write a ``tabular``, inside a ``table`` if it has a caption or a label."""
-    texts = [
-        [sheet.corner, *sheet.rows],
-        *([heading, *cells] for heading, cells in zip(sheet.headings, sheet.columns, strict=True)),
-    ]
-    sizes = [max(len(text.strip()) for text in column) for column in texts]
-    width, wrapped = _widths(sizes)
-    sides, columns = "", []
-    for i, (column, size) in enumerate(zip(texts, sizes, strict=True), -1):
-        if sheet.has_stars and i == len(sheet.columns) - 1:
-            side, cells = r"@{\,}l", [_superscript([_mark(each)] * bool(each)) for each in column]
-        elif i < 0 or i in sheet.left:
-            side, cells = "l", _words(column, wrapped * (size > _SHORT))
-        else:
-            side, cells = "c", [escape_latex(column[0]), *_numbers(column[1:], sheet.marks)]
-        sides += side
-        columns.append(cells)
+    sides, columns, (setting, _, width) = _columns(sheet)
     heading, *body = (" & ".join(row) + r" \\" for row in zip(*columns, strict=True))
     for row in sorted(set(sheet.rules) - {0, len(body)}, reverse=True):
         body.insert(row, r"\midrule")
-    across = rf"\multicolumn{{{len(columns)}}}{{p{{{width:.0f}em}}}}"
+    across = rf"\multicolumn{{{len(columns)}}}{{p{{{int(width)}em}}}}"
+    size = r"\footnotesize" * (setting.size != r"\scriptsize")
     lines = [
         *[rf"\begin{{tabular}}{{{sides}}}", r"\toprule", heading, r"\midrule", *body],
         r"\bottomrule",
-        *(rf"{across}{{\footnotesize\raggedright {_note(note)}}} \\" for note in notes),
+        *(rf"{across}{{{size}\raggedright {_note(note)}}} \\" for note in notes),
         r"\end{tabular}",
     ]
+    if setting.size:
+        lines[0] = rf"{{{setting.size}\setlength{{\tabcolsep}}{{{5 * setting.gap:g}pt}}{lines[0]}"
+        lines[-1] += "}"
     if caption or label:
         title = [rf"\caption{{{escape_latex(caption)}}}", *[rf"\label{{{label}}}"] * bool(label)]
         lines = [r"\begin{table}", r"\centering", *title, r"\smallskip", *lines, r"\end{table}"]
     return "\n".join(lines)
 
 
-def _widths(sizes: Sequence[int]) -> tuple[float, float]:
-    """Return the width for notes, and that for long text (0 if it need not wrap), in ems.
+def _columns(sheet: Sheet) -> tuple[str, list[list[str]], Arrangement]:
+    """Return the specification of the columns, their cells, and how they fit the page."""
+    texts = [
+        [sheet.corner, *sheet.rows],
+        *([heading, *cells] for heading, cells in zip(sheet.headings, sheet.columns, strict=True)),
+    ]
+    pattern = re.compile(_NUMBER.format(marks="|".join(map(re.escape, sheet.marks))), re.ASCII)
+    # Below the last rule are the statistics of models, whose counts have no point to align.
+    counts_from = max(sheet.rules, default=len(sheet.rows)) + 1
+    numbers = [_numbers_in(column, pattern, counts_from) for column in texts]
+    of_words = [i < 0 or i in sheet.left for i in range(-1, len(sheet.columns))]
+    arrangement = arranged(list(map(_width, texts, numbers, of_words)))
+    sides, columns = "", []
+    for i, column in enumerate(texts):
+        if sheet.has_stars and i == len(sheet.columns):
+            side, cells = r"@{\,}l", [_superscript([_mark(each)] * bool(each)) for each in column]
+        elif of_words[i]:
+            side, cells = "l", _words(column, arrangement.wrapped)
+        else:
+            side, cells = "c", _cells(column, numbers[i], arrangement.setting.aligned)
+        sides += side
+        columns.append(cells)
+    return sides, columns, arrangement
 
-    Without a package the table cannot be measured, so this goes by the letters in each column.
-    It errs low, since a note that is too wide would stretch the last column.
-    """
-    whole = sum(_LETTER * size + _GAP for size in sizes)
-    long = [_LETTER * size for size in sizes if size > _SHORT]
-    notes = max(16, min(whole, _PAGE) - 2 * _GAP)
-    if whole <= _PAGE or not long:
-        return notes, 0
-    return notes, max(8, (0.85 * _PAGE - whole + sum(long)) / len(long))
+
+def _numbers_in(cells: Sequence[str], pattern: re.Pattern[str], counts_from: int) -> "_Numbers":
+    return {
+        i: _Number.of(found)
+        for i, cell in enumerate(cells)
+        if i and not isinstance(cell, RawLatex) and not (i >= counts_from and cell.isdigit())
+        if (found := pattern.fullmatch(cell.strip()))
+    }
+
+
+def _width(cells: Sequence[str], numbers: "_Numbers", of_words: bool) -> Width:
+    # Raw LaTeX is set narrower than its source.
+    shown = [re.sub(r"\\[A-Za-z]+", "x", c) if isinstance(c, RawLatex) else c for c in cells]
+    if of_words:
+        return Width(widest := max(map(ems, shown)), widest, True)
+    others = [ems(re.sub(r"-(?=\d)", "−", c)) for i, c in enumerate(shown) if i not in numbers]
+    centred = max([*others, *(number.width for number in numbers.values())])
+    return Width(centred, max(centred, _envelope(numbers).width), False)
 
 
 def _words(cells: Sequence[str], width: float) -> list[str]:
-    """Escape some cells, and wrap them if they have a `width`."""
+    """Escape some cells, and wrap those that are wider than `width`."""
     written = [escape_latex(cell).strip() for cell in cells]
     for i, (cell, text) in enumerate(zip(cells, written, strict=True)):
-        if width and text and not isinstance(cell, RawLatex):
+        if ems(cell) > width and not isinstance(cell, RawLatex):
             broken = re.sub(r"[(=:](?! )", r"\g<0>\\allowbreak{}", text)  # code has few spaces
-            written[i] = rf"\parbox[t]{{{width:.0f}em}}{{\raggedright {broken}\strut}}"
+            # An estimate goes on the last line of its label, so that its error is just below.
+            line = "b" if [*cells[i + 1 : i + 2]] == [""] else "t"
+            written[i] = rf"\parbox[{line}]{{{int(width)}em}}{{\raggedright {broken}\strut}}"
     return written
 
 
@@ -190,24 +209,32 @@ class _Number(NamedTuple):
         widths = before, [*fraction, *times, *close], [*sign, *power, *marks]
         return cls(math, *(Counter("0" if s.isdigit() else s for s in each) for each in widths))
 
+    @property
+    def width(self) -> float:
+        """About how many ems it takes."""
+        signs = {"{-}": 0.78, "{<}": 0.78, r"{\times}": 0.78, "0": 0.5}
+        level = sum(signs.get(each, ems(each)) for each in (self.before + self.after).elements())
+        return level + 0.43 * self.raised.total()
 
-def _numbers(cells: Sequence[str], marks: Sequence[str]) -> list[str]:
-    """Align numbers on their decimal points, and leave other cells to be centred.
+
+_Numbers = dict[int, _Number]  # by row
+
+
+def _envelope(numbers: _Numbers) -> _Number:
+    """Return the symbols that any of some numbers has, on each side of the point."""
+    parts = (reduce(or_, (each[i] for each in numbers.values()), Counter()) for i in (1, 2, 3))
+    return _Number("", *parts)
+
+
+def _cells(cells: Sequence[str], numbers: _Numbers, aligned: bool) -> list[str]:
+    """Write a heading and its column. Numbers are `aligned` on their points, and all else centred.
 
     Each number is padded with phantoms of the symbols that others in its column have and it
     lacks. All are then equally wide on each side of the point, so centring aligns them.
     """
-    pattern = re.compile(_NUMBER.format(marks="|".join(map(re.escape, marks))), re.ASCII)
-    numbers = {
-        i: _Number.of(found)
-        for i, cell in enumerate(cells)
-        if not isinstance(cell, RawLatex) and (found := pattern.fullmatch(cell.strip()))
-    }
-    written = [_other(cell) for cell in cells]
-    if not numbers:
-        return written
-    before, after, raised = (reduce(or_, own) for own in [*zip(*numbers.values(), strict=True)][1:])
+    written, widest = [escape_latex(cells[0]), *map(_other, cells[1:])], _envelope(numbers)
     for i, number in numbers.items():
+        _, before, after, raised = widest if aligned else number
         left = "".join((before - number.before).elements())
         right, above = "".join((after - number.after).elements()), raised - number.raised
         right += f"{{}}^{{{''.join(above.elements())}}}" * bool(above)

@@ -68,6 +68,7 @@ def test_the_cells_are_each_models_own_numbers():
     assert table.iloc[4].tolist() == [
         f"({fit.tidy(vcov=kind).std_error[1]:.2f})" for kind in ("HC3", None)
     ]
+    fit = rg.lm("log(exp(y)) ~ u", DATA)
     table = rg.compare(fit, exponentiate=True, digits=3).table
     assert table.iloc[2, 0] == f"({np.exp(fit.coef.iloc[0]) * fit.se.iloc[0]:.3f})"
     assert "90% confidence intervals" in str(rg.compare(fit, conf_int=True, level=0.9))
@@ -97,7 +98,8 @@ def test_likelihoods_of_other_data_are_not_shown(change):
     fit = rg.lm("y ~ x", DATA)
     assert "AIC" in rows(rg.compare(fit, fit.update(". ~ z", data=DATA[::-1])))
     table = rg.compare(fit, fit.update(**change), statistics=["aic", "bic", "log_lik", "nobs"])
-    assert rows(table)[2:] == ["Observations"]
+    assert rows(table)[2] == "Observations"
+    assert not {"AIC", "BIC", "Log-likelihood"} & set(rows(table))
     assert "No likelihoods" in table.to_latex()
 
 
@@ -125,3 +127,62 @@ def test_a_comparison_mixes_kinds_of_model(auto):
     assert table.loc["year"].tolist() == [f"{plain.coef['year']:.4}***", ""]
     assert table.iloc[4, 1] == f"({two_stage.tidy(vcov='HC1').std_error[1]:.4})"
     assert "HC1" in table.loc["Std. errors", "IV"]
+
+
+CARS = rg.datasets.load("Auto").assign(us=lambda cars: np.where(cars.origin == 1, "US", "abroad"))
+
+
+def test_a_dict_of_models_of_several_kinds():
+    lasso = rg.lasso("mpg ~ weight + year", CARS).model(0.5)
+    weighted = rg.lm("mpg ~ weight", CARS, weights="year")
+    shown = rg.compare({"a": lasso, "b": weighted}, rows={"Own": [True, 2]}, notes="Mine.")
+    table = shown.table
+    assert float(table.loc["year", "a"]) == pytest.approx(lasso.coef["year"], rel=1e-3)
+    assert table.loc[["Own", "Estimator", "Weights"], "b"].tolist() == ["2", "WLS", "year"]
+    assert repr(shown).endswith("Mine.")
+
+
+def test_a_table_of_effects_keeps_its_numbers_and_notes():
+    fit = rg.glm("us ~ weight + year", CARS, family="binomial")
+    effects = fit.average_effects()
+    shown = rg.compare(fit, effects, keep="year", stars=False, digits=6)
+    assert shown.table["(2)"].tolist()[1:3] == [
+        f"{effects.loc['year', 'Estimate']:.6f}",
+        f"({effects.loc['year', 'Std. Error']:.6f})",
+    ]
+    assert f"(2): {effects.notes[0]}" in repr(shown)
+
+
+def test_only_what_is_on_a_log_scale_becomes_a_ratio():
+    fits = [rg.lm(f"{y} ~ us", CARS) for y in ("mpg", "log(mpg)", "log10(mpg)")]
+    shown = rg.compare(fits, exponentiate=True, conf_int=True, reference=True, statistics=[])
+    assert shown.table.iloc[1:, 1].tolist() == shown.table.iloc[1:, 2].tolist()
+    assert shown.table.iloc[3].tolist() == ["0 (ref.)", "1 (ref.)", "1 (ref.)"]
+    assert "coefficients in (1); ratios of geometric means in (2), (3)" in repr(shown)
+    natural, decimal = (fit.tidy(exponentiate=True)["estimate"] for fit in fits[1:])
+    assert decimal.tolist() == pytest.approx(natural.tolist())
+    for call in (fits[0].tidy, lambda **options: rg.compare(fits[0], **options)):
+        with pytest.raises(rg.RegressError, match="not logarithms"):
+            call(exponentiate=True)
+
+
+def test_rounding_never_hides_the_side_of_one():
+    fit = rg.lm("log(mpg) ~ I(weight * 100)", CARS)
+    cell = rg.compare(fit, exponentiate=True, conf_int=True, digits=2).table.iloc[4, 0]
+    assert all(float(end) < 1 for end in cell.strip("[]").split(","))
+    row = fit.tidy(exponentiate=True, conf_int=True).to_markdown().splitlines()[3]
+    assert float(row.split("|")[-2]) < 1
+
+
+def test_the_statistics_of_a_paper():
+    logit = rg.glm("us ~ weight", CARS, family="binomial")
+    iv = rg.ivreg("mpg ~ horsepower | cylinders + weight", CARS, vcov=rg.cluster("year"))
+    wanted = ["n_clusters", "mean_y", "pseudo_r_squared", "hansen_j"]
+    table = rg.compare(logit, iv, statistics=wanted, digits=6).table
+    j = iv.summary().diagnostics.loc["Hansen's J", "statistic"]
+    mcfadden = 1 - logit.loglik / logit.update(". ~ 1").loglik
+    assert table.loc["Pseudo R-squared"].tolist() == [f"{mcfadden:.6f}", ""]
+    expected = ["13", f"{CARS.mpg.mean():.6f}", f"{j:.6f}"]
+    assert table.loc[["Clusters", "Mean of response", "Hansen's J"], "(2)"].tolist() == expected
+    assert table.loc["Response", "(1)"].startswith("us = ")
+    assert f"J: chi-squared(1) = {j:.4g}" in iv.summary().to_html()

@@ -64,3 +64,22 @@ def test_an_event_study_names_each_period_and_no_two_lines_look_alike():
     assert [label.get_text() for label in axes.get_xticklabels()] == [*map(str, range(-7, 8))]
     lines = rg.plots.means(rg.lm("y ~ g + C(t)", data), "g", by="t").get_legend().get_lines()
     assert len({(to_hex(line.get_color()), line.get_linestyle()) for line in lines}) == 15
+
+
+def test_a_forest_plot_of_ratios_has_a_log_axis_and_reference_rows():
+    auto = rg.datasets.load("Auto")
+    fits = [rg.lm(f"{log}(mpg) ~ C(origin) + year", auto) for log in ("log", "log2")]
+    axes = rg.plots.coefficients(fits, exponentiate=True, labels={"C(origin)": "Origin"})
+    first, reference, second, _ = (line for line in axes.lines if line.get_marker() != "None")
+    assert axes.get_xscale() == "log"
+    assert axes.get_yticklabels()[0].get_text() == "Origin 1 (reference)"
+    assert reference.get_xdata().tolist() == [1]
+    assert second.get_xdata() == pytest.approx(np.exp(fits[0].coef.to_numpy()[1:]))
+    assert (first.get_ydata() < second.get_ydata()).all()
+
+
+def test_an_event_study_in_a_window_keeps_its_reference():
+    fit = rg.lm("mpg ~ i(year, ref = 72)", rg.datasets.load("Auto"))
+    axes = rg.plots.coefficients([fit, fit.update(". ~ . + weight")], "i(...)", window=(73, 75))
+    assert axes.get_xticks().tolist() == [72, 73, 74, 75]
+    assert axes.lines[0].get_ydata() == pytest.approx(fit.coef.to_numpy()[3:6])

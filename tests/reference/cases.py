@@ -269,7 +269,9 @@ def after_glm(test):
         "np.diag(fit.vcov(rg.cluster('Education')))": "diag(vcovCL(fit, ~ Education))",
         "np.diag(fit.vcov('HC3'))": "diag(vcovHC(fit))",
         "fit.test('Price = Age').statistic": "linearHypothesis(fit, 'Price = Age')$Chisq[2]",
-        "fit.tidy(exponentiate=True).iloc[:, 1:].to_numpy()": "tidy(fit, exponentiate = TRUE)[-1]",
+        "fit.tidy().assign(estimate=np.exp(fit.coef.to_numpy())).iloc[:, 1:].to_numpy()": (
+            "tidy(fit, exponentiate = TRUE)[-1]"
+        ),
         **{
             question: answer
             for question, answer in INFERENCE.items()

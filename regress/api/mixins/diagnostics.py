@@ -9,6 +9,7 @@ from regress.api.data_checks import checks_data_once
 from regress.diagnostics.collinearity import vif_table
 from regress.diagnostics.influence import Influence
 from regress.estimators.fit import Fit
+from regress.findings import Findings, with_notes
 from regress.options import probability
 from regress.plots.panels import diagnostic_panels
 
@@ -128,7 +129,7 @@ class Diagnostics:
         return Influence(self._fit).dfbetas()
 
     @checks_data_once
-    def outlier_test(self, *, alpha: float = 0.05) -> pd.DataFrame:
+    def outlier_test(self, *, alpha: float = 0.05) -> Findings:
         """Test the largest studentized residuals. In R: ``car::outlierTest``.
 
         Parameters
@@ -145,9 +146,12 @@ class Diagnostics:
         --------
         rstudent, without
         """
-        return Influence(self._fit).outliers(probability("alpha", alpha))
+        return with_notes(
+            Influence(self._fit).outliers(probability("alpha", alpha)),
+            self._fit.design.dropped_notes,
+        )
 
-    def vif(self) -> pd.DataFrame:
+    def vif(self) -> Findings:
         """Return the variance inflation of each term. In R: ``car::vif``.
 
         Returns
@@ -169,7 +173,7 @@ class Diagnostics:
         rating  160.67  1.0            12.68
         limit   160.59  1.0            12.67
         """
-        return vif_table(self._fit)
+        return with_notes(vif_table(self._fit), self._fit.design.dropped_notes)
 
     @checks_data_once
     def plot(

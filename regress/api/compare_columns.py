@@ -1,0 +1,249 @@
+"""What one column of a comparison holds: a model, or a table of effects."""
+
+import math
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from regress.api.model import Model
+from regress.errors import RegressError, listing
+from regress.estimators.fit import Fit
+from regress.estimators.two_stages import TwoStageFit
+from regress.findings import Findings
+from regress.inference.coefficients import RatioScale, coefficient_tests, intervals
+from regress.inference.covariance import Covariance, CovarianceKind, covariance_of
+from regress.inference.endogeneity import instrument_tests, strength
+from regress.inference.matching import Coefficient, match, with_baselines
+from regress.inference.naming import matches, positions_of
+from regress.inference.statistics import ON_REQUEST
+from regress.inference.tidy import fit_statistics
+from regress.margins.ratios import ratio_scale, ratio_scales
+from regress.options import flag, instance
+from regress.report.comparison import Estimate, Labels, Reference, for_each
+from regress.report.describe import call_options, response_name
+from regress.report.latex import joined
+from regress.report.sheets import plain_sheet
+
+Cell = Estimate | Reference | None
+Pieces = Sequence[tuple[str, str]]
+
+_ESTIMATORS = {"lm": "OLS", "glm": "GLM", "ivreg": "2SLS", "gam": "GAM"}
+# The row, from the end, and the column of each among the tests of instruments.
+_DIAGNOSTICS = {"hansen_j": (-1, 2), "hansen_p": (-1, 3), "wu_hausman_p": (-2, 3)}
+
+
+class ModelColumn:
+    """A model's coefficients, with its errors if it has any."""
+
+    def __init__(self, fit: Fit, vcov: CovarianceKind, ratios: RatioScale | None) -> None:
+        self.fit, self.ratios, self.has_errors = fit, ratios, fit.can("errors")
+        self.covariance = own = covariance_of(fit, vcov) if self.has_errors else Covariance(fit)
+        self.errors = (own.short_title, own.title) if self.has_errors else ("", "none")
+        self.scale = ratios.plural if ratios else "coefficients"
+        self.notes = fit.design.dropped_notes
+        self.has_sargan = isinstance(fit, TwoStageFit) and own.meat is None
+
+    @cached_property
+    def kinds(self) -> dict[str, str]:
+        """How the model was fitted."""
+        fit, function = self.fit, self.fit.estimator.function
+        options = call_options(fit.spec, fit.estimator.shown_options)
+        weights = options.get("weights", "").strip("<>")
+        own = [
+            f"{name} = {value}".replace('"', "")
+            for name, value in fit.estimator.shown_options.items()
+            if name not in ("family", "link")
+        ]
+        plain = fit.family == "gaussian" and fit.link.is_identity
+        estimator = "WLS" if weights and function == "lm" else _ESTIMATORS.get(function, function)
+        return {
+            "Estimator": ", ".join([estimator, *own]),
+            "Family": "" if plain else fit.family,
+            "Link": "" if plain else fit.link.name,
+            "Weights": weights,
+        }
+
+    @cached_property
+    def figures(self) -> dict[str, float]:
+        """Those of `glance`. The test of the instruments has a row apart from any overall F."""
+        found = {**self.fit.own_figures, **fit_statistics(self.covariance)}
+        if "first_stage_f" in found:
+            return {
+                name: found[name] for name in found if name not in ("statistic", "p_value", "df")
+            }
+        if isinstance(self.fit, TwoStageFit):
+            found["first_stage_f"] = strength(self.covariance)
+        return found
+
+    def figure(self, name: str) -> float | tuple[int, ...]:
+        """Return any statistic; NaN if the model has none such."""
+        if name in self.figures:
+            return self.figures[name]
+        if name in ON_REQUEST:
+            return ON_REQUEST[name](self.covariance)
+        supplied = self.covariance.meat and self.covariance.meat.given is not None
+        if name in _DIAGNOSTICS and isinstance(self.fit, TwoStageFit) and not supplied:
+            return float(self._diagnostics[_DIAGNOSTICS[name]])
+        return math.nan
+
+    @cached_property
+    def _diagnostics(self) -> Any:
+        return instrument_tests(self.covariance).to_numpy()
+
+    def response(self, labels: Labels) -> str:
+        """Name the response, and which of two labels is the success."""
+        return joined(" = ", [labels.of(response_name(self.fit)), *self.fit.spec.outcomes[1:2]])
+
+    def cells(self, rows: Sequence[Coefficient], model: int, level: float | None) -> list[Cell]:
+        """Return the cell in each row, for the model with that number."""
+        at = [row.at[model] for row in rows if model in row.at]
+        found, null = (
+            dict(zip(at, self._estimates(at, level), strict=True)),
+            float(bool(self.ratios)),
+        )
+        return [
+            Reference(null) if model in row.baseline_in else found.get(row.at.get(model, -1))
+            for row in rows
+        ]
+
+    def _estimates(self, at: list[int], level: float | None) -> list[Estimate]:
+        values, ratios = self.fit.coefficients[at], self.ratios
+        spreads, p_values = np.empty((len(at), 0)), np.full(len(at), np.nan)
+        if self.has_errors:
+            tests = coefficient_tests(self.covariance)
+            spreads = intervals(self.covariance, at, level) if level else tests.errors[at, None]
+            p_values = tests.p_values[at]
+        if ratios:
+            values = ratios.of(values)
+            slopes = abs(ratios.unit) * values[:, None]
+            spreads = ratios.of_ends(spreads) if level else spreads * slopes
+        each = zip(values.tolist(), spreads.tolist(), p_values.tolist(), strict=True)
+        return [Estimate(*own, float(bool(ratios))) for own in each]
+
+
+class TableColumn:
+    """Estimates that are already in a table, such as that of `average_effects` or `pairwise`."""
+
+    errors = ("", "")  # its notes name them
+    kinds: Mapping[str, str] = {}
+    has_errors = True
+
+    def __init__(self, table: pd.DataFrame) -> None:
+        self._table = table.set_index("term") if "term" in table else table
+        self.rows = plain_sheet(self._table).rows
+        if len(set(self.rows)) < len(self.rows):
+            raise RegressError("the rows of a table to compare must have distinct labels.")
+        self._values = self._column("Estimate", "estimate", "diff", "ratio", "Ratio")
+        self.scale = "ratios" if str(self._values.name).lower() == "ratio" else "effects"
+        self.notes = list(table.notes) if isinstance(table, Findings) else []
+
+    def figure(self, name: str) -> float:
+        """Return NaN: a table has no statistics."""
+        return math.nan
+
+    def response(self, labels: Labels) -> str:
+        """Return nothing: a table does not know it."""
+        return ""
+
+    def cells(self, rows: Sequence[str], level: float | None) -> list[Cell]:
+        """Return the cell for each label."""
+        if level:
+            spreads = [self._column("lwr", "conf_low"), self._column("upr", "conf_high")]
+        else:
+            spreads = [self._column("Std. Error", "std_error", "se")]
+        p_values = np.full(len(self.rows), np.nan)
+        with suppress(RegressError):
+            p_values = self._column("p adj", "Pr(>|t|)", "Pr(>|z|)", "p_value").to_numpy()
+        found = {
+            row: Estimate(value, spread, p_value, float(self.scale == "ratios"))
+            for row, value, p_value, *spread in zip(
+                self.rows, self._values, p_values, *spreads, strict=True
+            )
+        }
+        return list(map(found.get, rows))
+
+    def _column(self, *names: str) -> pd.Series:
+        for name in names:
+            if name in self._table and self._table[name].dtype.kind in "fiu":
+                return self._table[name]
+        raise RegressError(f"a table to compare needs numbers under one of {listing(names)}.")
+
+
+Column = ModelColumn | TableColumn
+
+
+def columns_of(given: Sequence[object], vcov: Any, exponentiate: Any) -> list[Column]:
+    """Read the models and tables, and the options that can differ among them."""
+    described = "a fitted model, such as a result of lm() or of a path's best(), or a table"
+    fits = {
+        i: instance("each model", each, Model, described)._fit
+        for i, each in enumerate(given)
+        if not isinstance(each, pd.DataFrame)
+    }
+    asked = [
+        flag("exponentiate", each) for each in for_each("exponentiate", exponentiate, len(given))
+    ]
+    if not isinstance(exponentiate, list | tuple) and fits:
+        found = ratio_scales([*fits.values()]) if asked[0] else [None] * len(fits)
+    elif any(own and i not in fits for i, own in enumerate(asked)):
+        raise RegressError("a table is shown as it is. Ask the call that makes it for ratios.")
+    else:
+        found = [ratio_scale(fit) if asked[i] else None for i, fit in fits.items()]
+    scales, kinds = dict(zip(fits, found, strict=True)), for_each("vcov", vcov, len(given))
+    if vcov is not None and not fits:
+        raise RegressError("a table is shown as it is. Pass vcov= to the call that makes it.")
+    return [
+        TableColumn(each)
+        if isinstance(each, pd.DataFrame)
+        else ModelColumn(fits[i], kinds[i], scales[i])
+        for i, each in enumerate(given)
+    ]
+
+
+def estimate_rows(
+    columns: Sequence[Column], keep: Any, drop: Any, reference: bool, level: float | None
+) -> tuple[list[tuple[Pieces, Sequence[Cell]]], list[tuple[str, list[str]]]]:
+    """Return the rows of estimates, and those that only say which models have a factor."""
+    models = [column for column in columns if isinstance(column, ModelColumn)]
+    tables = [column for column in columns if isinstance(column, TableColumn)]
+    fits, labels = [model.fit for model in models], [row for own in tables for row in own.rows]
+    kept, keep = (labels, None) if keep is None else _among(labels, keep, fits)
+    dropped, drop = _among(labels, [] if drop is None else drop, fits)
+    rows, factors = match(fits, keep, drop)
+    rows = with_baselines(fits, rows) if reference else rows
+    names = [":".join(map("".join, row.pieces)) for row in rows]
+    effects = [name for name in dict.fromkeys(kept) if name not in dropped and name not in names]
+    rows += [Coefficient([(name, "")], {}) for name in effects]
+    cells = [
+        column.cells(rows, models.index(column), level)
+        if isinstance(column, ModelColumn)
+        else column.cells([*names, *effects], level)
+        for column in columns
+    ]
+    present = []
+    for name, have in factors.items():
+        said = {id(model): "Yes" if i in have else "No" for i, model in enumerate(models)}
+        present.append((name, [said.get(id(column), "") for column in columns]))
+    return [(row.pieces, own) for row, *own in zip(rows, *cells, strict=True)], present
+
+
+def _among(labels: Sequence[str], chosen: Any, fits: Sequence[Fit]) -> tuple[list[str], list[Any]]:
+    """Return the labels that some names stand for, and the names to look for in the models."""
+    found, others = [], []
+    for name in chosen if pd.api.types.is_list_like(chosen) else [chosen]:
+        own = [row for row in labels if matches(str(name), row) or row.startswith(f"{name}: ")]
+        if not (own or fits):
+            raise RegressError(f"no row named {name!r}. The tables have {listing(labels)}.")
+        found += own
+        others += [name] * (not own or any(_has(fit, name) for fit in fits))
+    return found, others
+
+
+def _has(fit: Fit, name: object) -> bool:
+    with suppress(RegressError):
+        return bool(positions_of(fit.parameters, name))
+    return False
