@@ -44,6 +44,7 @@ from regress.estimators.additive.fit import AdditiveFit
 from regress.estimators.fit import Fit
 from regress.estimators.glm.families import family_named
 from regress.estimators.glm.iteration import Control
+from regress.findings import Findings, with_notes
 from regress.frozen import FrozenDict
 from regress.inference import smooths
 from regress.inference.covariance import Covariance, CovarianceKind, covariance_of
@@ -155,7 +156,7 @@ class AdditiveModel(Inference, Margins, Reporting, Scoring, Selection, Refitting
         """
         return Check(self._fit, check(self._fit))
 
-    def concurvity(self) -> pd.DataFrame:
+    def concurvity(self) -> Findings:
         """Return the share of each smooth that the other terms could fit. In R: ``concurvity``.
 
         Returns
@@ -167,7 +168,7 @@ class AdditiveModel(Inference, Margins, Reporting, Scoring, Selection, Refitting
         --------
         check
         """
-        return concurvity_table(self._fit)
+        return with_notes(concurvity_table(self._fit), self._fit.design.dropped_notes)
 
     @checks_data_once
     def hatvalues(self) -> pd.Series:

@@ -78,7 +78,9 @@ def plain_sheet(table: pd.DataFrame, digits: int = 7) -> Sheet:
             continue
         values = series.to_numpy(float, na_value=math.nan).tolist()
         is_p = str(heading).startswith((*_P_VALUES, "p_value", "p adj"))
-        columns.append(format_p_values(values, digits) if is_p else format_numbers(values, digits))
+        columns.append(
+            format_p_values(values, digits) if is_p else _numbers(values, digits, heading)
+        )
     rows, headings = list(map(_label, table.index)), list(map(_label, table.columns))
     corner = _label(tuple(name for name in table.index.names if name is not None))
     return Sheet(rows, headings, columns, words, corner=corner)
@@ -87,6 +89,16 @@ def plain_sheet(table: pd.DataFrame, digits: int = 7) -> Sheet:
 def with_legend(sheet: Sheet) -> list[Section]:
     """Return a sheet, followed by the key to its stars if it has any."""
     return [sheet, LEGEND] if sheet.has_stars else [sheet]
+
+
+def _numbers(values: Sequence[float], digits: int, heading: object) -> list[str]:
+    """Write a column. The ends of intervals get the digits that show their side of 1."""
+    cells = format_numbers(values, digits)
+    is_end = str(heading).endswith(("lwr", "upr", "conf_low", "conf_high", " %"))
+    near = [i for i, value in enumerate(values) if 1e-12 < abs(value - 1) < 1 and is_end]
+    return (
+        _numbers(values, digits + 1, heading) if any(float(cells[i]) == 1 for i in near) else cells
+    )
 
 
 def _label(label: object) -> str:

@@ -13,6 +13,7 @@ from regress.api.results.hypotheses import LinearHypothesis
 from regress.api.results.resampling import Bootstrap
 from regress.errors import RegressError
 from regress.estimators.fit import Fit
+from regress.findings import Findings, findings_of
 from regress.inference import coefficients, prediction
 from regress.inference.bootstrap import bootstrap, draws_for
 from regress.inference.covariance import Covariance, CovarianceKind, covariance_of
@@ -92,7 +93,7 @@ class Inference:
         level: float = 0.95,
         method: Literal["profile", "wald"] | None = None,
         vcov: CovarianceKind = None,
-    ) -> pd.DataFrame:
+    ) -> Findings:
         """Return confidence intervals for the coefficients. In R: ``confint(fit)``.
 
         Parameters
@@ -125,8 +126,10 @@ class Inference:
         horsepower   -0.168  -0.147
         """
         at, names = coefficients.chosen_coefficients(self._fit, parm)
-        ends = coefficients.intervals(covariance_of(self._fit, vcov), at, level, method)
-        return table_of(ends, names, coefficients.interval_labels(level))
+        covariance = covariance_of(self._fit, vcov)
+        ends = coefficients.intervals(covariance, at, level, method)
+        notes = coefficients.table_notes(covariance)
+        return findings_of(ends, names, coefficients.interval_labels(level), notes)
 
     def predict(
         self,

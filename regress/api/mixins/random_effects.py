@@ -4,6 +4,7 @@ import pandas as pd
 
 from regress.estimators.mixed.components import variance_table
 from regress.estimators.mixed.fit import MixedFit
+from regress.findings import Findings, with_notes
 
 
 class Groups:
@@ -12,13 +13,16 @@ class Groups:
     _fit: MixedFit
 
     @property
-    def variances(self) -> pd.DataFrame:
+    def variances(self) -> Findings:
         """The variances of the random terms. In R: ``as.data.frame(VarCorr(fit))``.
 
         A row has the factor ``grp``, and either a column ``var1``, with its variance ``vcov`` and
         standard deviation ``sdcor``, or ``var2`` too, with their covariance and correlation.
         """
-        return variance_table(self._fit.components, self._fit.residual_variance)
+        return with_notes(
+            variance_table(self._fit.components, self._fit.residual_variance),
+            self._fit.design.dropped_notes,
+        )
 
     @property
     def random_effects(self) -> dict[str, pd.DataFrame]:

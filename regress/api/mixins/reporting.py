@@ -2,17 +2,17 @@
 
 from typing import Literal
 
-import numpy as np
 import pandas as pd
 
 from regress.api.arguments import Names, NewData
 from regress.diagnostics.augment import augmented_table
 from regress.estimators.fit import Fit
+from regress.findings import Findings
 from regress.inference import tidy
 from regress.inference.coefficients import intervals
 from regress.inference.covariance import Covariance, CovarianceKind, covariance_of
 from regress.inference.scores import unseen_option
-from regress.labels import index_of
+from regress.margins.ratios import ratio_scale
 from regress.options import flag, one_of, probability
 from regress.report.describe import response_name
 from regress.report.equation import equation
@@ -41,7 +41,7 @@ class Reporting:
         method: Literal["profile", "wald"] | None = None,
         exponentiate: bool = False,
         vcov: CovarianceKind = None,
-    ) -> pd.DataFrame:
+    ) -> Findings:
         """Return a row for each coefficient. In R: ``broom::tidy``.
 
         Parameters
@@ -51,7 +51,8 @@ class Reporting:
         level, method
             As in `confint`.
         exponentiate
-            Whether to give odds or rate ratios. As in broom, the errors stay those of the logs.
+            Whether to give ratios, for a model on a log scale. As in broom, the errors stay those
+            of the coefficients.
         vcov
             The covariance to use: see `vcov`.
 
@@ -74,19 +75,14 @@ class Reporting:
         """
         fit, level, conf_int = self._fit, probability("level", level), flag("conf_int", conf_int)
         one_of("method", method, (None, "profile", "wald"))
+        scale = ratio_scale(fit) if flag("exponentiate", exponentiate) else None
         if not (fit.can("errors") or conf_int or vcov is not None):
-            values = (
-                np.exp(fit.coefficients) if flag("exponentiate", exponentiate) else fit.coefficients
-            )
-            return pd.DataFrame({"term": index_of(fit.names), "estimate": values})
+            return tidy.estimates_table(fit, scale)
         covariance = covariance_of(fit, vcov)
-        if conf_int:
-            ends = intervals(covariance, slice(None), level, method)
-        else:
-            ends = None
-        return tidy.tidy_table(covariance, ends, flag("exponentiate", exponentiate))
+        ends = intervals(covariance, slice(None), level, method) if conf_int else None
+        return tidy.tidy_table(covariance, ends, scale)
 
-    def glance(self, *, vcov: CovarianceKind = None) -> pd.DataFrame:
+    def glance(self, *, vcov: CovarianceKind = None) -> Findings:
         """Return the statistics of the fit. In R: ``broom::glance``.
 
         Parameters
@@ -167,7 +163,7 @@ class Reporting:
     @property
     def __maketables_coef_table__(self) -> pd.DataFrame:
         covariance = covariance_of(self._fit)
-        table = tidy.tidy_table(covariance, intervals(covariance, slice(None), 0.95, "wald"), False)
+        table = tidy.tidy_table(covariance, intervals(covariance, slice(None), 0.95, "wald"), None)
         table = table[~self._fit.aliased].set_index("term").rename(columns=_MAKETABLES_COLUMNS)
         return table.rename(index={"(Intercept)": "Intercept"}).rename_axis("Coefficient")
 

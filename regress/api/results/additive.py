@@ -7,6 +7,7 @@ import pandas as pd
 from regress.api.results.summary import Summary
 from regress.design.losses import missing_notes
 from regress.estimators.additive.fit import AdditiveFit
+from regress.findings import Findings, with_notes
 from regress.inference.coefficients import coefficient_table, coefficient_tests
 from regress.inference.smooths import smooth_table
 from regress.options import one_of
@@ -30,9 +31,9 @@ class AdditiveSummary(Summary):
         return coefficient_table(self._covariance).iloc[:count]
 
     @property
-    def smooths(self) -> pd.DataFrame:
+    def smooths(self) -> Findings:
         """``edf``, ``Ref.df``, ``F`` or ``Chi.sq``, and ``p-value`` of each smooth."""
-        return smooth_table(self._fit)
+        return with_notes(smooth_table(self._fit), self._fit.design.dropped_notes)
 
     @property
     def dispersion(self) -> float:

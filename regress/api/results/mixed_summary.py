@@ -3,12 +3,11 @@
 import math
 from collections.abc import Sequence
 
-import pandas as pd
-
 from regress.api.results.summary import Summary
 from regress.design.losses import missing_notes
 from regress.estimators.mixed.components import variance_table
 from regress.estimators.mixed.fit import MixedFit
+from regress.findings import Findings, with_notes
 from regress.numerals import format_number, round_decimals
 from regress.report import mixed as text
 from regress.report.describe import baselines, identification_lines
@@ -28,9 +27,12 @@ class MixedSummary(Summary):
         return math.sqrt(self._fit.dispersion)
 
     @property
-    def variances(self) -> pd.DataFrame:
+    def variances(self) -> Findings:
         """The variances and covariances of the random effects, and the residual variance."""
-        return variance_table(self._fit.components, self._fit.dispersion)
+        return with_notes(
+            variance_table(self._fit.components, self._fit.dispersion),
+            self._fit.design.dropped_notes,
+        )
 
     def _sections(self) -> Sequence[Section]:
         fit, components = self._fit, self._fit.components

@@ -8,6 +8,7 @@ import pandas as pd
 from regress.api.results.result import Result
 from regress.errors import counted
 from regress.estimators.fit import Fit
+from regress.findings import Findings, with_notes
 from regress.inference.coefficients import interval_labels
 from regress.labels import table_of
 from regress.linalg.arrays import Bools
@@ -70,7 +71,7 @@ class Bootstrap(Result):
         """
         return self._bounded.cov()
 
-    def confint(self, *, level: float = 0.95) -> pd.DataFrame:
+    def confint(self, *, level: float = 0.95) -> Findings:
         """Return percentile intervals. In R: ``boot::boot.ci(type = "perc")``.
 
         Parameters
@@ -90,7 +91,7 @@ class Bootstrap(Result):
         tail, huge = (1 - probability("level", level)) / 2, 1e300  # so that infinities count too
         ends = self.replicates.clip(-huge, huge).quantile([tail, 1 - tail]).T
         ends = ends.mask(ends.abs() > huge**0.9, ends * np.inf)
-        return ends.set_axis(interval_labels(level), axis=1)
+        return with_notes(ends.set_axis(interval_labels(level), axis=1), self._dropped)
 
     def _sheet(self) -> Sheet:
         return plain_sheet(self.table, 4)
