@@ -163,7 +163,9 @@ class GeneralizedModel(
 
     _fit: GeneralizedFit
     _estimator = Generalized
-    _reasons = dict.fromkeys(calls_of(Assumptions, Variation), NOT_LEAST_SQUARES)
+    _reasons = dict.fromkeys(calls_of(Assumptions, Variation), NOT_LEAST_SQUARES) | {
+        "wild_test": 'it is for least squares. Use vcov=rg.cluster("column", type="CR2").'
+    }
 
     def summary(self, *, vcov: CovarianceKind = None) -> GeneralizedSummary:
         """Return the coefficient table and the deviances. In R: ``summary(fit)``.

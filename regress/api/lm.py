@@ -25,6 +25,7 @@ from regress.api.mixins.reporting import Reporting
 from regress.api.mixins.scoring import Scoring
 from regress.api.mixins.selection import Selection
 from regress.api.mixins.variation import Variation
+from regress.api.mixins.wild import WildBootstrap
 from regress.api.model import Model
 from regress.api.results.anova import ROMAN, classical
 from regress.api.results.check import Check
@@ -42,6 +43,7 @@ from regress.report.printout import Anova
 
 class LinearModel(
     Inference,
+    WildBootstrap,
     Margins,
     Reporting,
     Scoring,

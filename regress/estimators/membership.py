@@ -1,6 +1,7 @@
 """Which cluster each row is in, and which absorbed factors lie within clusters."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
 from itertools import product
 from typing import Any, NamedTuple
@@ -8,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from regress.data.column import EXACT, label_of
-from regress.data.levels import refuse_blank
+from regress.data.column import EXACT, cells_of, distinct_of, label_of
+from regress.data.levels import refuse_blank, refuse_lookalikes
 from regress.design.build import Design
 from regress.design.layout import Layout
 from regress.design.rows import Rows
@@ -19,6 +20,18 @@ from regress.linalg.connections import Connections
 from regress.linalg.sweep import GroupProducts, group_products, sweep_of
 
 _FIRST_ROWS = 5000  # often enough to show that a factor is not nested
+
+
+@dataclass(frozen=True)
+class Cells:
+    """A grouping by each combination of some columns."""
+
+    columns: tuple[str, ...]
+
+    @property
+    def name(self) -> str:
+        """As it is written."""
+        return ":".join(self.columns)
 
 
 class _Homes(NamedTuple):
@@ -31,8 +44,23 @@ class _Homes(NamedTuple):
 _Nesting = dict[tuple[int, int], _Homes]  # by grouping and factor
 
 
+def columns_of(groups: Sequence[Any]) -> list[str]:
+    """Return the columns of the data that some groupings read."""
+    named = (group.columns if isinstance(group, Cells) else [group] for group in groups)
+    return [*dict.fromkeys(name for each in named for name in each if isinstance(name, str))]
+
+
+def refuse_lookalike_clusters(labels: Any, is_text: bool) -> None:
+    """Refuse labels that may be two spellings of one cluster."""
+    if is_text:
+        otherwise = "make it a Categorical to take it as it stands."
+        refuse_lookalikes("the column of clusters", labels.tolist(), otherwise)
+
+
 def cluster_codes(group: Any, rows: Rows) -> tuple[Ints, Any, bool]:
     """Return each row's code, the label of each code, and whether the labels are plain text."""
+    if isinstance(group, Cells):
+        return *_cell_codes(group, rows), False
     named = isinstance(group, str)
     column = rows.column(group) if named else rows.data.align(group, "the cluster")[0].take(rows.at)
     if not column.is_clean() and (missing := column.missing()).any():
@@ -42,6 +70,18 @@ def cluster_codes(group: Any, rows: Rows) -> tuple[Ints, Any, bool]:
         )
     refuse_blank(f"the cluster {group}" if named else "the cluster", column)
     return *column.distinct(), column.kind == "text"
+
+
+def _cell_codes(cells: Cells, rows: Rows) -> tuple[Ints, Any]:
+    parts = [cluster_codes(name, rows) for name in cells.columns]
+    codes, count = cells_of([own for own, _, _ in parts])
+    members, names = np.empty(count, np.intp), np.full(count, "", object)
+    members[codes] = np.arange(rows.n)
+    for own, labels, is_text in parts:
+        own, used = distinct_of(own[members])
+        refuse_lookalike_clusters(labels[used], is_text)
+        names += np.array([repr(label_of(each)) for each in labels[used]], object)[own]
+    return codes, names
 
 
 def joined(first: Any, second: Any) -> Any:
@@ -65,9 +105,9 @@ def nested_rank(design: Design, connections: Connections, groups: Sequence[Any])
     """Return the df, beyond a constant, of the absorbed factors that lie within some clusters."""
     terms = design.spec.request.absorbed
     assert terms is not None
-    columns = [group for group in groups if isinstance(group, str)]
+    columns, whole = columns_of(groups), [group for group in groups if isinstance(group, str)]
     plain = {
-        key for key, node in terms.variables.items() if node.kind == "name" and node.text in columns
+        key for key, node in terms.variables.items() if node.kind == "name" and node.text in whole
     }
     nested = {f for f, term in enumerate(terms.written) if plain.intersection(term)}
     if sizes := {f: size for f, size in enumerate(design.spec.layout.absorbs) if f not in nested}:

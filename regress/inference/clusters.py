@@ -12,12 +12,18 @@ import pandas as pd
 from scipy import sparse
 
 from regress.data.column import cells_of, distinct_of
-from regress.data.levels import refuse_lookalikes
 from regress.design.rows import Rows
 from regress.errors import DataError, RegressError
-from regress.estimators.fit import Meat
-from regress.estimators.membership import cluster_codes, joined
+from regress.estimators.fit import Fit, Meat
+from regress.estimators.membership import (
+    Cells,
+    cluster_codes,
+    columns_of,
+    joined,
+    refuse_lookalike_clusters,
+)
 from regress.estimators.predictor import Basis
+from regress.inference.bias_reduction import reduced_meat
 from regress.inference.draws import Draws, GroupDraws
 from regress.inference.sandwich import Regression, Sandwich, squared_scores
 from regress.linalg.arrays import Floats, Ints, gram_of
@@ -25,26 +31,50 @@ from regress.linalg.blocks import BLOCK_CELLS, Multiplier, blocks
 from regress.linalg.groups import group_sums
 from regress.linalg.solve import MOST_INFLATION_WIDE
 
+FEW_CLUSTERS = 30
+
 
 @dataclass(frozen=True, eq=False)
 class Cluster(Sandwich):
     """Errors that may be correlated within groups. Made by `cluster`."""
 
-    groups: tuple[Any, ...]  # names of columns, or vectors
+    groups: tuple[Any, ...]  # names of columns, `Cells`, or vectors
     fix: bool = False
+    type: str = "CR1"
 
     @property
     def columns(self) -> Sequence[str]:
-        return [group for group in self.groups if isinstance(group, str)]
+        return columns_of(self.groups)
 
     @property
     def is_repeatable(self) -> bool:
-        return len(self.columns) == len(self.groups)
+        return all(isinstance(group, str | Cells) for group in self.groups)
 
     def options(self) -> Mapping[str, Any]:
-        return {"kind": "cluster", "groups": list(self.columns), "fix": self.fix}
+        groups = [list(each.columns) if isinstance(each, Cells) else each for each in self.groups]
+        return {"kind": "cluster", "groups": groups, "fix": self.fix, "type": self.type}
+
+    def codes_in(self, rows: Rows) -> tuple[Ints, int]:
+        """Number the clusters of the first grouping from 0; return each row's, and their count."""
+        codes, labels, is_text = cluster_codes(self.groups[0], rows)
+        codes, used = distinct_of(codes)
+        refuse_lookalike_clusters(labels[used], is_text)
+        _refuse_one_cluster(len(used))
+        return codes, len(used)
 
     def estimate(self, regression: Regression) -> Meat:
+        if self.type == "CR1" or not regression.corrected:
+            return self._plain(regression)
+        fit, name = regression.fit, _name(self.groups[0])
+        fit.need("projection", self.type)
+        rows = fit.working.rows(self.type).without_zero_weights()
+        codes, count = self.codes_in(rows)
+        meat, df = reduced_meat(regression, rows, codes, self.type)
+        title = f"{self.type}, clustered by {name} ({count:,} clusters)"
+        floor = 1e-13 * regression.variance
+        return Meat(meat, df, title, f"{self.type} by {name}", floor, self, caution="")
+
+    def _plain(self, regression: Regression) -> Meat:
         """Sum over each grouping, and subtract their intersections, which were counted twice."""
         fit, scoring = regression.fit, regression.scoring
         if not self.is_repeatable:
@@ -55,7 +85,7 @@ class Cluster(Sandwich):
         counts = [sums.clusters for sums in found]
         _refuse_one_cluster(min(counts))
         for sums in found[: len(self.groups)]:
-            _refuse_lookalikes(sums.labels[0], sums.is_text)
+            refuse_lookalike_clusters(sums.labels[0], sums.is_text)
         sizes = [min(counts)] * len(counts) if fit.counts_fewest_clusters else counts
         scales = [size / (size - 1) if regression.corrected else 1 for size in sizes]
         meat: Any = sum(
@@ -66,6 +96,7 @@ class Cluster(Sandwich):
             left = regression.df_residual + fit.df_within(self.groups)  # as fixest counts
             meat *= (fit.nobs - 1) / (left or math.nan)
         shown = [f"{_name(g)} ({n:,} clusters)" for g, n in zip(self.groups, counts, strict=False)]
+        few = f"With only {min(counts)} clusters, these errors may be too small."
         return Meat(
             _without_negative_part(meat, regression) if self.fix else meat,
             math.inf if regression.df_tests == math.inf else min(counts) - 1,
@@ -73,18 +104,16 @@ class Cluster(Sandwich):
             f"by {', '.join(map(_name, self.groups))}",
             1e-13 * regression.variance,
             self,
+            caution=f"{few}\n{sound_calls(fit, self)}" if min(counts) < FEW_CLUSTERS else None,
         )
 
     def draws(self, rows: Rows) -> Draws:
         """Draw the clusters of the coarsest grouping, which must hold those of any others."""
         weighted, groupings = rows.without_zero_weights(), []
         for group in self.groups:
-            codes, labels, is_text = cluster_codes(group, weighted)
-            codes, used = distinct_of(codes)
-            _refuse_lookalikes(labels[used], is_text)
-            groupings.append((len(used), _name(group), codes))
+            codes, count = Cluster((group,)).codes_in(weighted)
+            groupings.append((count, _name(group), codes))
         count, name, coarsest = min(groupings, key=lambda each: each[0])
-        _refuse_one_cluster(count)
         for size, other, codes in groupings:
             if cells_of([coarsest, codes])[1] > size:
                 raise RegressError(
@@ -92,6 +121,16 @@ class Cluster(Sandwich):
                     'cross. Use the model\'s own errors, or draw one: vcov=rg.cluster("column").'
                 )
         return GroupDraws(rows, count, coarsest, f"{count:,} clusters of {name}")
+
+
+def sound_calls(fit: Fit, cluster: Cluster) -> str:
+    """Name what a fit has for few clusters."""
+    if not fit.can("projection"):
+        return "Take its p-values as a lower bound."
+    named = cluster.is_repeatable and len(cluster.groups) == 1
+    group = f'"{_name(cluster.groups[0])}"' if named else "..."
+    wild = ", or wild_test()" * fit.can("least squares")
+    return f'Use vcov=rg.cluster({group}, type="CR2"){wild}.'
 
 
 class _Sums(NamedTuple):
@@ -179,12 +218,6 @@ def _sums_within(
 def _refuse_one_cluster(count: int) -> None:
     if count < 2:
         raise DataError("all rows are in one cluster. Clustered errors need at least two.")
-
-
-def _refuse_lookalikes(labels: Any, is_text: bool) -> None:
-    if is_text:
-        otherwise = "make it a Categorical to take it as it stands."
-        refuse_lookalikes("the column of clusters", labels.tolist(), otherwise)
 
 
 def _merge_sums(first: list[_Sums], second: list[_Sums]) -> list[_Sums]:

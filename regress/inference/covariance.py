@@ -10,8 +10,10 @@ import pandas as pd
 
 from regress.errors import RegressError, warn
 from regress.estimators.fit import Fit, Meat
-from regress.estimators.freedom import Freedom, Satterthwaite, df_of, joint_df
+from regress.estimators.freedom import Freedom, Satterthwaite, df_of, joint_df, joint_scale
+from regress.estimators.membership import Cells
 from regress.inference.clusters import Cluster
+from regress.inference.panels import OverTime
 from regress.inference.sandwich import HC_POWERS, Heteroscedastic, NeweyWest, Regression, Sandwich
 from regress.linalg.arrays import Floats, solve_triangle, triangle_of
 from regress.options import one_of
@@ -24,6 +26,9 @@ _SINGULAR = 1e-11
 _ELSEWHERE = {
     "hac": "rg.newey_west(lags=...)", "neweywest": "rg.newey_west(lags=...)",
     "nw": "rg.newey_west(lags=...)",
+    "dk": 'rg.driscoll_kraay(time="column")', "driscollkraay": 'rg.driscoll_kraay(time="column")',
+    "twoway": 'rg.cluster("one", "other")', "cr2": 'rg.cluster("column", type="CR2")',
+    "cr3": 'rg.cluster("column", type="CR3")', "crv3": 'rg.cluster("column", type="CR3")',
     "cluster": 'rg.cluster("column")', "crv1": 'rg.cluster("column")',
     "robust": '"HC1" or "HC3"', "hetero": '"HC1"', "white": '"HC0"', "iid": '"classical"',
     "nonrobust": '"classical"',
@@ -136,7 +141,8 @@ class Covariance:
             return math.nan
         if self.meat is None:
             return float(distances @ distances) / (self.fit.dispersion or math.nan)
-        return quadratic_form(distances, self.spread(directions), self.meat.floor)
+        wald = quadratic_form(distances, self.spread(directions), self.meat.floor)
+        return wald * joint_scale(self.freedom, directions)
 
     def test(self, combinations: Floats, distances: Floats) -> Significance:
         """Test that some independent combinations, off by `distances`, are in truth not."""
@@ -186,6 +192,11 @@ def sandwich_of(kind: object) -> Sandwich | None:
     """Return the sandwich that an option names; None for "classical", a matrix or nothing."""
     if not isinstance(kind, str):
         return kind if isinstance(kind, Sandwich) else None
+    if kind.lstrip().startswith("~"):
+        groups = ", ".join(f'"{each.strip()}"' for each in kind.lstrip(" ~").split("+"))
+        raise RegressError(
+            f"there is no vcov={kind!r}. Write vcov=rg.cluster({groups.replace('^', ':')})."
+        )
     if instead := _ELSEWHERE.get(kind.lower().replace("-", "").replace("_", "")):
         raise RegressError(f"there is no vcov={kind!r}. Write vcov={instead}.")
     if kind.lower().startswith(("hc", "class")):
@@ -199,7 +210,10 @@ def sandwich_of(kind: object) -> Sandwich | None:
 def sandwich_from(options: Mapping[str, Any]) -> Sandwich:
     """Undo `Sandwich.options`."""
     if options["kind"] == "cluster":
-        return Cluster(tuple(options["groups"]), options["fix"])
+        groups = (each if isinstance(each, str) else Cells(each) for each in options["groups"])
+        return Cluster(tuple(groups), options["fix"], options["type"])
+    if "time" in options:
+        return OverTime(**options)
     return NeweyWest(options["lags"]) if "lags" in options else Heteroscedastic(options["kind"])
 
 

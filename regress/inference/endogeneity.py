@@ -2,13 +2,14 @@
 
 import math
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from regress.design.layout import INTERCEPT
 from regress.errors import RegressError, warn
-from regress.estimators.freedom import joint_df
+from regress.estimators.freedom import joint_df, joint_scale
 from regress.estimators.two_stages import TwoStageFit, excluded_instruments
 from regress.frozen import FrozenDict
 from regress.inference.covariance import Covariance, quadratic_form
@@ -19,6 +20,21 @@ from regress.tails import Significance, chi_squared_p_value, f_p_value
 
 _COLUMNS = ("df1", "df2", "statistic", "p-value")
 _WEAK = 10  # Staiger and Stock's rule of thumb for F
+
+
+class Added(NamedTuple):
+    """What some columns explain of a response, beyond others, in orthonormal coordinates."""
+
+    qty: Floats
+    variance: Floats
+    df: float  # of its joint test
+    floor: float = 0.0
+    scale: float = 1.0  # of that test's statistic
+
+    @property
+    def wald(self) -> float:
+        """Chi-squared, or NaN if the covariance is singular."""
+        return self.scale * quadratic_form(self.qty, self.variance, self.floor)
 
 
 def instrument_tests(covariance: Covariance) -> pd.DataFrame:
@@ -38,13 +54,42 @@ def conditional_tests(covariance: Covariance) -> pd.DataFrame:
     return table_of(values, [fit.layout.names[i] for i in _estimated(fit)], _COLUMNS)
 
 
+def effective_f(covariance: Covariance) -> float:
+    """Return Montiel Olea and Pflueger's (2013) F: g'g over the trace of the covariance of g."""
+    fit, _ = sole_endogenous(covariance, "the effective F")
+    values = _recorded(covariance, "effective")
+    return float((_effective(fit, covariance.sandwich) if values is None else values)[0])
+
+
+def sole_endogenous(covariance: Covariance, purpose: str) -> tuple[TwoStageFit, int]:
+    """Return a fit and the position of its one endogenous regressor, or refuse a `purpose`."""
+    fit = _fit_of(covariance)
+    if len(estimated := _estimated(fit)) != 1:
+        raise RegressError(
+            f"{purpose} is for one endogenous regressor, and this model has {len(estimated)}. "
+            "For the strength of several, see summary().conditional_f."
+        )
+    if covariance.meat and covariance.meat.given is not None:
+        raise RegressError(f"{purpose} cannot be had from a supplied matrix. Name a kind of vcov.")
+    return fit, estimated[0]
+
+
+def excluded_effects(fit: TwoStageFit, response: Floats, sandwich: Sandwich | None) -> Added:
+    """Return what the excluded instruments explain of a combination of the columns."""
+    stages = fit.stages
+    exogenous = stages.pick(np.delete(stages.regressor_at, stages.endogenous))
+    return _explained(fit, exogenous, stages.pick(stages.instrument_at), response, sandwich)
+
+
 def with_recorded_tests(fit: TwoStageFit) -> TwoStageFit:
     """Return a fit that can leave its rows behind: robust tests need them."""
     sandwich = fit.meat and fit.meat.choice
     if not sandwich or fit.recorded:
         return fit
     tests = FrozenDict(
-        instruments=_instrument_tests(fit, sandwich), conditional=_conditional_tests(fit, sandwich)
+        instruments=_instrument_tests(fit, sandwich),
+        conditional=_conditional_tests(fit, sandwich),
+        effective=_effective(fit, sandwich),
     )
     return replace(fit, recorded_tests=tests)
 
@@ -108,6 +153,12 @@ def _estimated(fit: TwoStageFit) -> list[int]:
     return [i for i in fit.stages.endogenous.tolist() if not fit.aliased[i]]
 
 
+def _effective(fit: TwoStageFit, sandwich: Sandwich | None) -> Floats:
+    regressors = fit.stages.pick(fit.stages.regressor_at[_estimated(fit)])
+    added = [excluded_effects(fit, each, sandwich) for each in regressors.T]
+    return np.array([quotient(float(a.qty @ a.qty), float(a.variance.trace())) for a in added])
+
+
 def _instrument_tests(fit: TwoStageFit, sandwich: Sandwich | None) -> Floats:
     stages = fit.stages
     regressors, instruments = stages.pick(stages.regressor_at), stages.pick(stages.instrument_at)
@@ -152,24 +203,30 @@ def _added(
 
     `spent` of their degrees of freedom went into making the response.
     """
+    added = _explained(fit, base, extra, response, sandwich)
+    count, df = len(added.qty) - spent, added.df
+    if count <= 0 or df <= 0:
+        return [count, df, math.nan, math.nan]
+    wald = added.wald if sandwich else quotient(float(added.qty @ added.qty), added.variance[0, 0])
+    return [count, df, wald / count, f_p_value(wald / count, count, df)]
+
+
+def _explained(
+    fit: TwoStageFit, base: Floats, extra: Floats, response: Floats, sandwich: Sandwich | None
+) -> Added:
     stages, columns = fit.stages, np.hstack([base, extra])
     solution = stages.regress(columns, response)
     residual = np.column_stack([columns, response]) @ solution.residual_vector()
     regression = Regression(fit, solution, stages.scoring(columns, solution, residual))
     tested = solution.kept >= base.shape[1]
     qty, df = solution.qty[tested], float(regression.df_residual)
-    count = len(qty) - spent
-    if count <= 0 or df <= 0:
-        return [count, df, math.nan, math.nan]
-    if sandwich is None:
-        wald = quotient(float(qty @ qty), solution.rss / df)
-    else:
-        meat = sandwich.estimate(regression)
-        wald, df = (
-            quadratic_form(qty, meat.matrix[np.ix_(tested, tested)], meat.floor),
-            joint_df(meat.df, np.eye(len(tested))[:, tested]),
-        )
-    return [count, df, wald / count, f_p_value(wald / count, count, df)]
+    if sandwich is None or df <= 0 or not len(qty):
+        return Added(qty, np.eye(len(qty)) * (solution.rss / df if df > 0 else math.nan), df)
+    meat = sandwich.estimate(regression)
+    variance, directions = meat.matrix[np.ix_(tested, tested)], np.eye(len(tested))[:, tested]
+    return Added(
+        qty, variance, joint_df(meat.df, directions), meat.floor, joint_scale(meat.df, directions)
+    )
 
 
 def _sargan(fit: TwoStageFit, instruments: Floats) -> list[float]:

@@ -94,6 +94,14 @@ class Sandwich(ABC):
         """Return the resampling that allows for the same correlation."""
 
 
+def dense_coordinates(scoring: Basis, rows: Rows) -> Floats:
+    """Return the weighted coordinates of a few rows, and then their residuals, all at once."""
+    whole = np.empty((scoring.matrix.shape[1], rows.n))
+    for at, block in scoring.blocks(rows):
+        whole[:, at] = block
+    return whole
+
+
 def may_square(matrix: Matrix, inflation: float) -> bool:
     """Say whether to sum products of the columns themselves, and turn to coordinates last.
 
@@ -117,9 +125,14 @@ class Heteroscedastic(Sandwich):
         """Sum the squared scores, inflated for leverage as `kind` says."""
         fit, power = regression.fit, HC_POWERS[self.kind] * regression.corrected
         if power:
-            fit.need("hat matrix", self.kind)
+            fit.need("projection" if fit.absorbed else "hat matrix", self.kind)
         task = partial(squared_scores, regression.scoring, fit.inflation, power)
-        meat, exact = fit.working.reduce(task, lambda a, b: (a[0] + b[0], a[1] + b[1]))
+        if power and fit.absorbed:
+            meat, exact = task(
+                fit.working.rows(f"{self.kind} with absorbed effects"), fit.absorbed_leverage
+            )
+        else:
+            meat, exact = fit.working.reduce(task, lambda a, b: (a[0] + b[0], a[1] + b[1]))
         if exact:
             rows = row_listing(exact, len(exact))
             warn(f"the leverage is one in {rows}, so HC2 and HC3 are undefined. Use HC1.")
@@ -134,9 +147,12 @@ class Heteroscedastic(Sandwich):
 
 
 def squared_scores(
-    scoring: Basis, inflation: float, power: int, rows: Rows
+    scoring: Basis, inflation: float, power: int, rows: Rows, absorbed: Floats | None = None
 ) -> tuple[Floats, list[object]]:
-    """Return the sum of the squared scores, and the labels of any rows of leverage one."""
+    """Return the sum of the squared scores, and the labels of any rows of leverage one.
+
+    Each row's leverage includes what it has from any `absorbed` effects.
+    """
     matrix, shift, rank = rows.matrix(scoring.layout), scoring.shift, scoring.matrix.shape[1] - 1
     squares = GramSum(matrix.split, shift) if may_square(matrix, inflation) else None
     right = scoring.matrix[:, -1:] if squares and not power else scoring.matrix
@@ -148,7 +164,8 @@ def squared_scores(
         weights = None if rows.weights is None else rows.weights[block.rows]
         if power:
             leverage = np.einsum("ij,ij->j", coordinates, coordinates)
-            slack = 1 - capped(leverage if weights is None else leverage * weights)
+            leverage = leverage if weights is None else leverage * weights
+            slack = 1 - capped(leverage if absorbed is None else leverage + absorbed[block.rows])
             if not slack.all():
                 exact += rows.labels_at(block.rows.start + np.flatnonzero(slack == 0)).tolist()
                 continue

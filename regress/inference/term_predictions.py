@@ -48,7 +48,7 @@ class Share(NamedTuple):
             if not isinstance(meat, float):
                 meat = meat._replace(matrix=covariance.spread(basis))
             if isinstance(freedom, Satterthwaite):
-                freedom = Satterthwaite(*(basis.T @ each @ basis for each in freedom))
+                freedom = freedom.within(basis)
         layout = Layout.of([term], intercept=True)
         matrix = np.zeros((len(at) + 2, len(columns)))
         matrix[1:-1] = np.transpose(columns)

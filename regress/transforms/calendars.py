@@ -112,7 +112,7 @@ class Times(NamedTuple):
         return ticks.round().astype(np.int64)
 
 
-def _calendar(times: Times, units: Ints, step: Value) -> Calendar:
+def calendar_of(times: Times, units: Ints, step: Value) -> Calendar:
     """Return the calendar that `step` names, or else the one that the times follow."""
     if step == "consecutive":
         return Calendar("consecutive", tuple(times.numbers.tolist()))
@@ -232,7 +232,7 @@ def _are_date_codes(times: Times) -> bool:
 
 TIME_STEP = Statistic(
     "time step",
-    lambda *arguments: tuple(_calendar(*arguments)),
+    lambda *arguments: tuple(calendar_of(*arguments)),
     None,
     refusal="a unit's rows may lie in different partitions. Add the lagged column to the data.",
 )
