@@ -9,6 +9,7 @@ nav:
   - effects.md
   - glm.md
   - panels.md
+  - clusters.md
   - mixed.md
   - diagnostics.md
   - selection.md

@@ -8,7 +8,7 @@ from regress import datasets, plots
 from regress.api import attribute_hints as _attribute_hints
 from regress.api.anova import anova
 from regress.api.compare import Comparison, compare
-from regress.api.covariances import cluster, newey_west
+from regress.api.covariances import cluster, driscoll_kraay, newey_west
 from regress.api.glm import GeneralizedModel, GeneralizedSummary, glm
 from regress.api.ivreg import InstrumentedModel, InstrumentedSummary, ivreg
 from regress.api.lm import LinearModel, lm
@@ -23,6 +23,7 @@ from regress.api.results.check import Check
 from regress.api.results.hypotheses import DurbinWatson, HypothesisTest, LinearHypothesis
 from regress.api.results.resampling import Bootstrap, CrossValidation
 from regress.api.results.summary import LinearSummary, Summary
+from regress.api.results.wild import WildTest
 from regress.api.step import step
 from regress.api.subsets import Subsets, subsets
 from regress.errors import (
@@ -35,6 +36,7 @@ from regress.errors import (
 )
 from regress.findings import Findings
 from regress.inference.clusters import Cluster
+from regress.inference.panels import OverTime
 from regress.inference.sandwich import NeweyWest
 from regress.report.latex import latex
 from regress.report.printout import Anova, Table
@@ -102,6 +104,7 @@ __all__ = [
     "MixedSummary",
     "Model",
     "NeweyWest",
+    "OverTime",
     "PathValidation",
     "PenalizedModel",
     "PenalizedPath",
@@ -113,10 +116,12 @@ __all__ = [
     "Subsets",
     "Summary",
     "Table",
+    "WildTest",
     "anova",
     "cluster",
     "compare",
     "datasets",
+    "driscoll_kraay",
     "elastic_net",
     "gam",
     "glm",

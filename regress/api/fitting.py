@@ -9,7 +9,7 @@ from regress.argument_hints import HINTED
 from regress.design.build import Data, as_data
 from regress.design.request import Options, besides, read_absorbed, with_options
 from regress.design.spec import Request
-from regress.errors import RegressError
+from regress.errors import RegressError, warn
 from regress.estimators.estimator import Estimator
 from regress.estimators.fit import Fit
 from regress.formula.foreign import formula_text
@@ -62,6 +62,10 @@ def fit_request(
 ) -> Fit:
     """Fit a request, with the covariance that `vcov` asks for."""
     if vcov is None:
-        return estimator.fit(request, data, scope)
-    with data.unchecked():
-        return with_covariance(estimator.fit(keeping_clusters(request, vcov), data, scope), vcov)
+        fit = estimator.fit(request, data, scope)
+    else:
+        with data.unchecked():
+            fit = with_covariance(estimator.fit(keeping_clusters(request, vcov), data, scope), vcov)
+    if (doubt := fit.variance_doubt) and sandwich_of(vcov) is None:
+        warn(doubt)
+    return fit

@@ -2,9 +2,12 @@
 
 import math
 import os
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
+
+import pandas as pd
 
 from regress.api.arguments import (
     Contrasts,
@@ -37,16 +40,20 @@ from regress.errors import RegressError
 from regress.estimators.least_squares import LeastSquares
 from regress.estimators.two_stages import NOT_LEAST_SQUARES, TwoStageFit, TwoStages
 from regress.findings import Findings, with_notes
-from regress.inference.coefficients import table_notes
+from regress.inference.coefficients import chosen_coefficients, interval_labels, table_notes
 from regress.inference.covariance import CovarianceKind, covariance_of, repeated_choice
 from regress.inference.endogeneity import (
     conditional_tests,
+    effective_f,
     instrument_tests,
     strength,
     warn_if_jointly_weak,
     with_recorded_tests,
 )
+from regress.inference.weak_instruments import anderson_rubin
+from regress.labels import table_of
 from regress.numerals import format_number, format_p_values
+from regress.options import one_of, probability
 from regress.report.exports import Exhibit
 from regress.report.sections import Aside, Section
 from regress.report.sheets import LEGEND, anova_sheet
@@ -111,7 +118,7 @@ class InstrumentedModel(Inference, Margins, Reporting, Scoring, Variation, Refit
     _estimator = TwoStages
     _reasons = dict.fromkeys(
         ["check", *calls_of(Diagnostics, Assumptions, Selection)], NOT_LEAST_SQUARES
-    )
+    ) | {"wild_test": 'it is for least squares. Use vcov=rg.cluster("column", type="CR2").'}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Model.__reduce__(self if self._fit.sample.in_memory else self._recorded())
@@ -149,6 +156,54 @@ class InstrumentedModel(Inference, Margins, Reporting, Scoring, Variation, Refit
             with suppress(RegressError):  # an older file has neither rows nor robust tests
                 warn_if_jointly_weak(summary.diagnostics, summary.conditional_f)
         return summary
+
+    @property
+    def effective_f(self) -> float:
+        """Montiel Olea and Pflueger's F of the instruments, by the model's own covariance."""
+        return effective_f(covariance_of(self._fit))
+
+    def confint(
+        self,
+        parm: str | int | Sequence[str | int] | None = None,
+        *,
+        level: float = 0.95,
+        method: Literal["profile", "wald", "anderson-rubin"] | None = None,
+        vcov: CovarianceKind = None,
+    ) -> pd.DataFrame:
+        """Return confidence intervals for the coefficients. In R: ``confint``, ``ivDiag::AR_test``.
+
+        Parameters
+        ----------
+        parm, level, vcov
+            As for a model from `lm`.
+        method
+            ``"anderson-rubin"`` holds its level however weak the instruments are. It is for the
+            coefficient of the one endogenous regressor.
+
+        Returns
+        -------
+        DataFrame
+            The lower and the upper end for each coefficient. An Anderson-Rubin set has a row for
+            each of its pieces, whose ends may be infinite, or one row of NaN if it is empty.
+
+        See Also
+        --------
+        effective_f, summary
+
+        Examples
+        --------
+        >>> fit = rg.ivreg("mpg ~ horsepower | displacement", rg.datasets.load("Auto"))
+        >>> fit.confint(method="anderson-rubin").round(2)
+                    2.5 %  97.5 %
+        horsepower   -0.2   -0.17
+        """
+        one_of("method", method, (None, "profile", "wald", "anderson-rubin"))
+        if method != "anderson-rubin":
+            return super().confint(parm, level=level, method=method, vcov=vcov)
+        name, ends = anderson_rubin(covariance_of(self._fit, vcov), probability("level", level))
+        if parm is not None and [*chosen_coefficients(self._fit, parm)[1]] != [name]:
+            raise RegressError(f"only the endogenous {name} has an Anderson-Rubin interval.")
+        return table_of(ends, [name] * len(ends), interval_labels(level))
 
     def first_stage(self) -> dict[str, LinearModel]:
         """Regress each endogenous regressor on the instruments. In R: ``coef(fit, "stage1")``.

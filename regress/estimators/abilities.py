@@ -5,7 +5,7 @@ from typing import Literal
 
 Ability = Literal[
     "errors", "mean errors", "prediction intervals", "likelihood", "variation", "least squares",
-    "scores", "row order", "hat matrix", "influence", "submodels", "resampling",
+    "scores", "row order", "hat matrix", "influence", "submodels", "resampling", "projection",
 ]  # fmt: skip
 
 # Each ability, as a refusal names it.
@@ -19,6 +19,7 @@ DESCRIBED: Mapping[Ability, str] = {
     "scores": "scores from which to make robust errors",
     "row order": "one series of rows",
     "hat matrix": "hat matrix",
+    "projection": "least-squares projection by which to adjust its residuals",
     "influence": "measures of influence",
     "submodels": "fits of its submodels",
     "resampling": "refits to resampled rows",
@@ -26,13 +27,14 @@ DESCRIBED: Mapping[Ability, str] = {
 
 _DUMMIES = "Write the factors before the bar, as in C(firm), if they have few enough levels."
 LOST_BY_ABSORBING: Mapping[Ability, str] = {
-    "hat matrix": f"leverages are not computed with absorbed effects. {_DUMMIES}",
-    "influence": f"leverages are not computed with absorbed effects. {_DUMMIES}",
+    "hat matrix": f"it is not computed with absorbed effects. {_DUMMIES}",
+    "influence": f"it is not computed with absorbed effects, though hatvalues() is. {_DUMMIES}",
     "mean errors": "it depends on the absorbed effects, which have no standard errors. Use "
     f"differences, such as pairwise() or estimate(). Or: {_DUMMIES}",
     "resampling": "rows drawn at random do not cover the absorbed levels. For standard errors, "
     f"use vcov=rg.cluster(...). Or: {_DUMMIES}",
     "row order": "it takes the rows as one series in time order, which a panel with absorbed "
     "effects is not. To allow for correlation over time within each unit, use "
-    'vcov=rg.cluster("unit"). For one series, write the factors as C(month).',
+    'vcov=rg.cluster("unit"), or pass by= and time=. For one series, write the factors as '
+    "C(month).",
 }

@@ -26,7 +26,8 @@ from regress.estimators.mean import MeanFunction
 from regress.estimators.measures import Measures
 from regress.estimators.membership import nested_rank
 from regress.estimators.parameters import Parameters
-from regress.estimators.predictor import Basis, Predictor, RowResult
+from regress.estimators.predictor import Basis, Predictor, RowResult, capped
+from regress.estimators.projection import projection_of
 from regress.estimators.residuals import ResidualSummary, summarize_residuals
 from regress.estimators.submodels import Submodels
 from regress.formula.syntax import Node
@@ -52,6 +53,7 @@ class Meat(NamedTuple):
     floor: float = 0.0  # a variance below this is rounding error
     choice: Any = None  # what a refit passes as vcov=; None if that cannot be repeated
     given: Floats | None = None  # the covariance of the coefficients, if the user supplied it
+    caution: str | None = None  # for a summary; None if the rows are still to be asked
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -134,6 +136,11 @@ class Fit:
     def has_constant(self) -> bool:
         """Whether the model can fit any constant, and so measures variation about the mean."""
         return self.layout.has_constant
+
+    @property
+    def variance_doubt(self) -> str | None:
+        """Why the classical errors may not apply, though robust ones would."""
+        return None
 
     @property
     def scales_clusters(self) -> bool:
@@ -318,6 +325,13 @@ class Fit:
         basis, residual = self.predictor.basis, self.estimates.residual_vector()
         return basis._replace(matrix=np.concatenate([basis.matrix, residual[:, None]], axis=1))
 
+    @cached_property
+    def absorbed_leverage(self) -> Floats:
+        """The part of each row's leverage that it has from the absorbed effects."""
+        purpose = "computing leverages"
+        rows = self.working.rows(f"{purpose} with absorbed effects")
+        return projection_of(self.layout, rows, None, purpose).leverage()
+
     @property
     def inflation(self) -> float:
         """By how much, at most, `scoring` magnifies the rounding error of cross-products."""
@@ -373,7 +387,10 @@ class Fit:
         """Return a result for rows in memory. It is cached: do not change it."""
         result = self.predictor.synonyms.get(result, result)
         if result not in self._by_row:
-            self._by_row[result] = self.sample.rows(purpose).each(getattr(self.predictor, result))
+            values = self.sample.rows(purpose).each(getattr(self.predictor, result))
+            if result == "leverage" and self.absorbed:
+                values = capped(values + self.absorbed_leverage)
+            self._by_row[result] = values
         return self._by_row[result]
 
     def series(self, result: RowResult, name: str, weighted_only: bool = False) -> Any:

@@ -16,6 +16,7 @@ from regress.estimators.fit import Fit, Meat
 from regress.estimators.residuals import ResidualSummary
 from regress.frozen import FrozenDict
 from regress.inference.covariance import sandwich_from
+from regress.inference.few_clusters import caution_of
 from regress.storage.specs import decode_spec, encode_spec
 from regress.storage.values import Plain, packed, unpacked
 from regress.transforms.bindings import Scope
@@ -38,7 +39,7 @@ def encode(fit: Fit, steps: pd.DataFrame | None) -> Plain:
             },
             "estimates": fit.estimator.state(fit),
             "absorbed": fit.absorbed and fit.absorbed.state(),
-            "covariance": fit.meat and _encode_meat(fit.meat),
+            "covariance": fit.meat and _encode_meat(fit, fit.meat),
             "typical": facts["typical"] and _encode_typical(fit, facts["typical"]),
             "unidentified": facts["unidentified"],
             "centres": facts["centres"],
@@ -77,7 +78,7 @@ def decode(model: Plain, estimator: type[Estimator], env: Scope) -> tuple[Fit, p
     return replace(fit, meat=meat, recorded=recorded), steps
 
 
-def _encode_meat(meat: Meat) -> Plain:
+def _encode_meat(fit: Fit, meat: Meat) -> Plain:
     return {
         "of_effects": meat.matrix,
         "of_coefficients": meat.given,
@@ -85,6 +86,7 @@ def _encode_meat(meat: Meat) -> Plain:
         "title": meat.title,
         "short_title": meat.short_title,
         "floor": meat.floor,
+        "caution": caution_of(fit, meat),
         "options": meat.choice.options() if meat.choice and meat.choice.is_repeatable else None,
     }
 
@@ -97,6 +99,7 @@ def _decode_meat(saved: Plain, rank: int) -> Meat:
         title=saved["title"],
         short_title=saved["short_title"],
         floor=saved["floor"],
+        caution=saved["caution"],
         choice=saved["options"] and sandwich_from(saved["options"]),
     )
 

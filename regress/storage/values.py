@@ -22,7 +22,7 @@ def packed(value: Any) -> Any:
     if isinstance(value, Coefficients):
         return {"$coefficients": packed(_coefficient_fields(value))}
     if isinstance(value, Satterthwaite):
-        return {"$satterthwaite": packed({"variance": value.variance, "forms": value.forms})}
+        return {"$satterthwaite": packed(value._asdict())}
     if isinstance(value, np.ndarray):
         content = base64.b64encode(value.astype("<f8").tobytes()).decode()
         return {"$array": content, "shape": list(value.shape)}
@@ -56,9 +56,7 @@ def unpacked(value: Any) -> Any:
         return _coefficients(unpacked(value["$coefficients"]))
     if "$satterthwaite" in value:
         saved = unpacked(value["$satterthwaite"])
-        return Satterthwaite(
-            saved["variance"], saved["forms"].reshape(-1, *saved["variance"].shape)
-        )
+        return Satterthwaite(saved["variance"], saved["forms"], saved["links"], saved["signs"])
     return FrozenDict({key: unpacked(item) for key, item in value.items()})
 
 

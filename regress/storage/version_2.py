@@ -12,6 +12,7 @@ def migrate(model: Plain) -> Plain:
     return model | {
         "spec": _spec(model["spec"]),
         "estimates": _estimates(model),
+        "covariance": model["covariance"] and _covariance(model["covariance"]),
         "typical": typical,
         "unidentified": None,
     }
@@ -29,6 +30,14 @@ def _spec(spec: Plain) -> Plain:
         "default_contrasts": ["contr.treatment", "contr.poly"] * ("contr.poly" in used),
         "response_kind": "binomial" if spec["binomial"] else "number",
     }
+
+
+def _covariance(covariance: Plain) -> Plain:
+    """Its clustered errors are of the usual type, and came with no caution."""
+    options = covariance["options"]
+    if options and options["kind"] == "cluster":
+        options = options | {"type": "CR1"}
+    return covariance | {"options": options, "caution": ""}
 
 
 def _typical(typical: Plain) -> Plain:

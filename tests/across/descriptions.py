@@ -66,7 +66,7 @@ def used_rows(model):
 
 
 _ABSORBING = {
-    calls.LEVERAGE: "leverages are not computed",
+    calls.LEVERAGE: "not computed with absorbed effects",
     calls.MEAN: "absorbed",
     calls.RESAMPLING: "do not cover the absorbed levels",
 }

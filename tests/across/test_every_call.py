@@ -20,7 +20,7 @@ DATA = outcomes(240).eval("y = y + 2").eval("v = x + u").eval("fold = index % 4"
 
 # What a call needs, by the words of the refusal when a kind of model lacks it.
 SQUARES = "minimize"
-LEVERAGE = "leverages are not computed|two stages"
+LEVERAGE = "not computed with absorbed effects|two stages"
 SUBMODELS = "two stages|must be a result of lm"
 MEAN = "depends on the absorbed effects"
 NOISE = "not normal about a line|depends on the absorbed effects"
@@ -101,7 +101,7 @@ CALLS = {
     "rg.step(fit).coef": (SOMEWHERE, ERRORS, SUBMODELS),
     "rg.anova(fit.update('. ~ . - x'), fit).table": (SOMEWHERE, ERRORS),
     "fit.add1('I(x^2)').table": (SOMEWHERE, ERRORS, SUBMODELS),
-    "fit.hatvalues()": (SOMEWHERE, ERRORS, LEVERAGE),
+    "fit.hatvalues()": (SOMEWHERE, ERRORS, SUBMODELS),
     "fit.cooks_distance()": (IN_MEMORY, ERRORS, LEVERAGE),
     "fit.dfbetas()": (IN_MEMORY, ERRORS, LEVERAGE, GROUPED),
     "fit.check().table.drop('Correlated errors', errors='ignore')['flagged']": (
@@ -156,6 +156,8 @@ def test_cell(estimator, call, place, tmp_path_factory):
         return
     fit = fitted(estimator, place, folder)
     refusals = [*ESTIMATORS[estimator][1].intersection(needs), *[far] * (rows > reach)]
+    if call == "fit.hatvalues()" and place == "Dask" and "absorbing" in estimator:
+        refusals.append(far)
     if any(word in call for word in LACKS.get(estimator, "").split()):
         refusals.append(rf"a model from {estimator}\(\) has no")
     if refusals:

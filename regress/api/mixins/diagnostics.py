@@ -35,7 +35,10 @@ class Diagnostics:
         --------
         cooks_distance, check
         """
-        self._fit.need("influence", "hatvalues()")
+        if self._fit.absorbed:
+            self._fit.sample.rows("hatvalues() with absorbed effects")
+        else:
+            self._fit.need("influence", "hatvalues()")
         return self._fit.series("leverage", "hatvalues", weighted_only=True)
 
     @checks_data_once

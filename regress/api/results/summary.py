@@ -12,6 +12,7 @@ from regress.inference.coefficients import coefficient_table, coefficient_tests,
 from regress.inference.combinations import warn_if_perfect
 from regress.inference.covariance import Covariance
 from regress.inference.endogeneity import first_stage_test
+from regress.inference.few_clusters import caution_of
 from regress.options import one_of
 from regress.report import summary as text
 from regress.report.describe import (
@@ -145,7 +146,9 @@ class Summary(Printout):
         return text.coefficient_sheet(self._fit, headings, columns, self._rounded_alike)
 
     def _errors(self) -> list[str]:
-        return [] if self._covariance.meat is None else [text.errors_line(self._covariance.meat)]
+        if (meat := self._covariance.meat) is None:
+            return []
+        return [text.errors_line(meat), *caution_of(self._fit, meat).splitlines()]
 
     def _tests(self) -> list[Section]:
         return with_legend(self._sheet())

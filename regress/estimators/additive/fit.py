@@ -28,6 +28,7 @@ _REASONS: dict[Ability, str] = {
     "submodels": f"{_PENALIZED} Use anova(), compare refits by rg.anova(), or pass select=True.",
     "scores": "a gam's errors allow for the bias of smoothing, which a sandwich leaves out. For "
     'groups, add s(g, bs = "re"); for robust errors, use rg.glm() with ns(x, df).',
+    "projection": "a gam's fit is penalized. Use the default type of rg.cluster().",
     "row order": "a gam takes its rows as independent.",
 }
 

@@ -278,12 +278,6 @@ def warn_of_doubts(fit: GeneralizedFit) -> None:
             "coefficients are biased away from zero, however many levels there are (the incidental "
             "parameters problem). With two for each they double. lm() has no such bias."
         )
-    if not fit.seen.whole and not fit.distribution.is_quasi:
-        if fit.family == "binomial":
-            cure = 'Pass the numbers of trials as weights=, or use family="quasibinomial".'
-        else:
-            cure = 'For a rate, add offset(log(exposure)); or use family="quasipoisson".'
-        warn(f"some counts are not whole numbers, so the {fit.family} errors may not apply. {cure}")
 
 
 def _least_variance(predictor: GeneralizedPredictor, rows: Rows) -> float:

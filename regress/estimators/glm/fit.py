@@ -67,6 +67,19 @@ class GeneralizedFit(FamilyFit):
         return not self.distribution.has_dispersion and self.distribution.theta is None
 
     @property
+    def variance_doubt(self) -> str | None:
+        if self.seen.whole or self.distribution.is_quasi:
+            return None
+        if self.family == "binomial":
+            cure = 'Pass the numbers of trials as weights=, or use family="quasibinomial"'
+        else:
+            cure = 'For a rate, add offset(log(exposure)); or use family="quasipoisson"'
+        return (
+            f"some counts are not whole numbers, so the {self.family} errors may not apply. "
+            f"{cure}, or a robust vcov=."
+        )
+
+    @property
     def scales_clusters(self) -> bool:
         return self.absorbed is not None  # fixest does, and sandwich does not
 
