@@ -8,6 +8,7 @@ nav:
   - inference.md
   - effects.md
   - glm.md
+  - additive.md
   - panels.md
   - clusters.md
   - mixed.md

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from regress.formula.algebra import Expansion, bits, is_operation
-from regress.formula.smooths import multipliers_of
+from regress.formula.smooths import is_smooth, multipliers_of
 from regress.formula.syntax import Node, chain
 from regress.frozen import FrozenDict
 
@@ -154,6 +154,8 @@ def _summands(right: Node) -> list[Node]:
 
 def _mixed_hint(response: Node | None, right: Node, node: Node) -> str:
     """Write the formula of lme4, in which the strata of aov are random intercepts."""
+    if any(map(is_smooth, _summands(right))) and node.args:
+        return f'beside smooths, a random effect is written s({node.args[-1].label}, bs = "re").'
     text = _join(response, right.label)
     for strata in _summands(right):
         if strata.function == "Error" and strata.args:

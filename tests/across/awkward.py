@@ -51,6 +51,14 @@ def _glm(family, link, response, free=False):
     )
 
 
+def _gam(family, response, smooth, **settings):
+    def fit(formula, data, **options):
+        return rg.gam(f"{formula} + {smooth}", data, family=family, **settings, **options)
+
+    free = (lambda fit: fit.dispersion) if family in ("gaussian", "Gamma") else None
+    return Estimator(fit, response, calls.GAM, frozenset({"offset", "smooths"}), free)
+
+
 def _penalized(function, family, response, lam=None):
     def fit(formula, data, **options):
         path = function(formula, data, family=family, **options)
@@ -77,6 +85,10 @@ ESTIMATORS = {
     "Gaussian": _glm("gaussian", "log", "size", free=True),
     "lmer": _lmer("(x | k)"),
     "crossed lmer": _lmer("(1 | k) + (1 | I(c + 3 * (f %% 2)))"),
+    "gam": _gam("gaussian", "y", "s(u)"),
+    "gam by ML": _gam("gaussian", "y", "s(u, by = v, k = 5) + s(t, bs = 'cr')", method="ML"),
+    "Gamma gam": _gam("Gamma", "size", "te(u, v, k = 3)", link="log"),
+    "Poisson gam": _gam("poisson", "count", "s(u, bs = 'ps')", method="GCV.Cp"),
     "lasso path": _penalized(rg.lasso, "gaussian", "y"),
     "logistic net path": _penalized(rg.elastic_net, "binomial", COUNTS),
     "Poisson ridge path": _penalized(rg.ridge, "poisson", "count"),

@@ -139,6 +139,23 @@ LMER = {
     "fit.predict(new, interval='prediction', weights=1)": (TEST,),
 }
 THETA = GLM | {"1 / fit.theta": (ESTIMATE,)}
+GAM = {
+    **{call: entry for call, entry in _INFERENCE.items() if "summary(vcov=" not in call},
+    "[fit.family, fit.link, str(fit.theta)]": (ESTIMATE,),
+    "[fit.loglik, fit.aic, fit.bic, fit.criterion, fit.edf]": (ROWS,),
+    "[fit.deviance, fit.null_deviance, fit.dispersion]": (ROWS,),
+    "fit.smoothing_parameters ** -0.5": (ESTIMATE,),
+    "fit.summary().smooths": (TEST,),
+    "fit.concurvity()": (WHOLE,),
+    "fit.predict(new, type='terms', se_fit=True)": (ROWS,),
+    "fit.slopes('u', at=at).to_numpy()": (TEST,),
+    "fit.hatvalues()": (ROWS, DATA),
+    "fit.pearson_residuals": (ROWS, DATA),
+    "fit.response_residuals": (ROWS, DATA),
+    "fit.working_residuals": (ROWS, DATA),
+    "fit.check().table['flagged']": (ROWS, MEMORY),
+    "fit.cross_validate(folds='fold').table": (ROWS, MEMORY, COLUMNS),
+}
 PENALIZED = _MODEL | {"[fit.lam, fit.family]": (ESTIMATE,), "fit.deviance": (ROWS,)}
 PATH = {
     "fit.lambdas[:5]": (ESTIMATE,),

@@ -206,7 +206,7 @@ def large(model, random):
 DESCRIPTIONS = {
     absorbed: lambda estimator: "absorb" in estimator.takes,
     pruned: lambda estimator: "absorb" in estimator.takes,
-    repeats: lambda estimator: "groups" not in estimator.takes,  # whose variances count the rows
+    repeats: lambda estimator: not {"groups", "smooths"} & estimator.takes,  # which count the rows
     trials: lambda estimator: estimator.response == COUNTS,
     shuffled: lambda estimator: True,
     partitioned: lambda estimator: True,

@@ -37,6 +37,8 @@ ERRORS = (
     rf"|a model from (lasso|ridge)\(\) has no '({_NOT_PENALIZED.replace(' ', '|')})'"
 )
 CURVED_MEAN = "it depends on the absorbed effects"
+ROBUST = "a sandwich leaves out"
+CHOSEN = "the penalty was chosen from the data|use concurvity"
 
 ABSORBING = {LEVERAGE, MEAN, NOISE, RESAMPLING, ONE_SERIES}
 TWO_STAGES = {SQUARES, LEVERAGE, SUBMODELS}
@@ -57,6 +59,11 @@ ESTIMATORS = {
     "rlm": ("rg.rlm('y ~ x + g * z', d, weights='w')", set()),
     "rq": ("rg.rq('y ~ x + g * z', d, weights='w')", set()),
     "lmer": ("rg.lmer('y ~ x + g * z + (x | k) + (1 | h)', d, weights='w')", {GROUPED}),
+    "gam": ("rg.gam('y ~ x + g * z + s(u)', d, weights='w')", {ROBUST, CHOSEN}),
+    "logistic gam": (
+        "rg.gam('won ~ x + g * z + s(u, by = g, k = 5)', d, family='binomial')",
+        {ROBUST, CHOSEN, NOISE},
+    ),
     "lasso": ("rg.lasso('y ~ x + g * z', d, weights='w').model(0.01)", {ERRORS}),
     "logistic ridge": ("rg.ridge('won ~ x + g * z', d, family='binomial').model(0.01)", {ERRORS}),
 }
@@ -90,28 +97,28 @@ CALLS = {
     "fit.slopes('x')": (NOWHERE, ERRORS, CURVED_MEAN),
     "fit.augment(d[:5])['resid']": (NOWHERE, ERRORS),
     "fit.average_effects('z')": (SOMEWHERE, ERRORS, CURVED_MEAN),
-    "fit.vcov('HC1')": (SOMEWHERE, ERRORS, GROUPED),
-    "fit.vcov(rg.cluster('g', 'z', fix=True))": (SOMEWHERE, ERRORS, GROUPED),
+    "fit.vcov('HC1')": (SOMEWHERE, ERRORS, ROBUST, GROUPED),
+    "fit.vcov(rg.cluster('g', 'z', fix=True))": (SOMEWHERE, ERRORS, ROBUST, GROUPED),
     "fit.update(subset='z > 2').coef": (SOMEWHERE, ERRORS),
     "fit.augment()['resid']": (IN_MEMORY, ERRORS),
-    "fit.vcov(rg.newey_west(lags=2))": (IN_MEMORY, ERRORS, ONE_SERIES, GROUPED),
+    "fit.vcov(rg.newey_west(lags=2))": (IN_MEMORY, ERRORS, ROBUST, ONE_SERIES, GROUPED),
     "fit.without([3, 4]).coef": (IN_MEMORY, ERRORS),
-    "fit.vif()": (NOWHERE, ERRORS, SUBMODELS),
-    "fit.anova(type=2, vcov='HC1').table": (SOMEWHERE, ERRORS, GROUPED),
-    "rg.step(fit).coef": (SOMEWHERE, ERRORS, SUBMODELS),
+    "fit.vif()": (NOWHERE, ERRORS, CHOSEN, SUBMODELS),
+    "fit.anova(type=2, vcov='HC1').table": (SOMEWHERE, ERRORS, ROBUST, GROUPED),
+    "rg.step(fit).coef": (SOMEWHERE, ERRORS, CHOSEN, SUBMODELS),
     "rg.anova(fit.update('. ~ . - x'), fit).table": (SOMEWHERE, ERRORS),
-    "fit.add1('I(x^2)').table": (SOMEWHERE, ERRORS, SUBMODELS),
+    "fit.add1('I(x^2)').table": (SOMEWHERE, ERRORS, CHOSEN, SUBMODELS),
     "fit.hatvalues()": (SOMEWHERE, ERRORS, SUBMODELS),
-    "fit.cooks_distance()": (IN_MEMORY, ERRORS, LEVERAGE),
-    "fit.dfbetas()": (IN_MEMORY, ERRORS, LEVERAGE, GROUPED),
+    "fit.cooks_distance()": (IN_MEMORY, ERRORS, CHOSEN, LEVERAGE),
+    "fit.dfbetas()": (IN_MEMORY, ERRORS, CHOSEN, LEVERAGE, GROUPED),
     "fit.check().table.drop('Correlated errors', errors='ignore')['flagged']": (
         IN_MEMORY,
         ERRORS,
         LEVERAGE,
     ),
-    "fit.breusch_pagan().statistic": (IN_MEMORY, ERRORS, SQUARES, LEVERAGE, GROUPED),
-    "fit.durbin_watson().statistic": (IN_MEMORY, ERRORS, SQUARES, LEVERAGE, GROUPED),
-    "fit.boxcox().power": (IN_MEMORY, ERRORS, SQUARES, LEVERAGE, GROUPED),
+    "fit.breusch_pagan().statistic": (IN_MEMORY, ERRORS, CHOSEN, SQUARES, LEVERAGE, GROUPED),
+    "fit.durbin_watson().statistic": (IN_MEMORY, ERRORS, CHOSEN, SQUARES, LEVERAGE, GROUPED),
+    "fit.boxcox().power": (IN_MEMORY, ERRORS, CHOSEN, SQUARES, LEVERAGE, GROUPED),
     "fit.bootstrap(n=3, seed=0).replicates.shape": (IN_MEMORY, ERRORS, RESAMPLING, GROUPED),
     "fit.cross_validate(folds='fold').table": (WHOLE, ERRORS, SUBMODELS, RESAMPLING, GROUPED),
 }

@@ -22,6 +22,11 @@ THRESHOLDS = {
     },
     "wide terms": {"design.matrix.WIDE_CELLS": 0, "design.layout.WIDE_COLUMNS": 2},
     "a look at a few rows": {"design.solving._MANY_ROWS": 40, "design.solving._FEW_ROWS": 40},
+    "lazy bases": {"data.column.KEPT_BASIS_CELLS": 0},
+    "splines by a grid": {
+        "transforms.smooths.basis._FEW_ROWS": 0,
+        "transforms.smooths.basis._CHUNK_CELLS": 3000,
+    },
     "sparse sums": {"linalg.groups._FEW_ROWS": 0},
     "sparse tables": {"linalg.sweep._FEW_CELLS": 0, "linalg.sweep._CELLS_PER_ROW": 0},
     "iterated effects": {"linalg.dummies._FEW_LEVELS": 0},
