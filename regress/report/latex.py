@@ -222,7 +222,7 @@ _Numbers = dict[int, _Number]  # by row
 
 def _envelope(numbers: _Numbers) -> _Number:
     """Return the symbols that any of some numbers has, on each side of the point."""
-    parts = (reduce(or_, (each[i] for each in numbers.values()), Counter()) for i in (1, 2, 3))
+    parts = (reduce(or_, (each[i] for each in numbers.values()), Counter[str]()) for i in (1, 2, 3))
     return _Number("", *parts)
 
 
