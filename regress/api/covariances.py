@@ -53,6 +53,8 @@ def cluster(
     >>> fit.confint("weight", vcov=rg.cluster("year")).round(4)
              2.5 %  97.5 %
     weight -0.0091 -0.0062
+    <BLANKLINE>
+    Standard errors: clustered by year (13 clusters).
     """
     given = groups[0] if len(groups) == 1 and isinstance(groups[0], list | tuple) else ()
     listed = 0 < len(given) <= _MOST_GROUPINGS and all(
@@ -115,6 +117,8 @@ def newey_west(
     >>> fit.confint("weight", vcov=rg.newey_west(lags=4)).round(4)
              2.5 %  97.5 %
     weight -0.0084 -0.0069
+    <BLANKLINE>
+    Standard errors: Newey-West, 4 lags.
     """
     if time is not None:
         return _over_time("panel Newey-West", lags, time, by, step)
@@ -151,6 +155,8 @@ def driscoll_kraay(
     >>> fit.confint("weight", vcov=rg.driscoll_kraay(2, time="year")).round(3)
             2.5 %  97.5 %
     weight  -0.01  -0.006
+    <BLANKLINE>
+    Standard errors: Driscoll-Kraay, 2 lags of year.
     """
     return _over_time("Driscoll-Kraay", lags, time, None, step)
 

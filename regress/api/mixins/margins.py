@@ -116,6 +116,8 @@ class Margins:
         Good-Bad     4.69  3.87  5.51    0.0  0.35
         Medium-Bad   1.78  1.11  2.46    0.0  0.29
         Medium-Good -2.91 -3.61 -2.20    0.0  0.30
+        <BLANKLINE>
+        Tukey's adjustment for the 3 pairs.
         """
         question, level = Question.of(self._fit, factor, by, at), probability("level", level)
         return pairwise_differences(
@@ -203,6 +205,11 @@ class Margins:
                          Estimate  Std. Error
         income               6.02        0.56
         student: Yes-No    386.28       65.36
+        <BLANKLINE>
+        Averaged over the 400 rows.
+        Caution: the effect of income depends on student, which its average hides. See slopes(at=).
+        Caution: the effect of student depends on income, which its average hides. See pairwise(by=,
+        at=).
         """
         return average_effects(
             covariance_of(self._fit, vcov), predictor, probability("level", level)
