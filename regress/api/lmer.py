@@ -87,6 +87,7 @@ class GroupedModel(
         weights: Weights | None = None,
         type: Literal["response", "link", "terms"] = "response",
         unseen: Literal["error", "nan", "population"] = "error",
+        back_transform: bool = False,
         vcov: CovarianceKind = None,
     ) -> pd.Series | pd.DataFrame:
         """Predict the response, with the effects of each row's groups. In R: ``predict(fit)``.
@@ -102,6 +103,8 @@ class GroupedModel(
             Whether to include the groups' effects. False is R's ``re.form = NA``.
         unseen
             What a new group gives: an ``"error"``, ``"nan"``, or the ``"population"``'s mean.
+        back_transform
+            Whether to undo a logarithm, root or power that the formula takes of the response.
 
         Returns
         -------
@@ -113,6 +116,7 @@ class GroupedModel(
         means : Predictions for the population, at typical values.
         """
         wanted = wanted_of(interval, level, se_fit, type, unseen, "population")
+        wanted = wanted.in_original_units(back_transform)
         fit, newdata = self._fit, None if newdata is None else as_data(newdata)
         if not flag("random", random) or type == "terms":
             fit = fit.for_population(interval == "prediction")

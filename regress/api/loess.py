@@ -72,6 +72,8 @@ class LocalModel(Reporting, Scoring, Selection, Refitting, Model):
         ----------
         newdata, interval, level, se_fit, weights
             As for a model from `lm`. An interval allows for noise, and not for bias.
+        back_transform
+            Whether to undo a logarithm, root or power that the formula takes of the response.
 
         Returns
         -------
@@ -85,6 +87,7 @@ class LocalModel(Reporting, Scoring, Selection, Refitting, Model):
         one_of("interval", interval, (None, "none", "confidence", "prediction"))
         kind = None if interval == "none" else interval
         wanted = Wanted(kind, probability("level", level), flag("se_fit", se_fit))
+        wanted = wanted.in_original_units(back_transform)
         return predict(Covariance(self._fit), newdata, wanted, weights, scope_of(self._env))
 
     def plot(self, *, level: float = 0.95, ax: "Axes | None" = None) -> Axes:

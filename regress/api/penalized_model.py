@@ -51,6 +51,7 @@ class PenalizedModel(Reporting, Scoring, Model):
         *,
         type: Literal["response", "link"] = "response",
         unseen: Unseen = "error",
+        back_transform: bool = False,
         interval: None = None,
         se_fit: bool = False,
     ) -> pd.Series:
@@ -62,6 +63,8 @@ class PenalizedModel(Reporting, Scoring, Model):
             As for a model from `lm` or `glm`.
         interval, se_fit
             Refused, with the reason.
+        back_transform
+            Whether to undo a logarithm, root or power that the formula takes of the response.
 
         Returns
         -------
@@ -76,6 +79,7 @@ class PenalizedModel(Reporting, Scoring, Model):
             self._fit.need("mean errors", "the error of a prediction")
         scale = one_of("type", type, ("response", "link"))
         wanted = Wanted(scale=scale, unseen=one_of("unseen", unseen, ("error", "nan")))
+        wanted = wanted.in_original_units(back_transform)
         return predict(Covariance(self._fit), newdata, wanted, None, {})
 
     def _sections(self) -> Sequence[Section]:

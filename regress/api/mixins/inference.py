@@ -141,6 +141,7 @@ class Inference:
         weights: Weights | None = None,
         type: Literal["response", "link", "terms"] = "response",
         unseen: Unseen = "error",
+        back_transform: bool = False,
         vcov: CovarianceKind = None,
     ) -> pd.Series | pd.DataFrame:
         """Predict the response, one row for each row given. In R: ``predict(fit, newdata)``.
@@ -166,6 +167,8 @@ class Inference:
             What a level that the fit never saw gives: an ``"error"``, or ``"nan"``.
         vcov
             The covariance to use: see `vcov`.
+        back_transform
+            Whether to undo a logarithm, root or power that the formula takes of the response.
 
         Returns
         -------
@@ -186,6 +189,7 @@ class Inference:
         0  24.47  14.81  34.12
         """
         wanted = wanted_of(interval, level, se_fit, type, unseen)
+        wanted = wanted.in_original_units(back_transform)
         plain = len(wanted.names) == 1 and vcov is None
         covariance = Covariance(self._fit) if plain else covariance_of(self._fit, vcov)
         return self._predicted(covariance, newdata, wanted, weights)
