@@ -1,0 +1,170 @@
+"""A fitted model of classes."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import numpy as np
+
+from regress.design.computed import computed_layout, computed_rows
+from regress.design.layout import INTERCEPT
+from regress.design.rows import Rows
+from regress.design.sample import Sample
+from regress.estimators.abilities import Ability
+from regress.estimators.categorical.likelihood import Likelihood
+from regress.estimators.estimability import Estimability
+from regress.estimators.fit import Fit
+from regress.estimators.mean import MeanFunction
+from regress.estimators.measures import Measures
+from regress.estimators.parameters import Parameters
+from regress.estimators.predictor import Basis, Predictor
+from regress.linalg.arrays import Floats, Ints
+
+_NO_LEVERAGE = (
+    "a row of several classes has no single leverage. Use HC1 for errors, folds=10 for "
+    "cross-validation, and without() to see what depends on some rows."
+)
+_REASONS: Mapping[Ability, str] = {
+    "prediction intervals": 'a new response is a class. Use its chances, or type="class".',
+    "hat matrix": _NO_LEVERAGE,
+    "influence": _NO_LEVERAGE,
+}
+
+
+class ClassPredictor(Predictor):
+    """Its results have a column for each class."""
+
+    def residuals(self, rows: Rows) -> Floats:
+        return (rows.y[:, None] == np.arange(len(self.link.classes))) - self.fitted(rows)
+
+    def working(self, rows: Rows) -> Rows:
+        """Return rows whose columns are their scores in the coordinates, for a residual of one."""
+        return computed_rows(rows, self.estimates.rank, partial(self._scores, rows))
+
+    def _scores(self, rows: Rows, at: Ints) -> Floats:
+        rows = rows.take(at)
+        linear, scores = self.linear(rows), np.empty((self.estimates.rank, rows.n))
+        for block, gradients in self.gradients(rows):
+            own = np.arange(gradients.shape[2]), rows.y[block].astype(np.intp)
+            chances = np.maximum(self.link.mean(linear[block])[own], 1e-300)  # if of no weight
+            slopes = self.link.jacobian(linear[block])[own] / chances[:, None]
+            scores[:, block] = np.einsum("re,ekr->kr", slopes, gradients)
+        return scores
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class CategoricalFit(Fit):
+    """If the data are separated, its `estimates` are a point far on the way to the limit."""
+
+    likelihood: Likelihood
+    null_deviance: float
+    weight: float  # of all the rows, which BIC counts as R does
+    of_rows: Estimability | None = None  # judges a row, if some columns are aliased
+    of_parameters: Estimability | None = None  # and a combination of the coefficients
+    signs: Floats | None = None  # of the infinite coefficients: zero if finite, NaN if open
+    intervals: str  # the usual method
+
+    claims = frozenset(
+        ["errors", "mean errors", "likelihood", "scores", "row order", "submodels", "resampling"]
+    )
+    reasons = _REASONS
+
+    @cached_property
+    def parameters(self) -> Parameters:
+        return self.likelihood.parameters(self.layout)
+
+    @property
+    def family(self) -> str:
+        return "multinomial"
+
+    @property
+    def link(self) -> Likelihood:
+        return self.likelihood
+
+    @property
+    def has_known_scale(self) -> bool:
+        return True
+
+    @property
+    def is_discrete(self) -> bool:
+        return True
+
+    @property
+    def likelihood_kind(self) -> Hashable:
+        return len(self.likelihood.classes) == 2 or "classes"
+
+    @property
+    def usual_intervals(self) -> str:
+        return self.intervals
+
+    @property
+    def scales_clusters(self) -> bool:
+        return False
+
+    @property
+    def coefficients(self) -> Floats:
+        finite, signs = super().coefficients, self.signs
+        return (
+            finite if signs is None else np.where(signs, np.where(signs, signs, 1) * np.inf, finite)
+        )
+
+    @property
+    def direction(self) -> Floats | None:
+        return self.signs
+
+    @property
+    def infinite_terms(self) -> list[str]:
+        """The labels of the terms that have an infinite coefficient."""
+        infinite, of_columns = np.isinf(self.coefficients), self.parameters.of_columns
+        terms = [term for term in self.layout.terms if infinite[of_columns(term.columns)].any()]
+        return [term.label for term in terms] or [INTERCEPT]
+
+    @cached_property
+    def estimability(self) -> Estimability | None:
+        return self.of_parameters
+
+    @property
+    def mean_function(self) -> MeanFunction:
+        return MeanFunction(self.predictor, self.link, self.of_rows)
+
+    @cached_property
+    def predictor(self) -> ClassPredictor:
+        return ClassPredictor(self.parameters, self.estimates, self.link)
+
+    @cached_property
+    def working(self) -> Sample:
+        return self.sample.through(self.predictor.working)
+
+    @cached_property
+    def scoring(self) -> Basis:
+        return Basis(computed_layout(self.rank), np.zeros(self.rank + 1), np.eye(self.rank + 1))
+
+    @property
+    def inflation(self) -> float:
+        return 1.0
+
+    @property
+    def measures(self) -> Measures:
+        null, deviance = self.null_deviance, self.deviance
+        df_null = self.nobs - self.likelihood.count(int(self.layout.intercept))
+        return Measures(null, df_null, null - deviance, -deviance / 2, self.rank, self.weight)
+
+    @property
+    def figures(self) -> Sequence[str]:
+        return "edf", "null_deviance", "log_lik", "aic", "bic", "deviance", "df_residual", "nobs"
+
+    @property
+    def own_figures(self) -> Mapping[str, float]:
+        return {"edf": self.rank}
+
+    def unit_deviances(self, observed: Floats, predicted: Floats) -> Floats:
+        with np.errstate(divide="ignore"):
+            return -2 * np.log(predicted[np.arange(len(observed)), observed.astype(np.intp)])
+
+    def losses(self, observed: Floats, predicted: Floats) -> dict[str, Floats]:
+        gaps = predicted - (observed[:, None] == np.arange(predicted.shape[1]))
+        return {
+            "Deviance": self.unit_deviances(observed, predicted),
+            "MSE": (gaps * gaps).sum(axis=1) / 2,
+            "Error rate": (predicted.argmax(axis=1) != observed).astype(float),
+        }

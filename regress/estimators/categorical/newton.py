@@ -1,0 +1,66 @@
+"""Newton's method on a convex deviance, halving any step that does not lower it."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import lapack
+
+from regress.estimators.categorical.likelihood import Evaluation, Objective
+from regress.linalg.arrays import Floats
+
+_MOST_STEPS, _MOST_HALVINGS = 100, 40
+_TOLERANCE = 1e-13  # of the fall in deviance that a step promises, for each unit of weight
+_STILL = 1e-4  # the squared moves of all the rows' predictors; a separated row alone exceeds it
+_FARTHEST = 20  # that a step may move a typical row, since flat tails ask for any length
+
+
+class Optimum(NamedTuple):
+    """The least deviance along some directions."""
+
+    point: Floats
+    deviance: float
+    information: Floats
+
+
+def minimize(
+    objective: Objective, point: Floats, free: Floats | None = None, exists: bool = False
+) -> Optimum | None:
+    """Go down from a point along the orthonormal directions `free`, by default all.
+
+    Return None on failure; and, unless the minimum is known to `exist`, as soon as the deviance
+    comes to rest while the point does not.
+    """
+    here, before = objective.at(point), math.inf
+    tolerance, rows = _TOLERANCE * objective.totals.sum(), objective.sample.size
+    for _ in range(_MOST_STEPS):
+        if not math.isfinite(here.deviance):
+            return None
+        step, is_singular = _step(here, free)
+        promised, squares = float(step @ here.gradient), float(step @ step)
+        if promised < tolerance:
+            if squares * rows < _STILL and (exists or not is_singular):
+                return Optimum(point + step, max(here.deviance - promised, 0), here.information)
+            if promised >= before / 10:
+                return Optimum(point, here.deviance, here.information) if exists else None
+        step *= _FARTHEST / max(math.sqrt(squares), _FARTHEST)
+        for _ in range(_MOST_HALVINGS):
+            if (there := objective.at(point + step)).deviance <= here.deviance + 100 * tolerance:
+                break
+            step /= 2
+        else:
+            return None
+        point, here, before = point + step, there, promised
+    return None
+
+
+def _step(here: Evaluation, free: Floats | None) -> tuple[Floats, bool]:
+    """Return Newton's step, and whether the information had to be raised to give one."""
+    _, gradient, information = here
+    if free is not None:
+        gradient, information = gradient @ free, free.T @ information @ free
+    step, failed = lapack.dposv(information, gradient)[1:] if len(gradient) else (gradient, 0)
+    if failed:
+        values, vectors = np.linalg.eigh(information)
+        step = vectors @ (gradient @ vectors / np.maximum(values, max(1e-12 * values[-1], 1e-100)))
+    return step if free is None else free @ step, bool(failed)

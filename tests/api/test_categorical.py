@@ -1,0 +1,182 @@
+"""multinom and polr. Plain numbers are those of R's nnet, MASS and sandwich."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from scipy import special
+
+import regress as rg
+from tests.simulate import outcomes
+
+WAGE = rg.datasets.load("Wage")[:600].assign(e=lambda d: d.education.astype(str).str[0].astype(int))
+DATA = outcomes(300).assign(c=lambda d: pd.qcut(d.y + 2 * np.sin(d.index), 4, labels=list("lmno")))
+each_function = pytest.mark.parametrize("function", [rg.multinom, rg.polr])
+
+
+def test_multinom_agrees_with_r():
+    fit = rg.multinom("e ~ age + jobclass", WAGE)
+    assert_allclose(fit.coef[-3:], [-1.37955156, 0.02276382, 1.8356981], 1e-5)
+    assert_allclose(fit.se[-3:], [0.6853382, 0.0153402, 0.3834086], 1e-5)
+    assert_allclose(fit.confint(), fit.confint(method="wald"))
+    lines = str(fit.summary()).split("\n")
+    assert lines[10:12] == ["Std. Errors:", "  (Intercept)        age jobclass2. Information"]
+    assert lines[-2:] == ["Residual Deviance: 1786.952 ", "AIC: 1810.952 "]
+
+
+def test_polr_agrees_with_r():
+    fit = rg.polr("e ~ age + jobclass", WAGE)
+    assert str(fit.summary()).split("\n")[3:11] == [
+        "Coefficients:",
+        "                          Value Std. Error t value",
+        "age                    0.007048   0.006477   1.088",  # MASS's differences give ...78
+        "jobclass2. Information 0.947396   0.151474   6.255",
+        "",
+        "Intercepts:",
+        "    Value   Std. Error t value",
+        "1|2 -1.6446  0.3041    -5.4081",
+    ]
+    assert_allclose(fit.confint()[:2], [[-0.005649467, 0.01975541], [0.651832, 1.2458366]], 1e-3)
+    assert_allclose(fit.update(vcov="HC0").se[:3], [0.006766619, 0.151803071, 0.3148054], 1e-3)
+    clustered = fit.update(vcov=rg.cluster("year")).se[:3]
+    assert_allclose(clustered, [0.01262611, 0.16584136, 0.53042278], 1e-3)
+    assert_allclose(fit.drop1().table["LRT"][1:], [1.184, 40.033], 1e-3)
+    assert rg.polr("e ~ age", WAGE, weights="year - 2002").bic == pytest.approx(6940.769)
+
+
+@each_function
+def test_two_classes_give_the_logit(function):
+    formula = "won ~ x + g + offset(z / 9)"
+    fit = function(formula, DATA, weights="1 + (u > 0)")
+    logit = rg.glm(formula, DATA, family="binomial", weights="1 + (u > 0)", tol=1e-14)
+    order = [0, 1, 2, 3] if function is rg.multinom else [3, 0, 1, 2]
+    assert_allclose(fit.coef.iloc[order].abs(), logit.coef.abs(), 1e-6)
+    for vcov in (None, "HC1", rg.cluster("k"), rg.newey_west(lags=2)):
+        assert_allclose(np.diag(fit.vcov(vcov))[order], np.diag(logit.vcov(vcov)), 1e-5)
+    for kind in (1, 2, 3):
+        assert_allclose(fit.anova(type=kind).table, logit.anova(type=kind).table, 1e-5)
+    for call in (
+        lambda f: f.score(),
+        lambda f: f.cross_validate(folds=3, seed=0).table,
+        lambda f: f.add1("u").table,
+    ):
+        assert_allclose(call(fit), call(logit), 1e-5)
+    assert_allclose(fit.average_effects()[1::2], logit.average_effects(), 1e-4)
+
+
+@each_function
+@pytest.mark.parametrize(("unit", "origin"), [(1e-9, 0), (1e9, 0), (1, 1e7)])
+def test_units_and_origin_do_not_matter(function, unit, origin):
+    fit, moved = (function("c ~ x + g", d) for d in (DATA, DATA.assign(x=DATA.x * unit + origin)))
+    assert_allclose(moved.predict(se_fit=True), fit.predict(se_fit=True), 1e-5)
+    robust = [each.anova(type=2, vcov="HC0").table for each in (moved, fit)]
+    assert_allclose(*robust, 1e-5)
+    ends = [each.confint("x", method="profile") for each in (moved, fit)]
+    assert_allclose(ends[0] * unit, ends[1], 1e-5)
+
+
+@each_function
+def test_weights_are_counts(function):
+    counts = DATA.index % 3
+    fit = function("c ~ x + g", DATA, weights=counts.to_numpy())
+    repeated = function("c ~ x + g", DATA.loc[DATA.index.repeat(counts)])
+    for call in (lambda f: [f.coef, f.se], lambda f: f.bic, lambda f: f.average_effects()):
+        assert_allclose(call(fit), call(repeated), 1e-6)
+
+
+@each_function
+def test_an_aliased_column_changes_no_chance_that_is_known(function):
+    data = DATA.assign(twice=2 * DATA.x + 1)
+    fit, plain = function("c ~ x + twice + g", data), function("c ~ x + g", data)
+    assert_allclose(fit.coef.dropna(), plain.coef)
+    assert_allclose(fit.predict(data, se_fit=True), plain.predict(data, se_fit=True), 1e-6)
+    assert_allclose(fit.means("g"), plain.means("g"), 1e-6)
+    with pytest.warns(rg.RegressWarning, match="cannot estimate 1 prediction"):
+        assert fit.predict(data[:1].assign(twice=0), type="class").isna().all()
+
+
+@each_function
+def test_many_rows_give_what_few_give(function):
+    few = function("c ~ x + C(k %% 7)", DATA, vcov="HC0")
+    many = function("c ~ x + C(k %% 7)", pd.concat([DATA] * 100), vcov="HC0")
+    assert_allclose([many.coef, 10 * many.se], [few.coef, few.se], 1e-5)
+
+
+@each_function
+def test_results_for_each_row(function):
+    fit = function("c ~ x + g", DATA)
+    assert fit.classes == list(fit.fitted) == list("lmno")
+    assert_allclose(fit.residuals + fit.fitted, pd.get_dummies(DATA.c), atol=1e-12)
+    assert fit.predict(DATA, type="class").tolist() == fit.fitted.idxmax(axis=1).tolist()
+    assert_allclose(fit.augment()["fitted_m"], fit.fitted["m"])
+    assert_allclose(fit.confusion(), pd.crosstab(fit.predict(type="class"), DATA.c, dropna=False))
+    assert fit.score().log_loss.item() == pytest.approx(fit.deviance / 600)
+    assert rg.anova(fit.update(". ~ g"), fit).table["Deviance"].iloc[1] == pytest.approx(
+        fit.drop1().table["LRT"]["x"]
+    )
+
+
+def test_check_finds_the_term_whose_odds_are_not_proportional():
+    random = np.random.default_rng(0)
+    x, z = random.normal(size=(2, 2000))
+    data = pd.DataFrame({"x": x, "z": z, "noise": random.logistic(size=2000)})
+    sound = rg.polr("cut(x + z + noise, c(-99, -1, 0, 1, 99)) ~ x + z", data)
+    assert not sound.check().flagged
+    spread = sound.update("cut(x + exp(z / 2) * noise, c(-99, -1, 0, 1, 99)) ~ .")
+    assert "z" in spread.check().table.loc["Non-proportional odds", "where"]
+
+
+def test_the_score_statistic_is_that_of_dense_matrices():
+    fit = rg.polr("c ~ x", DATA)
+
+    def chances(b):
+        below = special.expit(b[:3] - np.outer(DATA.x, b[3:]))
+        return np.diff(below, prepend=0, append=1)
+
+    at = np.append(fit.coef[1:], [fit.coef["x"]] * 3)
+    slopes = np.array([chances(at + d) - chances(at - d) for d in 1e-6 * np.eye(6)]) / 2e-6
+    score = (slopes * pd.get_dummies(DATA.c).to_numpy() / chances(at)).sum(axis=(1, 2))
+    information = np.einsum("irc,jrc->ij", slopes, slopes / chances(at))
+    statistic = score @ np.linalg.solve(information, score)
+    assert f"{statistic:.4g} on 2 DF" in fit.check().table["evidence"].iloc[1]
+
+
+@each_function
+def test_the_plot_has_each_class(function):
+    pyplot = pytest.importorskip("matplotlib.pyplot")
+    fit = function("c ~ g + x", DATA)
+    curves = np.array([line.get_ydata() for line in fit.plot().lines])
+    assert_allclose(curves.sum(axis=0), np.ones(200))
+    points = np.array([line.get_ydata() for line in fit.plot("g").lines])
+    assert_allclose(points.T.ravel(), fit.means("g")["Estimate"])
+    pyplot.close("all")
+
+
+@each_function
+def test_a_class_without_rows_is_left_out(function):
+    with pytest.warns(rg.RegressWarning, match="class 'm', which is left out"):
+        assert function("c ~ x", DATA, subset="c != 'm'").classes == list("lno")
+    with pytest.raises(rg.DataError, match="class 'm' has a weight of zero"):
+        function("c ~ x", DATA, weights="1 * (c != 'm')")
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: rg.multinom("y ~ x", DATA), "has 300 classes"),
+        (lambda: rg.multinom("I(0 * y) ~ x", DATA), "only one class"),
+        (lambda: rg.multinom("poly(y, 2) ~ x", DATA), "several columns"),
+        (lambda: rg.multinom("c ~ x | g", DATA), "cannot absorb"),
+        (lambda: rg.multinom("c ~ x + offset(z)", DATA), "one offset"),
+        (lambda: rg.polr("c ~ 0 + x", DATA), "its intercepts"),
+        (lambda: rg.polr("c ~ x", DATA.astype({"c": str})), "is text"),
+        (lambda: rg.polr("c ~ x", DATA, link="log"), "probit"),
+        (lambda: rg.polr("c ~ x", DATA, vcov="HC3"), "no single leverage"),
+        (lambda: rg.polr("c ~ x", DATA).predict(interval="prediction"), "is a class"),
+        (lambda: rg.polr("c ~ x", DATA).r_squared, "is a class"),
+        (lambda: rg.glm("c ~ x", DATA, family="binomial"), r"rg.multinom\(\), or rg.polr"),
+    ],
+)
+def test_refusals(call, message):
+    with pytest.raises(rg.RegressError, match=message):
+        call()
