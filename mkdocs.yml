@@ -9,6 +9,7 @@ nav:
   - effects.md
   - glm.md
   - additive.md
+  - categorical.md
   - panels.md
   - clusters.md
   - mixed.md

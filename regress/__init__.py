@@ -60,12 +60,20 @@ _LATER: dict[str, str] = {
     "rq": "regress.api.robust",
     "QuantileModel": "regress.api.robust",
     "LossSummary": "regress.api.robust",
+    "MultinomialModel": "regress.api.multinom",
+    "MultinomialSummary": "regress.api.multinom",
+    "multinom": "regress.api.multinom",
+    "OrdinalModel": "regress.api.polr",
+    "OrdinalSummary": "regress.api.polr",
+    "polr": "regress.api.polr",
 }
 if _typing.TYPE_CHECKING:
     from regress.api.gam import AdditiveModel, gam
     from regress.api.glmer import GeneralizedMixedModel, GeneralizedMixedSummary, glmer
     from regress.api.lmer import MixedModel, lmer
     from regress.api.loess import LocalModel, loess
+    from regress.api.multinom import MultinomialModel, MultinomialSummary, multinom
+    from regress.api.polr import OrdinalModel, OrdinalSummary, polr
     from regress.api.results.additive import AdditiveSummary
     from regress.api.results.mixed_summary import MixedSummary
     from regress.api.robust import LossSummary, QuantileModel, RobustModel, rlm, rq
@@ -103,7 +111,11 @@ __all__ = [
     "MixedModel",
     "MixedSummary",
     "Model",
+    "MultinomialModel",
+    "MultinomialSummary",
     "NeweyWest",
+    "OrdinalModel",
+    "OrdinalSummary",
     "OverTime",
     "PathValidation",
     "PenalizedModel",
@@ -134,8 +146,10 @@ __all__ = [
     "load",
     "loess",
     "model_matrix",
+    "multinom",
     "newey_west",
     "plots",
+    "polr",
     "ridge",
     "rlm",
     "rq",

@@ -25,8 +25,10 @@ from regress.api.arguments import Contrasts, Hierarchy, Method, Unseen
 from regress.api.fitting import read_call
 from regress.api.glm import GeneralizedModel, LinkName
 from regress.api.lm import LinearModel
+from regress.api.multinom import MultinomialModel
 from regress.data.column import labels_of
 from regress.data.dataset import Dataset
+from regress.data.levels import levels_of
 from regress.data.readers import read_frame
 from regress.design.build import Design, build, new_sample
 from regress.design.layout import Layout, Part, TermColumns
@@ -34,12 +36,14 @@ from regress.design.request import Options
 from regress.design.rows import Rows
 from regress.design.spec import Request
 from regress.errors import DataError, FormulaError, warn
+from regress.estimators.categorical.multinomial import Multinomial
 from regress.estimators.estimator import Estimator
 from regress.estimators.fit import Fit
 from regress.estimators.glm.estimator import Generalized
 from regress.estimators.glm.families import family_named
 from regress.estimators.glm.iteration import Control
 from regress.estimators.least_squares import LeastSquares
+from regress.estimators.links import Link
 from regress.formula.foreign import formula_text
 from regress.formula.parser import parse
 from regress.formula.syntax import Node
@@ -48,6 +52,8 @@ from regress.frozen import FrozenDict
 from regress.inference.prediction import sample_for
 from regress.linalg.arrays import Floats
 from regress.options import one_of
+from regress.transforms.bindings import bind_names
+from regress.transforms.evaluate import Evaluator
 
 __all__ = ["FormulaClassifier", "FormulaRegressor", "FormulaTransformer"]
 
@@ -283,7 +289,7 @@ class FormulaRegressor(RegressorMixin, _OnFormula):
 
 
 class FormulaClassifier(ClassifierMixin, _OnFormula):
-    """Logistic regression on an R formula, for two classes, with no penalty.
+    """Logistic regression on an R formula, for any number of classes, with no penalty.
 
     The response is `y`, with a one-sided formula, or else the formula's left side.
 
@@ -297,9 +303,10 @@ class FormulaClassifier(ClassifierMixin, _OnFormula):
     Attributes
     ----------
     model_
-        The fitted `GeneralizedModel`, of the chance of the second class.
+        The fitted `GeneralizedModel`, of the chance of the second class; or for more than two, the
+        `MultinomialModel`, whose link is the logit.
     classes_
-        The two classes, sorted, whatever the order of a factor's levels.
+        The classes, sorted, whatever the order of a factor's levels.
 
     Examples
     --------
@@ -327,11 +334,6 @@ class FormulaClassifier(ClassifierMixin, _OnFormula):
         self.method = method
         self.env = env
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_class = False
-        return tags
-
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Fit the formula. If it has a left side and `y` is given too, the two must agree."""
         table = self._table(X, fitting=True)
@@ -342,58 +344,79 @@ class FormulaClassifier(ClassifierMixin, _OnFormula):
             assert_all_finite(y := column_or_1d(y, warn=True), input_name="y")
             check_classification_targets(y)
             classes, codes = np.unique(y, return_inverse=True)
-            if len(classes) != 2:
-                raise DataError(
-                    f"Only binary classification is supported, and y has {len(classes)} class(es)."
-                )
-        estimator = Generalized(family_named("binomial", self.link), Control())
+            if len(classes) < 2:
+                raise DataError("a classifier needs two classes or more, and y has 1 class.")
         left = self._left_side(table, codes)
+        classes = self._classes_of(table, left) if classes is None else classes
+        estimator: Estimator = Generalized(family_named("binomial", self.link), Control())
+        if len(classes) > 2:
+            one_of("the link of more than two classes", self.link, ("logit",))
+            estimator = Multinomial()
         design = self._design(estimator, table, left, sample_weight, self.method)
-        outcomes = design.spec.outcomes
-        classes = np.array(sorted(outcomes) or (0, 1)) if classes is None else classes
-        if list(outcomes[::-1]) == labels_of(classes):  # scorers count on sorted classes
-            levels = Node("list", args=tuple(Node("string", label) for label in outcomes[::-1]))
+        outcomes, labels = list(design.spec.outcomes), labels_of(classes)
+        if outcomes and len(outcomes) < len(classes):
+            raise DataError("some class of y has no complete row. Leave its rows out.")
+        if outcomes != labels and set(outcomes) == set(labels):  # scorers count on sorted classes
+            levels = Node("list", args=tuple(Node("string", label) for label in labels))
             left = Node("call", "factor", (left, levels), ("", "levels"))
             design = self._design(estimator, table, left, sample_weight, self.method)
         fit = estimator.solve(design)
         _refuse_another_response(fit, codes)
-        self.classes_, self.model_ = classes, GeneralizedModel(fit, self.env or {})
+        model = MultinomialModel if len(classes) > 2 else GeneralizedModel
+        self.classes_, self.model_ = classes, model(fit, self.env or {})
         return self
+
+    def _classes_of(self, table: Dataset, left: Node) -> Any:
+        """Return the sorted classes of a left side: 0 and 1, unless it has labels or is wider."""
+        if left.function == "cbind":
+            return np.arange(2)
+        bindings = bind_names([left], table.known, table.attached, self.env or {})
+        column = Evaluator(table, bindings, "whole").variable(left)
+        if column.is_coded:
+            labels = sorted(levels_of(column).used)
+            return np.array(labels if len(labels) > 1 else sorted(column.levels))
+        numbers = np.unique(column.values[~np.isnan(column.values)])
+        return numbers.astype(int) if len(numbers) > 2 and not (numbers % 1).any() else np.arange(2)
 
     def decision_function(self, X: Any) -> Floats:
         """Return a score that is positive for the second class: with the logit link, its log odds.
 
         It is the linear predictor, less that of an even chance. Scorers refuse infinity, so a
-        separated row has 40 or -40, which is as good as certain.
+        separated row has 40 or -40, which is as good as certain. With more classes, each has a
+        column: its log odds against the first.
         """
-        scores = self._linear(X) - self.model_._fit.link.of(np.array([0.5]))
+        linear, link = self._linear(X), self.model_._fit.link
+        if not isinstance(link, Link):
+            return np.column_stack([0 * linear[:, 0], linear])
+        scores = linear - link.of(np.array([0.5]))
         return np.nan_to_num(scores, nan=np.nan, posinf=_CERTAIN, neginf=-_CERTAIN)
 
     def _linear(self, X: Any) -> Floats:
         check_is_fitted(self, "model_")
         fit = self.model_._fit
         rows = sample_for(fit, self._table(X)).rows("this")
-        if (
-            fit.estimability
-            and np.isnan(fit.predictor.estimability_codes(fit.estimability, rows)).any()
-        ):
+        judge = fit.mean_function.estimability
+        if judge and np.isnan(fit.predictor.estimability_codes(judge, rows)).any():
             warn("some rows' classes depend on aliased coefficients, which are taken as zero.")
-        return rows.labelled(fit.predictor.linear(rows), "link").to_numpy(copy=True)
+        names = fit.link.equations or "link"
+        return rows.labelled(fit.predictor.linear(rows), names).to_numpy(copy=True)
 
     def predict_proba(self, X: Any) -> Floats:
         """Return the chance of each class. A row with a missing value gets NaN."""
         linear = self._linear(X)
         chances = self.model_._fit.link.mean(linear)
-        return np.column_stack([1 - chances, chances])
+        return chances if chances.ndim > 1 else np.column_stack([1 - chances, chances])
 
     def predict(self, X: Any) -> Any:
-        """Return the likelier class."""
-        if (unknown := np.isnan(scores := self.decision_function(X))).any():
+        """Return the likeliest class."""
+        scores = self.decision_function(X)
+        scores = scores if scores.ndim > 1 else np.column_stack([0 * scores, scores])
+        if (unknown := np.isnan(scores[:, 0])).any():
             raise DataError(
                 f"the row at position {unknown.argmax()} has a missing value, so it has no class. "
                 "predict_proba() gives it NaN."
             )
-        return self.classes_[(scores > 0).astype(int)]
+        return self.classes_[scores.argmax(axis=1)]
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """Return the accuracy on `y`, or else on the formula's left side."""

@@ -16,6 +16,8 @@ MODELS = {
     "glm": "regress.api.glm:GeneralizedModel",
     "glmer": "regress.api.glmer:GeneralizedMixedModel",
     "lmer": "regress.api.lmer:MixedModel",
+    "multinom": "regress.api.multinom:MultinomialModel",
+    "polr": "regress.api.polr:OrdinalModel",
     "elastic_net": "regress.api.penalized_model:PenalizedModel",
 }
 

@@ -21,6 +21,7 @@ from regress.design.blanks import blank_state, refuse_blanks
 from regress.design.frame import Frame, Tally
 from regress.design.groups import Groups, groupings_of
 from regress.design.layout import TO_ABSORB, Variable
+from regress.design.outcomes import class_levels, classes_of
 from regress.design.smooths import refuse_smooth, smooth_variables
 from regress.design.spec import Absorption, Request, Spec
 from regress.errors import DataError, listing, shorten, warn
@@ -91,6 +92,8 @@ def describe(
         and (column := frame.columns[request.responses[0].key]).is_coded
     ):
         levels[_RESPONSE] = levels_of(column)
+    elif request.response_kind.name in ("classes", "ordered"):
+        levels[_RESPONSE] = class_levels(request, frame.columns[request.responses[0].key])
     grouping = grouped.variables if (grouped := request.grouped) else ()
     return Description(
         types, frozenset(rounded), variables, levels, evaluator.witnesses, frame.tally,
@@ -147,7 +150,9 @@ def _contrast(column: Column, pair: Sequence[str]) -> Contrast:
 
 
 def _outcomes(request: Request, levels: Levels) -> tuple[str, ...]:
-    """Return the failure and the success. A factor may declare one that no row has."""
+    """Return the classes; or the failure and the success, of which one may have no row."""
+    if request.response_kind.name != "binomial":
+        return classes_of(request, levels)
     node, labels = request.responses[0], levels.in_order()
     if len(request.responses) > 1:
         return ()
@@ -160,7 +165,9 @@ def _outcomes(request: Request, levels: Levels) -> tuple[str, ...]:
     if len(labels) != 2:
         raise node.error(
             f"a binomial response needs two levels, and {node.label} has {listing(labels)}. Say "
-            f'which is the success, as in I({node.label} == "{shorten(labels[-1], 30)}").',
+            f'which is the success, as in I({node.label} == "{shorten(labels[-1], 30)}").'
+            + " For all the classes, use rg.multinom(), or rg.polr() if they have an order."
+            * (len(labels) > 2),
             DataError,
         )
     return tuple(labels)

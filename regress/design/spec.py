@@ -26,9 +26,12 @@ WEIGHTS, SUBSET = "(weights)", "(subset)"
 
 
 class ResponseKind(NamedTuple):
-    """What a response may be. A "binomial" one may be two labels, or cbind(successes, failures)."""
+    """What a response may be. A "binomial" one may be two labels, or cbind(successes, failures).
 
-    name: Literal["number", "binomial"]
+    One of "classes" is any labels or numbers, and an "ordered" one is the same but for text.
+    """
+
+    name: Literal["number", "binomial", "classes", "ordered"]
     limits: tuple[float, ...] = ()  # the responses that only an infinite effect fits
 
 
@@ -167,7 +170,7 @@ class Spec:
     bindings: Bindings
     variables: Mapping[str, Variable]
     rounded: frozenset[str] = frozenset()  # the variables with the rounding error of float32
-    outcomes: tuple[str, ...] = ()  # the failure and the success, of a response of two labels
+    outcomes: tuple[str, ...] = ()  # the labels of a response: its classes, or failure and success
     absorption: Absorption = field(default_factory=Absorption)
     random: tuple[Grouping, ...] = ()  # the factors of the random terms
 

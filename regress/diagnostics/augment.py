@@ -18,7 +18,11 @@ from regress.transforms.evaluate import Evaluator
 def augmented_table(fit: Fit, newdata: object, unseen: str) -> pd.DataFrame:
     """Return the columns of the data, followed by the fit's results for each row."""
     rows = sample_for(fit, newdata, unseen).rows("augment()")
-    results = _own_results(fit) if newdata is None else _new_results(fit, rows, unseen)
+    if classes := fit.link.classes:
+        chances = predict_rows(fit, rows).T
+        results = {f"fitted_{name}": each for name, each in zip(classes, chances, strict=True)}
+    else:
+        results = _own_results(fit) if newdata is None else _new_results(fit, rows, unseen)
     added = rows.labelled(np.transpose([*results.values()]), list(results))
     at = rows.positions if rows.places is None else rows.selected
     arrays, names = rows.data.arrays(at), list(rows.data.names)

@@ -266,6 +266,11 @@ class Fit:
         return {}
 
     @property
+    def usual_intervals(self) -> str:
+        """The method of R's confint(), if the estimator has a profile."""
+        return "profile"
+
+    @property
     def usual_residuals(self) -> RowResult:
         """Those that R's residuals() gives."""
         return "residuals"
@@ -395,9 +400,10 @@ class Fit:
 
     def series(self, result: RowResult, name: str, weighted_only: bool = False) -> Any:
         """Return a result as a Series on the data's index. `weighted_only` drops zero weights."""
+        names = self.link.classes or name  # with classes it is a DataFrame
         if rows := self.sample.in_memory:
-            return rows.labelled(self.by_row(result).copy(), name, weighted_only)
-        return self.sample.labelled(getattr(self.predictor, result), name, weighted_only)
+            return rows.labelled(self.by_row(result).copy(), names, weighted_only)
+        return self.sample.labelled(getattr(self.predictor, result), names, weighted_only)
 
     def __getstate__(self) -> dict[str, Any]:
         state = {each.name: getattr(self, each.name) for each in fields(self)}

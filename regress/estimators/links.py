@@ -26,6 +26,11 @@ class InverseLink(ABC):
     classes: Sequence[str] = ()
 
     @property
+    def equations(self) -> Sequence[str]:
+        """The names of the linear predictors of a model with classes."""
+        return self.classes
+
+    @property
     def is_identity(self) -> bool:
         """Whether the mean is the linear predictor."""
         return self is IDENTITY

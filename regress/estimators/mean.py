@@ -36,7 +36,7 @@ class MeanFunction(NamedTuple):
         if self.estimability is None:
             return linear
         codes = self.predictor.estimability_codes(self.estimability, rows)
-        return np.where(codes == 0, linear, codes)
+        return np.where(codes == 0, linear.T, codes).T
 
     def __call__(self, rows: Rows) -> Floats:
         """Return the mean of each row; with classes, a column for each."""

@@ -17,7 +17,7 @@ class Measures(NamedTuple):
     explained: float  # the null deviance less the fit's, without the cancellation
     loglik: float
     parameters: float  # those that AIC counts
-    rows: int  # those that BIC counts
+    rows: float  # those that BIC counts
     within_r_squared: float = math.nan  # of what any absorbed effects leave
 
     @property

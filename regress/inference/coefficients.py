@@ -84,7 +84,7 @@ def intervals(
         raise RegressError(
             'a profile interval assumes the model\'s variance. Pass vcov="classical".'
         )
-    if method != "wald" and covariance.meat is None:
+    if (method or fit.usual_intervals) != "wald" and covariance.meat is None:
         columns = np.arange(len(fit.names))[at]
         known = ~(fit.aliased if fit.unidentified is None else fit.aliased | fit.unidentified)[
             columns

@@ -72,13 +72,19 @@ class Estimates(NamedTuple):
 
 
 def combine(
-    fit: Fit, weights: Floats, noun: str, *, conventional: bool = False, scale: float = 1.0
+    fit: Fit,
+    weights: Floats,
+    noun: str,
+    *,
+    conventional: bool = False,
+    scale: float = 1.0,
+    judged: bool = True,
 ) -> Estimates:
     """Return combinations of the coefficients, each a row of `weights` followed by a constant.
 
     What the fit cannot estimate is NaN, with a warning that calls it a `noun`; but with
     `conventional`, aliased coefficients are zero, unless the fit leaves them `unidentified`.
-    `scale` turns the weights into the columns' units.
+    `scale` turns the weights into the columns' units. Unless they are `judged`, all are known.
     """
     estimates = fit.estimates
     shifted = weights[:, :-1]
@@ -89,7 +95,7 @@ def combine(
     kept = shifted[:, estimates.kept]
     values = kept @ estimates.shifted_coefficients + constants
     gradients = estimates.shifted_root.T @ kept.T
-    if (estimability := fit.estimability) is not None:
+    if judged and (estimability := fit.estimability) is not None:
         probed = shifted @ estimability.probes[:-1]
         if conventional:  # the weights are in any units, so bring them to those of a row
             sizes = np.abs(shifted) / np.where(estimability.sizes > 0, estimability.sizes, 1)

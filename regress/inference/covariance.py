@@ -102,7 +102,7 @@ class Covariance:
             matrix = (matrix + matrix.T) / 2
         if self.meat is not None and self.meat.floor:
             self.errors_of(estimates.root.T)  # for its warnings
-        if estimates.rank == estimates.width:
+        if estimates.rank == estimates.width and self.fit.direction is None:
             return matrix.copy()
         known = np.where(np.isfinite(self.fit.coefficients), 1, np.nan)
         return estimates.padded(estimates.padded(matrix).T) * known * known[:, None]
@@ -118,7 +118,7 @@ class Covariance:
             errors = self.errors_of(estimates.root.T / scales) * scales
         else:
             errors = np.sqrt(self.meat.given.diagonal())
-        if estimates.rank == estimates.width:
+        if estimates.rank == estimates.width and self.fit.direction is None:
             return errors
         return np.where(np.isfinite(self.fit.coefficients), estimates.padded(errors), np.nan)
 

@@ -108,7 +108,7 @@ def _names(fit: Fit, wanted: Wanted) -> Any:
     if not classes:
         return names if len(names) > 1 else "fit"
     if wanted.scale == "link":
-        classes = classes[-fit.parameters.count_of_equations :]
+        classes = fit.link.equations
     return pd.MultiIndex.from_product([names, classes]) if len(names) > 1 else classes
 
 
@@ -137,7 +137,7 @@ def _weighted_sample(
 def _predict_rows(plan: _Plan, rows: Rows) -> Floats:
     linear, link = plan.mean.linear(rows), plan.mean.link
     if plan.mean.estimability is not None:
-        warn_of_unknown(linear, "prediction")
+        warn_of_unknown(linear if linear.ndim == 1 else linear[:, 0], "prediction")
     fitted = link.mean(linear)
     if plan.meat is None:
         return fitted
@@ -154,7 +154,7 @@ def _predict_rows(plan: _Plan, rows: Rows) -> Floats:
             spread = np.sqrt(errors**2 + noise)
         own = predictor.interval_df(rows, weights if plan.noise else None)
         ends = Tests(centres, spread, df if own is None else own).ends(plan.level)
-        columns += [*ends] if link.classes else link.interval(*ends)
+        columns += [*ends.clip(0, 1)] if link.classes else link.interval(*ends)
     if plan.se_fit:
         columns.append(errors if link is inner else errors * np.abs(link.jacobian(linear)[:, 0, 0]))
     return np.hstack(columns) if fitted.ndim > 1 else np.array(columns).T

@@ -3,17 +3,24 @@
 import numpy as np
 
 from regress.estimators.fit import Fit
-from regress.inference.combinations import Estimates, combine
+from regress.inference.combinations import Estimates, combine, warn_of_unknown
 from regress.inference.covariance import Covariance
 from regress.linalg.arrays import Floats
 
 
 def linear_in_cells(fit: Fit, weights: Floats, noun: str, scale: float = 1.0) -> Estimates:
     """Return each cell's linear predictors, in turn, from its weights and its offset."""
-    if (count := fit.parameters.count_of_equations) > 1:
-        by_equation = weights[:, None, None] * np.eye(count)[:, :, None]
-        weights = fit.parameters.weights(by_equation).reshape(len(weights) * count, -1)
-    return combine(fit, weights, noun, scale=scale)
+    if not fit.link.classes:
+        return combine(fit, weights, noun, scale=scale)
+    # A cell's chances may be known where no single equation is, so it is judged as a row is.
+    count, judge = fit.parameters.count_of_equations, fit.mean_function.estimability
+    by_equation = fit.parameters.weights(weights[:, None, None] * np.eye(count)[:, :, None])
+    found = combine(fit, by_equation.reshape(len(weights) * count, -1), noun, judged=False)
+    if judge is None:
+        return found
+    codes = judge.estimability_codes(scale * weights[:, :-1] @ judge.probes[:-1])
+    warn_of_unknown(codes, noun)
+    return Estimates(*(each + codes.repeat(count) for each in found))
 
 
 def means_in_cells(fit: Fit, linear: Estimates) -> Estimates:
@@ -42,7 +49,7 @@ def mean_columns(
     link, means = covariance.fit.link, means_in_cells(covariance.fit, linear)
     tests = (means if link.classes else linear).tested(covariance)
     ends = tests._replace(errors=np.hypot(tests.errors, noise**0.5)).ends(level)
-    low, high = ends if link.classes else link.interval(*ends)
+    low, high = ends.clip(0, 1) if link.classes else link.interval(*ends)
     errors = tests.errors * (1 if link.classes else np.abs(link.jacobian(linear.values).ravel()))
     return {
         "Estimate": means.values,

@@ -23,8 +23,8 @@ class Ratios(NamedTuple):
 
 
 def is_binomial(fit: Fit) -> bool:
-    """Say whether the response is the share of some trials that succeed."""
-    return fit.family in ("binomial", "quasibinomial")
+    """Say whether the response is the share of some trials that succeed, or that are in a class."""
+    return fit.family in ("binomial", "quasibinomial", "multinomial")
 
 
 def scale_notes(fit: Fit) -> list[str]:

@@ -41,7 +41,7 @@ def call_of(spec: Spec, estimator: Estimator) -> str:
     """Return the call that makes a spec, and say which of two labels is the success."""
     options = call_options(spec, estimator.shown_options)
     call = wrapped(f"{estimator.function}({', '.join(map(' = '.join, options.items()))})")
-    if not spec.outcomes:
+    if not spec.outcomes or spec.request.response_kind.name != "binomial":
         return call
     failure, success = spec.outcomes
     # As a comment on the call, so that the rest of a printout stays R's.

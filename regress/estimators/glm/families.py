@@ -494,7 +494,7 @@ _HABITS = {
     "probit": 'Write family="binomial", link="probit".',
     "neg": 'Write "negative.binomial".',
     "normal": 'Write "gaussian".',
-    "multinom": "For more than two classes, use scikit-learn with a FormulaTransformer.",
+    "multinom": "For more than two classes, use rg.multinom(), or rg.polr() if they have an order.",
 }
 
 
