@@ -51,3 +51,13 @@ class TestChosenModel:
         assert_allclose(
             first.coef.iloc[:, 1:], second.coef.iloc[:, 1:] * [1e-9, 1, 1, 1], atol=1e-7
         )
+
+
+def test_the_three_tables_have_no_errors():
+    model = rg.lasso("y ~ x + g", DATA).model(0.05)
+    assert model.tidy().set_index("term").to_dict() == {"estimate": model.coef.to_dict()}
+    residuals = DATA.y - model.predict(DATA)
+    assert_allclose(model.glance().deviance, residuals @ residuals)
+    assert_allclose([model.augment().resid, model.augment(DATA).resid], [residuals] * 2)
+    with pytest.raises(rg.RegressError, match="a penalty biases"):
+        model.tidy(conf_int=True)

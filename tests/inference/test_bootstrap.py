@@ -105,3 +105,63 @@ class TestBootstrap:
         with pytest.warns(rg.RegressWarning, match="rare level"):
             replicates = rg.lm("y ~ x + rare", data).bootstrap(n=200, seed=1).replicates
         assert replicates.isna().any().tolist() == [False, False, True]
+
+
+class TestAnyStatistic:
+    @pytest.mark.parametrize("vcov", [None, rg.cluster("id")])
+    @pytest.mark.parametrize("function", [rg.lm, partial(rg.glm, family="poisson", tol=1e-12)])
+    def test_it_sees_the_model_of_the_rows_drawn(self, function, vcov):
+        data = clustered().assign(row=range(500))
+        fit = function("count ~ x", data, weights="w", subset="t > 0", vcov=vcov)
+        drawn = []
+
+        def figures(model):
+            return [*model.coef, *model.se, model.aic, model.update(". ~ . + z").coef["z"]]
+
+        def statistic(model):
+            drawn.append(model.augment().row)
+            return figures(model)
+
+        found = fit.bootstrap(statistic=statistic, n=3, seed=1).replicates
+        assert_allclose(found, [figures(fit.update(data=data.loc[at])) for at in drawn[1:]], 1e-6)
+        assert_allclose(found.iloc[:, :2], fit.bootstrap(n=3, seed=1).replicates, 1e-6)
+
+    def test_the_error_of_a_mean(self):
+        data = clustered()
+        found = rg.lm("y ~ 1", data).bootstrap(
+            statistic=lambda m: {"mean": m.fitted.mean()}, seed=0
+        )
+        assert_allclose(found.se["mean"], data.y.sem(), rtol=0.07)
+
+    @pytest.mark.parametrize("statistic", ["coef", lambda m: m.tidy(), lambda m: None])
+    def test_what_is_no_statistic(self, statistic):
+        with pytest.raises(rg.RegressError, match="statistic must"):
+            rg.lm("y ~ x", clustered()).bootstrap(statistic=statistic)
+
+
+class TestAbsorbedEffects:
+    @pytest.mark.filterwarnings("ignore:.*(could not estimate|is infinite)")
+    @pytest.mark.parametrize("function", [rg.lm, partial(rg.glm, family="poisson", tol=1e-12)])
+    def test_clusters_give_the_replicates_of_dummies(self, function):
+        data, options = clustered().eval("count = count + 1"), {"vcov": rg.cluster("state")}
+        found, expected = (
+            function(f"count ~ x {right}", data, weights="w", **options).bootstrap(n=5, seed=1)
+            for right in ("| id + t", "+ C(id) + C(t)")
+        )
+        assert_allclose(found.replicates.x, expected.replicates.x, rtol=1e-6)
+
+    def test_levels_that_the_draws_break_up_are_refused(self):
+        fit = rg.lm("y ~ x | state", clustered())
+        with pytest.raises(rg.RegressError, match="must draw whole clusters"):
+            fit.bootstrap()
+        with pytest.raises(rg.RegressError, match="level of state that is split"):
+            fit.bootstrap(vcov=rg.cluster("id"))
+
+
+def test_separated_resamples_make_the_error_infinite():
+    data = clustered()[:100].assign(rare=[1] * 12 + [0] * 88, y=[0] + [1] * 11 + [0, 1] * 44)
+    with pytest.warns(UserWarning, match="are separated") as caught:
+        found = rg.glm("y ~ rare", data, family="binomial").bootstrap(n=50, seed=1)
+    assert len(caught) == 1
+    assert (found.table.loc["rare", ["Bias", "Std. Error", "97.5 %"]] == np.inf).all()
+    assert_allclose(found.se.iloc[0], found.replicates.iloc[:, 0].std())

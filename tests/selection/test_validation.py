@@ -1,3 +1,6 @@
+import warnings
+from functools import partial
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -43,3 +46,37 @@ class TestCrossValidation:
         data.loc[7, "g"] = "rare"
         with pytest.raises(rg.DataError, match=f"level '{level}' of .* lies only in"):
             rg.lm(f"y ~ {term}", data).cross_validate(folds=folds, seed=0)
+
+
+class TestRowsThatCannotBePredicted:
+    @pytest.mark.parametrize("folds", [None, "fold"])
+    @pytest.mark.parametrize("levels", ["a", "bc"])
+    @pytest.mark.parametrize("family", [None, "poisson", "binomial"])
+    def test_a_lone_level_is_left_out_and_counted(self, folds, levels, family):
+        data = mixed(61).assign(g=["alone", *(levels * 60)[:60]], fold=np.arange(61) % 5)
+        data["y"] = (data.y > data.y.median()) * 1.0
+        function = partial(rg.glm, family=family, tol=1e-12) if family else rg.lm
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "the data are separated")
+            fit = function("y ~ z + g", data)
+        with pytest.warns(UserWarning, match="leaves out 1 row.*'alone'"):
+            found = fit.cross_validate(folds=folds)
+        rest = function("y ~ z" + " + g" * (levels != "a"), data[1:]).cross_validate(folds=folds)
+        assert_allclose(found.predictions, [np.nan, *rest.predictions], rtol=1e-6)
+        assert_allclose(found.table, rest.table, rtol=1e-6)
+        assert found.left_out == 1
+        assert "Left out: 1 row" in repr(found)
+
+    @pytest.mark.parametrize("family", ["poisson", "Gamma", "negative.binomial"])
+    def test_a_wild_row_has_an_infinite_loss(self, family):
+        data = mixed(60).assign(x=np.linspace(0, 3, 60), fold=np.arange(60) % 3)
+        data["y"] = 1.0 + np.random.default_rng(0).negative_binomial(2, 2 / (2 + np.exp(data.x)))
+        data.loc[0, "x"] = 1e4
+        found = rg.glm("y ~ x", data, family=family, link="log").cross_validate(folds="fold")
+        assert found.deviance == found.mse == np.inf
+
+    def test_empty_text_is_no_fold(self):
+        data = mixed(60).assign(fold=["", "a", "b"] * 20)
+        for model in (rg.lm("y ~ x", data), rg.lasso("y ~ x + z", data)):
+            with pytest.raises(rg.RegressError, match="empty text"):
+                model.cross_validate(folds="fold")
