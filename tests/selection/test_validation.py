@@ -44,7 +44,7 @@ class TestCrossValidation:
     def test_a_level_in_one_fold_is_named(self, folds, term, level):
         data = mixed()
         data.loc[7, "g"] = "rare"
-        with pytest.warns(UserWarning, match=f"level '{level}' of .* lies only in"):
+        with pytest.warns(UserWarning, match=f"No other row has the level '{level}' of"):
             rg.lm(f"y ~ {term}", data).cross_validate(folds=folds, seed=0)
 
 
