@@ -16,6 +16,7 @@ nav:
   - diagnostics.md
   - selection.md
   - penalties.md
+  - prediction.md
   - loess.md
   - robust.md
   - reports.md

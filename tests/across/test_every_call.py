@@ -29,7 +29,7 @@ RESAMPLING = "do not cover the absorbed levels"
 GROUPED = "allow for its groups already|rows (of a mixed model )?are not independent"
 # A penalized model is for prediction. It lacks just these calls of the others, and no more.
 _NOT_PENALIZED = (
-    "glance equation augment update without vif add1 hatvalues cooks_distance dfbetas check "
+    "update without vif add1 hatvalues cooks_distance dfbetas check "
     "breusch_pagan durbin_watson boxcox cross_validate"
 )
 ERRORS = (
@@ -77,6 +77,8 @@ NOWHERE, SOMEWHERE, IN_MEMORY, WHOLE = range(4)
 CALLS = {
     "fit.coef": (NOWHERE,),
     "fit.nobs": (NOWHERE,),
+    "fit.score(d[:50])": (NOWHERE,),
+    "fit.score()": (SOMEWHERE,),
     "fit.predict(d[:5])": (NOWHERE,),
     "fit.fitted": (SOMEWHERE,),
     "fit.residuals": (SOMEWHERE,),
@@ -84,23 +86,23 @@ CALLS = {
     "fit.summary().coefficients": (NOWHERE, ERRORS),
     "fit.vcov()": (NOWHERE, ERRORS),
     "fit.confint(method='wald')": (NOWHERE, ERRORS),
-    "fit.tidy().iloc[:, 1:]": (NOWHERE, ERRORS),
-    "fit.glance()": (NOWHERE, ERRORS),
+    "fit.tidy().iloc[:, 1:]": (NOWHERE,),
+    "fit.glance()": (NOWHERE,),
     "fit.test('x = z').p_value": (NOWHERE, ERRORS),
     "fit.estimate('x / z')": (NOWHERE, ERRORS),
     "fit.pairwise('g')": (NOWHERE, ERRORS),
-    "fit.equation(by='g')": (NOWHERE, ERRORS),
+    "fit.equation(by='g')": (NOWHERE,),
     "rg.compare(fit, fit).to_latex()": (NOWHERE, ERRORS),
     "fit.predict(d[:5], interval='confidence')": (NOWHERE, ERRORS, MEAN),
     "fit.predict(d[:5], interval='prediction')": (NOWHERE, ERRORS, NOISE),
     "fit.means('g')": (NOWHERE, ERRORS, MEAN),
     "fit.slopes('x')": (NOWHERE, ERRORS, CURVED_MEAN),
-    "fit.augment(d[:5])['resid']": (NOWHERE, ERRORS),
+    "fit.augment(d[:5])['resid']": (NOWHERE,),
     "fit.average_effects('z')": (SOMEWHERE, ERRORS, CURVED_MEAN),
     "fit.vcov('HC1')": (SOMEWHERE, ERRORS, ROBUST, GROUPED),
     "fit.vcov(rg.cluster('g', 'z', fix=True))": (SOMEWHERE, ERRORS, ROBUST, GROUPED),
     "fit.update(subset='z > 2').coef": (SOMEWHERE, ERRORS),
-    "fit.augment()['resid']": (IN_MEMORY, ERRORS),
+    "fit.augment()['resid']": (IN_MEMORY,),
     "fit.vcov(rg.newey_west(lags=2))": (IN_MEMORY, ERRORS, ROBUST, ONE_SERIES, GROUPED),
     "fit.without([3, 4]).coef": (IN_MEMORY, ERRORS),
     "fit.vif()": (NOWHERE, ERRORS, CHOSEN, SUBMODELS),

@@ -241,8 +241,8 @@ class TestClaimingNothing:
     FIT = fitted(HuberModel, Huber(), "y ~ x + g")
     # What follows from the coefficients alone.
     FREE = (
-        "absorbed augment coef equation fitted formula model_matrix nobs predict rank residuals "
-        "save steps update without"
+        "absorbed augment coef equation fitted formula glance model_matrix nobs predict rank "
+        "residuals save steps tidy update without"
     )
     ARGUMENTS = dict.fromkeys(["add1", "estimate", "slopes", "test"], ("x",))
 
