@@ -1,6 +1,7 @@
 """Predictions, with their standard errors and intervals."""
 
 import math
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from numbers import Real
@@ -14,14 +15,16 @@ from regress.design.request import row_option
 from regress.design.rows import Rows
 from regress.design.sample import Sample
 from regress.design.spec import WEIGHTS
-from regress.errors import DataError
+from regress.errors import DataError, RegressError
 from regress.estimators.fit import Fit, Meat
 from regress.estimators.freedom import Freedom, Satterthwaite
 from regress.estimators.links import IDENTITY
 from regress.estimators.mean import MeanFunction
+from regress.inference.back_transform import BackTransform, back_transform_of
 from regress.inference.combinations import Tests, warn_of_unknown
 from regress.inference.covariance import Covariance, errors_of
 from regress.linalg.arrays import Floats, quotient
+from regress.options import flag
 from regress.transforms.bindings import Scope, columns_in
 
 
@@ -33,11 +36,18 @@ class Wanted(NamedTuple):
     se_fit: bool = False
     scale: str = "response"  # or "link"
     unseen: str = "error"
+    back_transform: bool = False
 
     @property
     def names(self) -> list[str]:
         """The names of the results."""
         return ["fit", *["lwr", "upr"] * bool(self.interval), *["se.fit"] * self.se_fit]
+
+    def in_original_units(self, back_transform: object) -> "Wanted":
+        """Add the option ``back_transform=``."""
+        if flag("back_transform", back_transform) and self.scale != "response":
+            raise RegressError('back_transform=True needs type="response".')
+        return self._replace(back_transform=bool(back_transform))
 
 
 class _Plan(NamedTuple):
@@ -65,7 +75,10 @@ def predict(
         sample, plan = sample_for(fit, newdata, wanted.unseen), plan._replace(weight=float(weights))
     else:
         sample = _weighted_sample(fit, newdata, weights, scope, wanted.unseen)
-    return sample.labelled(partial(_predict_rows, plan), _names(fit, wanted))
+    task = partial(_predict_rows, plan)
+    if back := back_transform_of(fit, wanted.back_transform):
+        task = partial(_back_transformed, back, wanted.names, task)
+    return sample.labelled(task, _names(fit, wanted))
 
 
 def predict_rows(fit: Fit, rows: Rows) -> Floats:
@@ -158,6 +171,14 @@ def _predict_rows(plan: _Plan, rows: Rows) -> Floats:
     if plan.se_fit:
         columns.append(errors if link is inner else errors * np.abs(link.jacobian(linear)[:, 0, 0]))
     return np.hstack(columns) if fitted.ndim > 1 else np.array(columns).T
+
+
+def _back_transformed(
+    back: BackTransform, names: Sequence[str], task: Callable[[Rows], Floats], rows: Rows
+) -> Floats:
+    found = task(rows)
+    columns = back.columns(dict(zip(names, np.atleast_2d(found.T), strict=True)), "fit", "se.fit")
+    return np.array([*columns.values()]).T.reshape(found.shape)
 
 
 def _errors(

@@ -7,10 +7,17 @@ import numpy as np
 import pandas as pd
 
 from regress.data.column import Column, label_of
+from regress.data.contrasts import OMITTING
 from regress.data.dataset import no_such_column
 from regress.data.dtypes import from_series, read_times, to_array
 from regress.design.layout import TermColumns
-from regress.design.predictors import TypicalValues, label_columns, own_factors, predictors_of
+from regress.design.predictors import (
+    TypicalValues,
+    label_columns,
+    labelled_columns,
+    own_factors,
+    predictors_of,
+)
 from regress.design.request import find_variable
 from regress.errors import DataError, RegressError
 from regress.estimators.fit import Fit
@@ -18,6 +25,8 @@ from regress.linalg.arrays import Floats, Ints
 from regress.numerals import format_number
 from regress.options import instance
 from regress.transforms.bindings import columns_in, columns_read
+
+_SIGNS = frozenset("-+/−–—")
 
 
 class Axis(NamedTuple):
@@ -95,6 +104,11 @@ def number_axis(fit: Fit, name: str, values: Floats) -> Axis:
     return Axis(name, pd.Index(to_array(column)), column)
 
 
+def bare_axis(name: str) -> Axis:
+    """Return an axis that only names a number, by which to find its terms."""
+    return Axis(name, [], Column("number", np.empty(0)))
+
+
 def mean_axis(fit: Fit, name: str) -> Axis:
     """Return the mean of a numeric predictor."""
     return number_axis(fit, name, np.array([typical_for(fit, name).numbers[name].mean]))
@@ -156,6 +170,35 @@ def terms_reading(fit: Fit, axes: Collection[Axis]) -> list[TermColumns]:
 def written(value: object) -> str:
     """Write a value of a predictor for a note or a label."""
     return format_number(float(value), 7) if isinstance(value, float) else label_of(value)
+
+
+def operand(label: str) -> str:
+    """Enclose a level that could be misread beside the sign of a difference or a ratio."""
+    return label if _SIGNS.isdisjoint(label) else f"({label})"
+
+
+def listed(given: Any) -> Sequence[Any]:
+    """Read an option that is a name, a list of names, or None."""
+    return given if isinstance(given, list | tuple) else [given] * (given is not None)
+
+
+def baseline_of(fit: Fit, axis: Axis) -> int:
+    """Return the place on an axis of the level from which its (first) factor is measured."""
+    spec = fit.spec
+    keys = [
+        key
+        for key, node in spec.terms.variables.items()
+        if key in spec.factors and (key == axis.key or labelled_columns(node, spec) == [axis.name])
+    ]
+    if not keys:
+        return 0
+    _, levels, contrast, *_ = spec.variables[axis.key or keys[0]]
+    assert contrast is not None
+    label = levels[-1 if contrast.name == "contr.SAS" else contrast.base]
+    if contrast.name == OMITTING and contrast.row_names:
+        label = contrast.row_names[0]
+    labels = list(levels if axis.key else map(label_of, axis.labels))
+    return labels.index(label) if label in labels else 0
 
 
 def _label_axis(fit: Fit, name: str) -> Axis:

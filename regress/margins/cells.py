@@ -62,6 +62,16 @@ class Nesting(NamedTuple):
         found = relatives(self.nests, {*map(self.factor, axes)} & self.levels.keys())
         return sorted(found, key=lambda name: (len(ancestors(self.nests, {name})), name))
 
+    def strict(self) -> "Nesting":
+        """Keep the nests in which a level of the inner factor tells those of the outer ones."""
+        nests = [n for n in self.nests if len(np.unique(n.cells[0])) == n.cells.shape[1]]
+        return self._replace(nests=nests)
+
+    def outer(self, axes: Iterable[Axis]) -> list[str]:
+        """Return the other factors in which some axes are nested."""
+        own = set(map(self.factor, axes))
+        return sorted(ancestors(self.nests, own) - own)
+
     def crossed(self, axes: Sequence[Axis]) -> list[Ints]:
         """Return the places on each axis of the combinations that occur, the last axis fastest."""
         places: list[Ints] = []

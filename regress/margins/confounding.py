@@ -33,7 +33,7 @@ def warn_of_confounded(name: str) -> None:
     )
 
 
-def unknown_effects(fit: Fit, name: str, count: int) -> Estimates:
-    """Return NaN for each of some effects of an absorbed predictor, and say why."""
-    warn_of_confounded(name)
+def unknown_effects(fit: Fit, count: int) -> Estimates:
+    """Return NaN for each of some effects, in each of any classes."""
+    count *= len(fit.link.classes) or 1
     return Estimates(np.full(count, np.nan), np.full((fit.estimates.rank, count), np.nan))

@@ -132,10 +132,11 @@ class Grid:
                     block.add(slopes, terms, {node.key: tangent})
         return slopes
 
-    def notes(self) -> list[str]:
-        """Say what was averaged over, what was held fixed, and what is nested."""
-        averaged = [axis.name for axis in self.averaged]
-        fixed = [f"{axis.name} = {written(axis.labels[0])}" for axis in self.fixed]
+    def notes(self, idle: str | None = None) -> list[str]:
+        """Say what was averaged over, held fixed or nested, but for a predictor that is `idle`."""
+        told = {idle, *self.nesting.strict().outer(self.shown)}  # a drug has but one route
+        averaged = [axis.name for axis in self.averaged if self.nesting.factor(axis) not in told]
+        fixed = [f"{a.name} = {written(a.labels[0])}" for a in self.fixed if a.name != idle]
         names = {self.nesting.factor(a): a.name for a in (*self.shown, *self.averaged, *self.fixed)}
         nests = [
             f"{names[inner]} in {' and '.join(names[each] for each in outer)}"

@@ -9,11 +9,13 @@ import numpy as np
 from regress.errors import RegressError
 from regress.estimators.fit import Fit
 from regress.findings import Findings
+from regress.inference.back_transform import BackTransform
 from regress.inference.covariance import Covariance
-from regress.margins.axes import Axis, cell_index, chosen_axes, level_axis, terms_reading
+from regress.margins.axes import Axis, cell_index, chosen_axes, level_axis, listed, terms_reading
 from regress.margins.cell_means import linear_in_cells, mean_columns
 from regress.margins.cells import Nesting
 from regress.margins.grid import Grid
+from regress.margins.indicators import switched_on
 from regress.margins.scales import scale_notes
 from regress.margins.tables import by_class, noted
 
@@ -29,13 +31,12 @@ class Question(NamedTuple):
     def of(cls, fit: Fit, factor: Any, by: Any, at: object) -> "Question":
         """Read the options of ``means`` or ``pairwise``."""
         chosen = chosen_axes(fit, at)
-        factors = [level_axis(fit, name, "the factor", chosen) for name in _names(factor)]
-        within = [
-            level_axis(fit, name, "by", chosen) for name in ([] if by is None else _names(by))
-        ]
+        factors = [level_axis(fit, name, "the factor", chosen) for name in listed(factor)]
+        within = [level_axis(fit, name, "by", chosen) for name in listed(by)]
         distinct = {axis.key or axis.name for axis in (*factors, *within)}
         if not factors or len(distinct) < len(factors) + len(within):
             raise RegressError("name at least one factor, and none twice.")
+        chosen |= switched_on(fit, factors + within, chosen)
         return cls(factors + _outer_axes(fit, factors + within, chosen), within, chosen)
 
     @property
@@ -43,10 +44,11 @@ class Question(NamedTuple):
         """The axes in emmeans' order of rows, in which the first factor varies fastest."""
         return [*self.by[::-1], *self.factors[::-1]]
 
-    def cautions(self, grid: Grid) -> list[str]:
+    def cautions(self, grid: Grid, idle: str | None = None) -> list[str]:
         """Note each predictor on which the comparison depends, but which it does not show."""
         own = {term.term for term in terms_reading(grid.fit, self.factors)}
-        nested = grid.nesting.relatives(self.factors)
+        own &= {term.term for term in grid.terms}
+        nested = [idle, *grid.nesting.relatives(self.factors)]
         hidden = [
             axis.name
             for axis in (*grid.averaged, *grid.fixed)
@@ -62,7 +64,12 @@ class Question(NamedTuple):
 
 
 def adjusted_means(
-    covariance: Covariance, question: Question, level: float, *, padded: bool = True
+    covariance: Covariance,
+    question: Question,
+    level: float,
+    back: BackTransform | None,
+    *,
+    padded: bool = True,
 ) -> Findings:
     """Return the mean response in each cell, with an interval made on the link's scale.
 
@@ -72,6 +79,8 @@ def adjusted_means(
     fit.need("mean errors", "means()")
     grid = Grid(fit, question.shown, question.chosen)
     columns = mean_columns(covariance, linear_in_cells(fit, grid.weights(), "mean"), level)
+    if back:
+        columns = back.columns(columns, "Estimate", "Std. Error")
     places = grid.places
     if padded:
         columns = {
@@ -82,16 +91,12 @@ def adjusted_means(
     index = cell_index(grid.shown, places)
     if index.nlevels > 1:
         index = index.reorder_levels([axis.name for axis in (*question.by, *question.factors)])
-    notes = [*grid.notes(), *question.cautions(grid), *scale_notes(fit)]
+    notes = [*grid.notes(), *question.cautions(grid), *scale_notes(fit, back)]
     if not link.is_identity:
         notes.append(
             f"On the response's scale; averages and intervals are made on the {link.name} scale."
         )
     return noted(covariance, columns, by_class(fit, index), notes)
-
-
-def _names(given: Any) -> Sequence[Any]:
-    return given if isinstance(given, list | tuple) else [given]
 
 
 def _outer_axes(fit: Fit, shown: Sequence[Axis], chosen: dict[str, Axis]) -> list[Axis]:

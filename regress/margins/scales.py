@@ -3,16 +3,17 @@
 import math
 from typing import NamedTuple
 
-import pandas as pd
-
-from regress.data.dataset import Dataset
 from regress.errors import RegressError
 from regress.estimators.fit import Fit
 from regress.formula.syntax import Node
+from regress.inference.back_transform import (
+    BackTransform,
+    constant_of,
+    is_binomial,
+    logarithm_in,
+    unwrapped,
+)
 from regress.transforms.bindings import Bindings, columns_in
-from regress.transforms.evaluate import Evaluator
-
-_BASES = {"log": math.e, "log2": 2, "log10": 10}
 
 
 class Ratios(NamedTuple):
@@ -22,20 +23,43 @@ class Ratios(NamedTuple):
     note: str
 
 
-def is_binomial(fit: Fit) -> bool:
-    """Say whether the response is the share of some trials that succeed, or that are in a class."""
-    return fit.family in ("binomial", "quasibinomial", "multinomial")
-
-
-def scale_notes(fit: Fit) -> list[str]:
+def scale_notes(fit: Fit, back: BackTransform | None = None) -> list[str]:
     """Name the scale of a response that the formula transforms."""
-    plain = fit.response.kind == "name" or is_binomial(fit)
+    if back:
+        return [
+            f"Back-transformed from {fit.response.label}: where that is symmetric, these are "
+            f"medians of {back.original.label}."
+        ]
+    plain = fit.response.kind == "name" or is_binomial(fit) or fit.link.classes
     return [] if plain else [f"On the scale of {fit.response.label}."]
+
+
+def success_notes(fit: Fit) -> list[str]:
+    """Say which of a response's two labels is the success."""
+    if fit.link.classes or not fit.spec.outcomes:
+        return []
+    failure, success = fit.spec.outcomes
+    return [f"The model is of the chance of {success}, against {failure}."]
+
+
+def chance_name(fit: Fit) -> str | None:
+    """Name the mean of a response of labels or of counts, which is a chance."""
+    if fit.link.classes:
+        return "Chance"
+    if fit.spec.outcomes:
+        return f"Chance that {fit.response.label} is {fit.spec.outcomes[1]}"
+    responses = fit.spec.request.responses
+    return f"Proportion of {responses[0].label}" if len(responses) > 1 else None
 
 
 def ratios_of(fit: Fit) -> Ratios:
     """Return how differences become ratios, or refuse a scale on which they do not."""
     label = fit.response.label
+    if fit.link.classes:
+        raise RegressError(
+            "with several classes, levels are compared by their chances. For ratios of those, use "
+            "average_effects(ratio=True); for odds ratios, tidy(exponentiate=True)."
+        )
     if fit.link.name == "logit":
         return Ratios(1.0, "Odds ratios.")
     if fit.link.name == "log":
@@ -52,7 +76,7 @@ def ratios_of(fit: Fit) -> Ratios:
 
 def _log_unit(node: Node, bindings: Bindings) -> float:
     """Return the natural logarithm of the ratio that a difference of one stands for, or NaN."""
-    if (inner := _unwrapped(node)) is not node:
+    if (inner := unwrapped(node)) is not node:
         return _log_unit(inner, bindings)
     if node.kind == "prefix" and node.text in "+-":
         return _log_unit(node.args[0], bindings) * (-1 if node.text == "-" else 1)
@@ -71,7 +95,7 @@ def _log_unit(node: Node, bindings: Bindings) -> float:
         if arg in varying:
             unit *= _log_unit(arg, bindings) if operator == "*" else math.nan
         else:
-            constant = _constant(arg, bindings) or math.nan
+            constant = constant_of(arg, bindings) or math.nan
             unit *= 1 / constant if operator == "*" else constant
     return unit
 
@@ -80,22 +104,8 @@ def _call_unit(call: Node, bindings: Bindings) -> float:
     function = call.function.removeprefix("np.")
     if function == "qlogis" and len(call.args) == 1:
         return 1.0
-    if function not in _BASES:
-        return math.nan
-    inner, *base = call.args[::-1] if "base".startswith(call.tags[0] or "x") else call.args
-    inner = _unwrapped(inner)
+    inner, unit = logarithm_in(call, bindings)
+    inner = unwrapped(inner)
     if inner.is_chain("+", "-") and not all(columns_in(arg, bindings) for arg in inner.args):
         return math.nan  # a ratio of y + 1 is none of y
-    value = _constant(base[0], bindings) if base else _BASES[function]
-    return math.log(value) if value > 0 else math.nan
-
-
-def _unwrapped(node: Node) -> Node:
-    return _unwrapped(node.args[0]) if node.kind == "group" or node.function == "I" else node
-
-
-def _constant(node: Node, bindings: Bindings) -> float:
-    if columns_in(node, bindings):
-        return math.nan
-    value = Evaluator(Dataset.of({}, pd.RangeIndex(1)), bindings, "new").value(node)
-    return float(value) if isinstance(value, float | int) else math.nan
+    return unit

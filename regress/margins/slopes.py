@@ -10,43 +10,59 @@ from regress.inference.combinations import Estimates
 from regress.inference.covariance import Covariance
 from regress.margins.axes import (
     Axis,
+    bare_axis,
     chosen_axes,
     default_axis,
     known_predictor,
+    listed,
     mean_axis,
     number_axis,
     spread_of,
     terms_reading,
 )
 from regress.margins.cell_means import linear_in_cells, slopes_in_cells
-from regress.margins.confounding import confounded_slope, unknown_effects
+from regress.margins.confounding import confounded_slope, unknown_effects, warn_of_confounded
 from regress.margins.grid import Grid
+from regress.margins.means import Question
 from regress.margins.scales import scale_notes
 from regress.margins.tables import by_class, with_tests
 from regress.margins.tangents import direct_readers, is_plain, readers_of, refuse_no_slope
 from regress.transforms.bindings import columns_in, columns_read
 
 
-def slopes_at(covariance: Covariance, name: str, at: object, level: float) -> Findings:
+def slopes_at(covariance: Covariance, name: str, by: object, at: object, level: float) -> Findings:
     """Return the slope of the mean response in the column `name`, with its test and interval."""
     fit, chosen = covariance.fit, chosen_axes(covariance.fit, at)
-    refuse_no_slope(fit.spec, known_predictor(fit, name))
-    shown, straight = _shown(fit, name, chosen)
+    straight = is_straight(fit, number_to_slope(fit, name).name)
+    if listed(by):
+        shown, _, chosen = Question.of(fit, by, None, at)
+        named = {axis.name for axis in shown}
+        shown += [axis for key, axis in chosen.items() if key not in named]
+    else:
+        shown = _shown(fit, name, chosen, straight)
     if fit.link.is_identity:
         grid = slope_grid(fit, name, shown, straight)
     else:
         fit.need("mean errors", "a slope on the response's scale")
         grid = Grid(fit, shown, chosen)
     if confounded_slope(fit, name):
-        slopes = unknown_effects(fit, name, grid.size)
+        warn_of_confounded(name)
+        slopes = unknown_effects(fit, grid.size)
     else:
         slopes = grid_slopes(grid, name, straight)
     index = grid.index if shown else pd.Index([name])
-    notes = [] if fit.link.is_identity else grid.notes()
+    idle = name if straight and fit.link.is_identity else None
+    notes = grid.notes(idle) if listed(by) or not fit.link.is_identity else []
     notes += scale_notes(fit) or ["On the response's scale."] * (not fit.link.is_identity)
     if at_means := [axis.name for axis in shown if axis.size == 1 and axis.name not in chosen]:
         notes.insert(0, f"At the mean of {', '.join(at_means)}; at= chooses other values.")
     return with_tests(covariance, slopes, by_class(fit, index), level, notes)
+
+
+def number_to_slope(fit: Fit, name: object) -> Axis:
+    """Return the bare axis of a predictor, or refuse one that has no slope."""
+    refuse_no_slope(fit.spec, name := known_predictor(fit, name))
+    return bare_axis(name)
 
 
 def slope_grid(fit: Fit, name: str, shown: list[Axis], straight: bool) -> Grid:
@@ -73,9 +89,9 @@ def is_straight(fit: Fit, name: str) -> bool:
     return all(map(is_plain, direct_readers(fit.spec, name)))
 
 
-def _shown(fit: Fit, name: str, chosen: dict[str, Axis]) -> tuple[list[Axis], bool]:
+def _shown(fit: Fit, name: str, chosen: dict[str, Axis], straight: bool) -> list[Axis]:
     """Cross `at` with the levels of the factors that matter; other numbers are at their means."""
-    spec, own, straight = fit.spec, own_factors(fit.spec), is_straight(fit, name)
+    spec, own = fit.spec, own_factors(fit.spec)
     readers = readers_of(spec, name)
     terms = [term for term in spec.terms.terms if {node.key for node in readers} & set(term)]
     nodes = [*(spec.terms.variables[key] for term in terms for key in term), *readers]
@@ -88,4 +104,4 @@ def _shown(fit: Fit, name: str, chosen: dict[str, Axis]) -> tuple[list[Axis], bo
         if other not in axes and not (straight and other == name and fit.link.is_identity):
             axes[other] = (mean_axis if other == name else default_axis)(fit, other)
     levels = [Axis(node.label, spec.variables[node.key].names, key=node.key) for node in factors]
-    return [*axes.values(), *levels], straight
+    return [*axes.values(), *levels]

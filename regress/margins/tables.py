@@ -11,6 +11,7 @@ from regress.inference.combinations import Estimates, warn_if_perfect
 from regress.inference.covariance import Covariance
 from regress.labels import index_of
 from regress.linalg.arrays import Floats
+from regress.margins.scales import success_notes
 
 
 def noted(
@@ -20,6 +21,7 @@ def noted(
     table = Findings(np.array([*columns.values()]).T, index, index_of(columns), copy=False)
     table.notes = (
         *notes,
+        *success_notes(covariance.fit),
         *[f"Standard errors: {covariance.title}."] * (covariance.meat is not None),
         *covariance.fit.design.dropped_notes,
     )
@@ -32,12 +34,17 @@ def with_tests(
     index: pd.Index,
     level: float,
     notes: Sequence[str],
+    *,
+    logarithms: bool = False,
 ) -> Findings:
-    """Return estimates with their errors, tests against zero, and intervals."""
+    """Return estimates with errors, tests against zero, and intervals; `logarithms` are undone."""
     warn_if_perfect(covariance.fit)
     tests = estimates.tested(covariance)
-    ends = dict(zip(("lwr", "upr"), tests.ends(level), strict=True))
-    return noted(covariance, tests.columns | ends, index, notes)
+    columns = tests.columns | dict(zip(("lwr", "upr"), tests.ends(level), strict=True))
+    if logarithms:
+        columns |= {name: np.exp(columns[name]) for name in ("Estimate", "lwr", "upr")}
+        columns["Std. Error"] = columns["Estimate"] * tests.errors
+    return noted(covariance, columns, index, notes)
 
 
 def by_class(fit: Fit, index: pd.Index) -> pd.Index:

@@ -25,7 +25,7 @@ def range_p_value(statistics: Floats, groups: int, df: float) -> Floats:
         )
         tails = np.maximum(range_p_value(np.expm1(grid), groups, df), 1e-300)
         return np.exp(np.interp(np.log1p(statistics), grid, np.log(tails)))
-    scales, chances = _scale_nodes(df)
+    scales, chances = scale_nodes(df)
     below = special.ndtr(_LARGEST)
     density = (
         groups * _STEP * np.exp(-(_LARGEST**2) / 2) / math.sqrt(2 * math.pi) * below ** (groups - 1)
@@ -55,7 +55,7 @@ def range_quantile(level: float, groups: int, df: float) -> float:
 
 
 @lru_cache(maxsize=8)
-def _scale_nodes(df: float) -> tuple[Floats, Floats]:
+def scale_nodes(df: float) -> tuple[Floats, Floats]:
     """Return nodes and weights for the ratio of the estimated to the true standard deviation."""
     if df == math.inf:
         return np.ones(1), np.ones(1)

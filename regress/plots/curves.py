@@ -1,6 +1,7 @@
 """The fitted line, curve or plane among the data."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any, Literal
 
 import numpy as np
@@ -10,11 +11,13 @@ from regress.design.predictors import label_columns, predictors_of
 from regress.design.rows import Rows
 from regress.errors import RegressError, listing
 from regress.estimators.fit import Fit
+from regress.inference.back_transform import BackTransform, back_transform_of
 from regress.inference.covariance import CovarianceKind, covariance_of
 from regress.linalg.arrays import Floats, Ints
 from regress.margins.axes import Axis, level_axis, number_axis
 from regress.margins.cell_means import linear_in_cells, mean_columns, means_in_cells
 from regress.margins.grid import Grid
+from regress.margins.scales import chance_name, scale_notes
 from regress.options import flag, one_of, probability
 from regress.plots.canvas import (
     MOST_POINTS,
@@ -46,6 +49,7 @@ def fitted_line(
     interval: Literal["confidence", "prediction", "both"] | None = None,
     level: float = 0.95,
     residuals: bool = False,
+    back_transform: bool = False,
     vcov: CovarianceKind = None,
     ax: "Axes | None" = None,
 ) -> Axes:
@@ -68,6 +72,9 @@ def fitted_line(
         The coverage of the bands.
     residuals
         Whether to join each point to its fitted value, for up to 500 rows.
+    back_transform
+        Whether to undo a logarithm, root or power of the response. Models of ``y`` and of
+        ``log(y)`` can then share a figure.
     vcov
         The covariance for the bands. By default, each model's own.
     ax
@@ -89,7 +96,8 @@ def fitted_line(
     'student'
     """
     records = [record_of(model) for model in fits]
-    if len({response_name(fit) for fit in records}) != 1:
+    backs = [back_transform_of(fit, back_transform) for fit in records]
+    if len({*map(_height_name, records, backs)}) != 1:
         raise RegressError("fitted_line() needs one or more models with the same response.")
     first, rows = records[0], records[0].sample.rows("a plot")
     group = _grouping(first, by, len(records) == 1)
@@ -103,11 +111,11 @@ def fitted_line(
         for fit in records
     ]
     curves = [
-        _curves(grid, bands, level, vcov).reshape(1 + 2 * len(bands), -1, len(nodes))
-        for grid in grids
+        _curves(grid, bands, level, vcov, back).reshape(1 + 2 * len(bands), -1, len(nodes))
+        for grid, back in zip(grids, backs, strict=True)
     ]
     (axes,) = panels(ax, 1)
-    _draw_data(axes, first, along, codes if group else None, flag("residuals", residuals))
+    _draw_data(axes, first, backs[0], along, codes if group else None, flag("residuals", residuals))
     lines, labels = list[Any](), list[str]()
     for fit, heights in zip(records, curves, strict=True):
         grouped = heights.shape[1] > 1
@@ -123,13 +131,18 @@ def fitted_line(
         legend(axes, lines, labels, group and group.name)
     if first.spec.bindings.type_of(x).kind == "date":
         axes.xaxis_date()
-    describe(axes, x, response_name(first))
-    annotate(axes, list(dict.fromkeys(note for grid in grids for note in grid.notes())))
+    describe(axes, x, _height_name(first, backs[0]))
+    annotate(axes, list(dict.fromkeys(chain(*map(_notes, grids, backs)))))
     return axes
 
 
 def plane(
-    fit: Fitted, x: str | None = None, y: str | None = None, *, ax: "Axes | None" = None
+    fit: Fitted,
+    x: str | None = None,
+    y: str | None = None,
+    *,
+    back_transform: bool = False,
+    ax: "Axes | None" = None,
 ) -> Axes:
     """Draw the fitted surface, with up to 500 rows and their residuals. In R: ``car::scatter3d``.
 
@@ -139,6 +152,8 @@ def plane(
         The model.
     x, y
         Two numeric predictors. By default, the first two.
+    back_transform
+        Whether to undo a logarithm, root or power of the response.
     ax
         Axes with ``projection="3d"``. By default, a new figure.
 
@@ -156,21 +171,23 @@ def plane(
     columns = [rows.column(name).values.astype(float) for name in names]
     nodes = [np.linspace(*_range(column), 20) for column in columns]
     grid = Grid(record, [number_axis(record, *pair) for pair in zip(names, nodes, strict=True)], {})
-    heights = _curves(grid, [], 0.95, None).reshape(20, 20)
+    back = back_transform_of(record, back_transform)
+    heights = _curves(grid, [], 0.95, None, back).reshape(20, 20)
     (axes,) = panels(ax, 1, projection="3d")
     if axes.name != "3d":
         raise RegressError('plane() needs axes with projection="3d".')
     style = {"color": "C0", "alpha": 0.25, "edgecolor": "C0", "linewidth": 0.3}
     axes.plot_surface(*np.meshgrid(*nodes, indexing="ij"), heights, **style)
     some = thinned(rows.n, _MOST_SEGMENTS)
-    a, b, observed, fitted = (each[some] for each in (*columns, rows.y, record.by_row("fitted")))
+    a, b = (each[some] for each in columns)
+    observed, fitted = (_undone(back, each[some]) for each in (rows.y, record.by_row("fitted")))
     axes.plot(
         _segments(a, a), _segments(b, b), _segments(observed, fitted), color="0.4", linewidth=0.5
     )
     axes.plot(a, b, observed, "o", color="C3", markersize=2.5)
     describe(axes, *names)
-    annotate(axes, grid.notes())
-    axes.set_zlabel(literal(response_name(record)))
+    annotate(axes, _notes(grid, back))
+    axes.set_zlabel(literal(_height_name(record, back)))
     axes.set_box_aspect(None, zoom=0.92)
     return axes
 
@@ -229,27 +246,56 @@ def _range(values: Floats) -> tuple[float, float]:
     return finite.min(initial=np.inf), finite.max(initial=-np.inf)
 
 
-def _curves(grid: Grid, bands: Sequence[str], level: float, vcov: CovarianceKind) -> Floats:
+def _height_name(fit: Fit, back: BackTransform | None) -> str:
+    if back:
+        return back.original.text if back.original.kind == "name" else back.original.label
+    return chance_name(fit) or response_name(fit)
+
+
+def _notes(grid: Grid, back: BackTransform | None) -> list[str]:
+    return [*grid.notes(), *(scale_notes(grid.fit, back) if back else ())]
+
+
+def _undone(back: BackTransform | None, values: Floats) -> Floats:
+    return back(values) if back else values
+
+
+def _curves(
+    grid: Grid, bands: Sequence[str], level: float, vcov: CovarianceKind, back: BackTransform | None
+) -> Floats:
     """Return the mean response along a grid, and then the two ends of each band."""
     fit = grid.fit
     fit.need("mean errors", "a fitted curve")
+    if fit.link.classes:
+        raise RegressError("with several classes there is no one curve. Use rg.plots.means().")
     linear = linear_in_cells(fit, grid.weights(), "fitted value")
-    curves, covariance = [means_in_cells(fit, linear).values], covariance_of(fit, vcov)
+    curves, covariance = (
+        [_undone(back, means_in_cells(fit, linear).values)],
+        covariance_of(fit, vcov),
+    )
     for band in bands:
         if band == "prediction":
             fit.need("prediction intervals", "a prediction interval")
             if fit.spec.random:
                 raise RegressError("a new response depends on its groups too. Use fit.predict().")
         found = mean_columns(covariance, linear, level, fit.dispersion * (band == "prediction"))
+        found = back.columns(found, "Estimate", "Std. Error") if back else found
         curves += [found["lwr"], found["upr"]]
     return grid.padded(np.array(curves).T).T
 
 
-def _draw_data(ax: Axes, fit: Fit, along: Floats, codes: Ints | None, residuals: bool) -> None:
-    observed = fit.sample.rows("a plot").y
+def _draw_data(
+    ax: Axes,
+    fit: Fit,
+    back: BackTransform | None,
+    along: Floats,
+    codes: Ints | None,
+    residuals: bool,
+) -> None:
+    observed = _undone(back, fit.sample.rows("a plot").y)
     if residuals:
         some = thinned(len(along), _MOST_SEGMENTS)
-        ends = observed[some], fit.by_row("fitted")[some]
+        ends = observed[some], _undone(back, fit.by_row("fitted")[some])
         ax.plot(_segments(along[some], along[some]), _segments(*ends), color="0.6", linewidth=0.6)
     if codes is None:
         points(ax, along, observed)

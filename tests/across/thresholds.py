@@ -40,8 +40,8 @@ THRESHOLDS = {
         "inference.bootstrap.BATCH_CELLS": 1,
         "inference.bootstrap._LEAST_BATCH": 2,
     },
-    "batches of pairs": {"margins.pairs._BATCH_NUMBERS": 1},
-    "pairs from a covariance": {"margins.pairs._MANY_CELLS": 0},
+    "batches of pairs": {"margins.comparisons._BATCH_NUMBERS": 1},
+    "pairs from a covariance": {"margins.comparisons._MANY_CELLS": 0},
     "screens for nesting": {"design.nesting._SCREENS": (4, 16)},
     "probes of dependence": {"linalg.dependence._FEW_LEVELS": 0},
     "a start from a sample": {

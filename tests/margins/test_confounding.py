@@ -81,5 +81,9 @@ def test_an_event_study_with_units_that_are_never_treated():
     fit = rg.lm("y ~ i(rel, treat, ref = -1) | firm + year", data)
     with pytest.warns(rg.RegressWarning, match="hold part of the effect of treat"):
         effects = fit.average_effects()["Estimate"]
-    assert_allclose(effects, [*fit.coef * data.treat.mean(), np.nan])
+    assert_allclose(effects, [*fit.coef, np.nan])
+    against = fit.contrasts("rel", "control")
+    assert_allclose(against[["Estimate", "Std. Error"]], np.column_stack([fit.coef, fit.se]))
+    assert "0-(-1)" in against.index
+    assert_allclose(fit.pairwise("rel"), fit.pairwise("rel", at={"treat": 1}))
     assert len(rg.lm("y ~ i(rel, treat, ref = -1)", data).means("treat")) == 2

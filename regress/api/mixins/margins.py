@@ -1,18 +1,26 @@
 """Adjusted means, slopes and effects."""
 
-from collections.abc import Sequence
-from typing import Literal
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, TypeAlias
 
-from regress.api.arguments import Names, Values
+from regress.api.arguments import Names, Values, Vector, Weights
 from regress.estimators.fit import Fit
 from regress.findings import Findings
+from regress.inference.back_transform import back_transform_of
 from regress.inference.covariance import CovarianceKind, covariance_of
+from regress.margins.averages import average_predictions
+from regress.margins.comparisons import Comparison
+from regress.margins.contrasts import planned_contrasts, usual_adjustment
 from regress.margins.effects import average_effects
 from regress.margins.expressions import estimate_functions
 from regress.margins.means import Question, adjusted_means
 from regress.margins.pairs import pairwise_differences
+from regress.margins.row_groups import RowGroups
 from regress.margins.slopes import slopes_at
 from regress.options import flag, probability
+
+Adjustment: TypeAlias = Literal["dunnett", "mvt", "bonferroni", "sidak", "holm", "none"]
+ContrastWeights: TypeAlias = Vector | Mapping[Any, float]
 
 
 class Margins:
@@ -26,6 +34,7 @@ class Margins:
         *,
         by: Names | None = None,
         at: Values | None = None,
+        back_transform: bool = False,
         level: float = 0.95,
         vcov: CovarianceKind = None,
     ) -> Findings:
@@ -43,6 +52,8 @@ class Margins:
             Other factors, within each of whose levels the means are given.
         at
             Values of any predictors, in place of their means or of all their levels.
+        back_transform
+            Whether to undo a logarithm, root or power that the formula takes of the response.
         level
             The coverage of the intervals.
         vcov
@@ -70,7 +81,8 @@ class Margins:
         At Price = 115.795.
         """
         question = Question.of(self._fit, factor, by, at)
-        return adjusted_means(covariance_of(self._fit, vcov), question, level, padded=False)
+        back = back_transform_of(self._fit, back_transform)
+        return adjusted_means(covariance_of(self._fit, vcov), question, level, back, padded=False)
 
     def pairwise(
         self,
@@ -78,7 +90,8 @@ class Margins:
         *,
         by: Names | None = None,
         at: Values | None = None,
-        adjust: Literal["tukey", "bonferroni", "sidak", "holm", "none"] = "tukey",
+        slope: str | None = None,
+        adjust: Literal["tukey"] | Adjustment = "tukey",
         level: float = 0.95,
         exponentiate: bool = False,
         vcov: CovarianceKind = None,
@@ -89,9 +102,12 @@ class Margins:
         ----------
         factor, by, at
             As in `means`.
+        slope
+            A number whose slopes are compared, in place of the means. In R: ``emtrends``.
         adjust
             How the intervals and p-values allow for the number of pairs in each group. Holm's
-            method has no intervals of its own, and takes Bonferroni's.
+            method has no intervals of its own, and takes Bonferroni's. For ``"mvt"``, see
+            `contrasts`.
         level
             The joint coverage of the intervals.
         exponentiate
@@ -104,10 +120,11 @@ class Margins:
         -------
         Findings
             ``diff`` (or ``ratio``), ``lwr``, ``upr``, ``p adj`` and ``se``, on the link's scale.
+            A model with classes has the differences of each one's chance.
 
         See Also
         --------
-        means, test
+        means, contrasts, test
 
         Examples
         --------
@@ -119,19 +136,75 @@ class Margins:
         <BLANKLINE>
         Tukey's adjustment for the 3 pairs.
         """
-        question, level = Question.of(self._fit, factor, by, at), probability("level", level)
-        return pairwise_differences(
-            covariance_of(self._fit, vcov),
-            question,
+        request = Comparison(
+            Question.of(self._fit, factor, by, at),
+            slope,
             adjust,
-            level,
+            probability("level", level),
             flag("exponentiate", exponentiate),
         )
+        return pairwise_differences(covariance_of(self._fit, vcov), request)
+
+    def contrasts(
+        self,
+        factor: Names,
+        kind: Literal["control", "consecutive", "poly"] | Mapping[str, ContrastWeights],
+        *,
+        by: Names | None = None,
+        at: Values | None = None,
+        slope: str | None = None,
+        ref: object = None,
+        adjust: Adjustment | None = None,
+        level: float = 0.95,
+        exponentiate: bool = False,
+        vcov: CovarianceKind = None,
+    ) -> Findings:
+        """Make planned comparisons of adjusted means. In R: ``emmeans::contrast``.
+
+        Parameters
+        ----------
+        factor, by, at, slope, level, exponentiate, vcov
+            As in `pairwise`.
+        kind
+            ``"control"`` compares each level with one, and ``"consecutive"`` with the one before.
+            ``"poly"`` gives the trends up to degree 6, with the levels equally spaced. Or a dict
+            of contrasts by name, each a weight for every level, or a dict of weights by level.
+        ref
+            The level that is the control. By default, the model's baseline.
+        adjust
+            How the intervals and p-values allow for the number of contrasts in each group.
+            ``"dunnett"`` and ``"mvt"`` both use their joint t distribution, which is the default
+            for ``"control"`` and ``"consecutive"``. The default for the others is ``"none"``.
+
+        Returns
+        -------
+        Findings
+            ``Estimate``, ``Std. Error``, ``lwr``, ``upr`` and ``p adj``, on `pairwise`'s scale.
+
+        See Also
+        --------
+        pairwise, means
+
+        Examples
+        --------
+        >>> fit = rg.lm("Sales ~ ShelveLoc", rg.datasets.load("Carseats"))
+        >>> fit.contrasts("ShelveLoc", "control", ref="Medium")["lwr"].round(2).to_dict()
+        {'Bad-Medium': -2.42, 'Good-Medium': 2.24}
+        """
+        request = Comparison(
+            Question.of(self._fit, factor, by, at),
+            slope,
+            usual_adjustment(kind) if adjust is None else adjust,
+            probability("level", level),
+            flag("exponentiate", exponentiate),
+        )
+        return planned_contrasts(covariance_of(self._fit, vcov), request, kind, ref)
 
     def slopes(
         self,
         predictor: str,
         *,
+        by: Names | None = None,
         at: Values | None = None,
         level: float = 0.95,
         vcov: CovarianceKind = None,
@@ -142,6 +215,8 @@ class Margins:
         ----------
         predictor
             A column of the data. It may enter through any terms, powers or splines.
+        by
+            Factors whose levels each get a row. Any others are then averaged over, as in `means`.
         at
             Values of predictors, of which every combination gets a row. Of those that interact
             and are not given, a factor or a number with two values gets a row for each, and any
@@ -159,6 +234,7 @@ class Margins:
         See Also
         --------
         average_effects : The slope averaged over the rows.
+        pairwise : With ``slope=``, their differences.
 
         Examples
         --------
@@ -169,21 +245,35 @@ class Margins:
         No           6.22  5.05  7.38
         Yes          4.22  1.02  7.42
         """
-        return slopes_at(covariance_of(self._fit, vcov), predictor, at, level)
+        return slopes_at(covariance_of(self._fit, vcov), predictor, by, at, level)
 
     def average_effects(
-        self, predictor: Names | None = None, *, level: float = 0.95, vcov: CovarianceKind = None
+        self,
+        predictor: Names | None = None,
+        *,
+        by: Names | None = None,
+        ratio: bool = False,
+        weights: Weights | bool | None = None,
+        level: float = 0.95,
+        vcov: CovarianceKind = None,
     ) -> Findings:
         """Average each predictor's effect over the rows. In R: ``marginaleffects::avg_slopes``.
 
         The effect of a number is its slope; of a factor, each level against the baseline; and of
-        a number that is only 0 or 1, 1 against 0. A binomial row counts once for each of its
-        trials; other weights are ignored.
+        a number that is only 0 or 1, 1 against 0.
 
         Parameters
         ----------
         predictor
             Columns of the data. By default, all that the terms read.
+        by
+            Any columns of the data, within each of whose levels the rows are averaged.
+        ratio
+            Whether to give ratios of the averages, such as risk ratios, in place of differences.
+            That of a number is for one unit more.
+        weights
+            How much each row counts: a column, an expression, a vector, or True for the fit's own
+            weights. By default each counts once, or once for each of its binomial trials.
         level
             The coverage of the intervals.
         vcov
@@ -207,12 +297,61 @@ class Margins:
         student: Yes-No    386.28       65.36
         <BLANKLINE>
         Averaged over the 400 rows.
-        Caution: the effect of income depends on student, which its average hides. See slopes(at=).
-        Caution: the effect of student depends on income, which its average hides. See pairwise(by=,
-        at=).
+        ...
         """
         return average_effects(
-            covariance_of(self._fit, vcov), predictor, probability("level", level)
+            covariance_of(self._fit, vcov),
+            predictor,
+            RowGroups.of(self._fit, by, weights),
+            flag("ratio", ratio),
+            probability("level", level),
+        )
+
+    def average_predictions(
+        self,
+        factor: Names,
+        *,
+        by: Names | None = None,
+        at: Values | None = None,
+        weights: Weights | bool | None = None,
+        level: float = 0.95,
+        vcov: CovarianceKind = None,
+    ) -> Findings:
+        """Average the predictions with all rows at each level. In R: ``avg_predictions``.
+
+        For a logistic model these are standardized risks.
+
+        Parameters
+        ----------
+        factor
+            A factor, or a list of them for their cells; or a number whose values `at` gives.
+        at
+            Values of any predictors, each of which is given in turn to all the rows.
+        by, weights, level, vcov
+            As in `average_effects`.
+
+        Returns
+        -------
+        Findings
+            ``Estimate``, ``Std. Error``, ``lwr`` and ``upr``, on the response's scale.
+
+        See Also
+        --------
+        average_effects : Their differences and ratios.
+        means : Predictions at typical values.
+
+        Examples
+        --------
+        >>> default = rg.datasets.load("Default")
+        >>> fit = rg.glm("default ~ balance + student", default, family="binomial")
+        >>> fit.average_predictions("student")["Estimate"].round(3).to_dict()
+        {'No': 0.04, 'Yes': 0.025}
+        """
+        return average_predictions(
+            covariance_of(self._fit, vcov),
+            Question.of(self._fit, factor, None, at),
+            RowGroups.of(self._fit, by, weights),
+            probability("level", level),
         )
 
     def estimate(
