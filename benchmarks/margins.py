@@ -20,6 +20,28 @@ CALLS = {
         "emmeans",
         "as.matrix(suppressMessages(summary(emmeans(fit, 'g0', type = 'response')))[2:3])",
     ),
+    "contrasts": (
+        lambda fit: fit.contrasts("g0", "control"),
+        "emmeans",
+        "as.matrix(summary(contrast(suppressMessages(emmeans(fit, 'g0')), 'trt.vs.ctrl', "
+        "adjust = 'mvt'), infer = TRUE)[2:3])",
+    ),
+    "differences of slopes": (
+        lambda fit: fit.pairwise("g0", slope="x0")[["diff", "se"]] * [-1, 1],
+        "emmeans",
+        "as.matrix(summary(pairs(emtrends(fit, 'g0', 'x0')), infer = TRUE)[2:3])",
+    ),
+    "average_effects by group": (
+        lambda fit: fit.average_effects("x0", by="g1"),
+        "marginaleffects",
+        "with(avg_slopes(fit, variables = 'x0', by = 'g1'), cbind(estimate, std.error))",
+    ),
+    "average_predictions": (
+        lambda fit: fit.average_predictions("g0"),
+        "marginaleffects",
+        "with(avg_predictions(fit, variables = 'g0', type = 'response'), "
+        "cbind(estimate, std.error))",
+    ),
     "average_effects": (
         lambda fit: fit.average_effects(),
         "marginaleffects",
@@ -44,4 +66,4 @@ def race(r, rows):
 
 if __name__ == "__main__":
     with R() as r:
-        record("margins", [row for rows in (1000, 1_000_000) for row in race(r, rows)])
+        record("margins", [row for rows in (1000, 10_000, 1_000_000) for row in race(r, rows)])
