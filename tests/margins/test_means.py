@@ -27,7 +27,7 @@ def test_the_display_says_what_was_averaged_fixed_and_hidden(fit):
             part in text for part in ("Averaged over the levels of h", "x = ", "HC1", "Caution")
         )
     assert "Caution" not in str(fit.pairwise("g", by="h", at={"x": 5}))
-    assert type(fit.means("g").round(2)) is pd.DataFrame
+    assert fit.means("g").round(2).notes == fit.means("g").notes
 
 
 def test_what_cannot_be_estimated_is_nan():
