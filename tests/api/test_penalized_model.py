@@ -1,5 +1,6 @@
 import pickle
 
+import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
@@ -61,3 +62,8 @@ def test_the_three_tables_have_no_errors():
     assert_allclose([model.augment().resid, model.augment(DATA).resid], [residuals] * 2)
     with pytest.raises(rg.RegressError, match="a penalty biases"):
         model.tidy(conf_int=True)
+
+
+def test_predictions_in_the_units_of_the_response():
+    model = rg.lasso("log(w) ~ x + g", DATA).model(0.001)
+    assert_allclose(np.log(model.predict(DATA, back_transform=True)), model.predict(DATA))

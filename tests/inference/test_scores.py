@@ -56,6 +56,15 @@ def test_chances(right, penalized):
     assert_array_equal(fit.confusion(TEST, threshold=0.4), table.T)
 
 
+@pytest.mark.parametrize(("left", "undo"), [("log(price)", np.exp), ("sqrt(price)", np.square)])
+def test_scores_in_the_units_of_the_response(left, undo):
+    train, test = (each.assign(price=10 + np.exp(each.y / 3)) for each in (TRAIN, TEST))
+    for fit in (rg.lm(f"{left} ~ x", train), rg.lasso(f"{left} ~ x + g", train).model(0.001)):
+        expected = of_numbers(test.price, undo(fit.predict(test)))
+        assert_allclose(fit.score(test, back_transform=True).iloc[0, :3], expected)
+        assert f"On the scale of {left}" in repr(fit.score(test))
+
+
 def test_counts_of_trials_are_so_many_rows():
     counts = DATA.groupby(["g", "k"], observed=True).won.agg(a="sum", n="size").reset_index()
     rows = rg.glm("won ~ g + k", DATA, family="binomial")

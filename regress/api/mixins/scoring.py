@@ -10,6 +10,7 @@ from regress.api.fitting import scope_of
 from regress.estimators.fit import Fit
 from regress.findings import Findings
 from regress.inference import scores
+from regress.inference.back_transform import back_transform_of
 from regress.labels import index_of
 from regress.linalg.arrays import quotient
 from regress.margins.scales import scale_notes
@@ -27,6 +28,7 @@ class Scoring:
         self,
         data: NewData | None = None,
         *,
+        back_transform: bool = False,
         weights: Weights | float | None = None,
         unseen: Literal["nan", "error", "population"] = "nan",
     ) -> Findings:
@@ -36,6 +38,8 @@ class Scoring:
         ----------
         data
             Held-out rows, with their response. By default, those of the fit.
+        back_transform
+            Whether to score a response such as ``log(price)`` in the units of ``price``.
         weights
             An expression or a vector, or 1 for none. By default, the fit's expression. Counts of
             trials are always heeded.
@@ -60,10 +64,15 @@ class Scoring:
         >>> round(fit.score(auto[1::2]).rmse.item(), 1)
         3.3
         """
-        fit = self._fit
+        fit, back = self._fit, back_transform_of(self._fit, back_transform)
         found = scores.forecasts(fit, data, weights, unseen, scope_of(self._env))
         if found.classes:
             errors, notes = scores.errors_of_chances(found), []
+        elif back:
+            errors = scores.errors_of_numbers(
+                back(found.observed), back(found.predicted), found.weights
+            )
+            notes = [f"In the units of {back.original.label}."]
         else:
             errors, notes = scores.errors_of_numbers(*found[:3]), scale_notes(fit)
         figures = errors | {"nobs": len(found.weights), "left_out": found.left_out}
