@@ -7,8 +7,6 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any, Literal
 
-import pandas as pd
-
 from regress.api.arguments import (
     Contrasts,
     Data,
@@ -39,7 +37,7 @@ from regress.design.request import Options
 from regress.errors import RegressError
 from regress.estimators.least_squares import LeastSquares
 from regress.estimators.two_stages import NOT_LEAST_SQUARES, TwoStageFit, TwoStages
-from regress.findings import Findings, with_notes
+from regress.findings import Findings, findings_of, with_notes
 from regress.inference.coefficients import chosen_coefficients, interval_labels, table_notes
 from regress.inference.covariance import CovarianceKind, covariance_of, repeated_choice
 from regress.inference.endogeneity import (
@@ -51,7 +49,6 @@ from regress.inference.endogeneity import (
     with_recorded_tests,
 )
 from regress.inference.weak_instruments import anderson_rubin
-from regress.labels import table_of
 from regress.numerals import format_number, format_p_values
 from regress.options import one_of, probability
 from regress.report.exports import Exhibit
@@ -169,7 +166,7 @@ class InstrumentedModel(Inference, Margins, Reporting, Scoring, Variation, Refit
         level: float = 0.95,
         method: Literal["profile", "wald", "anderson-rubin"] | None = None,
         vcov: CovarianceKind = None,
-    ) -> pd.DataFrame:
+    ) -> Findings:
         """Return confidence intervals for the coefficients. In R: ``confint``, ``ivDiag::AR_test``.
 
         Parameters
@@ -182,7 +179,7 @@ class InstrumentedModel(Inference, Margins, Reporting, Scoring, Variation, Refit
 
         Returns
         -------
-        DataFrame
+        Findings
             The lower and the upper end for each coefficient. An Anderson-Rubin set has a row for
             each of its pieces, whose ends may be infinite, or one row of NaN if it is empty.
 
@@ -200,10 +197,13 @@ class InstrumentedModel(Inference, Margins, Reporting, Scoring, Variation, Refit
         one_of("method", method, (None, "profile", "wald", "anderson-rubin"))
         if method != "anderson-rubin":
             return super().confint(parm, level=level, method=method, vcov=vcov)
-        name, ends = anderson_rubin(covariance_of(self._fit, vcov), probability("level", level))
+        covariance = covariance_of(self._fit, vcov)
+        name, ends = anderson_rubin(covariance, probability("level", level))
         if parm is not None and [*chosen_coefficients(self._fit, parm)[1]] != [name]:
             raise RegressError(f"only the endogenous {name} has an Anderson-Rubin interval.")
-        return table_of(ends, [name] * len(ends), interval_labels(level))
+        return findings_of(
+            ends, [name] * len(ends), interval_labels(level), table_notes(covariance)
+        )
 
     def first_stage(self) -> dict[str, LinearModel]:
         """Regress each endogenous regressor on the instruments. In R: ``coef(fit, "stage1")``.

@@ -67,7 +67,7 @@ class _Columns(NamedTuple):
         for at in np.array_split(np.arange(self.rows.n), 1 + self.rows.n * width // _BATCH_CELLS):
             q = self.orthonormal(at)[0]
             gram += q.T * self.rows.weights[at] @ q
-        return self._replace(root=np.linalg.cholesky(gram))
+        return self._replace(root=np.linalg.cholesky(gram).astype(float))
 
     def of(self, at: Ints) -> Floats:
         """Return some rows of [F, X, e]."""
@@ -103,7 +103,7 @@ def reduced_meat(
     scores, forms, links = map(np.concatenate, zip(*parts, strict=True))
     variance, count = forms.sum(axis=0), len(sizes)
     if 0 < variance.size < count:  # only the sum of their squares matters
-        forms = np.linalg.qr(forms.reshape(count, -1), "r").reshape(-1, *variance.shape)
+        forms = _triangles(forms.reshape(count, -1)).reshape(-1, *variance.shape)
     scale = (count - 1) / count if kind == "CR3" else 1
     return scale * scores.T @ scores, Satterthwaite(variance, forms, links, signs)
 
@@ -131,7 +131,11 @@ def _batches(columns: _Columns, codes: Ints, sizes: Ints, width: int) -> Iterato
             real = places < sizes[chosen]
             stack = np.zeros((*real.shape, width))
             stack[real] = columns.of(order[(starts[chosen] + places)[real]])
-            yield np.linalg.qr(stack, "r") if len(places) > width else stack
+            yield _triangles(stack) if len(places) > width else stack
+
+
+def _triangles(stack: Floats) -> Floats:
+    return np.asarray(np.linalg.qr(stack, "r"))
 
 
 def _adjusted(stack: Floats, signs: Floats, power: float) -> tuple[Floats, Floats, Floats]:

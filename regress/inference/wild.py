@@ -123,7 +123,9 @@ def wild_draws(
         fixed, moving = by_residuals.of(signs) / error, by_null.of(signs)
         pairs = (fixed, fixed), (2 * fixed, moving), (moving, moving)
         estimates = by_residuals.own @ signs / error, by_null.own @ signs
-        terms.append([*estimates, *(np.einsum("ij,ij->j", *pair) for pair in pairs)])
+        terms.append(np.array([*estimates, *(np.einsum("ij,ij->j", *pair) for pair in pairs)]))
+        # Signs that are all alike give the data again: a tie, which rounding must not break.
+        terms[-1][:, np.abs(signs.sum(axis=0)) == count] = [[0], [1], [1], [0], [0]]
     return WildDraws(np.concatenate(terms, axis=1), error * length, count)
 
 
@@ -143,7 +145,9 @@ def _cluster_scores(
         by_level, absorbed = projection.sums(adder.tocsr())
         sides.append([np.hstack([total.T, absorbed]), *[by_level] * bool(by_level.nnz)])
     first, second = (
-        _Scores(np.bincount(codes, vectors[1] * vector), [*zip(sides[1], side, strict=False)])
+        _Scores(
+            group_sums(vectors[1:], codes, count, vector)[0], [*zip(sides[1], side, strict=False)]
+        )
         for vector, side in zip(vectors, sides, strict=True)
     )
     return first.formed(), second.formed()

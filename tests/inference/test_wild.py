@@ -52,7 +52,7 @@ def test_random_signs_are_repeatable_and_near_the_usual_test_with_many_clusters(
 
 def test_five_clusters_reject_nothing():
     fit = rg.lm("y ~ x", panel().query("g < 5"), vcov=rg.cluster("g"))
-    assert fit.wild_test("x = 1000").p_value == 2 / 32
+    assert fit.wild_test("x = 1e12").p_value == 2 / 32
     assert fit.wild_test("x").interval == (-np.inf, np.inf)
 
 
