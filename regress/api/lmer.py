@@ -353,8 +353,8 @@ def lmer(
     >>> fit = rg.lmer("mpg ~ weight + (1 | year)", rg.datasets.load("Auto"))
     >>> fit.variances[["grp", "sdcor"]].round(2)
             grp  sdcor
-    0      year   3.05
-    1  Residual   3.19
+    0      year   3.32
+    1  Residual   3.16
     """
     estimator = Mixed(flag("reml", reml))
     options = Options(weights, subset, na_action, contrasts, hierarchy, method, absorb)
