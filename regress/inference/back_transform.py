@@ -80,8 +80,8 @@ def back_transform_of(fit: Fit, wanted: object) -> BackTransform | None:
 
 
 def is_binomial(fit: Fit) -> bool:
-    """Say whether the response is the share of some trials that succeed."""
-    return fit.family in ("binomial", "quasibinomial")
+    """Say whether the response is the share of some trials that succeed, or that are in a class."""
+    return fit.family in ("binomial", "quasibinomial", "multinomial")
 
 
 def unwrapped(node: Node) -> Node:
