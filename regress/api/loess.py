@@ -65,6 +65,7 @@ class LocalModel(Reporting, Scoring, Selection, Refitting, Model):
         level: float = 0.95,
         se_fit: bool = False,
         weights: Weights | None = None,
+        back_transform: bool = False,
     ) -> pd.Series | pd.DataFrame:
         """Return the surface at some rows. In R: ``predict(fit, newdata, se = TRUE)``.
 
