@@ -300,7 +300,7 @@ def glmer(
     >>> auto = rg.datasets.load("Auto")
     >>> fit = rg.glmer("I(mpg > 25) ~ weight + (1 | year)", auto, family="binomial")
     >>> fit.variances["sdcor"].round(1).tolist()
-    [1.9]
+    [2.1]
     """
     estimator = _estimator(family, link, quadrature)
     options = Options(weights, subset, na_action, contrasts, hierarchy, method, absorb)

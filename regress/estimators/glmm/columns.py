@@ -1,6 +1,8 @@
 """The standardized columns X and Z of some rows, and their products under any weights."""
 
 from collections.abc import Sequence
+from functools import reduce
+from operator import add
 
 import numpy as np
 
@@ -68,11 +70,10 @@ class RandomColumns:
     def smoothed(self, elimination: Elimination, values: Floats) -> Floats:
         """Return Z P Z'v, where P is the conditional covariance of the effects."""
         effects = elimination.solve([each[:, None] for each in self.sums(values)])
-        total = np.zeros(len(values))
-        for z, codes, own in zip(self.columns, self.codes, effects, strict=True):
-            for column, (effect,) in zip(z, own, strict=True):
-                total += column * effect.take(codes)
-        return total
+        parts = zip(self.columns, self.codes, effects, strict=True)
+        return reduce(
+            add, [np.einsum("ar,ar->r", z, b[:, 0].take(at, axis=1)) for z, at, b in parts]
+        )
 
     def equations(self, weights: Floats) -> GroupEquations:
         """Return Z'W Z, with no columns of X."""

@@ -122,7 +122,7 @@ class Laplace:
         elimination = self.random.system(self.equations).eliminate(self.roots)
         adjoint, directions = np.zeros_like(elimination.gram), covariances.directions(self.roots)
         adjoint[-1, -1] = 1
-        found = elimination.derivatives(adjoint, directions)
+        found = elimination.derivatives(adjoint, directions, rough=True)
         exact = Derivatives(self._slopes, [0 * each for each in self._slopes], *found[2:])
         own = covariances.chained(exact, directions)[1]
         return bordered(2 * elimination.gram[:-1, :-1], -2 * found.tangents[:, :-1, -1].T, own)

@@ -1,0 +1,215 @@
+"""Fit random mixed models in both lme4 and regress, and compare them.
+
+Run ``python -m tools.differential_mixed COUNT [SEED [lmer|glmer]]`` with R on PATH. It exits 1 if
+our criterion is ever worse than lme4's, if the same optimum has other answers, or if a refusal is
+unfounded. R checks each excuse: it evaluates its own criterion at our estimates, and looks for the
+dependence among the variances, or the separation, that we name.
+"""
+
+import json
+import subprocess
+import sys
+import tempfile
+import warnings
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import regress as rg
+
+FIXED = ["1", "x", "x + f", "x * f + between", "0 + f + z", "x + z + between + offset(z / 3)"]
+RANDOM = [
+    "(1 | a)", "(x | a)", "(x | a)", "(x || a)", "(0 + x | a)", "(1 | a/b)", "(1 | a/b/c)",
+    "(x | a) + (1 | a:b)", "(1 | a) + (1 | item)", "(1 | a) + (z | item)", "(1 | a/b) + (1 | item)",
+]  # fmt: skip
+LARGER = [  # lme4's glmer takes too long over these
+    "(x + z | a)", "(f | a)", "(0 + f | a)", "(1 | a) + (x | a:b)", "(x | a) + (z | item)",
+    "(1 | a) + (1 | a:f) + (1 | a:b)", "(x + z || a) + (1 | item)",
+]  # fmt: skip
+FAMILIES = [
+    *[("binomial", link, "won") for link in ("logit", "logit", "logit", "probit", "cloglog")],
+    *[("binomial", link, "cbind(hits, misses)") for link in ("logit", "logit", "probit")],
+    *[("poisson", "log", "count")] * 3, ("negative.binomial", "log", "spread"),
+]  # fmt: skip
+ORACLE = """
+suppressMessages(library(lmerTest)); folder <- commandArgs(TRUE)[1]; options(warn = -1)
+search <- list(rhoend = 1e-8, maxfun = 1e5)
+fitted_by <- function(case, data, theta = NULL, ...) {
+  formula <- as.formula(case$formula)
+  if (is.null(case$family)) return(lmer(formula, data, REML = case$reml, weights = w, ...,
+    control = lmerControl("bobyqa", optCtrl = search)))
+  control <- glmerControl("bobyqa", tolPwrss = 1e-13, optCtrl = search)
+  family <- if (is.null(theta)) get(case$family)(case$link) else MASS::negative.binomial(theta)
+  glmer(formula, data, family, control, weights = w, nAGQ = case$quadrature, ...)
+}
+roots <- function(fit, variances, scale) unlist(Map(function(own, group) {
+  factor_of <- function(name) sub("[.][0-9]+$", "", name)
+  for (row in variances) if (factor_of(row$grp) == factor_of(group) && row$var1 %in% rownames(own)) {
+    other <- if (row$var2 == "") row$var1 else row$var2
+    own[row$var1, other] <- own[other, row$var1] <- row$vcov / scale
+  }
+  root <- t(chol(own + diag(1e-12 * diag(own) + 1e-30, nrow(own))))
+  root[lower.tri(root, TRUE)]
+}, VarCorr(fit), names(VarCorr(fit))), use.names = FALSE)
+dependent <- function(fit, residual) {  # are the covariances' matrices so, once X is taken out?
+  z <- qr.resid(qr(getME(fit, "X")), as.matrix(getME(fit, "Z"))); ends <- getME(fit, "Gp")
+  parts <- if (residual) list(c(qr.resid(qr(getME(fit, "X")), diag(1 / weights(fit)))))
+  for (t in seq_along(width <- lengths(getME(fit, "cnms")))) {
+    column <- function(i) z[, seq(ends[t] + i, ends[t + 1], width[t])]
+    for (i in 1:width[t]) for (j in 1:i)
+      parts <- c(parts, list(c(tcrossprod(column(i), column(j)) + tcrossprod(column(j), column(i)))))
+  }
+  sizes <- svd(do.call(cbind, parts), 0, 0)$d
+  min(sizes) < 1e-6 * max(sizes, 1)
+}
+answer <- function(case) {
+  data <- read.csv(file.path(folder, case$file), stringsAsFactors = TRUE); ours <- case$ours
+  if (!case$weighted) data$w <- 1
+  theta <- if (identical(case$family, "negative.binomial")) min(ours$theta, 1e7)
+  table <- try(coef(summary(fit <- fitted_by(case, data, theta))), silent = TRUE)
+  if (inherits(table, "try-error")) return(list(error = conditionMessage(attr(table, "condition"))))
+  found <- list(criterion = -2 * c(logLik(fit)), coef = table[, 1], se = table[, 2], sigma = sigma(fit),
+                df = table[, 3], linear = predict(fit), singular = isSingular(fit))
+  if (is.null(ours)) return(c(found, separated = max(abs(found$linear)) > 12,
+    dependent = dependent(fit, !identical(case$family, "poisson") && !grepl("cbind", case$formula))))
+  criterion <- fitted_by(case, data, theta, devFunOnly = TRUE)
+  at <- c(roots(fit, ours$variances, ours$scale), if (isGLMM(fit)) unlist(ours$coef))
+  if (isGLMM(fit) && !ours$singular)  # lme4's own differences of its criterion can be far out
+    found$se <- tail(sqrt(diag(2 * solve(optimHess(at, criterion)))), nrow(table))
+  c(found, at_ours = criterion(at), at_theirs = criterion(c(getME(fit, "theta"), if (isGLMM(fit)) fixef(fit))))
+}
+answers <- lapply(jsonlite::read_json(file.path(folder, "cases.json")), function(case) tryCatch(
+  lapply(suppressMessages(answer(case)), unname), error = function(e) list(error = conditionMessage(e), unchecked = TRUE)))
+jsonlite::write_json(answers, file.path(folder, "answers.json"), digits = NA, auto_unbox = TRUE, na = "null")
+"""  # noqa: E501
+
+
+def random_frame(random, linear):
+    """Draw few groups of uneven sizes, whose variances are often zero or large."""
+    n = random.choice([30, 60, 150, 400] if linear else [60, 120, 250])
+    count = random.choice([3, 5, 8, 20])
+    a = random.choice(count, n, p=random.dirichlet(np.full(count, 2)))
+    b, c, f = random.integers([[3], [2], [3]], size=(3, n))
+    item, (x, z) = random.integers(random.choice([4, 12]), size=n), random.normal(size=(2, n))
+    sizes = random.choice([0, 0.3, 1, 10 if linear else 2], 7, p=[0.3, 0.3, 0.3, 0.1])
+    effects = random.normal(size=(7, 120))
+    parts = [
+        effects[0, a], effects[1, a] * x, effects[2, a * 3 + b], effects[3, a * 6 + b * 2 + c],
+        effects[4, item], effects[5, a * 3 + f], effects[6, item] * z,
+    ]  # fmt: skip
+    eta, trials = x + sizes @ parts, random.integers(1, 10, n)
+    hits, rate = random.binomial(trials, 1 / (1 + np.exp(-eta))), np.exp(1 + eta / 2)
+    return pd.DataFrame({
+        "y": eta + random.normal(size=n), "won": (random.logistic(size=n) < eta) * 1, "hits": hits,
+        "misses": trials - hits, "count": random.poisson(rate),
+        "spread": random.poisson(rate * random.gamma(4, 1 / 4, n)), "x": x + random.choice([0, 3]),
+        "z": z, "a": a, "b": b, "c": c, "item": item, "f": np.array(list("uvw"))[f],
+        "w": random.uniform(0.3, 3, n) if linear else random.integers(1, 4, n),
+        "between": random.normal(size=count)[a],
+    })  # fmt: skip
+
+
+def random_case(random, linear):
+    terms = str(random.choice(RANDOM + LARGER * linear))
+    response, options = "y", {"reml": bool(random.random() < 0.7)}
+    if not linear:
+        family, link, response = FAMILIES[random.integers(len(FAMILIES))]
+        points = int(random.choice([1] * 5 + [3, 11]))
+        terms = str(random.choice(["(1 | a)", "(0 + x | a)"])) if points > 1 else terms
+        options = {"family": family, "link": link, "quadrature": points}
+    formula = f"{response} ~ {random.choice(FIXED)} + {terms}"
+    return {"formula": formula, "weighted": bool(random.random() < 0.25), **options}
+
+
+def fitted(case, data):
+    """Return our model, or our refusal."""
+    options = {key: value for key, value in case.items() if key != "weighted"}
+    function = rg.glmer if "family" in case else rg.lmer
+    try:
+        return function(data=data, weights="w" if case["weighted"] else None, **options)
+    except rg.RegressError as error:
+        return str(error)
+
+
+def estimates(fit):
+    """Return what R needs to evaluate its criterion where we ended. It holds any theta there."""
+    if isinstance(fit, str):
+        return None
+    variances = fit.variances.drop(columns="sdcor").fillna("").to_dict("records")
+    found = {"coef": fit.coef.dropna().tolist(), "variances": variances}
+    if isinstance(fit, rg.MixedModel):
+        return found | {"scale": fit.sigma**2}
+    return found | {"scale": 1, "singular": fit.is_singular, "theta": min(fit.theta or 0, 1e300)}
+
+
+def judge(case, fit, answer):
+    """Return an outcome, and any detail."""
+    if "unchecked" in answer:
+        return "DISAGREE", f"R could not check ours: {answer['error'][:100]}"
+    if "error" in answer:
+        return "both fail" if isinstance(fit, str) else "only lme4 fails", answer["error"][:70]
+    if isinstance(fit, str):
+        if "separated" in fit and answer["separated"]:
+            return "lme4 runs off where the data are separated", ""
+        if (
+            any(words in fit for words in ("be told", "identify", "already"))
+            and answer["dependent"]
+        ):
+            return "lme4 fits what is not identified", ""
+        return "DISAGREE", fit[:120]
+    theirs = {name: np.array(each, float) for name, each in answer.items()}
+    linear, gap = "family" not in case, theirs["at_ours"] - theirs["at_theirs"]
+    slack = 1e-6 if linear else 1e-3  # lme4 takes its determinant one step before the modes
+    apart = -2 * fit.loglik - theirs["at_ours"]
+    if case.get("quadrature", 1) == 1 and abs(apart) > 10 * slack:  # else it drops a constant
+        return "DISAGREE", f"at our estimates, the criteria differ by {apart:.3g}"
+    if abs(gap) > slack:
+        return ("DISAGREE", f"ours is worse by {gap:.3g}") if gap > 0 else ("ours is better", "")
+    ours, allowed = fit.summary().coefficients, 1e-3 if linear else 2e-2
+    # lme4's errors hold theta fixed, and on a boundary they hold the variances fixed too.
+    alike = linear or not (fit.is_singular or fit.theta)
+    moved = np.abs(fit.predict(type="link") - theirs["linear"]).max() / theirs["sigma"]
+    errors = {  # each over what is allowed
+        "coef": (np.abs(ours["Estimate"] - theirs["coef"]) / theirs["se"]).max() / allowed,
+        "se": np.abs(ours["Std. Error"] / theirs["se"] - 1).max() / allowed * alike,
+        "df": np.abs(ours["df"] / theirs["df"] - 1).max() / 2e-2 if linear else 0,
+        "fit": moved / 3 / allowed,
+        "singular": 2 * (theirs["singular"] > fit.is_singular),
+    }  # fmt: skip
+    wrong = {name: round(float(error), 1) for name, error in errors.items() if error > 1}
+    return ("DISAGREE", str(wrong)) if wrong else ("the same", "")
+
+
+def compare(function, count, seed):
+    """Count the outcomes for one of the two functions."""
+    random, linear, outcomes = np.random.default_rng(seed), function == "lmer", Counter()
+    cases = [(random_case(random, linear), random_frame(random, linear)) for _ in range(count)]
+    fits, asked = [fitted(*pair) for pair in cases], []
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        for i, ((case, data), fit) in enumerate(zip(cases, fits, strict=True)):
+            data.to_csv(folder / f"{i}.csv", index=False)
+            asked.append(case | {"file": f"{i}.csv", "ours": estimates(fit)})
+        (folder / "cases.json").write_text(json.dumps(asked))
+        (folder / "oracle.R").write_text(ORACLE)
+        subprocess.run(["Rscript", folder / "oracle.R", folder], check=True)
+        answers = json.loads((folder / "answers.json").read_text())
+    for i, ((case, data), fit, answer) in enumerate(zip(cases, fits, answers, strict=True)):
+        outcome, detail = judge(case, fit, answer)
+        outcomes[outcome] += 1
+        if detail:
+            print(i, *case.values(), len(data), f"{outcome}: {detail}")
+    print(function, dict(outcomes))
+    return outcomes
+
+
+def main(count, seed=0, *functions):
+    warnings.simplefilter("ignore", rg.RegressWarning)
+    found = [compare(each, int(count), int(seed)) for each in functions or ("lmer", "glmer")]
+    return int(any("DISAGREE" in outcomes for outcomes in found))
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))
