@@ -6,6 +6,7 @@ strips and the gram of X (Pinheiro and Bates 2000, section 2.2.3). The letters a
 """
 
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import accumulate
 from typing import Any, NamedTuple
 
@@ -71,10 +72,23 @@ class _Stage:
         self.ancestors, self.x = ancestors, slice(strip.shape[1] - size - width, None)
         self.blocks = LevelBlocks.random(strip[:, :size], root)
         solved = self.blocks.solve(strip)
-        left = product(strip[:, :size], solved)
-        np.subtract(strip, left, out=left)
+        self._strip, self._solved = strip, solved
         self.shares, self.effects = solved[:, :size], solved[:, size:]  # W A and F
-        self.information, self.scores = left[:, :size], left[:, size:]  # K and B
+
+    @cached_property
+    def _left(self) -> Floats:
+        left = product(self._strip[:, : self.size], self._solved)
+        return np.subtract(self._strip, left, out=left)
+
+    @property
+    def information(self) -> Floats:
+        """K."""
+        return self._left[:, : self.size]
+
+    @property
+    def scores(self) -> Floats:
+        """B."""
+        return self._left[:, self.size :]
 
     def pooled(self, left: Floats, right: Floats) -> list[Floats]:
         """Return what the sum of L'R adds to all that is later."""
@@ -160,8 +174,10 @@ class _Elimination(Elimination):
         for root, ancestors in zip(roots, system.ancestors, strict=True):
             strip = later[0]
             stage = _Stage(strip, root, ancestors, len(system.gram))
-            lost = stage.pooled(strip[:, stage.size :], stage.effects)
-            later = [a - b for a, b in zip(later[1:], lost, strict=True)]
+            later = later[1:]
+            if stage.effects.size:
+                lost = stage.pooled(strip[:, stage.size :], stage.effects)
+                later = [a - b for a, b in zip(later, lost, strict=True)]
             self.stages.append(stage)
             self.log_determinant += float(np.log(stage.blocks.pivots).sum())
         self.gram = later[0]

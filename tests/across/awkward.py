@@ -41,6 +41,10 @@ def _lmer(terms):
     return Estimator(fit, "y", calls.LMER, frozenset({"offset", "groups"}))
 
 
+def _glmer(formula, data, **options):
+    return rg.glmer(f"{formula} + (1 | k)", data, family="poisson", **options)
+
+
 def _glm(family, link, response, free=False):
     return Estimator(
         partial(rg.glm, family=family, link=link),
@@ -84,6 +88,7 @@ ESTIMATORS = {
     "inverse Gaussian": _glm("inverse.gaussian", "log", "size", free=True),
     "Gaussian": _glm("gaussian", "log", "size", free=True),
     "lmer": _lmer("(x | k)"),
+    "glmer": Estimator(_glmer, "count", calls.GLMER, frozenset({"offset", "groups", "memory"})),
     "crossed lmer": _lmer("(1 | k) + (1 | I(c + 3 * (f %% 2)))"),
     "gam": _gam("gaussian", "y", "s(u)"),
     "gam by ML": _gam("gaussian", "y", "s(u, by = v, k = 5) + s(t, bs = 'cr')", method="ML"),

@@ -138,6 +138,14 @@ LMER = {
     "fit.predict(new, random=False, interval='prediction', weights=1)": (TEST,),
     "fit.predict(new, interval='prediction', weights=1)": (TEST,),
 }
+GLMER = {
+    call: entry
+    for call, entry in LMER.items()
+    if not any(name in call for name in ("'prediction'", "sigma", "variance_intervals"))
+} | {
+    "[fit.deviance, fit.is_singular]": (WHOLE,),
+    "fit.pearson_residuals": (ROWS, DATA),
+}
 THETA = GLM | {"1 / fit.theta": (ESTIMATE,)}
 GAM = {
     **{call: entry for call, entry in _INFERENCE.items() if "summary(vcov=" not in call},

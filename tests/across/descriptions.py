@@ -209,7 +209,7 @@ DESCRIPTIONS = {
     repeats: lambda estimator: not {"groups", "smooths"} & estimator.takes,  # which count the rows
     trials: lambda estimator: estimator.response == COUNTS,
     shuffled: lambda estimator: True,
-    partitioned: lambda estimator: True,
+    partitioned: lambda estimator: "memory" not in estimator.takes,
     saved: lambda estimator: estimator.calls is not calls.PATH,
     pickled: lambda estimator: True,
     large: lambda estimator: True,

@@ -64,13 +64,14 @@ ESTIMATORS = {
         "rg.gam('won ~ x + g * z + s(u, by = g, k = 5)', d, family='binomial')",
         {ROBUST, CHOSEN, NOISE},
     ),
+    "glmer": ("rg.glmer('count ~ x + g * z + (1 | k)', d, family='poisson')", {GROUPED, NOISE}),
     "lasso": ("rg.lasso('y ~ x + g * z', d, weights='w').model(0.01)", {ERRORS}),
     "logistic ridge": ("rg.ridge('won ~ x + g * z', d, family='binomial').model(0.01)", {ERRORS}),
 }
 # The calls that a model lacks, by a word of each. Its refusal names the model.
 _INFLUENCE = "hatvalues cooks_distance dfbetas check breusch_pagan durbin_watson boxcox"
 LACKS = dict.fromkeys(["rlm", "rq"], f"{_INFLUENCE} vif step add1 'prediction'")
-IN_MEMORY_ONLY = {"rlm", "rq"}
+IN_MEMORY_ONLY = {"glmer", "rlm", "rq"}
 
 # Where the rows must be: nowhere, somewhere, or in memory. A pickle keeps only the columns used.
 NOWHERE, SOMEWHERE, IN_MEMORY, WHOLE = range(4)
