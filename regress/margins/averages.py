@@ -96,7 +96,7 @@ def average_predictions(
     ends = dict(zip(("lwr", "upr"), tests.ends(level), strict=True))
     columns = {"Estimate": tests.values, "Std. Error": tests.errors, **tests.df_column, **ends}
     own = cell_index(axes, [np.tile(at, len(groups)) for at in settings.places[: len(axes)]])
-    index = rows.index([group for group in groups for _ in settings.places[0]], own)
+    index = rows.labelled([group for group in groups for _ in settings.places[0]], own)
     notes = [*average_notes(fit, rows), *settings.notes(len(axes))]
     return noted(covariance, columns, by_class(fit, index), notes)
 

@@ -127,7 +127,7 @@ def _weights_of(cells: Cells, name: object, given: Any) -> Floats:
     numbers, count = _numbers(given), len(cells.names)
     if _is_by_level(given) and len(numbers) == len(given):
         codes = [_code_of(cells, level, f"in {name!r}, the level") for level in dict(given)]
-        numbers = np.bincount(np.array(codes, np.intp), numbers, count)
+        numbers = np.bincount(np.array(codes, np.intp), numbers, count).astype(float)
     if len(numbers) != count or not numbers.any():
         raise RegressError(
             f"the contrast {name!r} needs {count} finite weights, not all zero: one for each of "

@@ -96,7 +96,9 @@ def average_effects(
             advance(1)
     groups = [group for part in parts for group in part.groups for _ in part.labels]
     labels = [label for part in parts for _ in part.groups for label in part.labels]
-    index = by_class(fit, rows.index(groups, pd.Index(labels, name="effect" if rows.by else None)))
+    index = by_class(
+        fit, rows.labelled(groups, pd.Index(labels, name="effect" if rows.by else None))
+    )
     found = Estimates.joined(fit, [part.estimates for part in parts])
     notes = [*average_notes(fit, rows), *[_RATIO_NOTE] * ratio, *notes]
     return with_tests(covariance, found, index, level, notes, logarithms=ratio)
@@ -186,7 +188,7 @@ def _against(fit: Fit, means: Floats, base: int, ratio: bool) -> Estimates:
 
 def _unknown(fit: Fit, rows: RowGroups, labels: list[str], explain: Callable[[], None]) -> _Effects:
     explain()
-    groups = rows.means(fit, _nothing)[0] if rows.by else [()]
+    groups: Groups = rows.means(fit, _nothing)[0] if rows.by else [()]
     return _Effects(groups, labels, unknown_effects(fit, len(groups) * len(labels)))
 
 

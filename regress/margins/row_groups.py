@@ -78,7 +78,7 @@ class RowGroups(NamedTuple):
         ]
         return names, np.array([found[key][1] / found[key][0] for key in groups])
 
-    def index(self, groups: Sequence[tuple[str, ...]], own: pd.Index) -> pd.Index:
+    def labelled(self, groups: Sequence[tuple[str, ...]], own: pd.Index) -> pd.Index:
         """Put each row's group before its `own` labels."""
         if not self.by:
             return own
