@@ -5,7 +5,7 @@ and then has the outer iteration of Wood (2011): a whole fit for each step of Ne
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -30,6 +30,7 @@ _SUBJECT = "the smoothness"
 _GRID_STEP = 1.5  # a valley of a criterion is several times as wide
 _PROMISING = 1.0  # a valley is explored if the grid puts it within this of the best
 _MOST_ROUNDS = 100
+_FEW_ROWS = 1_000  # with no more, the working model may miss a valley
 _LEAST_THETA = 1e-6
 _ROUNDING = 1e-29  # of the response's squares: a deviance below this is rounding error
 _PERFECT = 1e-24  # one below this has too few digits for a search
@@ -94,18 +95,18 @@ class _Space(NamedTuple):
     lost: Floats  # the df that each penalty is to take from its smooth; NaN if the criterion says
     explores: bool  # whether to look beyond the nearest valley
 
-    def best(self, surface: Surface, start: Floats) -> Minimum:
-        """Descend, and then again from any other valley that is seen along an axis."""
+    def best(self, surface: Surface, start: Floats, more: Sequence[Floats] = ()) -> Minimum:
+        """Descend; then again from any `more` starts, and any valley seen along an axis."""
         best = self.nearest(surface, start)
         for _ in range(len(start) * self.explores):
             others = []
-            for other in self._valleys(surface, best):
+            for other in (*more, *self._valleys(surface, best)):
                 with suppress(DataError):
                     others.append(self.nearest(surface, other))
             rival = min(others, key=lambda each: each.point.value, default=best)
             if not rival.point.value < best.point.value - 1e-6:
                 break
-            best = rival
+            best, more = rival, ()
         return best
 
     def nearest(self, surface: Surface, start: Floats) -> Minimum:
@@ -184,13 +185,18 @@ def _least_squares(
 def _iterated(
     objective: SmoothObjective, surface: Surface, space: _Space, start: Floats, control: Control
 ) -> Minimum:
+    first, is_small = (
+        start,
+        objective.sample.tally.rows <= _FEW_ROWS and np.ptp(space.bounds, 0).any(),
+    )
     with suppress(DataError):  # it is only a start
         start = space.nearest(surface, start).parameters
     if (theta := objective.family.theta) is not None:
         limits = np.log([[_LEAST_THETA], [MOST_THETA]])
         space = space._replace(bounds=np.hstack([space.bounds, limits]))
         start = np.append(start, math.log(min(theta, 1e-3 * MOST_THETA)))
-    found = space.best(IteratedSurface(surface, objective, control), start)
+    more = [np.append(first, start[len(first) :])] if is_small else []
+    found = space.best(IteratedSurface(surface, objective, control), start, more)
     if theta is not None:
         is_poisson = found.parameters[-1] == space.bounds[1, -1]
         theta = math.inf if is_poisson else found.point.local.theta
