@@ -5,8 +5,9 @@ from contextlib import suppress
 
 from regress.errors import RegressError
 from regress.estimators.fit import Fit
+from regress.inference.back_transform import is_binomial
 from regress.inference.coefficients import RatioScale
-from regress.margins.scales import is_binomial, ratios_of
+from regress.margins.scales import ratios_of
 
 
 def ratio_scale(fit: Fit) -> RatioScale:
