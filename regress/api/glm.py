@@ -41,11 +41,12 @@ from regress.diagnostics.glm_check import check
 from regress.estimators.fit import Fit
 from regress.estimators.glm.estimator import Generalized, separation_note
 from regress.estimators.glm.families import family_named
+from regress.estimators.glm.firth import Firth
 from regress.estimators.glm.fit import NOT_LEAST_SQUARES, GeneralizedFit
 from regress.estimators.glm.iteration import Control
 from regress.inference import deviance
 from regress.inference.covariance import CovarianceKind, covariance_of
-from regress.options import finite_numbers, probability, whole_number
+from regress.options import finite_numbers, flag, probability, whole_number
 from regress.report import deviance as text
 from regress.report.describe import (
     call_sections,
@@ -68,6 +69,7 @@ LinkName = Literal[
 ]
 
 _MAX_ITER, _TOL = 100, 1e-8
+_FIRTH = ["", "Firth's penalty: each z is the signed root of a penalized likelihood ratio."]
 
 
 class GeneralizedSummary(Summary):
@@ -89,6 +91,7 @@ class GeneralizedSummary(Summary):
             *call_sections(fit),
             *self._tables(),
             *(["", f"Note: {separation_note(fit)}."] if fit.separation else ()),
+            *_FIRTH * (self._covariance.meat is None and not fit.tests_deviance),
             "",
             *text.summary_lines(fit, family.title, fit.iterations),
             *shape,
@@ -162,7 +165,7 @@ class GeneralizedModel(
     """A generalized linear model. Made by `glm`."""
 
     _fit: GeneralizedFit
-    _estimator = Generalized
+    _estimator = Firth
     _reasons = dict.fromkeys(calls_of(Assumptions, Variation), NOT_LEAST_SQUARES) | {
         "wild_test": 'it is for least squares. Use vcov=rg.cluster("column", type="CR2").'
     }
@@ -212,6 +215,7 @@ class GeneralizedModel(
         data: Data | None = None,
         family: FamilyName | Same = SAME,
         link: Revised[LinkName] = SAME,
+        firth: Revised[bool] = SAME,
         start: ArrayLike | None = None,
         max_iter: Revised[int] = SAME,
         tol: Revised[float] = SAME,
@@ -231,7 +235,7 @@ class GeneralizedModel(
         ----------
         formula
             A ``.`` stands for the same part of the old formula.
-        family, link, start, max_iter, tol
+        family, link, firth, start, max_iter, tol
             As in `glm`. A new family keeps a link that was not the old one's default, if it can.
             A start serves one fit, since the next may have other coefficients.
         data, absorb, weights, subset, vcov, na_action, contrasts, hierarchy, method, env
@@ -255,10 +259,13 @@ class GeneralizedModel(
         assert isinstance(old, Generalized)
         estimator = _estimator(
             *self._revised_family(family, link),
+            revised(firth, isinstance(old, Firth), False),
             start,
             revised(max_iter, old.control.max_iter, _MAX_ITER),
             revised(tol, old.control.tol, _TOL),
         )
+        if isinstance(estimator, Firth) != isinstance(old, Firth):
+            return self._updated(estimator, change)
         own: dict[str, Any] = {
             "family": estimator.family,
             "control": estimator.control,
@@ -308,6 +315,7 @@ def glm(
     *,
     family: FamilyName,
     link: LinkName | None = None,
+    firth: bool = False,
     start: ArrayLike | None = None,
     max_iter: int = _MAX_ITER,
     tol: float = _TOL,
@@ -336,6 +344,9 @@ def glm(
         ``"negative.binomial"`` its theta.
     link
         By default R's: logit for the binomial, log for counts, and else the canonical one.
+    firth
+        Whether a logistic regression has Firth's penalty, which keeps its estimates finite. Its
+        tests and intervals are then by the penalized likelihood. In R: ``logistf``.
     start
         A number for each coefficient, from which to iterate.
     max_iter
@@ -360,17 +371,17 @@ def glm(
     >>> fit.predict({"balance": [1000, 2000]}).round(3).tolist()
     [0.006, 0.586]
     """
-    estimator = _estimator(family, link, start, max_iter, tol)
+    estimator = _estimator(family, link, firth, start, max_iter, tol)
     options = Options(weights, subset, na_action, contrasts, hierarchy, method, absorb)
     request, snapshot = read_call(estimator, formula, data, options)
     return GeneralizedModel(fit_request(estimator, request, snapshot, scope_of(env), vcov), env)
 
 
 def _estimator(
-    family: str, link: str | None, start: object, max_iter: int, tol: float
+    family: str, link: str | None, firth: bool, start: object, max_iter: int, tol: float
 ) -> Generalized:
     control = Control(whole_number("max_iter", max_iter, 1), probability("tol", tol))
-    return Generalized(
+    return (Firth if flag("firth", firth) else Generalized)(
         family_named(family, link),
         control,
         None if start is None else finite_numbers("start", start),

@@ -78,6 +78,7 @@ class Fit:
 
     claims: ClassVar[frozenset[Ability]] = frozenset()
     reasons: ClassVar[Mapping[Ability, str]] = {}  # why it claims no more, and what to use instead
+    tests_deviance: ClassVar[bool] = True  # as it stands, and not with a penalty of its own
 
     _by_row: dict[str, Floats] = field(default_factory=dict, init=False, repr=False)
 
@@ -85,6 +86,11 @@ class Fit:
     def design(self) -> Design:
         """The spec and the sample."""
         return Design(self.spec, self.sample)
+
+    @property
+    def ratio_roots(self) -> Floats | None:
+        """The signed roots of any likelihood ratios that test the coefficients, in Wald's place."""
+        return None
 
     @property
     def layout(self) -> Layout:

@@ -56,7 +56,8 @@ def coefficient_tests(covariance: Covariance, quiet: bool = False) -> Tests:
     """Return the coefficients with their errors. Unless it is `quiet`, a perfect fit warns."""
     fit = covariance.fit
     void = fit.is_perfect if quiet else warn_if_perfect(fit)
-    return Tests(fit.coefficients, covariance.errors, covariance.coefficient_df, void)
+    roots = fit.ratio_roots if covariance.meat is None else None
+    return Tests(fit.coefficients, covariance.errors, covariance.coefficient_df, void, roots)
 
 
 def coefficient_table(covariance: Covariance) -> Findings:

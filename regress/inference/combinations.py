@@ -19,10 +19,13 @@ class Tests(NamedTuple):
     errors: Floats
     df: Floats | float
     is_void: bool = False  # the errors are only rounding
+    roots: Floats | None = None  # of likelihood ratios, in place of Wald's statistics
 
     @property
     def statistics(self) -> Floats:
         """t, or z."""
+        if self.roots is not None:
+            return self.roots
         return quotient(self.values, np.nan if self.is_void else self.errors)
 
     @property

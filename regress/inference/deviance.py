@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from regress.design.build import Design
+from regress.errors import RegressError
 from regress.estimators.fit import Fit
 from regress.inference.anova import tested_terms
 from regress.inference.combinations import warn_if_perfect
@@ -19,7 +20,8 @@ from regress.tails import chi_squared_p_value, f_tests, is_infinite
 def sequential_deviances(fit: Fit) -> pd.DataFrame:
     """Return R's table, in which each term is added to those before it."""
     terms, width = fit.layout.terms, len(fit.layout.names)
-    null = [fit.measures] * (fit.has_constant == fit.layout.intercept)  # is that the first model?
+    is_first = fit.tests_deviance and fit.has_constant == fit.layout.intercept
+    null = [fit.measures] * is_first
     later = [np.arange(term.start, width) for term in terms[len(null) :]]
     lost, rises = fit.submodels.drop_each(fit.submodels.whole, later)
     df = [*(each.df_null for each in null), *fit.df_residual + lost, fit.df_residual]
@@ -47,6 +49,11 @@ def marginal_deviances(fit: Fit, kind: int) -> pd.DataFrame:
 def nested_deviances(fits: Sequence[Fit]) -> pd.DataFrame:
     """Test each fit against the one before it, with the dispersion of the largest."""
     refuse_unlike(fits)
+    if not all(fit.tests_deviance for fit in fits):
+        raise RegressError(
+            "with firth=True each model has its own penalty, so their likelihoods do not compare. "
+            "Use anova(), drop1() or add1() of one model."
+        )
     largest = min(fits, key=lambda fit: fit.df_residual)
     columns = deviance_columns(
         largest, *np.array([[fit.df_residual, fit.deviance] for fit in fits]).T

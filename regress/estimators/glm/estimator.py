@@ -257,6 +257,8 @@ def warn_of_doubts(fit: GeneralizedFit) -> None:
         warn(
             f"{separation_note(fit)}. For tests and intervals, "
             "use drop1() and confint(), with classical errors."
+            + " For finite estimates, pass firth=True."
+            * _suits_firth(fit)
         )
     if (
         fit.distribution.has_edge
@@ -278,6 +280,11 @@ def warn_of_doubts(fit: GeneralizedFit) -> None:
             "coefficients are biased away from zero, however many levels there are (the incidental "
             "parameters problem). With two for each they double. lm() has no such bias."
         )
+
+
+def _suits_firth(fit: GeneralizedFit) -> bool:
+    named = fit.estimator.name, fit.family, fit.link.name
+    return named == ("glm", "binomial", "logit") and not fit.absorbed
 
 
 def _least_variance(predictor: GeneralizedPredictor, rows: Rows) -> float:

@@ -70,8 +70,8 @@ def descend(
 ) -> Optimum | None:
     """Iterate from a point, leaving `constraint` @ point as it is; None if that fails."""
     rises, first, last = 0, here.loss, math.inf
-    if control.tol < _LEAST_TOL:
-        control = control._replace(tol=_LEAST_TOL)
+    if (tol := max(control.tol * objective.share_of_tol, _LEAST_TOL)) != control.tol:
+        control = control._replace(tol=tol)
     with progress("iterations", 8) as advance, np.errstate(over="ignore", invalid="ignore"):
         for count in range(1, control.max_iter + 1):
             step = objective.step(here, point, constraint) if math.isfinite(here.loss) else None
@@ -180,7 +180,8 @@ def is_moving(objective: Objective, max_eta_change: float) -> bool:
     seen its residual change sign, then no direction can move all those rows towards their limits.
     """
     link = objective.family.link
-    return link.limits[0] == 0 and (objective.lost_rank or not max_eta_change < link.still)
+    moving = objective.lost_rank or not max_eta_change < link.still
+    return moving and link.limits[0] == 0 and not objective.has_minimum
 
 
 def _from_a_sample(objective: Objective, control: Control) -> Optimum | None:

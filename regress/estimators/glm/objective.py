@@ -41,6 +41,10 @@ class Objective:
     each solve, so that the test of rank sees them too.
     """
 
+    has_minimum = False  # even for separated data
+    is_rugged = False  # it has been seen to bend enough to have several minima
+    share_of_tol = 1.0  # less where a step's gain says little of what remains
+
     def __init__(
         self,
         spec: Spec,

@@ -51,10 +51,22 @@ def profile_intervals(fit: GeneralizedFit, at: Ints, level: float, control: Cont
     return ends
 
 
+def signed_roots(fit: GeneralizedFit, control: Control) -> Floats:
+    """Return the signed root of the rise in deviance when each finite coefficient is held at 0."""
+    roots = np.full(len(fit.names), np.nan)
+    with progress("likelihood ratios", fit.rank) as advance, fit.sample.checks_data_once():
+        profiler = _Profiler.of_finite(fit, control._replace(cautious=True))
+        for j in np.flatnonzero(np.isfinite(fit.coefficients)).tolist():
+            roots[j] = profiler.at_zero(fit, j)
+            advance(1)
+    return roots
+
+
 class _Profiler:
     def __init__(self, objective: Objective, fit: GeneralizedFit, control: Control) -> None:
         self.objective, self.control = objective, control
-        self.least = fit.deviance + objective.penalty_at(-fit.solution.residual_vector())
+        self.best = fit.solution.padded(fit.solution.shifted_coefficients, extra=1)
+        self.least = fit.deviance + objective.penalty_at(self.best)
 
     @classmethod
     def of_finite(cls, fit: GeneralizedFit, control: Control) -> "_Profiler":
@@ -88,6 +100,18 @@ class _Profiler:
         """Return the value at which the signed root of the rise in deviance is `target`."""
         (point, along, error), side = self._start(fit.solution, j), math.copysign(1, target)
         return self._search(j, point, along, side, abs(target) * error, abs(target), math.inf)
+
+    def at_zero(self, fit: GeneralizedFit, j: int) -> float:
+        """Return the signed root at zero."""
+        (point, along, _), estimate = self._start(fit.solution, j), fit.coefficients[j]
+        starts = [point - estimate * along, 0 * point]
+        found = self._constrained(j, min(starts, key=self._loss))
+        return (
+            math.copysign(max(found.loss - self.least, 0) ** 0.5, estimate) if found else math.nan
+        )
+
+    def _loss(self, point: Floats) -> float:
+        return float(np.nan_to_num(self.objective.at(point, gather="nothing").loss, nan=math.inf))
 
     def from_infinity(self, fit: GeneralizedFit, j: int, cutoff: float) -> float:
         """Return an infinite coefficient's finite end, or the other infinity if it has none."""
@@ -158,6 +182,11 @@ class _Profiler:
         if found is None and objective.family.of_counts and not objective.family.least_root:
             objective.family = objective.family.with_least_weight()
             return self._constrained(j, point)
+        for base in (self.best, 0 * point) * objective.is_rugged:
+            start = base.copy()
+            start[j] += constraint @ (point - base)
+            other = descend(objective, start, objective.at(start), self.control, constraint)
+            found = other if other and not (found and found.loss < other.loss + 1e-6) else found
         return found
 
 

@@ -82,6 +82,10 @@ class RefittedSubmodels(Submodels):
         statistics = np.abs(deviances - model.deviance)
         return statistics, np.where(df != 0, chi_squared_p_value(statistics, np.abs(df)), np.nan)
 
+    def deviance_of(self, limit: Limit) -> float:
+        """Return what the tests compare."""
+        return limit.deviance
+
     def is_perfect(self, model: Submodel) -> bool:
         return self._family.has_dispersion and super().is_perfect(model)
 
@@ -95,7 +99,10 @@ class RefittedSubmodels(Submodels):
                     objective, optimum, _ = limit
                     if optimum is None and len(columns):
                         warn(f"{_failure(objective)}, so its test is NaN.")
-                    df, change = float(limit.rank - model.rank), limit.deviance - model.deviance
+                    df, change = (
+                        float(limit.rank - model.rank),
+                        self.deviance_of(limit) - model.deviance,
+                    )
                     if optimum and (
                         objective.penalty is not None or model.details[0].penalty is not None
                     ):
@@ -122,7 +129,7 @@ class RefittedSubmodels(Submodels):
         else:
             solution = objective.solution(optimum.solved, optimum.before)[0]
         df = sample.tally.weighted_rows - objective.effective_df(solution) - objective.absorbed_rank
-        return Submodel(columns, solution, limit.deviance, df, limit)
+        return Submodel(columns, solution, self.deviance_of(limit), df, limit)
 
     def _start(self, near: Submodel, columns: Ints) -> Floats | None:
         """Return a neighbour's coefficients, moved by one step for any columns that go."""
