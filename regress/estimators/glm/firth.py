@@ -121,7 +121,7 @@ class Jeffreys(Objective):
         found = super().at(point, before, "nothing")
         halves, gather = self.halves(point), gather or self._gather
         found = found._replace(loss=found.loss + self._penalty(halves))
-        if gather == "nothing":
+        if gather == "nothing" or not math.isfinite(found.loss):
             return found
         task = Pass(self.layout, replace(self.family, binary=False), gather, self.shift, point)
         added = self.sample.through(halves.added).reduce(task.run, Evaluation.merge)
@@ -150,7 +150,8 @@ class Jeffreys(Objective):
         sums, gram = self.sample.reduce(halves.moments, add), equations.gram.copy()
         cubic, square = np.split(sums, [-len(gram)])
         free = np.arange(len(gram) - 1) if self.free is None else self.free
-        if (root := factor_of(gram[at := np.ix_(free, free)])) is None:
+        root = factor_of(gram[at := np.ix_(free, free)])
+        if root is None or not (root.diagonal().all() and np.isfinite(sums).all()):
             return equations
         inverse = np.linalg.inv(root)
         sizes, ways = np.linalg.eigh(inverse.T @ (square - cubic.T @ cubic)[at] @ inverse / 2)
