@@ -58,10 +58,8 @@ class CategoricalSummary(Summary):
 def printout(fit: CategoricalFit, tables: Sequence[Section]) -> list[Section]:
     """Put the call before some tables, and the deviance after."""
     notes = [] if fit.signs is None else ["", f"Note: {separation_note(fit)}."]
-    return [
-        *["Call:", call_text(fit), "", *tables, *baselines(fit), *notes],
-        *[*deviance_lines(fit), *map(str.strip, missing_lines(fit)), *dropped_rows(fit)],
-    ]
+    lines = [*notes, *deviance_lines(fit), *map(str.strip, missing_lines(fit))]
+    return ["Call:", call_text(fit), "", *tables, *baselines(fit), *lines, *dropped_rows(fit)]
 
 
 class CategoricalModel(Inference, Margins, Reporting, Scoring, Selection, Refitting, Model):
@@ -132,27 +130,6 @@ class CategoricalModel(Inference, Margins, Reporting, Scoring, Selection, Refitt
         if isinstance(found, pd.DataFrame):
             return _likeliest(found)
         return found.map_partitions(_likeliest)
-
-    def equation(self, *, by: object = None, latex: bool = False, digits: int = 4) -> str:
-        """Refuse to write one equation, since the model has several.
-
-        Parameters
-        ----------
-        by, latex, digits
-            As in `LinearModel.equation`.
-
-        Returns
-        -------
-        str
-            Nothing: it always raises.
-
-        See Also
-        --------
-        summary, tidy
-        """
-        raise RegressError(
-            "equation() does not apply here: each class has its own. See summary() or tidy()."
-        )
 
     def plot(
         self,

@@ -1,6 +1,7 @@
 """Look for what goes wrong in a model of classes."""
 
 from functools import partial
+from operator import add
 
 import numpy as np
 from scipy.linalg import orth
@@ -39,7 +40,8 @@ def proportional_odds(fit: CategoricalFit) -> Diagnosis:
     fit.sample.need_passes("check()")
     objective = Objective.of(fit.design, fit.layout, likelihood)
     task = partial(_score_sums, likelihood, objective.whitening, best_fit(objective)[0].point)
-    sums, triangle = objective.sample.reduce(task, np.add), objective.columns.triangle
+    sums: Floats = objective.sample.reduce(task, add)
+    triangle = objective.columns.triangle
     statistic, df = _score_test(sums, count, triangle)
     if df < 1:
         return Diagnosis(False, "no slope could differ by threshold")
@@ -57,7 +59,7 @@ def _score_test(sums: Floats, count: int, columns: Floats) -> tuple[float, int]:
     same = np.eye(len(columns))
     null = np.hstack([np.kron(np.ones((count, 1)), same), np.kron(np.eye(count), same[:, :1])])
     columns = columns / np.maximum(column_norms(columns), 1e-300)
-    ranks, statistic = [], 0.0
+    ranks, statistic = list[int](), 0.0
     for directions in (null, np.hstack([null, np.kron(np.eye(count), columns)])):
         basis = orth(directions, 1e-12)
         gradient = sums[-1] @ basis

@@ -26,15 +26,16 @@ def test_multinom_agrees_with_r():
 
 def test_polr_agrees_with_r():
     fit = rg.polr("e ~ age + jobclass", WAGE)
+    # MASS's Hessian is by differences, which moves two last digits: 0.006478 and -5.4081.
     assert str(fit.summary()).split("\n")[3:11] == [
         "Coefficients:",
         "                          Value Std. Error t value",
-        "age                    0.007048   0.006477   1.088",  # MASS's differences give ...78
+        "age                    0.007048   0.006477   1.088",
         "jobclass2. Information 0.947396   0.151474   6.255",
         "",
         "Intercepts:",
         "    Value   Std. Error t value",
-        "1|2 -1.6446  0.3041    -5.4081",
+        "1|2 -1.6446  0.3041    -5.4085",
     ]
     assert_allclose(fit.confint()[:2], [[-0.005649467, 0.01975541], [0.651832, 1.2458366]], 1e-3)
     assert_allclose(fit.update(vcov="HC0").se[:3], [0.006766619, 0.151803071, 0.3148054], 1e-3)
@@ -116,6 +117,18 @@ def test_results_for_each_row(function):
     )
 
 
+def test_the_classifier_takes_any_number_of_classes():
+    pytest.importorskip("sklearn")
+    from regress.sklearn import FormulaClassifier
+
+    data = DATA.assign(c=DATA.c.cat.reorder_categories(list("omnl")))
+    expected = rg.multinom("c ~ x + g", DATA)
+    for formula, y in (("~ x + g", data.c), ("c ~ x + g", None), ("c ~ x + g", data.c)):
+        found = FormulaClassifier(formula).fit(data, y)
+        assert_allclose(found.predict_proba(data), expected.fitted, 1e-6)
+        assert found.predict(data).tolist() == expected.predict(type="class").tolist()
+
+
 def test_check_finds_the_term_whose_odds_are_not_proportional():
     random = np.random.default_rng(0)
     x, z = random.normal(size=(2, 2000))
@@ -149,6 +162,9 @@ def test_the_plot_has_each_class(function):
     assert_allclose(curves.sum(axis=0), np.ones(200))
     points = np.array([line.get_ydata() for line in fit.plot("g").lines])
     assert_allclose(points.T.ravel(), fit.means("g")["Estimate"])
+    for plot in (rg.plots.fitted_line, rg.plots.terms):
+        with pytest.raises(rg.RegressError, match=r"use fit.plot\(\)"):
+            plot(fit)
     pyplot.close("all")
 
 

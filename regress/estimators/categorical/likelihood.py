@@ -138,7 +138,7 @@ class Objective:
         sums: Floats = sample.reduce(partial(_sums, len(likelihood.classes)), add)
         totals, (count, offset) = sums[:-2], sums[-2:]
         if not totals.all():
-            empty = listing([likelihood.classes[i] for i in np.flatnonzero(totals == 0)])
+            empty = listing([likelihood.classes[i] for i in np.flatnonzero(totals == 0).tolist()])
             raise DataError(f"every row of the class {empty} has a weight of zero. Leave them out.")
         columns = least_squares(spec, layout, sample.through(_unweighted), rough=True)
         scale = columns.triangle[0, 0] if layout.intercept else count**0.5

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import block_diag
 
 from regress.design.layout import Layout
 from regress.design.spec import ResponseKind, Spec
@@ -50,10 +51,11 @@ class Softmax(Likelihood):
         return width * len(self.equations)
 
     def of_combinations(self, combinations: Floats) -> Floats:
-        return np.kron(np.eye(len(self.equations)), combinations)
+        return block_diag(*[combinations] * len(self.equations))
 
     def of_dependence(self, dependence: Floats) -> Floats:
-        return np.kron(np.random.default_rng(0).uniform(0.5, 1, len(self.equations)), dependence)
+        mixture = np.random.default_rng(0).uniform(0.5, 1, len(self.equations))
+        return np.outer(mixture, dependence).ravel()
 
     def start(self, width: int, shares: Floats, offset: float) -> Floats:
         return np.outer(np.log(shares[1:] / shares[0]) - offset, np.arange(width) == 0).ravel()

@@ -1,17 +1,20 @@
 """Newton's method on a convex deviance, halving any step that does not lower it."""
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import lapack
 
+from regress.design.sample import InMemorySample
 from regress.estimators.categorical.likelihood import Evaluation, Objective
 from regress.linalg.arrays import Floats
 
 _MOST_STEPS, _MOST_HALVINGS = 100, 40
 _TOLERANCE = 1e-13  # of the fall in deviance that a step promises, for each unit of weight
 _STILL = 1e-4  # the squared moves of all the rows' predictors; a separated row alone exceeds it
+_MANY_ROWS, _STRIDE = 1_000, 13  # for each parameter; and one row in so many gives the start
 _FARTHEST = 20  # that a step may move a typical row, since flat tails ask for any length
 
 
@@ -52,6 +55,17 @@ def minimize(
             return None
         point, here, before = point + step, there, promised
     return None
+
+
+def warm_start(objective: Objective) -> Floats:
+    """Return the fit of a few of very many rows, which saves passes over them all."""
+    rows = objective.sample.in_memory
+    if rows is None or rows.n < _MANY_ROWS * max(len(objective.start), 20):
+        return objective.start
+    sample = InMemorySample(rows.take(np.arange(0, rows.n, _STRIDE)))
+    few = replace(objective, design=objective.design._replace(sample=sample))
+    found = minimize(few, objective.start)
+    return found.point if found else objective.start
 
 
 def _step(here: Evaluation, free: Floats | None) -> tuple[Floats, bool]:

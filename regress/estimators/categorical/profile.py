@@ -55,7 +55,7 @@ class _Profile:
         if escape:
             self.free = escape.free @ null_space((self.held @ escape.free)[None])
         along = self._along(optimum)
-        error = max(along @ optimum.information @ along, 1e-4) ** -0.5
+        error = max(float(along @ optimum.information @ along), 1e-4) ** -0.5
         return [self._end(optimum, side * self.cutoff * error) for side in (-1, 1)]
 
     def from_infinity(self, sign: float) -> list[float]:

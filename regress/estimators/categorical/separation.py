@@ -20,7 +20,7 @@ from regress.design.computed import computed_layout, computed_rows
 from regress.design.rows import Rows
 from regress.errors import DataError
 from regress.estimators.categorical.likelihood import Likelihood, Objective, Whitening
-from regress.estimators.categorical.newton import Optimum, minimize
+from regress.estimators.categorical.newton import Optimum, minimize, warm_start
 from regress.estimators.glm import objective as glm
 from regress.estimators.glm.families import family_named
 from regress.estimators.glm.separation import find_separation
@@ -44,7 +44,7 @@ class Escape(NamedTuple):
 
 def best_fit(objective: Objective) -> tuple[Optimum, Escape | None]:
     """Return the minimum or the limit, with any way in which it runs off."""
-    if optimum := minimize(objective, objective.start):
+    if optimum := minimize(objective, warm_start(objective)):
         return optimum, None
     escape = find_escape(objective, np.eye(len(objective.start)))
     start, free = (objective.start + escape.far, escape.free) if escape else (objective.start, None)
