@@ -83,6 +83,14 @@ def generalized(family: str, rows: int, numeric: int, levels: tuple[int, ...] = 
     return data.assign(y=y.astype(float))
 
 
+def classes(rows: int, numeric: int, levels: int) -> pd.DataFrame:
+    """An ordered response: a noisy sum of the predictors, cut into equal shares."""
+    random = np.random.default_rng(0)
+    data = chained(random, rows, numeric, 0.3)
+    latent = data @ random.normal(size=numeric) / numeric**0.5 + random.logistic(size=rows)
+    return data.assign(y=pd.qcut(latent, levels, labels=list("abcdefghij"[:levels])))
+
+
 def panel(rows: int, hard: bool = False, counts: bool = False) -> pd.DataFrame:
     """Ten years of workers, some 23 to a firm. If `hard`, a tenth move each year, not far."""
     random = np.random.default_rng(0)

@@ -93,9 +93,8 @@ def adjusted_means(
         index = index.reorder_levels([axis.name for axis in (*question.by, *question.factors)])
     notes = [*grid.notes(), *question.cautions(grid), *scale_notes(fit, back)]
     if not link.is_identity:
-        notes.append(
-            f"On the response's scale; averages and intervals are made on the {link.name} scale."
-        )
+        made = "averages" if link.classes else "averages and intervals"
+        notes.append(f"On the response's scale; {made} are made on the {link.name} scale.")
     return noted(covariance, columns, by_class(fit, index), notes)
 
 

@@ -44,6 +44,14 @@ def record_of(model: Fitted) -> Fit:
     return model._fit
 
 
+def refuse_classes(fit: Fit) -> None:
+    """Refuse to draw one curve for a model that has one for each class."""
+    if fit.link.classes:
+        raise RegressError(
+            "this plot is of one mean. For the chance of each class, use fit.plot()."
+        )
+
+
 def panels(ax: Any, count: int, across: int = 2, **kind: Any) -> list[Any]:
     """Return the axes given, or `count` new ones in one figure."""
     if count > _MOST_PANELS:

@@ -30,6 +30,7 @@ from regress.plots.canvas import (
     panels,
     points,
     record_of,
+    refuse_classes,
     thinned,
 )
 from regress.report.describe import response_name
@@ -265,6 +266,7 @@ def _curves(
 ) -> Floats:
     """Return the mean response along a grid, and then the two ends of each band."""
     fit = grid.fit
+    refuse_classes(fit)
     fit.need("mean errors", "a fitted curve")
     if fit.link.classes:
         raise RegressError("with several classes there is no one curve. Use rg.plots.means().")

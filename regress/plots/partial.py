@@ -34,6 +34,7 @@ from regress.plots.canvas import (
     panels,
     points,
     record_of,
+    refuse_classes,
     refuse_too_many,
     thinned,
 )
@@ -142,6 +143,7 @@ def terms(
     ['year', 'age', 'education']
     """
     record, level = record_of(fit), probability("level", level)
+    refuse_classes(record)
     rows, layout = record.sample.rows("a plot"), record.layout
     chosen = list(layout.terms) if names is None else _terms_named(record, names)
     if not chosen:

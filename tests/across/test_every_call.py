@@ -58,6 +58,8 @@ ESTIMATORS = {
     ),
     "rlm": ("rg.rlm('y ~ x + g * z', d, weights='w')", set()),
     "rq": ("rg.rq('y ~ x + g * z', d, weights='w')", set()),
+    "multinom": ("rg.multinom('I((y > 5) + (y > 7)) ~ x + g * z', d, weights='w')", set()),
+    "polr": ("rg.polr('I((y > 5) + (y > 7)) ~ x + g * z', d, weights='w')", set()),
     "lmer": ("rg.lmer('y ~ x + g * z + (x | k) + (1 | h)', d, weights='w')", {GROUPED}),
     "gam": ("rg.gam('y ~ x + g * z + s(u)', d, weights='w')", {ROBUST, CHOSEN}),
     "logistic gam": (
@@ -72,6 +74,8 @@ ESTIMATORS = {
 _INFLUENCE = "hatvalues cooks_distance dfbetas check breusch_pagan durbin_watson boxcox"
 LACKS = dict.fromkeys(["rlm", "rq"], f"{_INFLUENCE} vif step add1 'prediction'")
 IN_MEMORY_ONLY = {"glmer", "rlm", "rq"}
+CLASSES = "multinom", "polr"
+LACKS |= dict.fromkeys(CLASSES, f"{_INFLUENCE.replace('check', 'vif')} equation 'prediction'")
 
 # Where the rows must be: nowhere, somewhere, or in memory. A pickle keeps only the columns used.
 NOWHERE, SOMEWHERE, IN_MEMORY, WHOLE = range(4)
@@ -169,7 +173,13 @@ def test_cell(estimator, call, place, tmp_path_factory):
     if call == "fit.hatvalues()" and place == "Dask" and "absorbing" in estimator:
         refusals.append(far)
     if any(word in call for word in LACKS.get(estimator, "").split()):
-        refusals.append(rf"a model from {estimator}\(\) has no")
+        refusals.append(rf"a model from {estimator}\(\) has no|response is a class")
+    if estimator in CLASSES:
+        call = call.replace("['resid']", "['fitted_1']")
+        if "check()" in call and place in ("Dask", "loaded"):  # only polr's needs any rows
+            refusals = [far] * (estimator == "polr" and place == "loaded")
+    if estimator == "multinom":
+        call = call.replace("x = z", "1:x = 2:z").replace("x / z", "1:x / 2:z")
     if refusals:
         with pytest.raises(rg.RegressError, match=re.compile("|".join(refusals))):
             answer(call, fit)

@@ -15,6 +15,8 @@ MODELS = {
     "ivreg": "rg.ivreg('y ~ x + g + z + C(k) | I(x + u * unit) + g + z + C(k)', d)",
     "glm": "rg.glm('won ~ x * g + ns(z, 3) + C(k)', d, family='binomial', weights='w', tol=1e-14)",
     "absorbing": "rg.lm('y ~ x + g * z + C(k) | firm + batch', d, weights='w')",
+    "multinom": "rg.multinom('I((y > 5) + (y > 7)) ~ x * g + ns(z, 3) + C(k)', d, weights='w')",
+    "polr": "rg.polr('I((y > 5) + (y > 7)) ~ x * g + ns(z, 3) + C(k)', d, weights='w')",
     "rlm": "rg.rlm('y ~ x * g + ns(z, 3) + C(k)', d, weights='w')",
     "rq": "rg.rq('y ~ x * g + ns(z, 3) + C(k)', d, weights='w', tau=0.3)",
 }
@@ -55,6 +57,14 @@ CALLS = {
     ],
     "ivreg": [*EVERY_MODEL, "fit.summary(vcov='HC1').diagnostics"],
     "glm": [*EVERY_MODEL, *SINGLE_STAGE, "fit.confint('x:g') * unit"],
+    **{
+        name: [
+            *(call for call in EVERY_MODEL if "pairwise" not in call and "'batch'" not in call),
+            "fit.drop1().table.iloc[2:]",
+            "fit.score()",
+        ]
+        for name in ("multinom", "polr")
+    },
     "rlm": EVERY_MODEL,
     "rq": EVERY_MODEL,
     "absorbing": [
