@@ -9,9 +9,9 @@ import numpy as np
 from regress.design.layout import Layout, Part, TermColumns
 from regress.design.rows import Rows
 from regress.linalg.arrays import Floats, Ints
-from regress.linalg.blocks import BLOCK_CELLS
 
 _KEY = "(computed)"
+_KEPT_CELLS = 8_000_000  # so few are made once, for all the passes
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,6 @@ def computed_layout(width: int) -> Layout:
 def computed_rows(rows: Rows, width: int, columns_at: Callable[[Ints], Floats]) -> Rows:
     """Return rows with a response of one, whose columns at any positions are `columns_at`."""
     deferred: Any = _Deferred(columns_at, np.arange(rows.n))
-    values = {_KEY: np.asarray(deferred) if 0 < rows.n * width <= BLOCK_CELLS else deferred}
+    values = {_KEY: np.asarray(deferred) if 0 < rows.n * width <= _KEPT_CELLS else deferred}
     ones = np.ones(rows.n)
     return replace(rows, width=width, values=values, observed=ones, response=ones, offset=None)

@@ -180,6 +180,7 @@ def test_a_class_without_rows_is_left_out(function):
     ("call", "message"),
     [
         (lambda: rg.multinom("y ~ x", DATA), "has 300 classes"),
+        (lambda: rg.multinom("y ~ x", DATA[:90]), "90 classes for 90 rows"),
         (lambda: rg.multinom("I(0 * y) ~ x", DATA), "only one class"),
         (lambda: rg.multinom("poly(y, 2) ~ x", DATA), "several columns"),
         (lambda: rg.multinom("c ~ x | g", DATA), "cannot absorb"),

@@ -10,13 +10,17 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import block_diag
 
+from regress.design.build import Design
 from regress.design.layout import Layout
 from regress.design.spec import ResponseKind, Spec
-from regress.errors import FormulaError
+from regress.errors import DataError, FormulaError
 from regress.estimators.categorical.estimator import Categorical
 from regress.estimators.categorical.likelihood import Batch, Evaluation, Likelihood
+from regress.estimators.fit import Fit
 from regress.estimators.parameters import Parameters
 from regress.linalg.arrays import Floats, Ints, gram_of
+
+_MANY_CLASSES, _FEW_ROWS_EACH = 40, 10  # an identifier, whose separation takes minutes to trace
 
 
 @dataclass(frozen=True)
@@ -101,6 +105,16 @@ class Multinomial(Categorical):
     @property
     def response_kind(self) -> ResponseKind:
         return ResponseKind("classes")
+
+    def solve(self, design: Design) -> Fit:
+        count, rows = len(design.spec.outcomes), design.sample.tally.weighted_rows
+        if count > _MANY_CLASSES and rows < _FEW_ROWS_EACH * count and design.spec.layout.terms:
+            raise DataError(
+                f"the response has {count} classes for {rows:,} rows. Past {_MANY_CLASSES}, "
+                f"multinom() needs {_FEW_ROWS_EACH} rows for each. Merge rare ones; or if they "
+                "have an order, use rg.polr()."
+            )
+        return super().solve(design)
 
     def likelihood(self, spec: Spec) -> Likelihood:
         if spec.terms.offsets and len(spec.outcomes) > 2:
