@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +23,12 @@ from regress.estimators.glmm.columns import FixedColumns, RandomColumns
 from regress.estimators.glmm.laplace import Laplace, Likelihood
 from regress.estimators.glmm.modes import Linearization
 from regress.estimators.glmm.quadrature import QuadratureLikelihood
-from regress.estimators.mixed.covariances import Covariances, factor_roots, starting_roots
+from regress.estimators.mixed.covariances import (
+    Covariances,
+    factor_roots,
+    other_starts,
+    starting_roots,
+)
 from regress.estimators.mixed.standardization import Standardization
 from regress.estimators.search import minimize
 from regress.linalg.arrays import Floats
@@ -35,6 +41,8 @@ _NEAR, _FAR = 0.02, 0.5  # steps over which the working Hessian, and its correct
 _FIRST_THETA = 3.0
 _LEAST_EXCESS = 1e-4  # of the variance over the Poisson's: with less, theta is infinite
 _ZERO = 1e-7
+_FEW_LEVELS, _MOST_STARTS = 12, 5  # with so few, there may be several maxima near a boundary
+_NEAR_BOUNDARY = 5.0  # twice the square of a root over its standard error
 
 
 class Maximum(NamedTuple):
@@ -55,6 +63,14 @@ class Maximum(NamedTuple):
         likelihood = self.best.likelihood
         own = self.parameters[likelihood.of_roots]
         return likelihood.covariances.roots(own * (np.abs(own) > _ZERO))
+
+    @property
+    def is_near_boundary(self) -> bool:
+        """Whether one of several roots may be zero, as far as the data show."""
+        likelihood = self.best.likelihood
+        distances = (self.parameters**2 * self.hessian.diagonal())[likelihood.of_roots]
+        distances = distances[likelihood.covariances.diagonal]
+        return len(distances) > 1 and bool(distances.min() < _NEAR_BOUNDARY)
 
     @property
     def information(self) -> Floats:
@@ -82,16 +98,30 @@ def maximum(
         first = replace(family, theta=_FIRST_THETA) if likelihood.has_theta else family
         near = Linearization(random, first, family.link.of(means))
         coefficients, covariances = _start(fixed, near, standardization)
-        likelihood = replace(likelihood, covariances=covariances)
-        start = np.concatenate([coefficients, covariances.diagonal])
-        if not likelihood.has_theta:
-            return _Search(likelihood, near).run(start)
         most = math.log(min(max(float(means.mean()), 1) / _LEAST_EXCESS, MOST_THETA))
-        found = _Search(likelihood, near, most).run(np.append(start, math.log(_FIRST_THETA)))
-        if found.parameters[-1] < most:
-            return found
-        poisson = replace(likelihood, family=replace(family, theta=math.inf))
-        return _Search(poisson, found.best.here).run(found.parameters[:-1])
+        best = _descent(replace(likelihood, covariances=covariances), near, coefficients, most)
+        if min(standardization.levels) > _FEW_LEVELS or not best.is_near_boundary:
+            return best
+        for starts in islice(other_starts(standardization, best.roots), _MOST_STARTS):
+            other = replace(likelihood, covariances=Covariances.of(standardization, starts))
+            with suppress(DataError):
+                found = _descent(other, best.best.here, best.parameters[: fixed.count], most)
+                best = found if found.criterion < best.criterion - 1e-6 else best
+        return best
+
+
+def _descent(
+    likelihood: Likelihood, near: Linearization, coefficients: Floats, most: float
+) -> Maximum:
+    """Search from one start. A log theta that reaches its `most` is infinite."""
+    start = np.concatenate([coefficients, likelihood.covariances.diagonal])
+    if not likelihood.has_theta:
+        return _Search(likelihood, near).run(start)
+    found = _Search(likelihood, near, most).run(np.append(start, math.log(_FIRST_THETA)))
+    if found.parameters[-1] < most:
+        return found
+    poisson = replace(likelihood, family=replace(likelihood.family, theta=math.inf))
+    return _Search(poisson, found.best.here).run(found.parameters[:-1])
 
 
 def _start(
