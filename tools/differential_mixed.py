@@ -21,13 +21,12 @@ import regress as rg
 
 FIXED = ["1", "x", "x + f", "x * f + between", "0 + f + z", "x + z + between + offset(z / 3)"]
 RANDOM = [
-    "(1 | a)", "(x | a)", "(x | a)", "(x || a)", "(0 + x | a)", "(1 | a/b)", "(1 | a/b/c)",
-    "(x | a) + (1 | a:b)", "(1 | a) + (1 | item)", "(1 | a) + (z | item)", "(1 | a/b) + (1 | item)",
-]  # fmt: skip
-LARGER = [  # lme4's glmer takes too long over these
-    "(x + z | a)", "(f | a)", "(0 + f | a)", "(1 | a) + (x | a:b)", "(x | a) + (z | item)",
+    "(1 | a)", "(x | a)", "(x | a)", "(x || a)", "(0 + x | a)", "(x + z | a)", "(f | a)",
+    "(0 + f | a)", "(1 | a/b)", "(1 | a/b/c)", "(x | a) + (1 | a:b)", "(1 | a) + (x | a:b)",
+    "(1 | a) + (1 | item)", "(x | a) + (z | item)", "(1 | a/b) + (1 | item)",
     "(1 | a) + (1 | a:f) + (1 | a:b)", "(x + z || a) + (1 | item)",
 ]  # fmt: skip
+SMALLER = [each for each in RANDOM if "f |" not in each and "x + z" not in each]  # lme4 is slow
 FAMILIES = [
     *[("binomial", link, "won") for link in ("logit", "logit", "logit", "probit", "cloglog")],
     *[("binomial", link, "cbind(hits, misses)") for link in ("logit", "logit", "probit")],
@@ -68,7 +67,7 @@ answer <- function(case) {
   data <- read.csv(file.path(folder, case$file), stringsAsFactors = TRUE); ours <- case$ours
   if (!case$weighted) data$w <- 1
   theta <- if (identical(case$family, "negative.binomial")) min(ours$theta, 1e7)
-  table <- try(coef(summary(fit <- fitted_by(case, data, theta))), silent = TRUE)
+  table <- try({fit <- fitted_by(case, data, theta); coef(summary(fit))}, silent = TRUE)
   if (inherits(table, "try-error")) return(list(error = conditionMessage(attr(table, "condition"))))
   found <- list(criterion = -2 * c(logLik(fit)), coef = table[, 1], se = table[, 2], sigma = sigma(fit),
                 df = table[, 3], linear = predict(fit), singular = isSingular(fit))
@@ -77,7 +76,7 @@ answer <- function(case) {
   criterion <- fitted_by(case, data, theta, devFunOnly = TRUE)
   at <- c(roots(fit, ours$variances, ours$scale), if (isGLMM(fit)) unlist(ours$coef))
   if (isGLMM(fit) && !ours$singular)  # lme4's own differences of its criterion can be far out
-    found$se <- tail(sqrt(diag(2 * solve(optimHess(at, criterion)))), nrow(table))
+    found$se <- tail(sqrt(diag(2 * solve(optimHess(at, criterion, control = list(ndeps = 0 * at + 5e-3))))), nrow(table))
   c(found, at_ours = criterion(at), at_theirs = criterion(c(getME(fit, "theta"), if (isGLMM(fit)) fixef(fit))))
 }
 answers <- lapply(jsonlite::read_json(file.path(folder, "cases.json")), function(case) tryCatch(
@@ -86,41 +85,56 @@ jsonlite::write_json(answers, file.path(folder, "answers.json"), digits = NA, au
 """  # noqa: E501
 
 
-def random_frame(random, linear):
+def random_frame(random, largest=10):
     """Draw few groups of uneven sizes, whose variances are often zero or large."""
-    n = random.choice([30, 60, 150, 400] if linear else [60, 120, 250])
-    count = random.choice([3, 5, 8, 20])
+    n, count = random.choice([30, 60, 150, 400]), random.choice([3, 5, 8, 20])
     a = random.choice(count, n, p=random.dirichlet(np.full(count, 2)))
     b, c, f = random.integers([[3], [2], [3]], size=(3, n))
     item, (x, z) = random.integers(random.choice([4, 12]), size=n), random.normal(size=(2, n))
-    sizes = random.choice([0, 0.3, 1, 10 if linear else 2], 7, p=[0.3, 0.3, 0.3, 0.1])
+    x += random.choice([0, 3])
+    w, sizes = (
+        random.uniform(0.3, 3, n),
+        random.choice([0, 0.3, 1, largest], 7, p=[0.3, 0.3, 0.3, 0.1]),
+    )
     effects = random.normal(size=(7, 120))
     parts = [
         effects[0, a], effects[1, a] * x, effects[2, a * 3 + b], effects[3, a * 6 + b * 2 + c],
         effects[4, item], effects[5, a * 3 + f], effects[6, item] * z,
     ]  # fmt: skip
-    eta, trials = x + sizes @ parts, random.integers(1, 10, n)
-    hits, rate = random.binomial(trials, 1 / (1 + np.exp(-eta))), np.exp(1 + eta / 2)
     return pd.DataFrame({
-        "y": eta + random.normal(size=n), "won": (random.logistic(size=n) < eta) * 1, "hits": hits,
-        "misses": trials - hits, "count": random.poisson(rate),
-        "spread": random.poisson(rate * random.gamma(4, 1 / 4, n)), "x": x + random.choice([0, 3]),
-        "z": z, "a": a, "b": b, "c": c, "item": item, "f": np.array(list("uvw"))[f],
-        "w": random.uniform(0.3, 3, n) if linear else random.integers(1, 4, n),
+        "y": x + sizes @ parts + random.normal(size=n), "x": x, "z": z, "a": a, "b": b, "c": c,
+        "item": item, "f": np.array(list("uvw"))[f], "w": w,
         "between": random.normal(size=count)[a],
     })  # fmt: skip
 
 
-def random_case(random, linear):
-    terms = str(random.choice(RANDOM + LARGER * linear))
-    response, options = "y", {"reml": bool(random.random() < 0.7)}
-    if not linear:
-        family, link, response = FAMILIES[random.integers(len(FAMILIES))]
-        points = int(random.choice([1] * 5 + [3, 11]))
-        terms = str(random.choice(["(1 | a)", "(0 + x | a)"])) if points > 1 else terms
-        options = {"family": family, "link": link, "quadrature": points}
-    formula = f"{response} ~ {random.choice(FIXED)} + {terms}"
-    return {"formula": formula, "weighted": bool(random.random() < 0.25), **options}
+def random_counts(random):
+    """Draw the same, with counts whose linear predictor is half its response."""
+    data = random_frame(random, largest=3)
+    eta, n = (data.y - data.y.mean()) / 2, len(data)
+    trials, rate = random.integers(1, 10, n), np.exp(1 + eta / 2)
+    hits = random.binomial(trials, 1 / (1 + np.exp(-eta)))
+    return data.assign(
+        won=(random.logistic(size=n) < eta) * 1, hits=hits, misses=trials - hits,
+        count=random.poisson(rate), spread=random.poisson(rate * random.gamma(4, 1 / 4, n)),
+        w=np.ceil(data.w),
+    )  # fmt: skip
+
+
+def random_lmer(random):
+    formula = f"y ~ {random.choice(FIXED)} + {random.choice(RANDOM)}"
+    reml, weighted = bool(random.random() < 0.7), bool(random.random() < 0.25)
+    return {"formula": formula, "reml": reml, "weighted": weighted}, random_frame(random)
+
+
+def random_glmer(random):
+    family, link, response = FAMILIES[random.integers(len(FAMILIES))]
+    points = int(random.choice([1] * 5 + [3, 11]))
+    terms = random.choice(SMALLER if points == 1 else ["(1 | a)", "(0 + x | a)"])
+    return {
+        "formula": f"{response} ~ {random.choice(FIXED)} + {terms}", "family": family, "link": link,
+        "quadrature": points, "weighted": bool(random.random() < 0.25),
+    }, random_counts(random)  # fmt: skip
 
 
 def fitted(case, data):
@@ -184,8 +198,8 @@ def judge(case, fit, answer):
 
 def compare(function, count, seed):
     """Count the outcomes for one of the two functions."""
-    random, linear, outcomes = np.random.default_rng(seed), function == "lmer", Counter()
-    cases = [(random_case(random, linear), random_frame(random, linear)) for _ in range(count)]
+    random, outcomes = np.random.default_rng(seed), Counter()
+    cases = [{"lmer": random_lmer, "glmer": random_glmer}[function](random) for _ in range(count)]
     fits, asked = [fitted(*pair) for pair in cases], []
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)

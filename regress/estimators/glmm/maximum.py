@@ -34,7 +34,8 @@ from regress.estimators.search import minimize
 from regress.linalg.arrays import Floats
 from regress.linalg.elimination import Derivatives
 
-_DIFFERENCE = 2e-5  # in standard errors
+_LEAST_DIFFERENCE, _MOST_DIFFERENCE = 2e-5, 1e-2  # in standard errors
+_ROUNDING = 1e-14
 _FLAT = 1e-4  # a smaller curvature is that of a boundary, as far as differences show
 _CONFIRMED = 1e-7  # Newton's decrement
 _NEAR, _FAR = 0.02, 0.5  # steps over which the working Hessian, and its correction, are kept
@@ -241,5 +242,7 @@ class _Point:
 
     def _change(self, direction: Floats) -> Floats:
         """Return the derivative of the gradient in some direction."""
-        beside = _Point(self.search, self.parameters + _DIFFERENCE * direction)
-        return (beside.gradient - self.gradient) / _DIFFERENCE
+        rounding = _ROUNDING * self.found.here.weights.sum()  # vast counts have noisy scores
+        step = min(max(math.sqrt(rounding), _LEAST_DIFFERENCE), _MOST_DIFFERENCE)
+        beside = _Point(self.search, self.parameters + step * direction)
+        return (beside.gradient - self.gradient) / step

@@ -1,6 +1,7 @@
 """What glmer makes of boundaries, units, weights, and data that have no estimates."""
 
 import math
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -93,7 +94,7 @@ def test_vast_counts_show_each_group_exactly():
     data = DATA.assign(count=random.poisson(np.exp(14 + effects[DATA.a] + DATA.x)))
     fit = rg.glmer("count ~ x + (1 | a)", data, family="poisson")
     assert fit.variances.sdcor[0] == pytest.approx(effects.std(), rel=1e-3)
-    assert fit.se.iloc[0] == pytest.approx(effects.std() / 8**0.5, rel=1e-2)
+    assert fit.se.iloc[0] == pytest.approx(effects.std() / 8**0.5, rel=2e-3)
 
 
 def test_a_model_needs_no_fixed_effects():
@@ -126,3 +127,9 @@ def test_a_poor_approximation_is_announced():
     data = DATA.assign(g=DATA.index // 3).eval("won = (g % 2 == 0) != (index < 2)")
     with pytest.warns(rg.RegressWarning, match="quadrature"):
         logistic("won ~ 1 + (1 | g)", data)
+
+
+def test_few_groups_with_two_maxima_give_the_higher():
+    data = pd.read_csv(Path(__file__).with_name("two_maxima.csv"))
+    fit = rg.glmer("count ~ x + between + (x | a)", data, family="poisson")
+    assert fit.loglik == pytest.approx(-257.5421, abs=1e-3)  # lme4's best, from many starts

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 import regress as rg
 from regress.linalg import crossed
 from tests.estimators.mixed.models import DATA, STRUCTURES, Dense, grouped, slopes
-from tools.differential_lmer import random_case, random_frame
+from tools.differential_mixed import random_lmer
 
 
 def parameters(fit):
@@ -174,7 +174,7 @@ class TestInvariance:
 )
 def test_few_groups_with_several_minima_are_no_worse_than_in_lme4(case, criterion):
     random = np.random.default_rng(1)
-    for number in range(case + 1):
-        own, data = random_case(random, number), random_frame(random)
+    for _ in range(case + 1):
+        own, data = random_lmer(random)
     fit = rg.lmer(own["formula"], data, reml=own["reml"], weights="w" if own["weighted"] else None)
     assert -2 * fit.loglik <= criterion + 1e-6
