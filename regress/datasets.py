@@ -16,7 +16,7 @@ __all__ = ["NAMES", "load"]
 
 NAMES = (
     "Advertising", "Auto", "Bikeshare", "Boston", "Carseats", "College", "Credit", "Default",
-    "Hitters", "Smarket", "Wage",
+    "Hitters", "Portfolio", "Smarket", "Wage", "Weekly",
 )  # fmt: skip
 
 ADVERTISING_URL = "https://www.statlearning.com/s/Advertising.csv"
