@@ -2,6 +2,7 @@ site_name: regress
 theme: readthedocs
 nav:
   - index.md
+  - choosing.md
   - formulas.md
   - coming-from.md
   - data.md
