@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from typing import Literal, Self
 
-import pandas as pd
-
 from regress.api.arguments import (
     Contrasts,
     Data,
@@ -23,7 +21,7 @@ from regress.api.glm import FamilyModel, LinkName
 from regress.api.lmer import GroupedModel
 from regress.api.results.anova import ROMAN, classical
 from regress.api.results.check import Check
-from regress.api.results.summary import Summary
+from regress.api.results.mixed_summary import GroupedSummary
 from regress.api.updating import SAME, Change, Revised, Same, revised
 from regress.design.losses import missing_notes
 from regress.design.request import Options
@@ -32,15 +30,13 @@ from regress.errors import RegressError
 from regress.estimators.glm.families import family_named
 from regress.estimators.glmm.estimator import GeneralizedMixed
 from regress.estimators.glmm.fit import GeneralizedMixedFit
-from regress.estimators.mixed.components import variance_table
 from regress.inference.anova import wald_table
 from regress.inference.covariance import Covariance, CovarianceKind, covariance_of
 from regress.options import one_of, whole_number
 from regress.report import mixed as text
-from regress.report.describe import baselines, coefficient_sections, identification_lines
+from regress.report.describe import coefficient_sections
 from regress.report.printout import Anova
 from regress.report.sections import Section
-from regress.report.summary import coefficient_heading
 
 CountFamily = Literal["binomial", "poisson", "negative.binomial"]
 
@@ -56,35 +52,13 @@ _HABITS = {
 _MOST_POINTS = 100
 
 
-class GeneralizedMixedSummary(Summary):
+class GeneralizedMixedSummary(GroupedSummary):
     """The summary of a model from `glmer`, which is that of R's lme4."""
 
     _fit: GeneralizedMixedFit
 
-    @property
-    def variances(self) -> pd.DataFrame:
-        """The variances and covariances of the random effects."""
-        return variance_table(self._fit.components, None)
-
-    def _sections(self) -> Sequence[Section]:
-        fit, components = self._fit, self._fit.components
-        assert fit.residual_summary is not None
-        heading = coefficient_heading(fit).replace("Coefficients", "Fixed effects")
-        return [
-            *_heading(fit),
-            *["", text.likelihood_vector(fit, 1), ""],
-            *text.scaled_residuals(fit.residual_summary, 1),
-            *["", "Random effects:"],
-            text.variance_sheet(components, None, both=True),
-            text.groups_line(fit, components),
-            *missing_notes(fit.sample.tally),
-            *["", *([heading, *self._tests()] if fit.names else ["No fixed effect coefficients"])],
-            *identification_lines(fit),
-            *baselines(fit),
-            *self._errors(),
-            *text.correlation_sections(fit.names, self._covariance.matrix),
-            *text.singular_lines(fit, components),
-        ]
+    def _heading(self) -> list[Section]:
+        return [*_heading(self._fit), "", text.likelihood_vector(self._fit, 1)]
 
 
 class GeneralizedMixedModel(GroupedModel, FamilyModel):

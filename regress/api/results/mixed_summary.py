@@ -1,4 +1,4 @@
-"""The summary of a linear mixed model."""
+"""The summary of a mixed model."""
 
 import math
 from collections.abc import Sequence
@@ -15,7 +15,44 @@ from regress.report.sections import Section
 from regress.report.summary import coefficient_heading
 
 
-class MixedSummary(Summary):
+class GroupedSummary(Summary):
+    """What the summaries of models with random effects share."""
+
+    _fit: MixedFit
+
+    @property
+    def variances(self) -> Findings:
+        """The variances and covariances of the random effects, and any residual variance."""
+        return with_notes(
+            variance_table(self._fit.components, self._fit.residual_variance),
+            self._fit.design.dropped_notes,
+        )
+
+    def _heading(self) -> list[Section]:
+        raise NotImplementedError
+
+    def _sections(self) -> Sequence[Section]:
+        fit, components = self._fit, self._fit.components
+        assert fit.residual_summary is not None
+        heading = coefficient_heading(fit).replace("Coefficients", "Fixed effects")
+        return [
+            *self._heading(),
+            "",
+            *text.scaled_residuals(fit.residual_summary, math.sqrt(fit.dispersion)),
+            *["", "Random effects:"],
+            text.variance_sheet(components, fit.residual_variance, both=True),
+            text.groups_line(fit, components),
+            *missing_notes(fit.sample.tally),
+            *["", *([heading, *self._tests()] if fit.names else ["No fixed effect coefficients"])],
+            *identification_lines(fit),
+            *baselines(fit),
+            *self._errors(),
+            *text.correlation_sections(fit.names, self._covariance.matrix),
+            *text.singular_lines(fit, components),
+        ]
+
+
+class MixedSummary(GroupedSummary):
     """The summary of a model from `lmer`, which is that of R's lmerTest."""
 
     _fit: MixedFit
@@ -26,34 +63,9 @@ class MixedSummary(Summary):
         """The residual standard deviation."""
         return math.sqrt(self._fit.dispersion)
 
-    @property
-    def variances(self) -> Findings:
-        """The variances and covariances of the random effects, and the residual variance."""
-        return with_notes(
-            variance_table(self._fit.components, self._fit.dispersion),
-            self._fit.design.dropped_notes,
-        )
-
-    def _sections(self) -> Sequence[Section]:
-        fit, components = self._fit, self._fit.components
-        assert fit.residual_summary is not None
-        heading = coefficient_heading(fit).replace("Coefficients", "Fixed effects")
-        return [
-            f"{title_of(fit)}. t-tests use Satterthwaite's method",
-            *text.formula_lines(fit.spec),
-            *["", criterion_of(fit, 1), ""],
-            *text.scaled_residuals(fit.residual_summary, self.sigma),
-            *["", "Random effects:"],
-            text.variance_sheet(components, fit.dispersion, both=True),
-            text.groups_line(fit, components),
-            *missing_notes(fit.sample.tally),
-            *["", *([heading, *self._tests()] if fit.names else ["No fixed effect coefficients"])],
-            *identification_lines(fit),
-            *baselines(fit),
-            *self._errors(),
-            *text.correlation_sections(fit.names, self._covariance.matrix),
-            *text.singular_lines(fit, components),
-        ]
+    def _heading(self) -> list[Section]:
+        title = f"{title_of(self._fit)}. t-tests use Satterthwaite's method"
+        return [title, *text.formula_lines(self._fit.spec), "", criterion_of(self._fit, 1)]
 
 
 def title_of(fit: MixedFit) -> str:

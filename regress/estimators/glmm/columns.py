@@ -83,10 +83,10 @@ class RandomColumns:
             for a, column in enumerate(own):
                 block[a, a:] = block[a:, a] = group_sums(z[a:], codes, size, column)
         cells = {}
-        for (f, g), own in self._cells.items():
-            where = self._cell_codes[f, g], len(own.first)
+        for (f, g), known in self._cells.items():
+            where = self._cell_codes[f, g], len(known.first)
             values = [group_sums(self.columns[g], *where, column) for column in scaled[f]]
-            cells[f, g] = own._replace(products=np.array(values))
+            cells[f, g] = known._replace(products=np.array(values))
         sums = [np.empty((len(each), 0, each.shape[2])) for each in blocks]
         return GroupEquations(np.empty((0, 0)), blocks, sums, cells)
 

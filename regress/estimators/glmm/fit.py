@@ -62,6 +62,7 @@ class GeneralizedMixedPredictor(FamilyPredictor, MixedPredictor):
 
     def leverage(self, rows: Rows) -> Floats:
         random, weights = self.shrinkage.random, self.working(rows).weights
+        assert weights is not None
         total = random.variances(rows)
         root = np.linalg.inv(np.linalg.cholesky(random.fixed_information))
         for at, (block,) in self.gradients(rows):

@@ -115,7 +115,7 @@ def _descent(
     likelihood: Likelihood, near: Linearization, coefficients: Floats, most: float
 ) -> Maximum:
     """Search from one start. A log theta that reaches its `most` is infinite."""
-    start = np.concatenate([coefficients, likelihood.covariances.diagonal])
+    start = np.concatenate([coefficients, likelihood.covariances.diagonal.astype(float)])
     if not likelihood.has_theta:
         return _Search(likelihood, near).run(start)
     found = _Search(likelihood, near, most).run(np.append(start, math.log(_FIRST_THETA)))

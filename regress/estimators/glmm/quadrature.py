@@ -19,6 +19,7 @@ from scipy import special
 from regress.estimators.glmm.laplace import Laplace, Likelihood
 from regress.estimators.glmm.modes import Linearization, Step
 from regress.linalg.arrays import Floats
+from regress.linalg.groups import group_sums
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,4 +104,4 @@ class _Quadrature(Laplace):
         return self.here.eta + self.step.move + self.z * moves.take(self.codes)
 
     def _sums(self, values: Floats) -> Floats:
-        return np.bincount(self.codes, values, self.random.sizes[0])
+        return group_sums(values[None], self.codes, self.random.sizes[0])[0]
