@@ -193,8 +193,8 @@ class Path:
         with progress("folds", len(points)) as advance:
             for k, own in enumerate(points):
                 rotated, penalty, back = sets.rotated(k, scaled)
-                start = self._level(len(back))
-                own[:] = self._solve(rotated, lambdas, start, None, penalty)[0][0] @ back
+                start = self._level(penalty.scales.shape[1])
+                own[:] = back(self._solve(rotated, lambdas, start, None, penalty)[0][0])
                 advance(1)
         return points
 

@@ -1,7 +1,7 @@
 """Training sets, each with its test rows: all the rows, or those outside each fold."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -15,6 +15,8 @@ from regress.estimators.penalized.penalty import Moments, ScaledPenalty
 from regress.estimators.penalized.products import Products
 from regress.linalg.arrays import Floats, gram_of
 from regress.linalg.quadratics import Grams, Quadratics, Weighted
+
+_LEAST_EIGENVALUE = 1e-5  # for the largest
 
 
 class TrainingSets(ABC):
@@ -118,7 +120,9 @@ class WideSets(TrainingSets):
             return None
         return self._block._replace(weights=self._block.weights / self.weights[:, None])
 
-    def rotated(self, at: int, scaled: ScaledPenalty) -> tuple["WideSets", ScaledPenalty, Floats]:
+    def rotated(
+        self, at: int, scaled: ScaledPenalty
+    ) -> tuple["WideSets", ScaledPenalty, Callable[[Floats], Floats]]:
         """Return a ridge problem with no more penalized columns than rows, and the map back.
 
         Ridge treats all directions alike, so that its solution lies in the span of the rows: with
@@ -126,18 +130,38 @@ class WideSets(TrainingSets):
         """
         block = self._block._replace(weights=self._block.weights[at])
         block, (scales, _, ridge) = block.take(block.weights > 0), (each[at] for each in scaled)
-        free, units = ridge == 0, scales / np.sqrt(np.where(ridge == 0, 1, ridge))
-        basis, turned = np.linalg.qr(block.columns[~free] * units[~free, None])
-        back = np.zeros((free.sum() + len(turned), len(free)))
-        back[np.arange(free.sum()), free] = scales[free]
-        back[free.sum() :, ~free] = basis.T * units[~free]
-        columns = np.vstack([block.columns[free] * scales[free, None], turned])
+        free, units = ridge == 0, scales / np.sqrt(np.where(ridge == 0, np.inf, ridge))
+        own_columns = block.columns[free] * scales[free, None]
+        *basis, turned = _factors(np.multiply(block.columns, units[:, None], out=block.columns))
+
+        def back(points: Floats) -> Floats:
+            found = points[:, free.sum() :] @ basis[1].T @ basis[0].T
+            found *= units
+            found[:, free] = points[:, : free.sum()] * scales[free]
+            return found
+
+        columns = np.vstack([own_columns, turned])
         penalized = np.arange(len(columns))[None] >= free.sum()
-        scales = np.where(penalized, 1 / (np.abs(turned).max() or 1), 1)
+        sizes = np.where(penalized, 1 / (np.abs(turned).max(initial=0) or 1), 1)
         block = block._replace(columns=columns, weights=block.weights[None])
         moments = self.moments._replace(means=self.moments.means[at : at + 1])
         own = WideSets(block, block.weights, moments, self.labels[at : at + 1])
-        return own, ScaledPenalty(scales, 0 * scales, scales**2 * penalized), back
+        return own, ScaledPenalty(sizes, 0 * sizes, sizes**2 * penalized), back
+
+
+def _factors(matrix: Floats) -> tuple[Floats, Floats, Floats]:
+    """Return A, B and R whose product is a tall matrix, with AB orthonormal.
+
+    Its square gives them far sooner than a QR does, unless that blurs a direction in which
+    it is small but not zero.
+    """
+    values, vectors = np.linalg.eigh(gram_of(matrix.T))
+    kept = values > _LEAST_EIGENVALUE * values[-1]
+    if np.linalg.norm(matrix @ vectors[:, ~kept]) < 1e-11 * np.sqrt(values[-1]):
+        roots = np.sqrt(values[kept])
+        return matrix, vectors[:, kept] / roots, (vectors[:, kept] * roots).T
+    basis, triangle = np.linalg.qr(matrix)
+    return basis, np.eye(len(triangle)), triangle
 
 
 def _once(block: DenseBlock, task: Task) -> Floats:
