@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -29,7 +29,7 @@ from regress.report.latex import joined
 from regress.report.printout import Tabular
 from regress.report.sections import Section, Sheet
 
-Compared = Model | pd.DataFrame
+Compared: TypeAlias = Model | pd.DataFrame
 Row = tuple[str, Sequence[str]]
 
 _STARS = {"***": 0.001, "**": 0.01, "*": 0.05}

@@ -67,7 +67,7 @@ def with_baselines(fits: Sequence[Fit], rows: Sequence[Coefficient]) -> list[Coe
 def _baseline(fit: Fit, term: TermColumns) -> str:
     """Return the one level that a factor's dummies leave out; nothing for any other term."""
     part, *others = term.parts
-    if others or term.smooth or part.coding is None or part.coding.matrix is not None:
+    if others or term.smooth or part.coding is None or part.coding.picked is None:
         return ""
     levels = fit.spec.variables[part.key].names
     left_out = np.delete(np.arange(len(levels)), part.coding.picked)

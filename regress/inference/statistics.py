@@ -51,4 +51,5 @@ ON_REQUEST: Mapping[str, Callable[[Covariance], float | tuple[int, ...]]] = {
 def _response_sums(by_trials: bool, rows: Rows) -> Floats:
     rows = rows.without_zero_weights()
     counts = rows.weights if by_trials and rows.weights is not None else np.ones(rows.n)
+    assert rows.response is not None
     return np.array([counts @ rows.response, counts.sum()])

@@ -171,7 +171,7 @@ def _binned(event: _Event, bins: int) -> tuple[Floats, Floats, Floats]:
     trials, chances, hits = (
         np.bincount(groups, each) for each in (weights, weights * event.chances, event.positives)
     )
-    return chances / trials, hits / trials, trials
+    return chances / trials, hits / trials, trials.astype(float)
 
 
 def _wilson(shares: Floats, trials: Floats, level: float) -> tuple[Floats, Floats]:

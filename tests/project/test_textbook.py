@@ -68,11 +68,12 @@ SHOWN = {
         dL = 1.571, dU = 1.780; verdict: reject; Wu-Hausman""",
     "05-chapter-3-lab": "34.55384; -0.95005; 29.80; 42.04; 135.2; 4.8486762",
     "06-selection": "'cp': 10, 'aic': 10, 'bic': 6, 'adj_r_squared': 11; 24.23; 19.25",
-    "07-classification": "-1.065e+01; 3.612e-01; 0.005752; 0.585769; -0.6468; 77  97; 34  44",
+    "07-classification": "-1.065e+01; 3.612e-01; 0.585769; -0.6468; 77  97; 34  44; 9627  228",
     "08-shrinkage": "24.23; 19.25; 19.33; 39.9359; 407.356; 0.03695; 0.138181; pca__n_components",
     "09-splines": "143.5931; 9.8888; 3.8098; 0.8050; 268 rows fitted perfectly",
     "10-experiment": "fertilizer:water; Caution: fertilizer interacts; watered, nitrate-control",
     "11-event-study": "Absorbed: shop (500 levels); year::2014:adopter = 0; Log price, lagged",
+    "12-mixed": "water:variety; Missing random slope; Weekly change in score",
 }
 
 

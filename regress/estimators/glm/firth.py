@@ -191,7 +191,7 @@ class FirthFit(GeneralizedFit):
         layout, plain = self.layout, super().predictor
         shares = replace(self.distribution, binary=False)
         halves = Halves(shares, layout, plain.shift, self.before, layout, self.information)
-        return FirthPredictor(**_fields_of(plain) | {"family": shares}, halves=halves)
+        return FirthPredictor(**_fields_of(replace(plain, family=shares)), halves=halves)
 
     @cached_property
     def ratio_roots(self) -> Floats:
