@@ -74,7 +74,8 @@ class Model(Printout):
     def absorbed(self) -> dict[str, pd.Series]:
         """The effects of each absorbed factor's levels. In R: ``fixest::fixef(fit)``.
 
-        The first factor's include the constant, and each later one's start from zero.
+        The first factor's include the constant, and each later one's start from zero. The slopes
+        of ``firm[year]`` are under ``firm[[year]]``.
         """
         return self._fit.level_effects()
 

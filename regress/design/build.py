@@ -17,6 +17,7 @@ from regress.design.partitioned_sample import PartitionedSample, learn_from_part
 from regress.design.pruning import pruned
 from regress.design.rows import bind
 from regress.design.sample import InMemorySample, Sample, replay
+from regress.design.slopes import with_slopes
 from regress.design.spec import Request, Spec
 from regress.formula.syntax import Node
 from regress.labels import index_of
@@ -99,6 +100,9 @@ def _learn_in_memory(request: Request, data: Dataset, bindings: Bindings) -> tup
             frame, [new.take(old) for new, old in zip(places, frame.groups, strict=True)]
         )
         spec = learn_spec(request, bindings, describe(request, frame, evaluator), absorption)
+        sample = InMemorySample(bind(spec, request, frame, training=True))
+    if spec.slope_columns:
+        spec = with_slopes(spec, sample)
         sample = InMemorySample(bind(spec, request, frame, training=True))
     if len(request.framed) > len(request.needed):
         data.used = dict.fromkeys(_columns_that_matter(spec, sample))

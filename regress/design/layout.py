@@ -97,7 +97,7 @@ class Layout:
     intercept: bool
     terms: tuple[TermColumns, ...]
     names: tuple[str, ...]
-    absorbs: tuple[int, ...] = ()  # the numbers of levels of any absorbed factors
+    absorbs: tuple[int, ...] = ()  # the numbers of effects of any absorbed factors
     sweep: Sweep | None = None  # their effects on each column, if its matrix is to be without them
 
     @classmethod

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from regress.design.layout import Layout, Part
+from regress.frozen import FrozenDict
 from regress.linalg.arrays import Floats, Ints
 from regress.linalg.blocks import Block
 
@@ -25,9 +26,10 @@ class ModelMatrix:
         response: Floats | None = None,
         weights: Floats | None = None,
         groups: Sequence[Ints] = (),
+        slopes: Mapping[int, Floats] = FrozenDict(),
     ) -> None:
         self.layout, self.values, self.n = layout, values, n
-        self.response, self.weights, self.groups = response, weights, groups
+        self.response, self.weights, self.groups, self.slopes = response, weights, groups, slopes
         self.width, self.intercept = len(layout.names) + 1, layout.intercept
         self.split = layout.split if has_slots(layout, n) else None
         self.kept: dict[bytes, Block] = {}
@@ -64,7 +66,8 @@ class ModelMatrix:
             _write(out, slice(at, None), self.response[rows], shift)
         if sweep is not None:
             swept = out[:-1] if self.response is None else out
-            sweep.subtract(swept, [codes[rows] for codes in self.groups])
+            slopes = {f: each[:, rows] for f, each in self.slopes.items()}
+            sweep.subtract(swept, [codes[rows] for codes in self.groups], slopes)
 
     def slots(self, rows: slice) -> tuple[Ints, Floats]:
         """Return the slot and the value of each wide term, both of shape (terms, rows)."""

@@ -14,6 +14,7 @@ from regress.design.losses import check_rows
 from regress.design.pruning import pruned
 from regress.design.rows import Rows
 from regress.design.sample import AbsentSample, Sample, replay
+from regress.design.slopes import with_slopes
 from regress.design.spec import Absorption, Request, Spec
 from regress.errors import RegressError, counted, warn
 from regress.transforms.bindings import Bindings, columns_read
@@ -148,11 +149,15 @@ def learn_from_partitions(
         bindings = bindings.adding(state=state)
     spec = learn_spec(request, bindings, seen)
     sample = PartitionedSample(spec, request, data, tally=tally)
-    if request.absorbed is None or (left := pruned(spec, sample)) is None:
-        return spec, sample
-    seen = data.reduce(names, partial(_describe, request, bindings, left[0]), _merge_descriptions)
-    spec = learn_spec(request, bindings, seen, left[0])
-    return spec, PartitionedSample(spec, request, data, tally=seen.tally)
+    if request.absorbed is not None and (left := pruned(spec, sample)) is not None:
+        task = partial(_describe, request, bindings, left[0])
+        seen = data.reduce(names, task, _merge_descriptions)
+        spec = learn_spec(request, bindings, seen, left[0])
+        sample = PartitionedSample(spec, request, data, tally=seen.tally)
+    if spec.slope_columns:
+        spec = with_slopes(spec, sample)
+        sample = PartitionedSample(spec, request, data, tally=seen.tally)
+    return spec, sample
 
 
 def _describe(

@@ -13,6 +13,7 @@ from regress.data.dataset import Dataset
 from regress.design.build import Data
 from regress.design.spec import NA_ACTIONS, SUBSET, WEIGHTS, Request
 from regress.errors import DataError, FormulaError, RegressError, listing, suggestion
+from regress.formula.algebra import is_operation
 from regress.formula.grouping import GroupingTerms
 from regress.formula.hierarchy import MODES
 from regress.formula.parser import parse
@@ -63,7 +64,7 @@ def read_absorbed(absorb: object, old: Terms | None = None) -> Terms | None:
     if isinstance(absorb, list | tuple) and all(isinstance(each, str) for each in absorb):
         absorb = " + ".join(absorb)
     text = instance("absorb", absorb, str, 'factors such as "firm + year"')
-    return _absorbed(sides(parse(text or "0"))[1], old)
+    return _absorbed(sides(parse(text or "0", absorbed=True))[1], old)
 
 
 def besides(absorbed: Terms | GroupingTerms | None, columns: Sequence[str]) -> Sequence[str]:
@@ -86,13 +87,24 @@ def _around_bar(right: Node, old: Terms | None) -> tuple[Node, Terms | None]:
 
 
 def _absorbed(part: Node, old: Terms | None) -> Terms | None:
-    for node in part.walk():
-        if node.is_chain("^") and node.args[1].kind == "name":
-            raise node.error(f"for the cells of factors, write {node.label.replace('^', ':')}.")
-    terms = expand(None, substitute_dot(part, old.as_sum if old else Node("number", "1")))
+    terms = expand(
+        None, substitute_dot(_with_cells(part), old.as_sum if old else Node("number", "1"))
+    )
     if terms.offsets:
         raise terms.offsets[0].error("an offset goes before the bar.")
     return terms.rewritten([*map(terms.node, terms.written)]) if terms.written else None
+
+
+def _with_cells(node: Node) -> Node:
+    """Write fixest's ``a^b`` as ``a:b``. With a number, it still crosses terms."""
+    if node.kind == "index":
+        return replace(node, args=(_with_cells(node.args[0]), *node.args[1:]))
+    if not is_operation(node):
+        return node
+    cells = node.is_chain("^") and node.args[1].kind != "number"
+    return replace(
+        node, args=tuple(map(_with_cells, node.args)), tags=(":",) if cells else node.tags
+    )
 
 
 def with_options(request: Request, data: Data, options: Options) -> Request:

@@ -9,6 +9,7 @@ from regress.design.build import Design
 from regress.design.frame import Tally, count_weights
 from regress.design.sample import InMemorySample
 from regress.design.spec import Absorption, Grouping, Request
+from regress.frozen import FrozenDict
 from regress.linalg.arrays import Ints
 
 
@@ -43,5 +44,6 @@ def resample(design: Design, counts: Ints) -> Design:
         rows.groups, drawn = zip(*map(distinct_of, rows.groups), strict=True)
         pairs = zip(groupings, drawn, strict=True)
         left = (Grouping(each.label, each.levels[at], len(at)) for each, at in pairs)
-        spec = replace(spec, absorption=Absorption(tuple(left)))
+        slopes = FrozenDict({f: basis.take(drawn[f]) for f, basis in spec.slopes.items()})
+        spec = replace(spec, absorption=Absorption(tuple(left)), slopes=slopes)
     return Design(spec, InMemorySample(rows))

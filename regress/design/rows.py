@@ -19,6 +19,7 @@ from regress.errors import DataError, listing, suggestion
 from regress.formula.syntax import Node
 from regress.labels import index_of
 from regress.linalg.arrays import Bools, Floats, Ints
+from regress.linalg.slopes import slope_parts
 from regress.linalg.threads import over_rows
 
 _LEVELS_PER_COLUMN = 50  # each thread keeps sums for all the absorbed levels
@@ -41,6 +42,7 @@ class Rows:
     counted: Bools | None = None  # the rows whose own weight is positive; None if all
     trials: Floats | None = None  # of which `observed` is the share that succeeded
     groups: Sequence[Ints] = ()  # codes into the levels of each grouping factor
+    slopes: Mapping[int, Floats] = field(default_factory=dict)  # their values, by absorbed factor
     selected: Ints | None = None  # the subset, with its incomplete rows
     places: Ints | None = None  # where the rows stand in it, if results are padded with NaN
     _matrices: dict[Layout, ModelMatrix] = field(default_factory=dict, init=False)
@@ -67,7 +69,7 @@ class Rows:
         if (matrix := self._matrices.get(layout)) is None:
             self._matrices.clear()
             matrix = ModelMatrix(
-                layout, self.values, self.n, self.response, self.weights, self.groups
+                layout, self.values, self.n, self.response, self.weights, self.groups, self.slopes
             )
             self._matrices[layout] = matrix
         return matrix
@@ -76,6 +78,9 @@ class Rows:
         """Add to each row's values, in place, any effects of its absorbed levels."""
         for effect, codes in zip(effects, self.groups, strict=False):
             values += effect.take(codes, axis=-1).T
+        for f, slopes in self.slopes.items() if effects else ():
+            for part in slope_parts(effects[f], self.groups[f], slopes):
+                values += part.T
         return values
 
     def plus_offset(self, linear: Floats) -> Floats:
@@ -110,6 +115,7 @@ class Rows:
         vectors = self.observed, self.response, self.offset, self.weights, self.counted, self.trials
         taken: list[Any] = [None if each is None else each[at] for each in vectors]
         taken.append([codes[at] for codes in self.groups])
+        taken.append(self.slopes and {f: each[:, at] for f, each in self.slopes.items()})
         return Rows(self.data, within, n, self.width, self.tally, values, *taken)
 
     def regressing(self, response: Floats | None, weights: Floats | None) -> "Rows":
@@ -174,11 +180,21 @@ def bind(spec: Spec, request: Request, frame: Frame, training: bool) -> Rows:
         rows.weights = frame.weights
         rows.counted = None if frame.tally.weighted_rows == n else rows.weights > 0
     rows.selected, rows.groups = frame.selected, frame.groups
+    if spec.slopes:
+        rows.slopes = {
+            f: basis.values(slope_variables(spec, f, rows), rows.groups[f])
+            for f, basis in spec.slopes.items()
+        }
     if request.na_action == "exclude" and frame.complete is not None:
         rows.places = np.flatnonzero(frame.complete)
     elif request.na_action == "exclude" and rows.counted is not None:
         rows.places = np.arange(n)
     return rows
+
+
+def slope_variables(spec: Spec, f: int, rows: Rows) -> Floats:
+    """Return the columns in which an absorbed factor has slopes, with shape (slopes, rows)."""
+    return ModelMatrix(spec.slope_columns[f], rows.values, rows.n).whole().T
 
 
 def _response(spec: Spec, node: Node, frame: Frame) -> Floats:

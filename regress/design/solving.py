@@ -38,7 +38,8 @@ def swept_least_squares(
 
 def products_by_group(layout: Layout, rows: Rows) -> GroupProducts:
     """Return the sums from which to sweep a layout's columns."""
-    return group_products(rows.matrix(layout.with_intercept), rows.groups, layout.absorbs)
+    matrix = rows.matrix(layout.with_intercept)
+    return group_products(matrix, rows.groups, layout.absorbs, slopes=rows.slopes)
 
 
 def solution_within(

@@ -16,6 +16,7 @@ from regress.formula.syntax import Node
 from regress.formula.terms import Terms
 from regress.frozen import FrozenDict
 from regress.linalg.arrays import Floats, Ints
+from regress.linalg.slopes import SlopeBasis
 from regress.linalg.solution import DOUBLE_ROUNDING, SINGLE_ROUNDING
 from regress.transforms.bindings import Bindings
 
@@ -72,7 +73,7 @@ class Request:
     @property
     def variables(self) -> Mapping[str, Node]:
         """The variables that stand in some term."""
-        if self.instruments is None and not self.mixed:
+        if self.instruments is None and self.absorbed is None and not self.mixed:
             return self.terms.variables
         others = self.instruments.variables if self.instruments else {}
         slopes = self.grouped.column_variables if self.grouped else {}
@@ -158,7 +159,7 @@ class Absorption(NamedTuple):
 
     @property
     def sizes(self) -> tuple[int, ...]:
-        """The number of effects of each factor."""
+        """The number of levels of each factor."""
         return tuple([each.size for each in self.groupings])
 
 
@@ -173,6 +174,29 @@ class Spec:
     outcomes: tuple[str, ...] = ()  # the labels of a response: its classes, or failure and success
     absorption: Absorption = field(default_factory=Absorption)
     random: tuple[Grouping, ...] = ()  # the factors of the random terms
+    slopes: Mapping[int, SlopeBasis] = field(default_factory=FrozenDict)  # by absorbed factor
+
+    @cached_property
+    def slope_columns(self) -> dict[int, Layout]:
+        """The columns in which each level has a slope, for the absorbed factors that have any."""
+        if self.request.absorbed is None or (grouped := self.request.grouped) is None:
+            return {}
+        sloped = [term for term in grouped.terms if term.columns.written and not term.random]
+        for key, node in (each for term in sloped for each in term.columns.variables.items()):
+            if key in self.factors:
+                raise node.error(
+                    f"an absorbed slope needs numbers, and {node.label} is a factor. To absorb "
+                    f"its cells with another, write firm:{node.label}."
+                )
+        return {t.factor: Layout.of(lay_out(t.columns, self.variables).terms) for t in sloped}
+
+    @property
+    def absorbed_labels(self) -> list[str]:
+        """The label of each absorbed factor, with any slopes: ``firm[year]``."""
+        labels = [each.label for each in self.absorption.groupings]
+        for f, layout in self.slope_columns.items():
+            labels[f] += f"[{', '.join(term.label for term in layout.terms)}]"
+        return labels
 
     @property
     def groupings(self) -> tuple[Grouping, ...]:
@@ -199,7 +223,10 @@ class Spec:
 
     def layout_of(self, terms: Terms) -> Layout:
         """Return the columns of any terms of the same variables."""
-        return lay_out(terms, self.variables, self.absorption.sizes)
+        sizes = list(self.absorption.sizes)
+        for f, slopes in self.slope_columns.items():
+            sizes[f] *= 1 + len(slopes.names)
+        return lay_out(terms, self.variables, tuple(sizes))
 
     @cached_property
     def prediction_request(self) -> Request:

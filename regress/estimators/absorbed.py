@@ -8,7 +8,7 @@ import pandas as pd
 
 from regress.design.frame import Tally
 from regress.design.groups import in_order
-from regress.design.spec import Absorption
+from regress.design.spec import Spec
 from regress.estimators.estimability import Estimability, estimability_of
 from regress.frozen import FrozenDict
 from regress.linalg.arrays import Floats
@@ -38,20 +38,25 @@ class Absorbed(NamedTuple):
 
     def estimability(self, solution: Solution, tally: Tally) -> Estimability:
         """Return what judges a row by its columns, and by whether any rows connect its levels."""
-        none = [np.zeros(size) for size in self.connections.sizes]
+        none = [np.zeros_like(each) for each in self.level_effects]
         parts = zip(self.probes or none, self.connections.probe() or none, strict=True)
         return estimability_of(solution, tally)._replace(by_level=[(a + b)[None] for a, b in parts])
 
     def by_label(
-        self, absorption: Absorption, solution: Solution, estimability: Estimability | None
+        self, spec: Spec, solution: Solution, estimability: Estimability | None
     ) -> dict[str, pd.Series]:
-        """Return the effects to add to X b, on their levels in order."""
-        levels = [each.levels[: each.size] for each in absorption.groupings]
+        """Return the effects to add to X b, on their levels in order; then any slopes."""
+        levels = [each.levels[: each.size] for each in spec.absorption.groupings]
         orders = [in_order(each) for each in levels]
 
         def anchored(effects: Sequence[Floats], vector: Floats) -> list[Floats]:
-            first, *others = effects
-            return self.connections.anchored([first - self.shift @ vector, *others], orders)
+            plain = [
+                spec.slopes[f].plain(each) if f in spec.slopes else each[None]
+                for f, each in enumerate(effects)
+            ]
+            first, *others = (each[0] for each in plain)
+            intercepts = self.connections.anchored([first - self.shift @ vector, *others], orders)
+            return [np.append(a, b[1:]) for a, b in zip(intercepts, plain, strict=True)]
 
         effects = anchored(self.level_effects, -solution.residual_vector())
         if estimability is not None and len(probes := estimability.probes.T) > 1:  # it is separated
@@ -60,12 +65,15 @@ class Absorbed(NamedTuple):
             ]
             for values, *own in zip(effects, *moves, strict=True):
                 values += estimability.estimability_codes(np.column_stack([0 * values, *own]))
-        return {
-            each.label: pd.Series(values[order], index[order], name=each.label)
-            for each, values, index, order in zip(
-                absorption.groupings, effects, levels, orders, strict=True
-            )
-        }
+        found = {}
+        for f, ((label, _, size), order) in enumerate(zip(spec.groupings, orders, strict=True)):
+            names, values = [label], effects[f].reshape(-1, size)
+            if f in spec.slopes:
+                names += [f"{label}[[{name}]]" for name in spec.slope_columns[f].names]
+                values[1:][~spec.slopes[f].shown] = np.nan
+            for name, row in zip(names, values, strict=True):
+                found[name] = pd.Series(row[order], levels[f][order], name=name)
+        return found
 
     def state(self) -> dict[str, Any]:
         """Return the same under a file's keys."""
@@ -81,12 +89,14 @@ class Absorbed(NamedTuple):
         }
 
     @classmethod
-    def restore(cls, state: Mapping[str, Any]) -> "Absorbed":
+    def restore(cls, state: Mapping[str, Any], spec: Spec) -> "Absorbed":
         """Undo `state`."""
         sets: Any = {
             each["factors"]: tuple(labels.astype(np.intp) for labels in each["labels"])
             for each in state["sets"]
         }
-        sizes = tuple(map(len, state["effects"]))
-        connections = Connections(sizes, state["rank"], FrozenDict(sets), state["hidden"])
+        if tuple(map(len, state["effects"])) != spec.layout.absorbs:
+            raise ValueError("the effects are not those of the absorbed levels")
+        sizes, sloped = spec.absorption.sizes, bool(spec.slopes)
+        connections = Connections(sizes, state["rank"], FrozenDict(sets), state["hidden"], sloped)
         return cls(state["shift"], state["effects"], state["between"], connections, state["probes"])

@@ -54,13 +54,16 @@ def adds_columns(small: Fit, large: Fit) -> bool:
         variables.get(key) != small.spec.variables[key] for key in keys
     ):
         return False
-    absorbed = [[each[::2] for each in fit.spec.absorption.groupings] for fit in (small, large)]
+    absorbed = [
+        [*zip(s.absorbed_labels, s.layout.absorbs, strict=True)] for s in (small.spec, large.spec)
+    ]
     if absorbed[0] != absorbed[1]:
         return False
     a, b = small.sample.in_memory, large.sample.in_memory
     if a and b:
         pairs = [(a.values[key], b.values[key]) for key in keys]
         pairs += zip(a.groups[: len(absorbed[0])], b.groups, strict=False)
+        pairs += [(each, b.slopes[f]) for f, each in a.slopes.items()]
         return _same(a.offset, b.offset) and all(_same(*pair) for pair in pairs)
     offsets = [{node.key for node in fit.spec.terms.offsets} for fit in (small, large)]
     ours, theirs = (fit.typical.numbers if fit.typical else {} for fit in (small, large))

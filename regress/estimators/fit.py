@@ -164,16 +164,17 @@ class Fit:
 
     def confounds(self, names: Sequence[str]) -> bool:
         """Say whether a change in any of some columns or variables would change a fixed effect."""
-        if (terms := self.spec.request.absorbed) is None:
+        if self.spec.request.absorbed is None or (terms := self.spec.request.grouped) is None:
             return False
-        defining = {*columns_read(terms.variables.values(), self.spec.bindings), *terms.variables}
+        variables = {**terms.variables, **terms.column_variables}
+        defining = {*columns_read(variables.values(), self.spec.bindings), *variables}
         return not defining.union(self.typical.absorbed if self.typical else ()).isdisjoint(names)
 
     def level_effects(self) -> dict[str, Any]:
         """Return the effects of each absorbed factor, as a Series on its levels."""
         if self.absorbed is None:
             return {}
-        return self.absorbed.by_label(self.spec.absorption, self.solution, self.estimability)
+        return self.absorbed.by_label(self.spec, self.solution, self.estimability)
 
     def random_effects(self, errors: bool = False) -> dict[str, Any]:
         """Return a DataFrame of each random factor's effects, or of their conditional `errors`."""

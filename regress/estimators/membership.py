@@ -102,15 +102,18 @@ def joined(first: Any, second: Any) -> Any:
 
 
 def nested_rank(design: Design, connections: Connections, groups: Sequence[Any]) -> int:
-    """Return the df, beyond a constant, of the absorbed factors that lie within some clusters."""
-    terms = design.spec.request.absorbed
+    """Return the df, beyond a constant, of the absorbed factors that lie within some clusters.
+
+    As in fixest, those of their slopes are not among them.
+    """
+    terms = design.spec.request.grouped
     assert terms is not None
     columns, whole = columns_of(groups), [group for group in groups if isinstance(group, str)]
     plain = {
         key for key, node in terms.variables.items() if node.kind == "name" and node.text in whole
     }
-    nested = {f for f, term in enumerate(terms.written) if plain.intersection(term)}
-    if sizes := {f: size for f, size in enumerate(design.spec.layout.absorbs) if f not in nested}:
+    nested = {f for f, term in enumerate(terms.factors) if plain.intersection(term)}
+    if sizes := {f: size for f, size in enumerate(connections.sizes) if f not in nested}:
         nested |= {
             f for _, f in design.sample.reduce(partial(_nested, groups, sizes), _agreeing, columns)
         }
@@ -119,13 +122,13 @@ def nested_rank(design: Design, connections: Connections, groups: Sequence[Any])
 
 
 def _rank_from_rows(design: Design, factors: Sequence[int]) -> int:
-    task = partial(_products, design.spec.layout.emptied(intercept=False), factors)
+    task = partial(_products, design.spec.absorption.sizes, factors)
     return sweep_of(design.sample.reduce(task, GroupProducts.merge)).connections.rank
 
 
-def _products(layout: Layout, factors: Sequence[int], rows: Rows) -> GroupProducts:
-    codes, sizes = [rows.groups[f] for f in factors], [layout.absorbs[f] for f in factors]
-    return group_products(rows.matrix(layout.with_intercept), codes, sizes)
+def _products(levels: Sequence[int], factors: Sequence[int], rows: Rows) -> GroupProducts:
+    codes, sizes = [rows.groups[f] for f in factors], [levels[f] for f in factors]
+    return group_products(rows.matrix(Layout.of(intercept=True)), codes, sizes)
 
 
 def _nested(groups: Sequence[Any], sizes: Mapping[int, int], rows: Rows) -> _Nesting:

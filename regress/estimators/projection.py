@@ -32,7 +32,10 @@ def projection_of(
             f"{purpose} can take {most:,} absorbed levels{beside}, and there are {others:,}. "
             'Absorb fewer or coarser factors, or use "HC1" or the default rg.cluster(...).'
         )
-    bases = [level_basis(rows.groups[f], size, rows.weights) for f, size in enumerate(sizes)]
+    bases = [
+        level_basis(rows.groups[f], size, rows.weights, rows.slopes.get(f))
+        for f, size in enumerate(sizes)
+    ]
     return Projection.of(rows.n, None if first is None else bases.pop(first), bases)
 
 

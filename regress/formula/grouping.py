@@ -47,8 +47,7 @@ def grouping_terms(terms: Terms, absorbed: Terms | None) -> GroupingTerms:
     >>> [f"{term.columns.right} | {found.labels[term.factor]}" for term in found.terms]
     ['1 | b:a', '1 | a', '1 | g', '0 + x | g']
     """
-    variables = dict(absorbed.variables) if absorbed else {}
-    written = [(factor, _INTERCEPT, False) for factor in (absorbed.written if absorbed else ())]
+    variables, written = _absorbed(absorbed) if absorbed else ({}, [])
     for bar in terms.bars:
         groups = _groups(bar)
         variables |= groups.variables
@@ -64,6 +63,41 @@ def grouping_terms(terms: Terms, absorbed: Terms | None) -> GroupingTerms:
         for keys, columns, random in written
     ]
     return GroupingTerms(FrozenDict(variables), tuple(distinct.values()), tuple(found))
+
+
+def _absorbed(absorbed: Terms) -> tuple[dict[str, Node], list[tuple[Term, Terms, bool]]]:
+    """Give each factor one term, with all its slopes. Those of ``a:b[t]`` are the cells'."""
+    variables, slopes = dict[str, Node](), dict[frozenset[str], tuple[Term, list[Node]]]()
+    for term in absorbed.written:
+        nodes = [absorbed.variables[key] for key in term]
+        parts = [_factor_of(node) for node in nodes]
+        keys = {part.key: part for each in parts for part in each}
+        variables |= keys
+        own = slopes.setdefault(frozenset(keys), (tuple(keys), []))[1]
+        own += [slope for node in nodes if node.kind == "index" for slope in _slopes_of(node)]
+    return variables, [
+        (factor, expand(None, chain("+", [_ONE, *own])), False) for factor, own in slopes.values()
+    ]
+
+
+def _factor_of(node: Node) -> list[Node]:
+    if node.kind != "index":
+        return [node]
+    factor = expand(None, node.args[0])
+    if len(factor.written) != 1 or _has_dot(node):
+        raise node.error("slopes belong to one named factor, as in firm[year] or a:b[year].")
+    return list(factor.variables.values())
+
+
+def _slopes_of(node: Node) -> list[Node]:
+    factor, *slopes = node.args
+    if len(slopes) == 1 and slopes[0].kind == "list":
+        cure = f"{factor.label}{slopes[0].label}"
+        raise node.error(f"absorbed slopes always have their intercepts. Write {cure}.")
+    for slope in slopes or [_ONE]:
+        if not (own := expand(None, slope)).written or own.offsets:
+            raise node.error("name the numbers that have slopes, as in firm[year] or firm[t, u].")
+    return slopes
 
 
 def _groups(bar: Node) -> Terms:

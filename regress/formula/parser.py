@@ -23,13 +23,15 @@ _WORDS = {"and": "&", "or": "|", "in": "%in%", "if": "ifelse(test, yes, no)"}
 
 
 @lru_cache(maxsize=512)
-def parse(source: str, equations: bool = False) -> Node:
+def parse(source: str, equations: bool = False, absorbed: bool = False) -> Node:
     """Return the syntax tree of a formula or an expression, or of a chain of `equations`.
+
+    Slopes such as ``firm[year]`` can follow a bar, or stand anywhere in a text of the `absorbed`.
 
     >>> parse("y~x+I( x**2 )+cut(z,c(.5,1e5))").label
     'y ~ x + I(x**2) + cut(z, c(0.5, 1e+05))'
     """
-    parser = _Parser(tokenize(source), equations)
+    parser = _Parser(tokenize(source), equations, absorbed)
     tree = parser.expression(0)
     if parser.next.kind != "end":
         raise parser.unexpected()
@@ -37,9 +39,10 @@ def parse(source: str, equations: bool = False) -> Node:
 
 
 class _Parser:
-    def __init__(self, tokens: list[Token], equations: bool) -> None:
+    def __init__(self, tokens: list[Token], equations: bool, absorbed: bool) -> None:
         self.tokens = tokens
         self.equations = equations
+        self.absorbed = absorbed
         self.position = 0
         self.depth = 0
         self.height = 0
@@ -69,10 +72,14 @@ class _Parser:
         if self.depth > MAX_DEPTH or self.height > _MAX_HEIGHT:
             raise first.span.error(f"the formula is nested more than {MAX_DEPTH} deep.")
         tree = self.operand()
+        if self.absorbed and self.sees("["):
+            slopes = self.compound(self.take())
+            tree = Node("index", args=(tree, *slopes.args), span=self.since(first))
         while (level := self.precedence()) >= loosest:
             operands, operators = [tree], []
             while self.precedence() == level:
                 operators.append(self.take().text)
+                self.absorbed |= operators[-1] == "|" and not self.depth
                 from_right = level == _PRECEDENCE["^"]
                 operands.append(self.expression(level + (not from_right), nested=from_right))
             tree = Node("chain", "", tuple(operands), tuple(operators), self.since(first))

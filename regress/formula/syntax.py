@@ -10,8 +10,9 @@ from regress.errors import FormulaError, RegressError
 from regress.numerals import format_number
 
 Kind = Literal[
-    "name", "dot", "number", "string", "keyword", "call", "list", "group", "prefix", "chain"
-]
+    "name", "dot", "number", "string", "keyword", "call", "list", "group", "prefix", "chain",
+    "index",
+]  # fmt: skip
 
 # Python's spellings that mean exactly what R's do, and so make the same term.
 SYNONYMS = {"**": "^", "True": "TRUE", "False": "FALSE", "None": "NULL"}
@@ -156,6 +157,8 @@ def _write(node: Node, tags: Sequence[str], parts: list[str]) -> str:
             return f"{name}({', '.join(named)})"
         case "list":
             return f"[{', '.join(parts)}]"
+        case "index":
+            return f"{parts[0]}[{', '.join(parts[1:])}]"
         case "group":
             return f"({parts[0]})"
         case "prefix":

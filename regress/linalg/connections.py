@@ -2,7 +2,7 @@
 
 The levels of two factors are the nodes of a graph whose edges are the rows. In each connected set
 a constant can move from one factor to the other, and nothing else cancels (Abowd, Creecy and
-Kramarz, 2002). For three or more factors, see `dependence`.
+Kramarz, 2002). For three or more factors, or slopes, see `dependence`.
 """
 
 from collections.abc import Collection, Mapping, Sequence
@@ -14,22 +14,23 @@ from scipy import sparse
 
 from regress.frozen import FrozenDict
 from regress.linalg.arrays import Floats, Ints
-from regress.linalg.dependence import UNEQUAL, nullity
+from regress.linalg.dependence import UNEQUAL, nullity, whole_nullity
 from regress.linalg.dummies import Dummies, Tables
 
 
 class Connections(NamedTuple):
     """How the levels of some factors hang together."""
 
-    sizes: tuple[int, ...]
+    sizes: tuple[int, ...]  # the numbers of levels
     rank: int
     # For each two factors whose levels fall into several connected sets: the set of each level.
     sets: Mapping[tuple[int, int], tuple[Ints, Ints]] = FrozenDict()
-    hidden: tuple[Floats, ...] = ()  # of three or more factors: effects that cancel in every row
+    hidden: tuple[Floats, ...] = ()  # effects that cancel in every row, if sets may not show all
+    sloped: bool = False  # whether the rank counts slopes too
 
     def rank_of(self, factors: Collection[int]) -> int | None:
         """Return the rank of some factors' dummies; None if only the rows can tell."""
-        if len(factors) == len(self.sizes):
+        if len(factors) == len(self.sizes) and not self.sloped:
             return self.rank
         if len(factors) > 2 and (self.sets or self.hidden):
             return None
@@ -53,8 +54,8 @@ class Connections(NamedTuple):
         probe = [each / UNEQUAL for each in self.hidden] or [np.zeros(size) for size in self.sizes]
         for (f, g), (first, second) in self.sets.items():
             marks = random.uniform(0, 1e12, self._count(f, g))
-            probe[f] += marks[first]
-            probe[g] -= marks[second]
+            probe[f][: len(first)] += marks[first]
+            probe[g][: len(second)] -= marks[second]
         return probe
 
     def anchored(self, effects: Sequence[Floats], orders: Sequence[Ints]) -> list[Floats]:
@@ -75,21 +76,29 @@ class Connections(NamedTuple):
         return int(max(each.max() for each in sets)) + 1 if sets else 1
 
 
-def connections_of(dummies: Dummies, tables: Tables, probe: Sequence[Floats]) -> Connections:
+def connections_of(
+    dummies: Dummies, tables: Tables, probe: Sequence[Floats], sizes: tuple[int, ...]
+) -> Connections:
     """Describe some factors, given random effects of theirs that cancel in every row."""
-    sizes = tuple(map(len, probe))
-    usual = Connections(sizes, sum(sizes) - len(sizes) + 1)
-    if all(np.ptp(each) < UNEQUAL for each in probe):  # only a constant can move between them
+    effects = sum(map(len, probe))
+    usual = Connections(sizes, effects - len(sizes) + 1, sloped=effects > sum(sizes))
+    if all(map(_is_constant, probe, sizes)):  # nothing else can move between them
         return usual
     sets = {}
     for (f, g), table in tables.items():
-        if labels := _connected_sets(table):
+        if labels := _connected_sets(table[: sizes[f], : sizes[g]] if usual.sloped else table):
             sets[min(f, g), max(f, g)] = labels if f < g else (labels[1], labels[0])
     found = usual._replace(sets=FrozenDict(sets))
+    if usual.sloped:
+        return found._replace(rank=dummies.full_rank - whole_nullity(dummies), hidden=tuple(probe))
     if len(sizes) == 2:
         return found._replace(rank=sum(sizes) - found._count(0, 1))
     rank = dummies.full_rank - nullity(dummies, found.labels, probe)
     return found._replace(rank=rank, hidden=tuple(probe))
+
+
+def _is_constant(effects: Floats, levels: int) -> bool:
+    return bool(max(np.ptp(effects[:levels]), np.abs(effects[levels:]).max(initial=0)) < UNEQUAL)
 
 
 def _connected_sets(table: Any) -> tuple[Ints, Ints] | None:

@@ -55,10 +55,20 @@ def nullity(dummies: Dummies, labels: Labels, probe: Sequence[Floats]) -> int:
     known = _known(labels, order, dummies.weights)
     if np.abs(known.remainder(np.concatenate([probe[f] for f in order[1:]]))).max() < UNEQUAL:
         return len(known.pins)
+    return len(known.pins) + _counted(
+        lambda count: known.remainder(dummies.null_vectors(count)), dummies
+    )
+
+
+def whole_nullity(dummies: Dummies) -> int:
+    """Return the same by the last step alone, as for slopes, of which no graph shows the ties."""
+    return _counted(dummies.null_vectors, dummies) if dummies.size else 0
+
+
+def _counted(null_vectors: Callable[[int], Floats], dummies: Dummies) -> int:
     for count in _PROBES:
-        probes = known.remainder(dummies.null_vectors(count))
-        if (hidden := _hidden(dummies, probes)) is not None:
-            return len(known.pins) + hidden
+        if (hidden := _hidden(dummies, probes := null_vectors(count))) is not None:
+            return hidden
         if 8 * probes.size > _MOST_PROBE_CELLS:
             break
     raise DataError(

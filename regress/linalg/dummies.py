@@ -61,6 +61,9 @@ class Dummies:
         first = np.concatenate([means, np.zeros_like(means[:1])]) if probe else means
         for f, at in self._places.items():
             first -= self._largest.solve((self._near(f) @ rest[at]).T[None])[0]
+        if probe:
+            empty = self._inverse == 0
+            first[-1, empty] = random.uniform(1, 2, np.count_nonzero(empty))
         return [effects.get(f, first) for f in range(len(sums))]
 
     @property

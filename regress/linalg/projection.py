@@ -15,6 +15,7 @@ from scipy import sparse
 
 from regress.linalg.arrays import Floats, Ints
 from regress.linalg.blocks import BLOCK_CELLS
+from regress.linalg.slopes import Orthogonal, level_products
 
 _NULL = 1e-10  # an eigenvalue of the complement, whose diagonal is at most one
 
@@ -62,8 +63,19 @@ class Projection(NamedTuple):
         return leverage
 
 
-def level_basis(codes: Ints, size: int, weights: Floats | None) -> Any:
-    """Return a factor's weighted dummies, each of length one, or of zero if it has no weight."""
+def level_basis(codes: Ints, size: int, weights: Floats | None, slopes: Floats | None) -> Any:
+    """Return an orthonormal basis of a factor's weighted columns; zero where it has no weight."""
+    if slopes is not None:
+        return _sloped_basis(codes, size // (len(slopes) + 1), weights, slopes)
     totals = np.bincount(codes, weights, size)
     shares = (1 if weights is None else weights) / np.where(totals > 0, totals, 1).take(codes)
     return sparse.csr_array((np.sqrt(shares), codes, np.arange(len(codes) + 1)), (len(codes), size))
+
+
+def _sloped_basis(codes: Ints, levels: int, weights: Floats | None, slopes: Floats) -> Any:
+    basis, rows = Orthogonal.of(level_products(slopes, codes, levels, weights)), len(codes)
+    values = np.vstack([np.ones(rows), slopes]) * (1 if weights is None else np.sqrt(weights))
+    entries = codes, np.arange(rows + 1)
+    columns = sparse.hstack([sparse.csr_array((v, *entries), (rows, levels)) for v in values])
+    lengths = np.sqrt(np.where(basis.squares > 0, basis.squares, 1)).ravel()
+    return sparse.csr_array(columns @ basis.matrix().T @ sparse.diags_array(1 / lengths))

@@ -10,6 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from regress.errors import DataError
+from regress.frozen import FrozenDict
 from regress.linalg.arrays import Floats, Ints
 from regress.linalg.blocks import Matrix, blocks, central_shift
 from regress.linalg.connections import Connections, connections_of
@@ -17,6 +18,7 @@ from regress.linalg.crossproducts import CrossProducts
 from regress.linalg.dummies import Dummies, Tables, largest_first
 from regress.linalg.groups import group_sums
 from regress.linalg.levels import Cells
+from regress.linalg.slopes import Orthogonal, level_products, slope_parts
 
 # A column is aliased when absorbing leaves less than this share of its spread.
 TOLERANCE = 1e-8
@@ -29,12 +31,14 @@ class GroupProducts(NamedTuple):
     """The weighted cross-products of [1, X, y] - shift, overall and within the levels of factors.
 
     Each factor has effects on some of those `columns`, of which the first is the intercept.
+    Absorbed slopes are not among them: they count as further levels, as in `slopes`.
     """
 
     dense: CrossProducts
     columns: Sequence[Ints]
     sums: Sequence[Floats]  # for each factor: its columns by all the columns by levels
     tables: Mapping[tuple[int, int], Sequence[Sequence[Any]]]  # `Tables`, for each two columns
+    blocks: Mapping[int, Floats]  # the `level_products` of each factor with absorbed slopes
 
     def about(self, shift: Floats) -> "GroupProducts":
         """Return the products about another shift."""
@@ -50,7 +54,7 @@ class GroupProducts(NamedTuple):
             moved = [_moved(column, move[self.columns[f]]) for column in turned]
             tables[f, g] = list(zip(*moved, strict=True))
         dense = CrossProducts(self.dense.about(shift), shift)
-        return GroupProducts(dense, self.columns, sums, tables)
+        return GroupProducts(dense, self.columns, sums, tables, self.blocks)
 
     def merge(self, other: "GroupProducts") -> "GroupProducts":
         """Return those of two sets of rows together."""
@@ -60,7 +64,9 @@ class GroupProducts(NamedTuple):
             pair: [list(map(add, *rows)) for rows in zip(grid, second.tables[pair], strict=True)]
             for pair, grid in first.tables.items()
         }
-        return GroupProducts(dense, self.columns, list(map(add, first.sums, second.sums)), tables)
+        sums = list(map(add, first.sums, second.sums))
+        own = {f: each + other.blocks[f] for f, each in self.blocks.items()}
+        return GroupProducts(dense, self.columns, sums, tables, own)
 
     def cells(self, f: int, g: int) -> Cells:
         """Return the products of two factors' columns, in the pairs of levels that have weight."""
@@ -92,9 +98,9 @@ class Sweep(NamedTuple):
     def about(self, shift: Floats) -> "Sweep":
         """Return the same with another shift, for which the first factor makes up."""
         first, *others = self.level_effects
-        return self._replace(
-            shift=shift, level_effects=[first + (self.shift - shift)[:, None], *others]
-        )
+        first = first.copy()
+        first[:, : self.connections.sizes[0]] += (self.shift - shift)[:, None]
+        return self._replace(shift=shift, level_effects=[first, *others])
 
     def noise(self, rounding: Floats | float) -> Floats:
         """Return the length of each swept column's error, given the relative one of its values."""
@@ -102,12 +108,15 @@ class Sweep(NamedTuple):
         explained = np.abs(self.before.diagonal() - self.within.diagonal())
         return rounding * lengths + TOLERANCE * np.sqrt(explained)
 
-    def subtract(self, block: Floats, codes: Sequence[Ints]) -> None:
+    def subtract(self, block: Floats, codes: Sequence[Ints], slopes: Mapping[int, Floats]) -> None:
         """Take the effects of each row's levels from a block, which may lack the response."""
         taken = np.empty(block.shape[1])
         for effects, own in zip(self.level_effects, codes, strict=True):
             for column, effect in zip(block, effects, strict=False):
                 column -= effect.take(own, out=taken, mode="wrap")  # which does not buffer
+        for f, values in slopes.items():
+            for part in slope_parts(self.level_effects[f][: len(block)], codes[f], values):
+                block -= part
 
     def take(self, at: Ints) -> "Sweep":
         """Return the sweep of some columns, the response last."""
@@ -121,38 +130,51 @@ class Sweep(NamedTuple):
 
 
 def group_products(
-    matrix: Matrix, codes: Sequence[Ints], sizes: Sequence[int], columns: Sequence[Ints] = ()
-) -> GroupProducts:
+    matrix: Matrix, codes: Sequence[Ints], sizes: Sequence[int], columns: Sequence[Ints] = (),
+    slopes: Mapping[int, Floats] = FrozenDict(),
+) -> GroupProducts:  # fmt: skip
     """Return the products of one process's rows, whose matrix has an intercept.
 
-    By default, that is each factor's only column.
+    By default, that is each factor's only column. The `sizes` count the effects of any `slopes`.
     """
     shift, weights = central_shift(matrix), matrix.weights
     columns = columns or [np.zeros(1, np.intp)] * len(sizes)
     gram = np.zeros((matrix.width,) * 2)
     sums = [np.zeros((len(at), matrix.width, m)) for at, m in zip(columns, sizes, strict=True)]
-    slopes = {j: np.empty(matrix.n) for at in columns for j in at[1:] if len(sizes) > 1}
+    scales: list[list[Any]] = [[None, *slopes.get(f, ())] for f in range(len(sizes))]
+    levels = [size // len(own) for size, own in zip(sizes, scales, strict=True)]
+    kept = {j: np.empty(matrix.n) for at in columns for j in at[1:] if len(sizes) > 1}
     with np.errstate(over="ignore", invalid="ignore"):
         for block in blocks(matrix, shift, dense=True, fewest_rows=max(sizes)):
             weighted = block.dense if weights is None else block.dense * weights[block.rows]
             gram += np.dot(weighted, block.dense.T)
-            for totals, at, own in zip(sums, columns, codes, strict=True):
-                for total, j in zip(totals, at.tolist(), strict=True):
-                    scale = block.dense[j] if j else None
-                    total += group_sums(weighted, own[block.rows], total.shape[1], scale)
-            for j, whole in slopes.items():
+            for f, (totals, m) in enumerate(zip(sums, levels, strict=True)):
+                own = codes[f][block.rows]
+                for total, j in zip(totals, columns[f].tolist(), strict=True):
+                    total[:, :m] += group_sums(weighted, own, m, block.dense[j] if j else None)
+                for a, values in enumerate(scales[f][1:], 1):
+                    part = group_sums(weighted, own, m, values[block.rows])
+                    totals[0, :, a * m : (a + 1) * m] += part
+            for j, whole in kept.items():
                 whole[block.rows] = block.dense[j]
 
         def table(f: int, g: int, i: Any, j: Any) -> Any:
-            parts = [each for each in (weights, slopes.get(i), slopes.get(j)) if each is not None]
-            values = reduce(np.multiply, parts) if parts else None
-            return _table(codes[f], codes[g], (sizes[f], sizes[g]), values)
+            pair, common = (codes[f], codes[g], (levels[f], levels[g])), (kept.get(i), kept.get(j))
+            return _joined(
+                [
+                    [_table(*pair, _times(weights, a, b, *common)) for b in scales[g]]
+                    for a in scales[f]
+                ]
+            )
 
         tables = {
             (f, g): [[table(f, g, i, j) for j in columns[g]] for i in columns[f]]
             for f, g in combinations(largest_first(sizes), 2)
         }
-    return GroupProducts(CrossProducts(gram, shift), columns, sums, tables)
+        within = {
+            f: level_products(each, codes[f], levels[f], weights) for f, each in slopes.items()
+        }
+    return GroupProducts(CrossProducts(gram, shift), columns, sums, tables, within)
 
 
 def sweep_of(products: GroupProducts, connections: Connections | None = None) -> Sweep:
@@ -165,9 +187,10 @@ def sweep_of(products: GroupProducts, connections: Connections | None = None) ->
     if not (lengths < 1e150).all() or sums[0][1:][lengths[:, 0] < 1e-140].any():
         raise DataError("a column is too large or too small to absorb effects from. Rescale it.")
     lengths[lengths == 0] = 1
-    dummies, width = Dummies([each[0] for each in sums], tables), len(lengths)
-    found = dummies.solve([each[1:] / lengths for each in sums], probe=connections is None)
-    effects = [np.multiply(each[:width], lengths, out=each[:width]) for each in found]
+    found, connections = _solved(sums, lengths, tables, products.blocks, connections)
+    effects = [
+        np.multiply(each[: len(lengths)], lengths, out=each[: len(lengths)]) for each in found
+    ]
     explained: Any = sum(np.dot(a, b[1:].T) for a, b in zip(effects, sums, strict=True))
     mean = float(gram[0, -1] / (gram[0, 0] or 1))
     return Sweep(
@@ -178,8 +201,41 @@ def sweep_of(products: GroupProducts, connections: Connections | None = None) ->
         float(gram[0, 0]),
         mean + float(shift[-1]),
         max(float(explained[-1, -1] - mean * gram[0, -1]), 0.0),
-        connections or connections_of(dummies, tables, [each[-1] for each in found]),
+        connections,
     )
+
+
+def _solved(
+    sums: Sequence[Floats], lengths: Floats, tables: Tables, blocks: Mapping[int, Floats],
+    connections: Connections | None,
+) -> tuple[list[Floats], Connections]:  # fmt: skip
+    """Return the effects on columns of length one. Slopes are made orthogonal meanwhile."""
+    totals, right = [each[0] for each in sums], [each[1:] / lengths for each in sums]
+    bases, turned = {f: Orthogonal.of(each) for f, each in blocks.items()}, dict(tables)
+    for f, basis in bases.items():
+        turn = basis.matrix()
+        totals[f], right[f] = basis.squares.ravel(), (turn @ right[f].T).T
+        for pair in (pair for pair in turned if f in pair):
+            turned[pair] = turn @ turned[pair] if f == pair[0] else (turn @ turned[pair].T).T
+    dummies = Dummies(totals, turned)
+    found = dummies.solve(right, probe=connections is None)
+    for f, basis in bases.items():
+        found[f] = basis.effects(found[f])
+    if connections is None:
+        levels = [blocks[f].shape[2] if f in blocks else len(own) for f, own in enumerate(totals)]
+        connections = connections_of(dummies, tables, [each[-1] for each in found], tuple(levels))
+    return found, connections
+
+
+def _times(*factors: Floats | None) -> Floats | None:
+    given = [each for each in factors if each is not None]
+    return reduce(np.multiply, given) if given else None
+
+
+def _joined(grid: list[list[Any]]) -> Any:
+    if len(grid) == len(grid[0]) == 1:
+        return grid[0][0]
+    return sparse.block_array(grid, format="csr") if sparse.issparse(grid[0][0]) else np.block(grid)
 
 
 def _moved(tables: Sequence[Any], moves: Floats) -> list[Any]:

@@ -69,7 +69,8 @@ def identification_lines(fit: Fit) -> list[str]:
 def absorbed_lines(fit: Fit) -> list[str]:
     """Name any absorbed factors, and count the rows that they made useless."""
     groupings, singletons, perfect = fit.spec.absorption
-    factors = ", ".join(f"{each.label} ({counted(each.size, 'level')})" for each in groupings)
+    named = zip(fit.spec.absorbed_labels, groupings, strict=True)
+    factors = ", ".join(f"{label} ({counted(each.size, 'level')})" for label, each in named)
     causes = {"alone in a level": singletons, "in levels that are fitted perfectly": perfect}
     return [
         *["", f"Absorbed: {factors}, on {fit.absorbed_rank:,} DF"] * bool(groupings),

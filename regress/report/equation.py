@@ -119,7 +119,7 @@ def _as_latex(fit: Fit, line: _Line, digits: int) -> str:
 
 
 def _unscaled(fit: Fit) -> list[str]:
-    effects = [f"effect[{each.label}]" for each in fit.spec.absorption.groupings]
+    effects = [f"effect[{label}]" for label in fit.spec.absorbed_labels]
     smooths = [term.label for term in fit.layout.terms if term.smooth]
     return [*smooths, *(node.label for node in fit.spec.terms.offsets), *effects]
 

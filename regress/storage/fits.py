@@ -59,8 +59,8 @@ def decode(model: Plain, estimator: type[Estimator], env: Scope) -> tuple[Fit, p
         raise ValueError("the terms do not give the columns that were saved")
     missing = {each["name"]: each["rows"] for each in rows["missing"]}
     tally = Tally(rows["used"], rows["weighted"], rows["log_weights"], rows["dropped"], missing)
-    absorbed = saved["absorbed"] and Absorbed.restore(saved["absorbed"])
-    if (absorbed.connections.sizes if absorbed else ()) != spec.absorption.sizes:
+    absorbed = saved["absorbed"] and Absorbed.restore(saved["absorbed"], spec)
+    if not absorbed and spec.absorption.sizes:
         raise ValueError("the effects are not those of the absorbed levels")
     fit = estimator.restore(Design(spec, AbsentSample(tally)), saved["estimates"], absorbed)
     if fit.coefficients.shape != (len(fit.names),):

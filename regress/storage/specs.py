@@ -17,6 +17,7 @@ from regress.formula.parser import parse
 from regress.formula.syntax import Node
 from regress.formula.terms import Terms
 from regress.frozen import FrozenDict
+from regress.linalg.slopes import SlopeBasis
 from regress.storage.values import Plain
 from regress.transforms.bindings import Bindings, ColumnType, Scope
 
@@ -27,7 +28,7 @@ def encode_spec(spec: Spec) -> Plain:
     return {
         "terms": encode_terms(request.terms),
         "instruments": request.instruments and encode_terms(request.instruments),
-        "absorbed": request.absorbed and _encode_absorbed(request.absorbed, spec.absorption),
+        "absorbed": request.absorbed and _encode_absorbed(request.absorbed, spec),
         "random": list(map(_encode_grouping, spec.random)),
         "weights": encode_node(request.weights),
         "subset": encode_node(request.subset),
@@ -103,9 +104,12 @@ def decode_spec(saved: Plain, env: Scope) -> Spec:
     }
     absorption = _decode_absorbed(saved["absorbed"]) if saved["absorbed"] else Absorption()
     random = tuple(map(_decode_grouping, saved["random"]))
-    return Spec(
-        request, bindings, FrozenDict(variables), frozenset(), saved["outcomes"], absorption, random
-    )
+    slopes = {
+        each["factor"]: SlopeBasis(each["centres"], each["maps"], each["shown"] > 0)
+        for each in (saved["absorbed"]["slopes"] if saved["absorbed"] else ())
+    }
+    learned = FrozenDict(variables), frozenset[str](), saved["outcomes"]
+    return Spec(request, bindings, *learned, absorption, random, FrozenDict(slopes))
 
 
 def encode_node(node: Node | None) -> Plain | None:
@@ -154,12 +158,17 @@ def _decode_terms(saved: Plain) -> Terms:
     )
 
 
-def _encode_absorbed(terms: Terms, absorption: Absorption) -> Plain:
+def _encode_absorbed(terms: Terms, spec: Spec) -> Plain:
+    absorption = spec.absorption
     return {
         "terms": encode_terms(terms),
         "singletons": absorption.singletons,
         "perfect": absorption.perfect,
         "factors": list(map(_encode_grouping, absorption.groupings)),
+        "slopes": [
+            {"factor": f, "centres": each.centres, "maps": each.maps, "shown": each.shown * 1.0}
+            for f, each in spec.slopes.items()
+        ],
     }
 
 
@@ -193,7 +202,7 @@ def _decode_levels(saved: Plain) -> pd.Index:
 
 
 def _decode_node(saved: Plain) -> Node:
-    return parse(saved["expression"]).relabelled(saved["label"])
+    return parse(saved["expression"], absorbed=True).relabelled(saved["label"])
 
 
 def _key(expression: str) -> str:

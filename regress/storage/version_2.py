@@ -25,7 +25,8 @@ def _spec(spec: Plain) -> Plain:
     return spec | {
         "random": [],
         **{key: spec[key] and spec[key] | {"bars": []} for key in ("terms", "instruments")},
-        "absorbed": absorbed and absorbed | {"terms": absorbed["terms"] | {"bars": []}},
+        "absorbed": absorbed
+        and absorbed | {"terms": absorbed["terms"] | {"bars": []}, "slopes": []},
         "variables": [each | {"smooth": None} for each in spec["variables"]],
         "default_contrasts": ["contr.treatment", "contr.poly"] * ("contr.poly" in used),
         "response_kind": "binomial" if spec["binomial"] else "number",

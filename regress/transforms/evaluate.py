@@ -81,6 +81,8 @@ class Evaluator:
                 return node.text
             case "keyword":
                 return KEYWORDS[node.key]
+            case "index":
+                raise node.error('only an absorbed factor takes slopes, as in absorb="firm[year]".')
         operands = self.each(self.value, arguments(node))
         try:
             return self._apply(node, operands)

@@ -273,7 +273,6 @@ def test_spellings(spelling):
 @pytest.mark.parametrize(
     ("formula", "message"),
     [
-        ("y ~ x | unit^year", "write unit:year"),
         ("y ~ x | unit | z", "ivreg"),
         ("y ~ x + (1 | unit)", "need a mixed model"),
         ("y ~ x | offset(z)", "before the bar"),

@@ -182,7 +182,7 @@ class Reporting:
     @property
     def __maketables_fixef_string__(self) -> str | None:
         # maketables splits at each "+", and finds a name only if no space is beside that.
-        labels = [each.label.replace("+", "＋") for each in self._fit.spec.absorption.groupings]
+        labels = [each.replace("+", "＋") for each in self._fit.spec.absorbed_labels]
         return "+".join(labels) or None
 
     @property

@@ -91,8 +91,8 @@ class AbsorbingObjective(Objective):
 
     def origin(self, mean: float) -> Floats:
         point = self.shifted(np.zeros(len(self.layout.names)))
-        width = len(self.layout.names) + 1
-        point[width : width + self.layout.absorbs[0]] = self.family.link.of(np.array([mean]))[0]
+        width, levels = len(self.layout.names) + 1, self.spec.absorption.sizes[0]
+        point[width : width + levels] = self.family.link.of(np.array([mean]))[0]
         return point
 
     def shifted(self, coefficients: Floats) -> Floats:
