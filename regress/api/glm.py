@@ -30,6 +30,7 @@ from regress.api.mixins.refitting import Refitting
 from regress.api.mixins.reporting import Reporting
 from regress.api.mixins.scoring import Scoring
 from regress.api.mixins.selection import Selection
+from regress.api.mixins.staggered import Staggered
 from regress.api.mixins.variation import Variation
 from regress.api.model import Model
 from regress.api.results.anova import ROMAN, classical
@@ -160,7 +161,15 @@ class FamilyModel(Model):
 
 
 class GeneralizedModel(
-    Inference, Margins, Reporting, Scoring, Diagnostics, Selection, Refitting, FamilyModel
+    Inference,
+    Staggered,
+    Margins,
+    Reporting,
+    Scoring,
+    Diagnostics,
+    Selection,
+    Refitting,
+    FamilyModel,
 ):
     """A generalized linear model. Made by `glm`."""
 

@@ -30,6 +30,7 @@ from regress.api.mixins.refitting import Refitting
 from regress.api.mixins.reporting import Reporting
 from regress.api.mixins.scoring import Scoring
 from regress.api.mixins.selection import Selection
+from regress.api.mixins.staggered import Staggered
 from regress.api.mixins.variation import Variation
 from regress.api.model import Model
 from regress.api.results.summary import LinearSummary
@@ -108,7 +109,9 @@ def _test_note(name: str, df1: float, df2: float, statistic: float, p_value: flo
     return f"{name}: {test} = {format_number(statistic, 4)}, p {'= ' * ('<' not in p)}{p}."
 
 
-class InstrumentedModel(Inference, Margins, Reporting, Scoring, Variation, Refitting, Model):
+class InstrumentedModel(
+    Inference, Staggered, Margins, Reporting, Scoring, Variation, Refitting, Model
+):
     """A model fitted by two-stage least squares. Made by `ivreg`."""
 
     _fit: TwoStageFit
@@ -260,8 +263,9 @@ def ivreg(
     ----------
     formula
         ``y ~ regressors | instruments``, with the exogenous regressors on both sides; or
-        ``y ~ exogenous | endogenous | instruments``. Among the instruments, ``.`` stands for the
-        regressors. Too few instruments is an error.
+        ``y ~ exogenous | endogenous | instruments``; or fixest's
+        ``y ~ exogenous | absorbed | endogenous ~ instruments``. Among the instruments,
+        ``.`` stands for the regressors. Too few instruments is an error.
     data, absorb, weights, subset, vcov, na_action, contrasts, hierarchy, method, env
         As in `lm`. The instruments are never checked for their margins, nor added to.
 

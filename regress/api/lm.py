@@ -24,6 +24,7 @@ from regress.api.mixins.refitting import Refitting
 from regress.api.mixins.reporting import Reporting
 from regress.api.mixins.scoring import Scoring
 from regress.api.mixins.selection import Selection
+from regress.api.mixins.staggered import Staggered
 from regress.api.mixins.variation import Variation
 from regress.api.mixins.wild import WildBootstrap
 from regress.api.model import Model
@@ -43,6 +44,7 @@ from regress.report.printout import Anova
 
 class LinearModel(
     Inference,
+    Staggered,
     WildBootstrap,
     Margins,
     Reporting,

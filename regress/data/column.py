@@ -230,7 +230,17 @@ class Expansion:
 
 
 Scalar = float | int | bool | str  # an int only where a double would round it
-Value = Column | Scalar | tuple[Scalar, ...] | Contrast | None
+
+
+@dataclass(frozen=True)
+class Bins:
+    """Some sets of levels, each with a name, which may be empty."""
+
+    names: tuple[str, ...]
+    members: tuple[tuple[Scalar, ...], ...]
+
+
+Value = Column | Scalar | tuple[Scalar, ...] | Contrast | Bins | None
 
 
 def coded(kind: Kind, codes: Ints, labels: Sequence[str], order: Order) -> Column:

@@ -1,15 +1,16 @@
 """The choice of contrasts that a factor carries."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from regress.errors import RegressError, listing
+from regress.errors import DataError, RegressError, listing
 from regress.options import one_of
 
 NAMES = ("contr.treatment", "contr.sum", "contr.helmert", "contr.poly", "contr.SAS")
-OMITTING = "omitting"  # dummies for all the levels but `row_names`, whatever the other terms
+OMITTING = "omitting"  # dummies for the `picked` levels, whatever the other terms
 DEFAULT = "default"  # whichever contrast the factor would take if none were chosen
 
 
@@ -25,6 +26,18 @@ class Contrast:
     matrix: tuple[tuple[float, ...], ...] = ()
     row_names: tuple[str, ...] = ()
     column_names: tuple[str, ...] = ()
+
+    def picked(self, levels: Sequence[str]) -> list[int]:
+        """Return the places of the levels in any `column_names`, but not in `row_names`."""
+        if absent := [level for level in self.row_names if level not in levels]:
+            raise DataError(
+                f"no row has the reference {listing(absent)}, only {listing(levels, 12)}."
+            )
+        kept = {*(self.column_names or levels)} - {*self.row_names}
+        picked = [i for i, level in enumerate(levels) if level in kept]
+        if self.column_names and not picked:
+            raise DataError(f"none of the levels {listing(levels, 12)} is kept.")
+        return picked
 
 
 TREATMENT, SUM, POLY = Contrast("contr.treatment"), Contrast("contr.sum"), Contrast("contr.poly")

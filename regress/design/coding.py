@@ -47,11 +47,9 @@ def one_dummy(levels: Sequence[str], level: int) -> Coding:
     return _dummies(levels, len(levels), [level])
 
 
-def dummies_but(omitted: Sequence[str], levels: Sequence[str], names: Sequence[str]) -> Coding:
-    """Return a column for every level that is not `omitted`."""
-    if absent := [level for level in omitted if level not in levels]:
-        raise DataError(f"no row has the reference {listing(absent)}, only {listing(levels, 12)}.")
-    return _dummies(names, len(levels), [i for i, each in enumerate(levels) if each not in omitted])
+def picked_dummies(contrast: Contrast, levels: Sequence[str], names: Sequence[str]) -> Coding:
+    """Return a column for every level that the options of ``i()`` pick."""
+    return _dummies(names, len(levels), contrast.picked(levels))
 
 
 def contrast_coding(contrast: Contrast, levels: Sequence[str]) -> Coding:

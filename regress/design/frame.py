@@ -129,7 +129,8 @@ def missing_in(node: Node, columns: Mapping[str, Column]) -> Bools:
 def idle_rows(node: Node, columns: Mapping[str, Column]) -> Bools | None:
     """Return the rows in which ``i(f, x)`` is zero whatever f is; None for any other variable."""
     number = multiplier_of(node)
-    return columns[number.key].values == 0 if number and number.key in columns else None
+    column = columns.get(number.key) if number else None
+    return None if column is None or column.is_coded else column.values == 0
 
 
 def count_weights(weights: Floats | None, rows: int) -> tuple[int, float]:

@@ -11,14 +11,15 @@ import numpy as np
 from scipy import sparse
 
 from regress.data.contrasts import OMITTING, Contrast
-from regress.design.coding import Coding, all_dummies, contrast_coding, dummies_but, one_dummy
+from regress.design.coding import Coding, all_dummies, contrast_coding, one_dummy, picked_dummies
 from regress.errors import DataError, FormulaError
 from regress.formula.smooths import by_of, multipliers_of, smooth_label
-from regress.formula.terms import Term, Terms, indicator_arguments, multiplier_of
+from regress.formula.terms import Term, Terms, indicator_label, multiplier_of
 from regress.limits import MAX_COLUMNS
 from regress.linalg.arrays import Floats, Ints
 from regress.linalg.blocks import Split
 from regress.linalg.sweep import Sweep
+from regress.transforms.functions.indicators import CROSS
 
 INTERCEPT = "(Intercept)"
 TO_ABSORB = 'To adjust for a factor of any size, absorb it after a bar, as in "y ~ x | firm".'
@@ -226,11 +227,7 @@ def with_terms(
             smooths.append(term)
             continue
         parts = tuple(
-            [
-                part
-                for key in term
-                for part in _parts(terms, key, variables[key], key in in_full, layout)
-            ]
+            [part for key in term for part in _parts(terms, key, variables, key in in_full, layout)]
         )
         width = math.prod([len(part.names) for part in parts])
         placed.append(TermColumns(term, terms.label(term), parts, 0, width))
@@ -319,20 +316,25 @@ def _dummy_codings(
         yield term, in_full
 
 
-def _parts(terms: Terms, key: str, variable: Variable, in_full: bool, layout: Layout) -> list[Part]:
-    node, (names, levels, contrast, _) = terms.variables[key], variable
+def _parts(
+    terms: Terms, key: str, variables: Mapping[str, Variable], in_full: bool, layout: Layout
+) -> list[Part]:
+    node, (names, levels, contrast, _) = terms.variables[key], variables[key]
     if contrast is None:
         return [Part(key, node.label, tuple([node.label + name for name in names]), None)]
     label, more = node.label, []
     try:
-        if variable.spans_constant:
+        if variables[key].spans_constant:
             coding = all_dummies(names) if in_full else contrast_coding(contrast, names)
         else:
-            label = (indicator_arguments(node)[0] or node).label
-            if number := multiplier_of(node):
-                more = [Part(number.key, number.label, (number.label,), None)]
-            omitted = contrast.row_names or levels[: layout.has_constant and not more]
-            coding = dummies_but(omitted, levels, [f"::{name}" for name in names])
+            label, second = indicator_label(node), multiplier_of(node)
+            if second and variables[second.key].contrast:
+                names = tuple([name.replace(CROSS, f":{second.label}::", 1) for name in names])
+            elif second:
+                more = [Part(second.key, second.label, (second.label,), None)]
+            if layout.has_constant and not (more or contrast.row_names or contrast.column_names):
+                contrast = replace(contrast, row_names=levels[:1])
+            coding = picked_dummies(contrast, levels, [f"::{name}" for name in names])
     except DataError as error:
         raise node.error(f"in {node.label}, {error}", DataError) from None
     return [Part(key, label, tuple([label + name for name in coding.names]), coding), *more]

@@ -18,6 +18,7 @@ from regress.data.levels import (
     refuse_partly_labelled,
 )
 from regress.design.blanks import blank_state, refuse_blanks
+from regress.design.cohorts import CELL_SIZES, cell_sizes, cohort_variable
 from regress.design.frame import Frame, Tally
 from regress.design.groups import Groups, groupings_of
 from regress.design.layout import TO_ABSORB, Variable
@@ -51,6 +52,7 @@ class Description(NamedTuple):
     tally: Tally
     groups: Sequence[pd.Index]  # the levels of each grouping factor
     texts: frozenset[str]  # the grouping variables that are plain text
+    sizes: Mapping[str, Counter[str]]  # of the cells of each sunab()
 
     def merge(self, other: "Description") -> "Description":
         """Return the description of two sets of rows together."""
@@ -64,7 +66,10 @@ class Description(NamedTuple):
         levels = {key: seen.merge(other.levels[key]) for key, seen in self.levels.items()}
         groups = [a.append(b).unique() for a, b in zip(self.groups, other.groups, strict=True)]
         rounded = self.rounded | other.rounded
-        return self._replace(rounded=rounded, levels=levels, tally=tally, groups=groups)
+        sizes = {key: own + other.sizes[key] for key, own in self.sizes.items()}
+        return self._replace(
+            rounded=rounded, levels=levels, tally=tally, groups=groups, sizes=sizes
+        )
 
 
 def describe(
@@ -72,6 +77,7 @@ def describe(
 ) -> Description:
     """Describe the variables of a frame."""
     types, rounded, variables, levels = {}, [], {}, {}
+    sizes = {}
     has_labels = bool(evaluator.bindings.functions)
     for name in evaluator.bindings.columns:
         column = frame.data.column(name)
@@ -81,12 +87,14 @@ def describe(
             rounded.append(name)
     if has_labels:
         refuse_blanks(request, frame, evaluator.bindings)
-    for key in request.variables:
+    for key, node in request.variables.items():
         column = frame.columns[key]
         if column.kind != "number" or len(column.suffixes) > 1:
             variables[key] = column.holding(_NO_ROWS)
             if column.is_coded:
                 levels[key] = levels_of(column)
+                if node.function == "sunab" and "sunab" not in evaluator.bindings.functions:
+                    sizes[key] = cell_sizes(column, frame.weights)
     if (
         request.response_kind.name == "binomial"
         and (column := frame.columns[request.responses[0].key]).is_coded
@@ -98,7 +106,7 @@ def describe(
     return Description(
         types, frozenset(rounded), variables, levels, evaluator.witnesses, frame.tally,
         [each.levels for each in groups],
-        frozenset([key for key in grouping if frame.columns[key].kind == "text"]),
+        frozenset([key for key in grouping if frame.columns[key].kind == "text"]), sizes,
     )  # fmt: skip
 
 
@@ -123,6 +131,12 @@ def learn_spec(
             continue
         if len(column.suffixes) > 1:
             raise node.error("several logical columns cannot be one factor.")
+        if key in seen.sizes and column.contrast:
+            variables[key] = cells = cohort_variable(node, column.contrast, seen.levels[key].used)
+            sizes = tuple([float(seen.sizes[key][level]) for level in cells.levels])
+            state = {(FITTED_LEVELS.name, key): cells.levels, (CELL_SIZES, key): sizes}
+            bindings = bindings.adding(state=state)
+            continue
         if key in request.contrasts or (column.ordered and request.default_contrasts):
             column = replace(column, partly_labelled=False)  # it is meant as a factor
         levels = LOGICAL_LEVELS if column.kind == "logical" else _used_levels(node, column, seen)

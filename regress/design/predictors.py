@@ -123,7 +123,7 @@ def labelled_columns(node: Node, spec: Spec) -> list[str]:
     """Return the columns whose distinct values make the levels of a factor."""
     if node.kind == "name":
         return columns_in(node, spec.bindings)
-    if node.function == "i":
+    if node.function == "i" and "bin" not in node.tags:
         return labelled_columns(indicator_arguments(node)[0] or node.args[0], spec)
     if node.function in _LABELLERS or node.function == "I" or node.kind == "group":
         return [name for arg in node.args for name in labelled_columns(arg, spec)]

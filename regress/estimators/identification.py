@@ -34,11 +34,16 @@ def identification_note(spec: Spec, unidentified: Bools, aliased: Bools) -> str:
     """Say which terms have coefficients that cannot be known, and what would settle them."""
     labels = [term.label for term in _indicator_terms(spec) if unidentified[term.columns].any()]
     more = counted(int((unidentified & aliased).sum()), "more level")  # one for each dependence
+    cure = f"Name {more} in ref = c(...), or in an event study add units that are never treated."
+    if any(label.startswith("sunab(") for label in labels):
+        cure = (
+            "Each cohort needs rows in the reference period, and each time needs untreated rows: "
+            "if all units are treated in the end, keep the times before the last cohort is."
+        )
     return (
         f"the data cannot identify {counted(int(unidentified.sum()), 'coefficient')}, given as "
         f"NaN: the columns of {' and '.join(labels)} are collinear with other terms or absorbed "
-        f"effects. Name {more} in ref = c(...), or in an event study add units that are never "
-        "treated."
+        f"effects. {cure}"
     )
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from regress.design.build import Data, Design
 from regress.design.layout import INTERCEPT, Layout
-from regress.design.request import row_option
+from regress.design.request import besides, read_absorbed, row_option
 from regress.design.solving import swept_least_squares
 from regress.design.spec import Request, Spec
 from regress.errors import DataError, FormulaError, counted, listing
@@ -28,6 +28,7 @@ from regress.estimators.predictor import Basis
 from regress.formula.parser import parse
 from regress.formula.syntax import Node, chain
 from regress.formula.terms import (
+    Terms,
     expand,
     expand_over,
     sides,
@@ -191,8 +192,12 @@ class TwoStages(Estimator):
     name = "ivreg"
 
     def read(self, formula: str, columns: Sequence[str]) -> Request:
-        """Read ``y ~ regressors | instruments`` or ``y ~ exogenous | endogenous | instruments``."""
-        tree = parse(formula)
+        """Read ``y ~ regressors | instruments`` or ``y ~ exogenous | endogenous | instruments``.
+
+        fixest's ``y ~ exogenous | absorbed | endogenous ~ instruments`` is the second.
+        """
+        tree, absorbed = _without_second_tilde(parse(formula))
+        columns = besides(absorbed, columns)
         response, right = sides(tree)
         if response is None or not right.is_chain("|") or len(right.args) > 3:
             raise tree.error(
@@ -202,7 +207,9 @@ class TwoStages(Estimator):
             )
         regressors, instruments = _two_parts(right)
         instruments = substitute_dot(instruments, without_dot(response, regressors, columns))
-        return Request(expand_over(response, regressors, columns), expand(response, instruments))
+        return Request(
+            expand_over(response, regressors, columns), expand(response, instruments), absorbed
+        )
 
     def revise(self, request: Request, change: str) -> Request:
         """Apply ``. ~ . + w | . + w``, in which each "." is that part of the old formula."""
@@ -262,6 +269,18 @@ class TwoStages(Estimator):
 def excluded_instruments(fit: Fit) -> tuple[str, ...] | None:
     """Return the terms of a first stage that are only instruments; None for any other fit."""
     return fit.estimator.excluded if isinstance(fit.estimator, LeastSquares) else None
+
+
+def _without_second_tilde(tree: Node) -> tuple[Node, Terms | None]:
+    """Turn fixest's formula into one of three parts, and any absorbed factors."""
+    if not (tree.is_chain("~") and len(tree.args) == 3 and tree.args[1].is_chain("|")):
+        return tree, None
+    response, middle, instruments = tree.args
+    exogenous, *factors, endogenous = middle.args
+    if len(factors) > 1 or instruments.is_chain("|"):
+        raise tree.error("write y ~ exogenous | absorbed | endogenous ~ instruments.")
+    three_parts = chain("~", [response, chain("|", [exogenous, endogenous, instruments])])
+    return three_parts, read_absorbed([each.source() for each in factors]) if factors else None
 
 
 def _two_parts(right: Node) -> tuple[Node, Node]:

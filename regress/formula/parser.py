@@ -121,7 +121,7 @@ class _Parser:
         args, keywords = [], []
         while not self.sees(closing):
             keywords.append("")
-            if self.next.kind == "name" and self.sees("=", ahead=1):
+            if self.next.kind in ("name", "quoted", "string") and self.sees("=", ahead=1):
                 keywords[-1] = self.take().text
                 self.take()
             args.append(self.expression(0, nested=True))

@@ -151,7 +151,8 @@ def _write(node: Node, tags: Sequence[str], parts: list[str]) -> str:
             return json.dumps(text, ensure_ascii=False)
         case "call":
             named = (
-                f"{tag} = {part}" if tag else part for tag, part in zip(tags, parts, strict=True)
+                f"{tag if tag.isidentifier() else quote_name(tag)} = {part}" if tag else part
+                for tag, part in zip(tags, parts, strict=True)
             )
             name = text if _QUALIFIED.fullmatch(text) else quote_name(text)
             return f"{name}({', '.join(named)})"

@@ -76,7 +76,8 @@ def sides(tree: Node) -> tuple[Node | None, Node]:
     """Split a formula at its ``~``. The left side may be absent."""
     if tree.is_chain("~"):
         if len(tree.args) > 2:
-            cure = ' For instruments, use rg.ivreg("y ~ x + w | z + w", data, absorb="firm").'
+            typed = json.dumps(tree.label, ensure_ascii=False)
+            cure = f" For instruments, use rg.ivreg({typed}, data)."
             raise tree.error(f"a formula can have only one '~'.{cure * tree.args[1].is_chain('|')}")
         return tree.args[0], tree.args[1]
     if tree.kind == "prefix" and tree.text == "~":
@@ -172,19 +173,34 @@ def _mixed_hint(response: Node | None, right: Node, node: Node) -> str:
 
 
 def indicator_arguments(call: Node) -> tuple[Node | None, Node | None]:
-    """Return the factor and the number of ``i(f, x)``."""
-    given = list(zip(call.tags, call.args, strict=True))
-    unnamed = (arg for tag, arg in given if not tag)
-    factor, number = (
-        next((arg for tag, arg in given if tag and name.startswith(tag)), None)
-        or next(unnamed, None)
-        for name in ("f", "var")
-    )
+    """Return the factor of ``i(f, x)``, and its number or second factor."""
+    factor, number = _leading_arguments(call, "f", "var")
     return factor, number
 
 
+def cohort_arguments(call: Node) -> list[Node]:
+    """Return the cohort and the time of ``sunab(cohort, period)``."""
+    return [each or call for each in _leading_arguments(call, "cohort", "period")]
+
+
+def indicator_label(call: Node) -> str:
+    """Return what the names of the dummies of ``i()`` or ``sunab()`` start with."""
+    named = cohort_arguments(call)[1] if call.function == "sunab" else indicator_arguments(call)[0]
+    return (named or call).label
+
+
+def _leading_arguments(call: Node, *names: str) -> list[Node | None]:
+    given = list(zip(call.tags, call.args, strict=True))
+    unnamed = (arg for tag, arg in given if not tag)
+    return [
+        next((arg for tag, arg in given if tag and name.startswith(tag)), None)
+        or next(unnamed, None)
+        for name in names
+    ]
+
+
 def multiplier_of(variable: Node) -> Node | None:
-    """Return the x of ``i(f, x)``: a variable of its own, and a number even if it is logical."""
+    """Return the x of ``i(f, x)``: a variable of its own, and a number unless it is a factor."""
     number = indicator_arguments(variable)[1] if variable.function == "i" else None
     return number and Node("prefix", "+", (enclosed(number),)).relabelled(number.label)
 

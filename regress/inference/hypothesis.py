@@ -15,6 +15,7 @@ from regress.formula.syntax import Node
 from regress.inference.combinations import combine, warn_if_perfect
 from regress.inference.covariance import Covariance
 from regress.inference.naming import is_abbreviation, position_of, positions_of, read_expression
+from regress.inference.staggered import effects_named
 from regress.linalg.arrays import Floats, column_norms, triangle_of
 from regress.tails import Significance
 
@@ -97,7 +98,10 @@ def _numbers(given: Any, shape: tuple[int, ...], rule: str) -> Floats:
 
 
 def _read(fit: Fit, equation: str) -> list[Floats]:
-    if is_abbreviation(left := re.sub(r"==?\s*0\s*$", "", equation).strip()):
+    left = re.sub(r"==?\s*0\s*$", "", equation).strip()
+    if effects := effects_named(fit, left):
+        return effects
+    if is_abbreviation(left):
         return _all_zero(fit, positions_of(fit.parameters, left))
     sides = _sides(fit, equation)
     zero = len(sides) == 1 or (len(sides) == 2 and sides[1].key == "0")

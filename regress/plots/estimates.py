@@ -1,6 +1,7 @@
 """Coefficients with their intervals: a forest plot, or an event study."""
 
 from collections.abc import Mapping, Sequence
+from itertools import compress
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from regress.estimators.fit import Fit
 from regress.inference.coefficients import RatioScale, intervals
 from regress.inference.covariance import CovarianceKind, covariance_of
 from regress.inference.matching import Coefficient, match, with_baselines
+from regress.inference.staggered import averages, reference_periods, staggered_terms
 from regress.linalg.arrays import Floats
 from regress.margins.ratios import ratio_scale
 from regress.options import flag, probability
@@ -28,7 +30,7 @@ from regress.plots.canvas import (
     record_of,
     refuse_too_many,
 )
-from regress.plots.events import event_term, name_periods, periods_of, places_of
+from regress.plots.events import event_term, name_periods, periods_of, places_of, within
 from regress.report.comparison import Labels, by_model, for_each, headed
 from regress.report.describe import response_name
 
@@ -45,12 +47,24 @@ class _Source(NamedTuple):
     level: float
     method: str | None
 
-    def series(self, at: list[int], places: Sequence[float], nulls: Sequence[float]) -> "_Series":
+    def estimates(self, at: list[int]) -> tuple[Floats, Floats]:
         values, ends = self.fit.coefficients[at], np.full((len(at), 2), np.nan)
         if self.fit.can("errors"):
             ends = intervals(covariance_of(self.fit, self.vcov), at, self.level, self.method)
         unit = self.ratios.unit if self.ratios else 1
-        return _Series(np.array(places, float), unit * values, unit * ends, np.array(nulls, float))
+        return unit * values, unit * ends
+
+    def series(self, at: list[int], places: Sequence[float], nulls: Sequence[float]) -> "_Series":
+        return _Series(np.array(places, float), *self.estimates(at), np.array(nulls, float))
+
+
+class _Course(NamedTuple):
+    """One model's effects over time."""
+
+    estimated: list[str]  # the periods
+    values: Floats
+    ends: Floats
+    references: list[str]
 
 
 class _Series(NamedTuple):
@@ -85,7 +99,7 @@ def coefficients(
     parm
         Names of coefficients or of terms. By default, all but the intercept. A term such as
         ``"i(...)"`` is drawn as an event study, as by ``fixest::iplot``: its levels go across,
-        with the reference at zero.
+        with the reference at zero. For ``"sunab(...)"`` they are its effects by period.
     exponentiate
         Whether to draw ratios, on a log axis. Every model must be on a log scale.
     labels, names, vcov
@@ -126,14 +140,16 @@ def coefficients(
     rows = match(fits, parm, None).coefficients
     if parm is None:
         rows = [row for row in rows if row.pieces[0][0].split(":")[-1] != INTERCEPT] or rows
-    refuse_too_many(len(rows), "Choose some with parm=.")
     chosen = [[row.at[i] for row in rows if i in row.at] for i in range(len(fits))]
+    for at, each in zip(chosen, fits, strict=True):  # "i(...)" will do for all the models
+        at += [] if at else [i for term in staggered_terms(each) for i in term.columns.tolist()]
     terms = [event_term(each, at) for each, at in zip(fits, chosen, strict=True) if at]
     if parm is not None and len(terms) == len(fits) and all(terms):
         axes, marks = _event_study(ax, sources, [*filter(None, terms)], chosen, window, rename)
     elif window is not None:
         raise RegressError('window is for an event study. Name its term, as in parm="i(...)".')
     else:
+        refuse_too_many(len(rows), "Choose some with parm=.")
         baselines = ratios if reference is None else flag("reference", reference)
         axes, marks = _forest(
             ax, sources, with_baselines(fits, rows) if baselines else rows, rename
@@ -173,15 +189,21 @@ def _event_study(
     rename: Labels,
 ) -> tuple[Axes, list[Any]]:
     own = list(zip(sources, terms, chosen, strict=True))
-    periods = [periods_of(source.fit, term, at, window) for source, term, at in own]
-    shown = {level for each in periods for level in (*each.estimated, *each.references)}
+    courses = [_course(source, term, at, window) for source, term, at in own]
+    shown = {level for each in courses for level in (*each.estimated, *each.references)}
+    refuse_too_many(len(shown), "Choose some with window=.")
     levels = [
         each for source, term, _ in own for each in source.fit.spec.variables[term.term[0]].levels
     ]
-    places = places_of([level for level in dict.fromkeys(levels) if level in shown])
+    places = places_of([each for each in dict.fromkeys([*levels, *sorted(shown)]) if each in shown])
     series = [
-        source.series(at, [places[each] for each in estimated], [places[each] for each in omitted])
-        for source, (at, estimated, omitted) in zip(sources, periods, strict=True)
+        _Series(
+            np.array([places[each] for each in estimated]),
+            values,
+            ends,
+            np.array([places[each] for each in omitted]),
+        )
+        for estimated, values, ends, omitted in courses
     ]
     (axes,) = panels(ax, 1)
     step = min(np.diff(np.unique([*places.values()])), default=1)
@@ -189,8 +211,28 @@ def _event_study(
     for place in np.unique(np.concatenate([each.references for each in series])):
         axes.axvline(place, **GUIDE)
     name_periods(axes, places)
-    describe(axes, rename.of(terms[0].parts[0].label), _heading(sources))
+    plain = [term for source, term, _ in own if not _is_staggered(source.fit, term)]
+    label = plain[0].parts[0].label if plain else "Time since treatment"
+    describe(axes, rename.of(label), _heading(sources))
     return axes, marks
+
+
+def _is_staggered(fit: Fit, term: TermColumns) -> bool:
+    return any(each.term == term.term for each in staggered_terms(fit))
+
+
+def _course(source: _Source, term: TermColumns, at: list[int], window: object) -> _Course:
+    fit = source.fit
+    if not _is_staggered(fit, term):
+        periods = periods_of(fit, term, at, window)
+        return _Course(periods.estimated, *source.estimates(periods.at), periods.references)
+    if source.method == "profile":
+        raise RegressError("an average of cells has only Wald's interval.")
+    found, unit = averages(fit, "period", at), source.ratios.unit if source.ratios else 1
+    shown = within(window, term, found.levels)
+    tests = found.estimates(fit).tested(covariance_of(fit, source.vcov))
+    values, ends = unit * tests.values[shown], unit * tests.ends(source.level).T[shown]
+    return _Course([*compress(found.levels, shown)], values, ends, reference_periods(fit, term))
 
 
 def _draw(

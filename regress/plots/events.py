@@ -9,7 +9,7 @@ import pandas as pd
 from regress.design.layout import TermColumns
 from regress.errors import RegressError
 from regress.estimators.fit import Fit
-from regress.linalg.arrays import Floats
+from regress.linalg.arrays import Bools, Floats
 from regress.options import finite_numbers
 from regress.plots.canvas import Axes, name_ticks
 
@@ -42,26 +42,35 @@ def event_term(fit: Fit, at: Sequence[int]) -> TermColumns | None:
 
 def periods_of(fit: Fit, term: TermColumns, at: Sequence[int], window: object) -> Periods:
     """Return the periods of some coefficients within a window. The reference always stays."""
-    levels, coding = np.array(fit.spec.variables[term.term[0]].levels), term.parts[0].coding
+    variable, coding = fit.spec.variables[term.term[0]], term.parts[0].coding
     assert coding is not None
+    assert variable.contrast is not None
+    levels = np.array(variable.levels)
     times, picked = _times(levels.tolist()), np.arange(len(levels))[coding.picked]
     omitted, own = (
         np.delete(np.arange(len(levels)), picked),
         fit.parameters.of_columns(term.columns),
     )
+    if variable.contrast.column_names:  # a level that is not kept is no reference
+        omitted = omitted[np.isin(levels[omitted], variable.contrast.row_names)]
     if times is not None and len(picked) > 1:
         # A code far outside the periods, such as -1000, stands for units that are never treated.
         gaps = np.abs(times[omitted, None] - times[picked]).min(axis=1)
         omitted = omitted[gaps <= max(np.ptp(times[picked]), 1)]
-    shown = np.isin(own, at)
-    if window is not None:
-        ends = finite_numbers("window", window)
-        if times is None or len(ends) != 2:
-            raise RegressError("window is the first and the last of periods that are numbers.")
-        shown &= (ends[0] <= times[picked]) & (times[picked] <= ends[1])
-        if not shown.any():
-            raise RegressError(f"{term.label} has no period from {ends[0]:g} to {ends[1]:g}.")
+    shown = np.isin(own, at) & within(window, term, levels[picked].tolist())
     return Periods(own[shown].tolist(), levels[picked[shown]].tolist(), levels[omitted].tolist())
+
+
+def within(window: object, term: TermColumns, periods: Sequence[str]) -> Bools:
+    """Mark the periods that lie in a window, if there is one."""
+    if window is None:
+        return np.ones(len(periods), bool)
+    ends, times = finite_numbers("window", window), _times(periods)
+    if times is None or len(ends) != 2:
+        raise RegressError("window is the first and the last of periods that are numbers.")
+    if not (shown := (ends[0] <= times) & (times <= ends[1])).any():
+        raise RegressError(f"{term.label} has no period from {ends[0]:g} to {ends[1]:g}.")
+    return shown
 
 
 def places_of(levels: Sequence[str]) -> dict[str, float]:

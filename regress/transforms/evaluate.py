@@ -19,6 +19,7 @@ from regress.transforms.functions import FUNCTIONS, KEYWORDS
 from regress.transforms.functions.arguments import invoke
 from regress.transforms.functions.arithmetic import combine
 from regress.transforms.functions.custom import Call, Witness, as_argument
+from regress.transforms.functions.factors import as_factor
 from regress.transforms.functions.operators import apply_infix, apply_prefix
 from regress.transforms.statistics import CATEGORIES, Statistic
 
@@ -51,10 +52,20 @@ class Evaluator:
         if node.kind == "name":
             return self._column(node)
         with np.errstate(all="ignore"):  # NaN and infinity are reported by row, later
-            value = self.value(node)
+            value = (
+                self._multiplier(node)
+                if node.kind == "prefix" and node.text == "+"
+                else self.value(node)
+            )
         if not isinstance(value, Column):
             raise node.error("this is a constant, but a value for each row is needed.")
         return value
+
+    def _multiplier(self, node: Node) -> Value:
+        """The ``+g`` that stands for the second argument of ``i()`` leaves a factor as it is."""
+        value = self.value(node.args[0])
+        is_factor = isinstance(value, Column) and value.is_coded
+        return as_factor(value) if is_factor else self.value(node)
 
     def each(self, evaluate: Callable[[Node], Any], nodes: Sequence[Node]) -> list[Any]:
         """Evaluate all of `nodes` before giving up, so that one pass learns all that it can."""

@@ -13,6 +13,7 @@ from regress.transforms.functions import (
     bases,
     conversions,
     factors,
+    indicators,
     numpy_like,
     panels,
     summaries,
@@ -81,9 +82,11 @@ _PACKAGES: dict[str, dict[str, Function]] = {
 FUNCTIONS: dict[str, Function] = {
     "offset": arithmetic.identity,
     "diff": panels.diff,
-    "i": panels.indicators,
+    "i": indicators.indicators,
     "lag": panels.lag,
     "lead": panels.lead,
+    "list": indicators.bins,
+    "sunab": indicators.sunab,
     "lump": factors.lump,
     **{
         prefix + name: function

@@ -25,6 +25,8 @@ def invoke(
     A name may be a unique prefix, and R's ``na.rm`` is Python's ``na_rm``.
     """
     parameters = _signature(function).parameters
+    if "tags" in parameters:  # its keywords are labels of the user's choice
+        return function(*values, tags=keywords)
     names = [
         name for name, p in parameters.items() if p.kind != p.VAR_POSITIONAL and name != "learn"
     ]

@@ -1,20 +1,19 @@
-"""Functions of panels: a unit's values at other times, and the dummies of an event study."""
+"""Functions of panels: a unit's values at other times."""
 
-from dataclasses import replace
+from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
 
-from regress.data.column import Column, Scalar, Value, distinct_of, label_of
-from regress.data.contrasts import OMITTING, Contrast
+from regress.data.column import Column, Value, distinct_of
 from regress.errors import DataError, FormulaError
 from regress.linalg.arrays import Ints
 from regress.transforms.calendars import TIME_STEP, Calendar, Times
 from regress.transforms.functions.arguments import column_of, constants, count
-from regress.transforms.functions.factors import as_factor
-from regress.transforms.statistics import USED_LEVELS, Learn
+from regress.transforms.statistics import Learn
 
 _MOST_STEPS = 10**9
+_MOST_LAGS = 500
 
 
 def lag(
@@ -27,7 +26,7 @@ def lag(
     step: Value = None,
 ) -> Column:
     """Return the value that the same unit had `k` steps of time earlier, if it was seen then."""
-    return _moved(column_of(x), _earlier(learn, _steps(k), by, time, step))
+    return _shifted(x, k, lambda steps: _earlier(learn, steps, by, time, step))
 
 
 def lead(
@@ -40,7 +39,7 @@ def lead(
     step: Value = None,
 ) -> Column:
     """Return the value that the same unit has `k` steps of time later."""
-    return _moved(column_of(x), _earlier(learn, -_steps(k), by, time, step))
+    return _shifted(x, k, lambda steps: _earlier(learn, -steps, by, time, step))
 
 
 def diff(
@@ -54,33 +53,24 @@ def diff(
 ) -> Column:
     """Return the change since `k` steps of time earlier."""
     now = Column("number", column_of(x).numbers())
-    return Column("number", now.values - lag(learn, now, k, by=by, time=time, step=step).values)
+    before = lag(learn, now, k, by=by, time=time, step=step)
+    return Column("number", now.values - before.values, suffixes=before.suffixes)
 
 
-def indicators(learn: Learn, f: Value, var: Value = None, ref: Value = ()) -> Column:
-    """Make fixest's ``i``: a dummy for each level but `ref`. The layout multiplies by `var`."""
-    if var is not None and column_of(var).is_coded:
+def _shifted(x: Value, k: Value, sources: Callable[[int], Ints]) -> Column:
+    """Several steps, as in ``lag(x, 0:2)``, give a column each, named as plm names them."""
+    column = column_of(x)
+    steps = [count(each, "k", -_MOST_STEPS, _MOST_STEPS) for each in constants(k, "k")]
+    if len(steps) == 1:
+        return _moved(column, sources(steps[0]))
+    if column.kind == "date" or column.is_coded or not 0 < len(set(steps)) == len(steps):
         raise FormulaError(
-            'the second argument must be a number or a condition, such as group == "Treated". For '
-            "all the cells of two factors, write a * b."
+            "several steps must all differ, and be of numbers. Write a term for each."
         )
-    factor, kind = as_factor(f), column_of(f).kind
-    if ref is True:  # the first level, even of a logical
-        omitted = ("FALSE",) if kind == "logical" else tuple(learn(USED_LEVELS, factor)[:1])
-    else:
-        omitted = tuple([_level(each, kind) for each in constants(ref, "ref")])
-    return replace(factor, contrast=Contrast(OMITTING, row_names=omitted))
-
-
-def _level(ref: Scalar, kind: str) -> str:
-    """As in R, FALSE and TRUE match 0 and 1."""
-    if ref in (0, 1) and kind in ("logical", "number"):
-        return label_of(bool(ref) if kind == "logical" else int(ref))
-    return label_of(ref)
-
-
-def _steps(k: Value) -> int:
-    return count(k, "k", -_MOST_STEPS, _MOST_STEPS)
+    if len(steps) > _MOST_LAGS:
+        raise FormulaError(f"one call can take {_MOST_LAGS} steps, not {len(steps):,}.")
+    values = np.array([_moved(column, sources(each)).numbers() for each in steps])
+    return Column("number", values, suffixes=tuple(map(str, steps)))
 
 
 def _moved(column: Column, sources: Ints) -> Column:

@@ -74,7 +74,6 @@ def test_new_rows_keep_the_step_of_the_fit():
             "cannot follow",
         ),
         ("rg.lm('y ~ i(year, ref = 1999)', d)", "no row has the reference '1999'"),
-        ("rg.lm('y ~ i(year, g)', d)", "must be a number"),
     ],
 )
 def test_refusals(call, message):
