@@ -29,11 +29,7 @@ from regress.transforms.functions.arguments import (
 from regress.transforms.statistics import LEVELS, MOMENTS, USED_LEVELS, Learn, Statistic
 
 # The levels in the rows of the fit, which a subset or missing values may make fewer.
-<<<<<<< Updated upstream
 FITTED_LEVELS = Statistic("fitted levels", tuple, None)
-=======
-FITTED_LEVELS = Statistic("fitted levels", None, None, is_deferred=True)
->>>>>>> Stashed changes
 
 _MOST_CELLS = 100_000
 
