@@ -29,7 +29,7 @@ from regress.transforms.functions.arguments import (
 from regress.transforms.statistics import LEVELS, MOMENTS, USED_LEVELS, Learn, Statistic
 
 # The levels in the rows of the fit, which a subset or missing values may make fewer.
-FITTED_LEVELS = Statistic("fitted levels", tuple, None)
+FITTED_LEVELS = Statistic("fitted levels", tuple, None, is_deferred=True)
 
 _MOST_CELLS = 100_000
 
