@@ -56,6 +56,8 @@ from regress.report.exports import Exhibit
 from regress.report.sections import Aside, Section
 from regress.report.sheets import LEGEND, anova_sheet
 
+_NO_TESTS = "The tests of the instruments were not saved. For them, fit the model again."
+
 
 class InstrumentedSummary(LinearSummary):
     """The summary of a model from `ivreg`. With a robust covariance, its tests are robust too."""
@@ -74,11 +76,21 @@ class InstrumentedSummary(LinearSummary):
         """Sanderson and Windmeijer's F of each endogenous regressor, given the others."""
         return with_notes(conditional_tests(self._covariance), table_notes(self._covariance))
 
+    @property
+    def _lacks_tests(self) -> bool:
+        """Whether they are robust, in a file of version 2, which holds neither them nor rows."""
+        fit = self._fit
+        return bool(fit.recorded and self._covariance.sandwich and not fit.recorded_tests)
+
     def __getstate__(self) -> dict[str, Any]:
         """A pickle may lack the column of clusters, so the tests are made first."""
+        if self._lacks_tests:
+            return vars(self)
         return vars(self) | {"diagnostics": self.diagnostics, "conditional_f": self.conditional_f}
 
     def _tests(self) -> list[Section]:
+        if self._lacks_tests:
+            return [*super()._tests(), _NO_TESTS]
         sheets = self._sheet(), anova_sheet(self.diagnostics, 4, "NA")
         starred = any(sheet.headings[-1] == "" for sheet in sheets)
         sections: list[Section] = [
@@ -98,6 +110,8 @@ class InstrumentedSummary(LinearSummary):
 
     def _exhibit(self, layout: str) -> Exhibit:
         exhibit = super()._exhibit(layout)
+        if self._lacks_tests:
+            return exhibit._replace(notes=[_NO_TESTS, *exhibit.notes])
         tests = [_test_note(*row) for row in self.diagnostics.dropna(subset="p-value").itertuples()]
         counted = f"Two-stage least squares, on {self._fit.nobs:,} observations."
         return exhibit._replace(notes=[counted, *tests, *self._conditional_notes(), *exhibit.notes])

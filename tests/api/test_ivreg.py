@@ -1,3 +1,6 @@
+import pickle
+from dataclasses import replace
+
 import pytest
 from numpy.testing import assert_allclose
 
@@ -58,3 +61,17 @@ def test_the_first_stages_are_on_the_same_rows_and_give_the_estimates():
     assert stages["x"].test("v", "v:hhi").statistic == pytest.approx(
         fit.summary().diagnostics.iloc[0, 2]
     )
+
+
+def test_a_file_without_its_robust_tests_still_prints_and_exports(tmp_path):
+    """As those of version 2 are."""
+    live = rg.ivreg("mpg ~ weight | displacement", rg.datasets.load("Auto"), vcov="HC1")
+    live.save(tmp_path / "fit.json")
+    loaded = rg.load(tmp_path / "fit.json")
+    assert "Wu-Hausman" in str(loaded.summary())
+    summary = type(loaded)(replace(loaded._fit, recorded_tests={})).summary()
+    for text in (str(pickle.loads(pickle.dumps(summary))), summary.to_markdown()):
+        assert "were not saved" in text
+        assert f"{live.summary().coefficients.loc['weight', 't value']:.2f}" in text
+    with pytest.raises(rg.RegressError, match="needs the rows"):
+        _ = summary.diagnostics
