@@ -190,6 +190,7 @@ class TwoStages(Estimator):
     """The estimator of ``ivreg``."""
 
     name = "ivreg"
+    absorbs = True
 
     def read(self, formula: str, columns: Sequence[str]) -> Request:
         """Read ``y ~ regressors | instruments`` or ``y ~ exogenous | endogenous | instruments``.
