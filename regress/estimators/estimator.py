@@ -27,6 +27,7 @@ class Estimator(ABC):
     """A way to fit a design, with its options. Every refit goes through it."""
 
     name: ClassVar[str]  # in a file
+    absorbs: ClassVar[bool] = False  # whether `solve` fits the effects of factors after a bar
 
     @property
     def function(self) -> str:
@@ -136,6 +137,11 @@ class Estimator(ABC):
         """Build the design of a request that has a response."""
         if request.terms.response is None:
             raise FormulaError(f"the formula needs a response, as in y {request.terms.typed[:60]}.")
+        if request.absorbed is not None and not self.absorbs:
+            raise FormulaError(
+                f"{self.function}() cannot absorb effects. Write each factor as a term, as in "
+                "C(firm), if its levels have many rows."
+            )
         return build(request, data, scope)
 
     def fit(self, request: Request, data: Data, scope: Scope) -> Fit:

@@ -47,6 +47,7 @@ class LeastSquares(Estimator):
     excluded: tuple[str, ...] | None = None  # of a first stage: the terms that are only instruments
 
     name = "lm"
+    absorbs = True
 
     def solve(self, design: Design) -> Fit:
         spec, sample = design

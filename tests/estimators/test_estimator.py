@@ -282,6 +282,26 @@ class TestClaimingNothing:
         assert self.FIT.update(". ~ x").coef.index.tolist() == ["(Intercept)", "x"]
 
 
+class TestAbsorbingIsOptIn:
+    def test_a_new_estimator_refuses_a_bar(self):
+        with pytest.raises(rg.FormulaError, match=r"huber\(\) cannot absorb"):
+            fitted(HuberModel, Huber(), "y ~ x | g")
+
+    @pytest.mark.parametrize("change", [{"absorb": "g"}, {"formula": ". ~ . | g"}])
+    @pytest.mark.parametrize("function", ["rlm", "rq", "loess", "gam"])
+    def test_update_is_no_way_round(self, function, change):
+        with pytest.raises(rg.RegressError, match="absorb"):
+            getattr(rg, function)("y ~ x", DATA).update(**change)
+
+    def test_nor_is_the_option(self):
+        with pytest.raises(rg.FormulaError, match="absorbs no effects"):
+            rg.glm("won ~ x", DATA, family="binomial", firth=True, absorb="g")
+
+    def test_loess_checks_the_formula_that_update_makes(self):
+        with pytest.raises(rg.FormulaError, match="no offset"):
+            rg.loess("y ~ x", DATA).update(". ~ . + offset(z)")
+
+
 class Difference(InverseLink):
     """Two classes, of which the log odds are the second equation less the first."""
 

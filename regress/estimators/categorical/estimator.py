@@ -8,10 +8,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from regress.design.build import Data, Design
+from regress.design.build import Design
 from regress.design.layout import Layout
-from regress.design.spec import Request, Spec
-from regress.errors import FormulaError, listing, warn
+from regress.design.spec import Spec
+from regress.errors import listing, warn
 from regress.estimators.absorbed import Absorbed
 from regress.estimators.categorical.fit import CategoricalFit
 from regress.estimators.categorical.likelihood import Likelihood, Objective
@@ -25,7 +25,6 @@ from regress.estimators.fit import Fit
 from regress.estimators.submodels import Submodels
 from regress.linalg.arrays import Floats, Ints, column_norms
 from regress.linalg.coefficients import Coefficients
-from regress.transforms.bindings import Scope
 
 
 @dataclass(frozen=True)
@@ -43,14 +42,6 @@ class Categorical(Estimator):
     def options(self) -> Mapping[str, Any]:
         """The arguments that make the estimator again."""
         return {}
-
-    def design(self, request: Request, data: Data, scope: Scope) -> Design:
-        if request.absorbed:
-            raise FormulaError(
-                f"{self.name}() cannot absorb effects. Write the factors before the bar, as in "
-                "C(firm), if each level has many rows."
-            )
-        return super().design(request, data, scope)
 
     def solve(self, design: Design) -> Fit:
         layout, likelihood = design.spec.layout, self.likelihood(design.spec)

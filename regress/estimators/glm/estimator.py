@@ -55,6 +55,7 @@ class Generalized(Estimator):
     is_refit: bool = False  # of nearly the same rows: it gives no warnings, and `start` is a hint
 
     name = "glm"
+    absorbs = True
 
     @property
     def shown_options(self) -> Mapping[str, str]:

@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from regress.design.build import Design
+from regress.design.build import Data, Design
 from regress.design.layout import Layout
 from regress.design.rows import Rows
 from regress.design.sample import Sample
@@ -41,6 +41,7 @@ from regress.linalg.cholesky import factor_of
 from regress.linalg.crossproducts import CrossProducts
 from regress.linalg.solution import Solution
 from regress.linalg.sweep import Sweep
+from regress.transforms.bindings import Scope
 
 _MOST_FOR_NEWTON = 200  # columns: its sums number their cube
 
@@ -223,9 +224,12 @@ class Firth(Generalized):
     def adapted(self, request: Request) -> Request:
         if (self.family.name, self.family.link.name) != ("binomial", "logit"):
             raise RegressError('firth=True is for family="binomial", with the logit link.')
+        return super().adapted(request)
+
+    def design(self, request: Request, data: Data, scope: Scope) -> Design:
         if request.absorbed is not None:
             raise FormulaError("firth=True absorbs no effects. Write the factor as C(firm).")
-        return super().adapted(request)
+        return super().design(request, data, scope)
 
     def objective(
         self, design: Design, layout: Layout, family: Family, whole: Layout | None = None

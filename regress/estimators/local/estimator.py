@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from regress.design.build import Design
+from regress.design.build import Data, Design
 from regress.design.rows import Rows
 from regress.design.spec import Request, Spec
 from regress.errors import DataError, FormulaError, RegressError
@@ -27,6 +27,7 @@ from regress.estimators.predictor import Predictor
 from regress.linalg.arrays import Floats, Ints
 from regress.linalg.coefficients import Coefficients
 from regress.linalg.local import ROBUST_FITS, bisquare_weights
+from regress.transforms.bindings import Scope
 
 NO_COEFFICIENTS = "a local regression has no coefficients. Use predict() and plot(), or gam()."
 _MOST_PREDICTORS = 4
@@ -106,13 +107,16 @@ class Local(Estimator):
         return {"span": f"{self.span:g}", "degree": str(self.degree), **family}
 
     def adapted(self, request: Request) -> Request:
+        return replace(super().adapted(request), hierarchy="off")
+
+    def design(self, request: Request, data: Data, scope: Scope) -> Design:
         terms = request.terms
         if request.absorbed or terms.offsets or not 0 < len(terms.variables) <= _MOST_PREDICTORS:
             raise FormulaError(
                 f"loess() takes one to {_MOST_PREDICTORS} numeric predictors, as in y ~ x + z, and "
                 "no offset or absorbed effects. For those, use gam()."
             )
-        return replace(super().adapted(request), hierarchy="off")
+        return super().design(request, data, scope)
 
     def solve(self, design: Design) -> Fit:
         rows = design.sample.rows("loess()").without_zero_weights()

@@ -12,8 +12,8 @@ from regress.design.build import Design
 from regress.design.rows import Rows
 from regress.design.sample import InMemorySample, Sample
 from regress.design.solving import least_squares
-from regress.design.spec import Request, Spec
-from regress.errors import DataError, FormulaError
+from regress.design.spec import Spec
+from regress.errors import DataError
 from regress.estimators.estimator import Estimator
 from regress.estimators.fit import Fit
 from regress.estimators.predictor import Basis, Predictor
@@ -102,11 +102,6 @@ class LossFit(Fit):
 
 class LossEstimator(Estimator):
     """It needs a median or a quantile of all the rows, and so needs them in memory."""
-
-    def adapted(self, request: Request) -> Request:
-        if request.absorbed is not None:
-            raise FormulaError(f"{self.name}() absorbs no effects. Write the factor as C(firm).")
-        return super().adapted(request)
 
     def rows(self, design: Design) -> Rows:
         """Return the rows that have weight."""
