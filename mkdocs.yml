@@ -12,6 +12,7 @@ nav:
   - additive.md
   - categorical.md
   - panels.md
+  - events.md
   - clusters.md
   - mixed.md
   - diagnostics.md

@@ -125,6 +125,8 @@ def labelled_columns(node: Node, spec: Spec) -> list[str]:
         return columns_in(node, spec.bindings)
     if node.function == "i" and "bin" not in node.tags:
         return labelled_columns(indicator_arguments(node)[0] or node.args[0], spec)
+    if node.kind == "prefix" and node.key in spec.factors and node.text == "+":  # g of i(f, g)
+        return labelled_columns(node.args[0], spec)
     if node.function in _LABELLERS or node.function == "I" or node.kind == "group":
         return [name for arg in node.args for name in labelled_columns(arg, spec)]
     return []

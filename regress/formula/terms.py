@@ -61,6 +61,13 @@ class Terms:
         """Return a formula with the same response, intercept, offsets and random terms."""
         return expand(self.response, self._right(added, removed), bool(self.bars))
 
+    def in_typed_order(self, tree: Node) -> "Terms":
+        """Return the plain sum in which each ``a:b`` of `tree` keeps its order, unlike in R."""
+        typed = [tuple(arg.key for arg in node.args) for node in tree.walk() if node.is_chain(":")]
+        orders = {frozenset(term): term for term in reversed(typed) if len({*term}) == len(term)}
+        written = tuple(orders.get(frozenset(term), term) for term in self.written)
+        return replace(self.rewritten([*map(self.node, written)]), written=written)
+
     def restricted(self, terms: Iterable[Term]) -> "Terms":
         """Return the plain sum of some terms, as R's ``update`` writes a formula."""
         return self.rewritten([self.node(term) for term in sorted(terms, key=len)])

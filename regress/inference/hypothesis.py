@@ -15,7 +15,7 @@ from regress.formula.syntax import Node
 from regress.inference.combinations import combine, warn_if_perfect
 from regress.inference.covariance import Covariance
 from regress.inference.naming import is_abbreviation, position_of, positions_of, read_expression
-from regress.inference.staggered import effects_named
+from regress.inference.staggered import effects_named, with_effects_written_out
 from regress.linalg.arrays import Floats, column_norms, triangle_of
 from regress.tails import Significance
 
@@ -124,7 +124,7 @@ def _all_zero(fit: Fit, at: Sequence[int]) -> list[Floats]:
 
 
 def _sides(fit: Fit, equation: str) -> Sequence[Node]:
-    tree = read_expression(fit.parameters, equation)
+    tree = read_expression(fit.parameters, with_effects_written_out(fit, equation))
     return tree.args if tree.is_chain("==") else [tree]
 
 

@@ -4,6 +4,7 @@ With b[g, e] the coefficient of cohort g at e periods since its treatment, and n
 its rows, an effect is sum(n b) / sum(n) over some cells. As in fixest, n is taken as fixed.
 """
 
+import re
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from regress.design.cohorts import CELL_SIZES
 from regress.design.layout import TermColumns
 from regress.errors import RegressError, counted, warn
 from regress.estimators.fit import Fit
+from regress.formula.syntax import backticked
 from regress.inference.combinations import Estimates, combine
 from regress.inference.naming import matches
 from regress.linalg.arrays import Floats
@@ -102,19 +104,38 @@ def effect_names(fit: Fit, by: str | None, levels: Iterable[str], name: str | No
 
 def effects_named(fit: Fit, pattern: str) -> list[Floats]:
     """Return the weights of the averages that a name or a pattern stands for, if there are any."""
-    terms = staggered_terms(fit)
-    if len(terms) != 1 or pattern in fit.names:
-        return []
-    kinds = {OVERALL: None, "cohort": "cohort", terms[0].parts[0].label: "period"}
-    if (start := pattern.partition("::")[0]) not in kinds:
-        return []
-    found = averages(fit, kinds[start])
-    names = effect_names(fit, kinds[start], found.levels, None)
-    return [
-        row
-        for name, row in zip(names, found.weights, strict=True)
-        if matches(pattern, name) and not np.isnan(row[-1])
-    ]
+    return [row for name, row in _mentioned(fit, pattern).items() if matches(pattern, name)]
+
+
+def with_effects_written_out(fit: Fit, text: str) -> str:
+    """Put its sum of coefficients in place of each name of an average, such as ``year::2``."""
+    effects = _mentioned(fit, text)
+
+    def written(found: re.Match[str]) -> str:
+        shares = zip(effects[found[0]].tolist(), fit.names, strict=False)
+        return (
+            f"({' + '.join(f'{share!r} * {backticked(name)}' for share, name in shares if share)})"
+        )
+
+    names = "|".join(map(re.escape, effects))
+    return re.sub(rf"(?<![\w.:`])(?:{names})(?![\w.:`])", written, text) if effects else text
+
+
+def _mentioned(fit: Fit, text: str) -> dict[str, Floats]:
+    """Return the known averages of the kinds that a text may name. A coefficient hides one."""
+    if len(terms := staggered_terms(fit)) != 1:
+        return {}
+    effects: dict[str, Floats] = {}
+    kinds = {OVERALL: None, "cohort::": "cohort", f"{terms[0].parts[0].label}::": "period"}
+    for start, by in kinds.items():
+        if re.search(rf"(?<![\w.:]){re.escape(start)}(?![-\d.*]+:)", text):
+            found = averages(fit, by)
+            effects |= zip(effect_names(fit, by, found.levels, None), found.weights, strict=True)
+    return {
+        name: row
+        for name, row in effects.items()
+        if name not in fit.names and not np.isnan(row[-1])
+    }
 
 
 def _in_order(numbers: Iterable[float]) -> list[str]:

@@ -16,6 +16,7 @@ from regress.formula.syntax import Node
 from regress.inference.combinations import Estimates, combine
 from regress.inference.covariance import Covariance
 from regress.inference.naming import position_of, read_expression
+from regress.inference.staggered import with_effects_written_out
 from regress.linalg.arrays import Floats, Ints
 from regress.margins.derivatives import derivative
 from regress.margins.tables import with_tests
@@ -42,7 +43,8 @@ def estimate_functions(
 
 
 def _estimate(fit: Fit, text: str) -> Estimates:
-    tree, estimates = read_expression(fit.parameters, text), fit.estimates
+    tree = read_expression(fit.parameters, with_effects_written_out(fit, text))
+    estimates = fit.estimates
     if tree.is_chain("=="):
         raise tree.error("give an expression, not an equation. For an equation, use test().")
     places = _coefficients_in(fit, tree)

@@ -53,7 +53,8 @@ def _multipliers(fit: Fit, axis: Axis) -> list[Node]:
         own = columns_read(indicator_arguments(node)[:1], spec.bindings)
     nodes = [*spec.terms.variables.values(), *spec.terms.offsets]
     found = [multiplier_of(n) for n in nodes if {*own} & {*columns_in(n, spec.bindings)}]
-    return list(dict.fromkeys(filter(None, found))) if all(found) else []
+    numbers = [each for each in found if each and each.key not in spec.factors]
+    return list(dict.fromkeys(numbers)) if len(numbers) == len(found) else []
 
 
 def _where_on(

@@ -20,6 +20,7 @@ _CURES = {
     "cr lo rcs": "For a smooth curve, write ns(x, df = 4), or s(x) in rg.gam().",
     "t2": "For a tensor product, write te(x, z) in rg.gam().",
     "l L shift": "Write lag(x, 1, by = firm, time = year).",
+    ".": "Write list(...).",
     "f F": "For a later value, write lead(x, 1, by = firm, time = year). Or pass it with env=.",
     "d D": "Write diff(x, by = firm, time = year).",
     "cluster": 'For clustered errors, pass vcov=rg.cluster("g").',

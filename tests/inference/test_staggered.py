@@ -147,3 +147,30 @@ def test_beside_a_two_way_model(panel):
     assert_allclose(marks.get_ydata(), effects["Estimate"].iloc[2:7])
     assert_allclose(marks.get_xdata().round(), [-3, -2, 0, 1, 2])
     assert_allclose(reference.get_xdata().round(), [-1])
+
+
+def test_effects_have_names_in_equations(panel):
+    fit = rg.lm(FORMULA, panel, vcov=rg.cluster("id"))
+    shares = by_hand(panel, KEYS["period"], np.ones(len(panel)))[1]
+    difference = np.append(0, shares[5] - shares[3])
+    assert_allclose(fit.test("t::1 = t::-2").statistic, fit.test(difference).statistic)
+    assert_allclose(
+        fit.estimate("exp(ATT)")["Estimate"], np.exp(fit.treatment_effects()["Estimate"])
+    )
+    cell = "t::0:cohort::2003"
+    assert_allclose(fit.test(f"{cell} = 0").p_value, fit.p_values[cell])
+
+
+def test_margins_leave_the_cells_to_treatment_effects(panel):
+    fit = rg.lm(FORMULA, panel)
+    assert fit.average_effects().index.tolist() == ["x"]
+    with pytest.raises(rg.RegressError, match="treatment_effects"):
+        fit.pairwise("t")
+
+
+def test_times_that_are_fractions(panel):
+    months = panel.assign(t=panel.t / 12, g=panel.g / 12)
+    found = rg.lm("y ~ x + sunab(g, t, ref.p = -1/12) | id + t", months)
+    assert_allclose(
+        found.treatment_effects(by="period"), rg.lm(FORMULA, panel).treatment_effects(by="period")
+    )

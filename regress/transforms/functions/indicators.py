@@ -170,7 +170,7 @@ def sunab(
         codes, pairs = np.where(gaps, -1, (np.cumsum(pairs >= 0) - 1)[codes]), pairs[pairs >= 0]
     cells = [Cell(float(cohorts[i // len(clock)]), float(clock[i % len(clock)])) for i in pairs]
     periods, controls = (
-        tuple(map(label_of, numbers(given, name).tolist()))
+        tuple(map(label_of, numbers(given, name).round(_DECIMALS).tolist()))
         for given, name in ((ref_p, "ref.p"), (ref_c, "ref.c"))
     )
     column = coded("factor", codes, _cell_labels(cells, learn(FITTED_LEVELS)), "given")

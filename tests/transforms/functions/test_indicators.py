@@ -81,3 +81,22 @@ def test_several_steps_are_a_column_each(data, function):
 def test_instruments_as_fixest_writes_them(data, typed, absorb):
     found, ours = rg.ivreg(f"y ~ {typed} ~ z", data), rg.ivreg("y ~ w | x | z", data, absorb=absorb)
     pd.testing.assert_series_equal(found.se, ours.se)
+
+
+@pytest.mark.parametrize(("second", "name"), [("h", "h"), ("C(t)", "t")])
+def test_margins_of_two_factors_are_those_of_their_product(data, second, name):
+    found, usual = (
+        rg.lm(f"y ~ x + {term}", data[5:]) for term in (f"i(f, {second})", f"f * {second}")
+    )
+    assert_allclose(found.average_effects(), usual.average_effects())
+    for each in ("f", name):
+        assert_allclose(found.means(each), usual.means(each))
+
+
+def test_absorbed_cells_keep_the_order_typed(data, tmp_path):
+    fit = rg.lm("y ~ x | h + f:h + id^h", data)
+    fit.save(tmp_path / "m.json")
+    for each in (fit, fit.update(". ~ . + z | ."), rg.load(tmp_path / "m.json")):
+        assert each.formula.endswith("| h + f:h + id:h")
+        assert each.absorbed["f:h"].index.tolist() == fit.absorbed["f:h"].index.tolist()
+    assert_allclose(fit.predict(data), rg.lm("y ~ x | id:h", data).fitted)
