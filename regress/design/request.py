@@ -87,12 +87,11 @@ def _around_bar(right: Node, old: Terms | None) -> tuple[Node, Terms | None]:
 
 
 def _absorbed(part: Node, old: Terms | None) -> Terms | None:
-    terms = expand(
-        None, substitute_dot(_with_cells(part), old.as_sum if old else Node("number", "1"))
-    )
+    tree = substitute_dot(_with_cells(part), old.as_sum if old else Node("number", "1"))
+    terms = expand(None, tree)
     if terms.offsets:
         raise terms.offsets[0].error("an offset goes before the bar.")
-    return terms.rewritten([*map(terms.node, terms.written)]) if terms.written else None
+    return terms.in_typed_order(tree) if terms.written else None
 
 
 def _with_cells(node: Node) -> Node:

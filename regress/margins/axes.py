@@ -88,6 +88,8 @@ def level_axis(fit: Fit, name: object, role: str, chosen: Mapping[str, Axis]) ->
             f"C({name})."
         )
     node = spec.terms.variables[key]
+    if node.function == "sunab":
+        raise RegressError(f"the cells of {node.label} are compared by treatment_effects().")
     if (
         node.function in ("C", "factor", "as.factor")
         and len(node.args) == 1

@@ -79,7 +79,10 @@ def average_effects(
     if ratio or not fit.link.is_identity:
         fit.need("mean errors", "a ratio" if ratio else "an effect on the response's scale")
     if predictor is None:
-        predictor = columns_read(fit.spec.terms.variables.values(), fit.spec.bindings)
+        nodes, bindings = fit.spec.terms.variables.values(), fit.spec.bindings
+        timing = columns_read([node for node in nodes if node.function == "sunab"], bindings)
+        predictor = [name for name in columns_read(nodes, bindings) if name not in timing]
+        notes += ["For the effects of sunab(), see treatment_effects()."] * bool(timing)
     names = listed(predictor)
     with fit.sample.checks_data_once(), progress("average effects", len(names)) as advance:
         for name in names:
