@@ -55,6 +55,8 @@ class Findings(Exports, pd.DataFrame):
 
     def _sheet(self, digits: int) -> Sheet:
         sheet = plain_sheet(self, digits)
+        if self.columns.name is not None:
+            sheet = sheet._replace(headings=[f"{self.columns.name} {h}" for h in sheet.headings])
         if self._decimals is None:
             return sheet
         # A p-value that was rounded to zero is not known to be below 2.2e-16.
@@ -72,6 +74,8 @@ class Findings(Exports, pd.DataFrame):
             sheet = Sheet(
                 sheet.columns[0], sheet.headings[1:], sheet.columns[1:], left, corner="term"
             )
+        elif self.index.name is None and self.index.equals(pd.RangeIndex(1)):
+            sheet = sheet._replace(rows=[""])
         return Exhibit(sheet, self.notes)
 
     def __repr__(self) -> str:

@@ -45,11 +45,11 @@ from regress.estimators.fit import Fit
 from regress.estimators.mixed.estimator import Mixed
 from regress.estimators.mixed.fit import MixedFit
 from regress.estimators.mixed.profile import variance_intervals
+from regress.findings import Findings, findings_of
 from regress.inference.anova import wald_table
 from regress.inference.coefficients import interval_labels
 from regress.inference.covariance import Covariance, CovarianceKind, covariance_of
 from regress.inference.likelihood_ratios import likelihood_ratio_table
-from regress.labels import table_of
 from regress.options import flag, probability
 from regress.report import mixed as text
 from regress.report.describe import coefficient_sections, model_list
@@ -169,7 +169,7 @@ class MixedModel(GroupedModel):
         """
         return MixedSummary(covariance_of(self._fit, vcov))
 
-    def variance_intervals(self, *, level: float = 0.95) -> pd.DataFrame:
+    def variance_intervals(self, *, level: float = 0.95) -> Findings:
         """Return intervals for the random terms. In R: ``confint(fit, "theta_")``.
 
         They come from the profile of the likelihood, by ML even if the fit is by REML.
@@ -190,7 +190,7 @@ class MixedModel(GroupedModel):
         """
         fit, level = self._fit, probability("level", level)
         names, ends = variance_intervals(fit.shrinkage.problem, fit.components, level)
-        return table_of(ends, names, interval_labels(level))
+        return findings_of(ends, names, interval_labels(level), ())
 
     def anova(
         self, *, type: Literal[1, 2, 3, "I", "II", "III"] = 3, vcov: CovarianceKind = None

@@ -49,9 +49,11 @@ class Style(NamedTuple):
 
     def number(self, value: float) -> str:
         """Write any number."""
-        if self.decimals is None or not math.isfinite(value):
-            return format_number(value, 4)
-        return f"{value:z.{self.decimals}f}"
+        if self.decimals is not None and math.isfinite(value):
+            return f"{value:z.{self.decimals}f}"
+        text, padded = format_number(value, 4), f"{value:#.4g}".rstrip(".")
+        # R drops final zeros, so -1.200 would look less exact than the -1.224 beside it.
+        return padded if padded.startswith(text) and value % 1 else text
 
     def beside(self, value: float, null: float) -> str:
         """Write a number, with any more digits that it takes to tell it from `null`."""
@@ -108,7 +110,10 @@ class Labels:
         }
 
     def of(self, name: str) -> str:
-        """Return the label of any name."""
+        """Return the label of any name. An effect such as "g: b-a" takes that of its predictor."""
+        predictor, _, contrast = name.partition(": ")
+        if contrast and self._key(name) not in self._given and self._key(predictor) in self._given:
+            return joined(" ", [self.of(predictor), contrast])
         return self._given.get(self._key(name), name)
 
     def of_coefficient(self, pieces: Sequence[tuple[str, str]]) -> str:
@@ -118,7 +123,7 @@ class Labels:
             return self.of(name)
         renamed = [
             joined(" ", [self.of(label), suffix])
-            if self.of(label) != label and self._key(label + suffix) not in self._given
+            if suffix and self.of(label) != label and self._key(label + suffix) not in self._given
             else self.of(label + suffix)
             for label, suffix in pieces
         ]  # fmt: skip

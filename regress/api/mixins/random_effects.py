@@ -1,7 +1,5 @@
 """The variances and the effects of a model's groups."""
 
-import pandas as pd
-
 from regress.estimators.mixed.components import variance_table
 from regress.estimators.mixed.fit import MixedFit
 from regress.findings import Findings, with_notes
@@ -25,9 +23,9 @@ class Groups:
         )
 
     @property
-    def random_effects(self) -> dict[str, pd.DataFrame]:
+    def random_effects(self) -> dict[str, Findings]:
         """For each factor, the predicted effects of its levels. In R: ``ranef(fit)``."""
-        return self._fit.random_effects()
+        return {name: Findings(table) for name, table in self._fit.random_effects().items()}
 
     @property
     def is_singular(self) -> bool:

@@ -11,6 +11,7 @@ from regress.api.results.anova import neighbours
 from regress.api.results.resampling import CrossValidation
 from regress.estimators.fit import Fit
 from regress.estimators.measures import Measures
+from regress.findings import Findings
 from regress.inference.covariance import CovarianceKind, covariance_of
 from regress.report.printout import Anova
 from regress.selection.single import addition_table, deletion_table
@@ -30,9 +31,9 @@ class Selection:
         return self._fit.measures
 
     @property
-    def steps(self) -> pd.DataFrame | None:
+    def steps(self) -> Findings | None:
         """The steps by which `step` reached this model; None for any other."""
-        return None if self._steps is None else self._steps.copy()
+        return None if self._steps is None else Findings(self._steps.copy())
 
     @property
     def loglik(self) -> float:
