@@ -43,13 +43,24 @@ def success_notes(fit: Fit) -> list[str]:
 
 
 def chance_name(fit: Fit) -> str | None:
-    """Name the mean of a response of labels or of counts, which is a chance."""
+    """Name the mean of a binomial response or of classes, which is a chance."""
     if fit.link.classes:
         return "Chance"
     if fit.spec.outcomes:
         return f"Chance that {fit.response.label} is {fit.spec.outcomes[1]}"
     responses = fit.spec.request.responses
-    return f"Proportion of {responses[0].label}" if len(responses) > 1 else None
+    if len(responses) > 1:
+        return f"Proportion of {responses[0].label}"
+    return f"Chance of {fit.response.label}" if is_binomial(fit) else None
+
+
+def linear_name(fit: Fit) -> str:
+    """Name what the linear predictor stands for, such as "log odds of y"."""
+    name = " = ".join([fit.spec.request.responses[0].label, *fit.spec.outcomes[1:2]])
+    if fit.link.is_identity:
+        return name
+    scale = {"logit": "log odds", "log": "log mean"}.get(fit.link.name, fit.link.name)
+    return f"{scale} of {name}"
 
 
 def ratios_of(fit: Fit) -> Ratios:

@@ -111,6 +111,11 @@ def annotate(ax: Axes, notes: Sequence[str]) -> None:
     ax.set_title("\n".join(lines).replace("$", r"\$"), loc="left", fontsize="x-small", color="0.3")
 
 
+def annotate_panel(ax: Axes, note: str) -> None:
+    """Put one line above a panel, at a fixed place that is clear of the axis' power of ten."""
+    ax.set_title(literal(note, 70), loc="right", y=1, fontsize="x-small", color="0.3")
+
+
 def _rounded(number: re.Match[str]) -> str:
     return format_number(float(number[0]), 4)
 
@@ -123,7 +128,8 @@ def log_axis(ax: Axes, name: Literal["x", "y"]) -> None:
     axis = ax.xaxis if name == "x" else ax.yaxis
     low, high = axis.get_view_interval()
     if (decades := np.log10(high / low)) < 0.8:
-        axis.set_major_locator(ticker.MaxNLocator(5, steps=[1, 2, 5, 10]))
+        most = 7 if decades > 0.3 else 5  # a narrow range has longer numbers
+        axis.set_major_locator(ticker.MaxNLocator(most, steps=[1, 2, 5, 10]))
     else:
         steps = (1, 2, 5) if decades < 2.5 else (1,)
         axis.set_major_locator(ticker.LogLocator(subs=steps, numticks=7))

@@ -9,7 +9,7 @@ from regress.estimators.fit import Fit
 from regress.inference.naming import position_of
 from regress.linalg.arrays import Floats, triangle_of
 from regress.options import generator, whole_number
-from regress.plots.canvas import ACCENT, Axes, Fitted, describe, legend, panels, record_of
+from regress.plots.canvas import ACCENT, Axes, Fitted, annotate, describe, legend, panels, record_of
 from regress.plots.partial import estimated
 from regress.report.describe import response_name
 
@@ -65,7 +65,7 @@ def rss_contours(
         "RSS",
     )
     axes.plot(*center, "o", color=ACCENT)
-    describe(axes, *names)
+    describe(axes, *(f"Coefficient of {name}" for name in names))
     return axes
 
 
@@ -115,6 +115,8 @@ def sampled_lines(
     lines += axes.plot(ends[:, 1], truth, color=ACCENT, linewidth=2)
     legend(axes, lines, ["fitted to a new sample", "true line"])
     describe(axes, nodes[0].text, response_name(record))
+    spread = math.sqrt(record.dispersion)
+    annotate(axes, [f"Each sample is the fitted line plus normal errors, with SD = {spread:.4g}."])
     return axes
 
 

@@ -16,11 +16,13 @@ from regress.formula.syntax import Node
 from regress.inference.combinations import Tests, combine
 from regress.inference.covariance import Covariance
 from regress.linalg.arrays import Floats, Ints
+from regress.margins.scales import linear_name
 from regress.plots.canvas import (
     GUIDE,
     MOST_POINTS,
     Axes,
     Figure,
+    annotate_panel,
     describe,
     literal,
     panels,
@@ -114,6 +116,7 @@ class _Panel(NamedTuple):
         ax.margins(y=0.1)
         ax.locator_params("x", nbins=6)
         self._label(self.name)
+        annotate_panel(ax, f"Effect on {linear_name(self.fit)}, with {100 * level:g}% band")
 
     def draw_surface(self) -> None:
         """Any variables after the first two are held at the middle of their ranges."""
@@ -135,7 +138,9 @@ class _Panel(NamedTuple):
         ax.clabel(lines, fontsize="small", fmt="%g")
         self._label(self.covariates[1].label)
         at = [f"{node.label} = {v:.4g}" for node, v in zip(self.covariates[2:], held, strict=True)]
-        ax.set_title(literal(self.name + f", at {', '.join(at)}" * bool(at)), y=1, size="medium")
+        scale = [] if self.fit.link.is_identity else [f"{self.fit.link.name} scale"]
+        title = ", ".join([self.name, *scale]) + f", at {', '.join(at)}" * bool(at)
+        ax.set_title(literal(title), y=1, size="medium")
 
     def draw_effects(self) -> None:
         effects = np.sort(self.fit.coefficients[self.term.columns])
@@ -143,6 +148,7 @@ class _Panel(NamedTuple):
         points(self.ax, normal, effects, "C0")
         self.ax.plot(normal, effects.mean() + effects.std() * normal, **GUIDE)
         describe(self.ax, "Normal quantiles", self.name)
+        annotate_panel(self.ax, f"Effect on {linear_name(self.fit)}")
 
     def _estimates(self, x: Floats) -> Tests:
         """The errors include that of the overall mean (Marra and Wood 2012).
