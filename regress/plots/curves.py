@@ -98,7 +98,8 @@ def fitted_line(
     """
     records = [record_of(model) for model in fits]
     backs = [back_transform_of(fit, back_transform) for fit in records]
-    if len({*map(_height_name, records, backs)}) != 1:
+    scales = {*map(_height_name, records, backs)}
+    if len(scales) != 1 and len({(response_name(fit), *fit.spec.outcomes) for fit in records}) != 1:
         raise RegressError("fitted_line() needs one or more models with the same response.")
     first, rows = records[0], records[0].sample.rows("a plot")
     group = _grouping(first, by, len(records) == 1)
@@ -132,8 +133,9 @@ def fitted_line(
         legend(axes, lines, labels, group and group.name)
     if first.spec.bindings.type_of(x).kind == "date":
         axes.xaxis_date()
-    describe(axes, x, _height_name(first, backs[0]))
-    annotate(axes, list(dict.fromkeys(chain(*map(_notes, grids, backs)))))
+    describe(axes, x, scales.pop() if len(scales) == 1 else response_name(first))
+    shaded = [f"Shaded: {100 * level:g}% {' and '.join(bands)} intervals."] * bool(bands)
+    annotate(axes, list(dict.fromkeys(chain(shaded, *map(_notes, grids, backs)))))
     return axes
 
 
@@ -188,7 +190,9 @@ def plane(
     axes.plot(a, b, observed, "o", color="C3", markersize=2.5)
     describe(axes, *names)
     annotate(axes, _notes(grid, back))
-    axes.set_zlabel(literal(_height_name(record, back)))
+    digits = max(len(f"{tick:g}") for tick in axes.get_zticks())
+    axes.tick_params("z", pad=1.5 * digits)  # 3-D axes centre their numbers, whatever the width
+    axes.set_zlabel(literal(_height_name(record, back)), labelpad=3.5 * digits)
     axes.set_box_aspect(None, zoom=0.92)
     return axes
 

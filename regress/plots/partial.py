@@ -17,6 +17,7 @@ from regress.inference.covariance import Covariance, CovarianceKind, covariance_
 from regress.inference.naming import positions_of
 from regress.linalg.arrays import Floats, Ints
 from regress.linalg.blocks import times
+from regress.margins.scales import linear_name
 from regress.options import flag, probability
 from regress.plots.canvas import (
     ACCENT,
@@ -25,6 +26,7 @@ from regress.plots.canvas import (
     Axes,
     Figure,
     Fitted,
+    annotate_panel,
     describe,
     legend,
     line_style,
@@ -237,11 +239,17 @@ class _TermPanel(NamedTuple):
             name_ticks(ax, self.cell_names)
         elif 1 < len(lines) <= _MOST_LINES:
             legend(ax, lines, self.cell_names)
-        if (
-            column_type := fit.spec.bindings.columns.get(self.number or "")
-        ) and column_type.kind == "date":
+        if self.number is not None:
+            self._space_ticks(ax, self.number)
+        describe(ax, self.number or self.term.label, f"Effect on {linear_name(fit)}")
+        annotate_panel(ax, f"{self.term.label}, centred, with {100 * level:g}% band")
+
+    def _space_ticks(self, ax: Axes, number: str) -> None:
+        column_type = self.fit.spec.bindings.columns.get(number)
+        if column_type and column_type.kind == "date":
             ax.xaxis_date()
-        describe(ax, self.number or self.term.label, f"Share of {self.term.label}")
+        else:
+            ax.locator_params("x", nbins=5, integer=bool((self.along == self.along.round()).all()))
 
     def _nodes(self) -> list[Ints]:
         """Return the rows through which each line passes, from left to right."""
