@@ -17,6 +17,9 @@ CASES = {
     "absorbed, three-way": ("worker + year + firm", 10**6, {}),
     "absorbed, hard": ("worker + year + firm", 10**6, {"hard": True}),
     "absorbed, Poisson": ("worker + year", 10**6, {"counts": True}),
+    "absorbed, slopes": ("worker[year]", 10**6, {}),
+    "absorbed, slopes and two-way": ("worker[year] + year", 10**6, {}),
+    "absorbed, slopes and three-way": ("worker[year] + year + firm", 10**6, {}),
 }
 
 
@@ -38,10 +41,13 @@ def race(r, case, factors, rows, shape):
     function, lsmr = "fepois" if counts else "feols", pf.LsmrDemeaner()
     peers = {
         "fixest": r.timed(f"coeftable({function}({formula}, data, cluster = ~worker))[, 1:2]"),
-        "pyfixest's LSMR": timed(lambda _: with_pyfixest(formula, data, counts, demeaner=lsmr)),
     }
-    if "hard" not in shape:  # there its default solver does not converge
-        peers["pyfixest"] = timed(lambda _: with_pyfixest(formula, data, counts))
+    if "[" not in factors:  # slopes are raced with fixest alone
+        peers["pyfixest's LSMR"] = timed(
+            lambda _: with_pyfixest(formula, data, counts, demeaner=lsmr)
+        )
+        if "hard" not in shape:  # there its default solver does not converge
+            peers["pyfixest"] = timed(lambda _: with_pyfixest(formula, data, counts))
     for name, timing in peers.items():
         check_agreement(f"{case}: {name}", ours.value.iloc[:, :2], timing.value, 1e-4)
     return compared(case, ours, peers)

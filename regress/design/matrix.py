@@ -14,6 +14,8 @@ from regress.linalg.blocks import Block
 
 WIDE_CELLS = 75_000  # wide terms are held as slots when their columns are enough to repay it
 
+_ZEROS = np.zeros((1, 1))  # a term without parts holds only what a sweep puts there
+
 
 class ModelMatrix:
     """The matrix [X, y] of a layout on some values. Absent a response, y is zero."""
@@ -54,7 +56,7 @@ class ModelMatrix:
         shift = shift if sweep is None else sweep.shift  # without an intercept there is no other
         out[:at] = 1
         for term in self.layout.narrow if dense_only and self.split else self.layout.terms:
-            columns = self._part(term.parts[0], rows)
+            columns = self._part(term.parts[0], rows) if term.parts else _ZEROS
             for part in term.parts[1:]:
                 columns = _cross(columns, self._part(part, rows))
             end = at + term.stop - term.start

@@ -180,7 +180,7 @@ def bind(spec: Spec, request: Request, frame: Frame, training: bool) -> Rows:
         rows.weights = frame.weights
         rows.counted = None if frame.tally.weighted_rows == n else rows.weights > 0
     rows.selected, rows.groups = frame.selected, frame.groups
-    if spec.slopes:
+    if spec.slopes and request.absorbed:
         rows.slopes = {
             f: basis.values(slope_variables(spec, f, rows), rows.groups[f])
             for f, basis in spec.slopes.items()

@@ -36,7 +36,7 @@ def augmented_table(fit: Fit, newdata: object, unseen: str) -> pd.DataFrame:
 
 def _own_results(fit: Fit) -> dict[str, Floats]:
     results = {"fitted": fit.by_row("fitted"), "resid": fit.by_row(fit.usual_residuals)}
-    if not fit.can("influence"):
+    if fit.absorbed or not fit.can("influence"):  # absorbed leverages have limits of size
         return results
     influence = Influence(fit)
     return results | {

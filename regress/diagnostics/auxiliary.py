@@ -12,6 +12,7 @@ from regress.design.sample import InMemorySample
 from regress.design.solving import least_squares
 from regress.errors import DataError
 from regress.estimators.fit import Fit
+from regress.estimators.projection import projection_of
 from regress.linalg.arrays import Floats, gram_of, quotient
 from regress.linalg.blocks import blocks, root_weights, transposed_product
 from regress.linalg.solution import Solution
@@ -38,9 +39,20 @@ class Leftover(NamedTuple):
         return len(along), float((along**2 / values[new]).sum())
 
 
+def need_projection(fit: Fit, purpose: str) -> None:
+    """Refuse a fit that has no hat matrix, even with that of any absorbed effects."""
+    fit.need("projection" if fit.absorbed and fit.can("influence") else "hat matrix", purpose)
+
+
 def testable_rows(fit: Fit, test: str) -> Rows:
-    """Return the working rows of positive weight, if there are residuals to test."""
+    """Return the `residual_rows`, for a test that does not allow for absorbed effects."""
     fit.need("hat matrix", test)
+    return residual_rows(fit, test)
+
+
+def residual_rows(fit: Fit, test: str) -> Rows:
+    """Return the working rows of positive weight, if there are residuals to test."""
+    need_projection(fit, test)
     rows = fit.working.rows(test)
     if fit.df_residual < 2 or fit.is_perfect:
         raise DataError(f"{test} needs residuals, but the fit is perfect or has too few rows.")
@@ -56,15 +68,21 @@ def positive(fit: Fit, values: Floats) -> Floats:
 def leftover(fit: Fit, rows: Rows, extra: Callable[[slice], Floats]) -> Leftover:
     """Take the model out of weighted extra columns, which come in blocks of (columns, rows)."""
     basis, residuals = fit.predictor.basis, positive(fit, fit.by_row("pearson_residuals"))
-    matrix = rows.matrix(fit.layout)
-    mixed = gram = with_residuals = np.zeros(())
+    matrix = rows.matrix(basis.layout)
+    absorbed = projection_of(fit.layout, rows, None, "this test") if fit.absorbed else None
+    mixed = gram = with_residuals = by_first = by_rest = np.zeros(())
     for block in blocks(matrix, basis.shift):
         columns, root = extra(block.rows), root_weights(matrix, block.rows)
         weighted = columns if root is None else columns * root
         mixed = mixed + transposed_product(matrix.split, basis.shift, block, weighted.T)
         gram = gram + gram_of(columns)
         with_residuals = with_residuals + columns @ residuals[block.rows]
+        if absorbed:
+            by_first = by_first + columns @ absorbed.first[block.rows]
+            by_rest = by_rest + columns @ absorbed.rest[block.rows]
     inside = basis.matrix.T @ mixed
+    if absorbed:
+        inside = np.vstack([inside, by_first.T, absorbed.dense_sums(by_first, by_rest).T])
     return Leftover(gram - inside.T @ inside, gram.diagonal(), with_residuals)
 
 
@@ -80,7 +98,7 @@ def fitted_powers(fit: Fit, rows: Rows) -> Callable[[slice], Floats]:
     fitted = positive(fit, fit.by_row("linear"))
     if fit.direction is not None:
         fitted = np.where(np.isinf(fitted), 0, fitted)  # those rows have no weight
-    if fit.layout.intercept and rows.offset is None:
+    if fit.layout.has_constant and rows.offset is None:
         fitted = fitted - fitted.mean()  # the same span, without cancellation
     fitted = fitted / (np.abs(fitted).max() or 1)
 
@@ -93,7 +111,7 @@ def fitted_powers(fit: Fit, rows: Rows) -> Callable[[slice], Floats]:
 
 def reset_test(fit: Fit) -> Significance:
     """Ramsey's test that squares and cubes of the fitted values add nothing."""
-    rows = testable_rows(fit, "the RESET test")
+    rows = residual_rows(fit, "the RESET test")
     df, explained = leftover(fit, rows, fitted_powers(fit, rows)).explained()
     if not 0 < df < fit.df_residual:
         raise DataError(
@@ -115,9 +133,8 @@ def breusch_godfrey(fit: Fit, order: int) -> Significance:
     return Significance.of_chi_squared(statistic, order)
 
 
-def variance_regression(fit: Fit) -> tuple[Layout, Solution]:
+def variance_regression(fit: Fit, rows: Rows) -> tuple[Layout, Solution]:
     """Regress the squared weighted residuals on the predictors and a constant, without weights."""
-    rows = testable_rows(fit, "the Breusch-Pagan test")
     squares = positive(fit, fit.by_row("pearson_residuals")) ** 2 / fit.dispersion
     if fit.layout.intercept:
         layout = fit.layout
@@ -135,7 +152,8 @@ def koenker_test(solution: Solution, n: int) -> Significance:
 
 def breusch_pagan(fit: Fit) -> Significance:
     """Test that the variance does not change with the predictors."""
-    test = koenker_test(variance_regression(fit)[1], fit.nobs)
+    rows = testable_rows(fit, "the Breusch-Pagan test")
+    test = koenker_test(variance_regression(fit, rows)[1], fit.nobs)
     if not test.df:
         raise DataError("the Breusch-Pagan test needs at least one predictor.")
     return test

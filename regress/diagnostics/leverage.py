@@ -28,8 +28,8 @@ def remote_rows(fit: Fit, alpha: float) -> Ints:
     flag the ends of every polynomial; the second, every skewed column that the model logs.
     """
     leverage = fit.by_row("leverage")
-    remote = _beyond_chance(leverage, fit.rank, fit.nobs, alpha)
-    remote &= leverage > _TIMES_MEAN * fit.rank / fit.nobs
+    remote = _beyond_chance(leverage, fit.total_rank, fit.nobs, alpha)
+    remote &= leverage > _TIMES_MEAN * fit.total_rank / fit.nobs
     if remote.any():
         plain, rank = _plain_leverage(fit)
         odds = plain / np.maximum(1 - plain, 1e-300)

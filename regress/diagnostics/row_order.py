@@ -14,6 +14,7 @@ from regress.estimators.fit import Fit
 from regress.formula.syntax import quote_name
 from regress.formula.terms import enclosed
 from regress.linalg.arrays import Floats
+from regress.transforms.bindings import columns_read
 
 _TIME = re.compile(
     r"(?:.*[\W_])?(?:t|time\w*|date|year|yr|quarter|month|week|day|hour|period|trend)", re.I
@@ -47,6 +48,18 @@ def grouping(rows: Rows, residuals: Floats) -> str | None:
             if sums @ sums > most and len(pd.unique(column.values[starts])) == len(starts):
                 best, most = name, float(sums @ sums)
     return best
+
+
+def absorbed_unit(fit: Fit, rows: Rows) -> str | None:
+    """Name the columns of the coarsest absorbed factor whose levels each lie together."""
+    if not fit.absorbed or (grouped := fit.spec.request.grouped) is None:
+        return None
+    sizes = fit.spec.absorption.sizes
+    for f in sorted(range(len(sizes)), key=sizes.__getitem__):
+        if _FEWEST_GROUPS <= 1 + np.count_nonzero(np.diff(rows.groups[f])) == sizes[f]:
+            nodes = [grouped.variables[key] for key in grouped.factors[f]]
+            return ":".join(columns_read(nodes, fit.spec.bindings))
+    return None
 
 
 def strata(fit: Fit, rows: Rows, group: str) -> str | None:

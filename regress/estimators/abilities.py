@@ -28,9 +28,8 @@ DESCRIBED: Mapping[Ability, str] = {
 _DUMMIES = "Write the factors before the bar, as in C(firm), if they have few enough levels."
 LOST_BY_ABSORBING: Mapping[Ability, str] = {
     "hat matrix": f"it is not computed with absorbed effects. {_DUMMIES}",
-    "influence": f"it is not computed with absorbed effects, though hatvalues() is. {_DUMMIES}",
-    "mean errors": "it depends on the absorbed effects, which have no standard errors. Use "
-    f"differences, such as pairwise() or estimate(). Or: {_DUMMIES}",
+    "mean errors": "it depends on the absorbed effects, which have errors only on average. Use "
+    f"means(), average_predictions() or average_effects(), or differences. Or: {_DUMMIES}",
     "resampling": "rows drawn at random do not cover the absorbed levels. For standard errors, "
     f"use vcov=rg.cluster(...). Or: {_DUMMIES}",
     "row order": "it takes the rows as one series in time order, which a panel with absorbed "

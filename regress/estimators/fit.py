@@ -186,6 +186,11 @@ class Fit:
         return self.absorbed.connections.rank if self.absorbed else 0
 
     @property
+    def total_rank(self) -> int:
+        """The rank of the columns and any absorbed effects, which is the sum of the leverages."""
+        return self.rank + self.absorbed_rank
+
+    @property
     def weighted(self) -> bool:
         """Whether the rows have weights."""
         return self.spec.request.weights is not None

@@ -8,6 +8,7 @@ import numpy as np
 from regress.errors import counted, warn
 from regress.estimators.fit import Fit
 from regress.inference.covariance import Covariance
+from regress.inference.level_errors import with_levels
 from regress.linalg.arrays import Floats, quotient
 from regress.tails import is_infinite, t_multiplier, t_p_value
 
@@ -60,17 +61,23 @@ class Estimates(NamedTuple):
     """Some values, and their gradients in the coordinates. One that is not finite has none."""
 
     values: Floats
-    gradients: Floats  # coordinates by values
+    gradients: Floats  # coordinates by values; and then any absorbed effects that they depend on
 
     @classmethod
     def joined(cls, fit: Fit, parts: Sequence["Estimates"]) -> "Estimates":
         """Return some estimates, one after another."""
         none = cls(np.empty(0), np.empty((fit.estimates.rank, 0)))
-        return cls(*(np.concatenate(each, axis=-1) for each in zip(none, *parts, strict=True)))
+        values, gradients = zip(none, *parts, strict=True)
+        height = max(map(len, gradients))
+        padded = [np.vstack([g, np.zeros((height - len(g), g.shape[1]))]) for g in gradients]
+        return cls(np.concatenate(values), np.hstack(padded))
 
     def tested(self, covariance: Covariance) -> Tests:
         """Return the values with their standard errors and degrees of freedom."""
-        errors, df = covariance.errors_of(self.gradients), covariance.df_of(self.gradients)
+        fit, gradients = covariance.fit, self.gradients
+        if fit.absorbed and len(gradients) > fit.estimates.rank:
+            covariance, gradients = with_levels(covariance, gradients)
+        errors, df = covariance.errors_of(gradients), covariance.df_of(gradients)
         return Tests(self.values, errors, df, covariance.fit.is_perfect)
 
 

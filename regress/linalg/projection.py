@@ -51,7 +51,11 @@ class Projection(NamedTuple):
     def sums(self, adder: Any) -> tuple[Any, Floats]:
         """Return a sparse matrix times E, and times C."""
         by_level = adder @ self.first
-        return by_level, adder @ self.rest @ self.root - by_level @ self.explained
+        return by_level, self.dense_sums(by_level, adder @ self.rest)
+
+    def dense_sums(self, by_first: Any, by_rest: Any) -> Floats:
+        """Return a matrix times C, given it times E and times D."""
+        return by_rest @ self.root - by_first @ self.explained
 
     def leverage(self) -> Floats:
         """Return the diagonal of P."""

@@ -205,6 +205,21 @@ def sweep_of(products: GroupProducts, connections: Connections | None = None) ->
     )
 
 
+def effects_for(
+    products: GroupProducts, sums: Sequence[Floats], connections: Connections
+) -> list[Floats]:
+    """Return the effects on any other columns of the same rows, given their sums by level."""
+    totals, squares = [each[0, 0] for each in products.sums], np.zeros(len(sums[0]))
+    for own, total, size in zip(sums, totals, connections.sizes, strict=True):
+        weights = np.resize(total[:size], len(total))
+        squares += own**2 @ (1 / np.where(weights > 0, weights, np.inf))
+    lengths = np.sqrt(np.where(squares > 0, squares, 1))[:, None]
+    tables = {pair: grid[0][0] for pair, grid in products.tables.items()}
+    both = [np.vstack(pair) for pair in zip(totals, sums, strict=True)]
+    found, _ = _solved(both, lengths, tables, products.blocks, connections)
+    return [each * lengths for each in found]
+
+
 def _solved(
     sums: Sequence[Floats], lengths: Floats, tables: Tables, blocks: Mapping[int, Floats],
     connections: Connections | None,

@@ -23,10 +23,13 @@ from regress.findings import Findings
 from regress.frozen import FrozenDict
 from regress.inference.combinations import Estimates, combine
 from regress.inference.covariance import Covariance
+from regress.inference.level_errors import level_sums, refuse_many
 from regress.linalg.arrays import Floats, Ints
 from regress.linalg.blocks import times
+from regress.margins.absorbed import combine_levels, level_notes, need_mean_errors
 from regress.margins.axes import Axis, cell_index, spread_of, written
 from regress.margins.cells import Nesting, refuse_too_many
+from regress.margins.confounding import confounded_axis, warn_of_confounded
 from regress.margins.indicators import switches_of
 from regress.margins.means import Question
 from regress.margins.row_groups import RowGroups
@@ -84,7 +87,7 @@ def average_predictions(
 ) -> Findings:
     """Return the average response if all rows had each level of some factors."""
     fit = covariance.fit
-    fit.need("mean errors", "average_predictions()")
+    need_mean_errors(fit, "average_predictions()")
     named = {axis.name for axis in question.factors}
     axes = [*question.factors, *(a for name, a in question.chosen.items() if name not in named)]
     settings = Settings.of(fit, axes, rows)
@@ -92,12 +95,15 @@ def average_predictions(
     if settings.inner:
         settings.warn_of_inner()
         means = means * np.nan
+    elif held := [axis.name for axis in settings.axes if confounded_axis(fit, axis)]:
+        warn_of_confounded(held[0])
+        means = means * np.nan
     tests = from_sums(fit, means, noun="average").tested(covariance)
     ends = dict(zip(("lwr", "upr"), tests.ends(level), strict=True))
     columns = {"Estimate": tests.values, "Std. Error": tests.errors, **tests.df_column, **ends}
     own = cell_index(axes, [np.tile(at, len(groups)) for at in settings.places[: len(axes)]])
     index = rows.labelled([group for group in groups for _ in settings.places[0]], own)
-    notes = [*average_notes(fit, rows), *settings.notes(len(axes))]
+    notes = [*average_notes(fit, rows), *settings.notes(len(axes)), *level_notes(covariance)]
     return noted(covariance, columns, by_class(fit, index), notes)
 
 
@@ -108,41 +114,62 @@ def average_notes(fit: Fit, rows: RowGroups) -> list[str]:
     return [f"Averaged over {rows.described}{within}{scale}.", *scale_notes(fit)]
 
 
-def set_means(fit: Fit, settings: Settings) -> tuple[Groups, Floats]:
+def set_means(fit: Fit, settings: Settings, differences: bool = False) -> tuple[Groups, Floats]:
     """Return the groups, and for each the mean response and its gradient under each setting."""
     refuse_too_many(len(settings.places[0]), len(fit.layout.names) + 1)
     changes = [
         partial(_set, fit.spec, [*zip(settings.axes, cell, strict=True)])
         for cell in zip(*settings.places, strict=True)
     ]
-    return settings.rows.means(fit, partial(_mean_sums, _mean_of(fit), changes))
+    levels = _needs_levels(fit, settings.rows, len(changes), differences)
+    return settings.rows.means(fit, partial(_mean_sums, _mean_of(fit), changes, levels))
 
 
 def stepped_means(fit: Fit, name: str, rows: RowGroups) -> tuple[Groups, Floats]:
     """Return the same with a number as it is, and with it greater by one."""
     changes = [partial(_stepped, fit.spec, name, step) for step in (0, 1)]
-    return rows.means(fit, partial(_mean_sums, _mean_of(fit), changes))
+    levels = _needs_levels(fit, rows, len(changes), differences=False)
+    return rows.means(fit, partial(_mean_sums, _mean_of(fit), changes, levels))
 
 
 def slope_means(fit: Fit, name: str, rows: RowGroups) -> tuple[Groups, Floats]:
     """Return the same for the slope of the mean response in a number."""
-    task = partial(_slope_sums, fit.spec, _mean_of(fit), name, spread_of(fit, name))
+    levels = _needs_levels(fit, rows, 1, differences=True)
+    task = partial(_slope_sums, fit.spec, _mean_of(fit), name, spread_of(fit, name), levels)
     return rows.means(fit, task)
 
 
 def from_sums(fit: Fit, means: Floats, scale: float = 1.0, noun: str = "effect") -> Estimates:
     """The last axes of `means` are columns, classes and equations: gradients, and last the values.
 
-    The gradients are in the shifted columns' coefficients.
+    The gradients are in the shifted columns' coefficients, after those in any absorbed effects.
     """
     means = means.reshape(-1, *means.shape[-3:])
+    by_level, means = np.split(means, [means.shape[1] - len(fit.layout.names) - 1], axis=1)
     values, estimates = means[:, -1, :, 0].ravel(), fit.estimates
     weights = fit.parameters.weights(np.moveaxis(means, 1, -1)).reshape(len(values), -1).copy()
     weights[:, :-1] += np.outer(weights[:, 0], estimates.shift[:-1]) * estimates.intercept
     weights[:, -1] = 0
-    found = combine(fit, np.nan_to_num(weights), noun, scale=scale)
+    if by_level.size:
+        given = np.nan_to_num(weights), np.nan_to_num(by_level[..., 0, 0])
+        found = combine_levels(fit, *given, noun, scale)
+    else:
+        found = combine(fit, np.nan_to_num(weights), noun, scale=scale)
     unknown = np.isnan(found.values) | np.isnan(values)
     return Estimates(np.where(unknown, np.nan, values), np.where(unknown, np.nan, found.gradients))
+
+
+def _needs_levels(fit: Fit, rows: RowGroups, count: int, differences: bool) -> bool:
+    """Say whether some averages depend on absorbed effects, which cancel in linear differences."""
+    if not fit.absorbed or (differences and fit.link.is_identity):
+        return False
+    refuse_many(fit, count * len(rows.groups(fit)))
+    return True
+
+
+def _after_levels(mean: MeanFunction, rows: Rows, factors: Floats, sums: Floats) -> Floats:
+    by_level = level_sums(mean.predictor.layout, rows, factors[:, 0, 0])
+    return np.concatenate([by_level[:, None, None], sums])
 
 
 def _mean_of(fit: Fit) -> MeanFunction:
@@ -152,7 +179,13 @@ def _mean_of(fit: Fit) -> MeanFunction:
 
 
 def _slope_sums(
-    spec: Spec, mean: MeanFunction, name: str, spread: float, rows: Rows, counts: Floats
+    spec: Spec,
+    mean: MeanFunction,
+    name: str,
+    spread: float,
+    levels: bool,
+    rows: Rows,
+    counts: Floats,
 ) -> Floats:
     """Sum the gradient J dX + dJ X, and the slope J d, where d is the slope of eta."""
     link, coefficients = mean.link, mean.predictor.coefficients
@@ -172,20 +205,28 @@ def _slope_sums(
         moves += mean.predictor.other_slope(moved, node.key)
         sums[at] += mean.summed(moved, jacobian, layout)[:-1]
     if not link.is_identity:
-        sums += mean.summed(rows, link.jacobian_slope(linear, moves) * counts[:, None, None])
+        sums += mean.summed(
+            rows, bends := link.jacobian_slope(linear, moves) * counts[:, None, None]
+        )
+        sums = _after_levels(mean, rows, bends, sums) if levels else sums
     sums[-1, :, 0] = np.einsum("rce,re->c", jacobian, moves.reshape(rows.n, jacobian.shape[2]))
     return sums[None]
 
 
 def _mean_sums(
-    mean: MeanFunction, changes: Sequence[Callable[[Rows], Rows]], rows: Rows, counts: Floats
+    mean: MeanFunction,
+    changes: Sequence[Callable[[Rows], Rows]],
+    levels: bool,
+    rows: Rows,
+    counts: Floats,
 ) -> Floats:
     """Sum the gradient J X, and the mean, after each change to the rows."""
     sums = []
     for change in changes:
         linear = mean.linear(moved := change(rows))
-        sums.append(own := mean.summed(moved, mean.link.jacobian(linear) * counts[:, None, None]))
+        own = mean.summed(moved, factors := mean.link.jacobian(linear) * counts[:, None, None])
         own[-1, :, 0] = np.einsum("r,r...->...", counts, mean.link.mean(linear))
+        sums.append(_after_levels(mean, moved, factors, own) if levels else own)
     return np.array(sums)
 
 

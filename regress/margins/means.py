@@ -11,6 +11,7 @@ from regress.estimators.fit import Fit
 from regress.findings import Findings
 from regress.inference.back_transform import BackTransform
 from regress.inference.covariance import Covariance
+from regress.margins.absorbed import level_notes, linear_over_levels, need_mean_errors
 from regress.margins.axes import Axis, cell_index, chosen_axes, level_axis, listed, terms_reading
 from regress.margins.cell_means import linear_in_cells, mean_columns
 from regress.margins.cells import Nesting
@@ -76,9 +77,13 @@ def adjusted_means(
     With `padded`, the combinations that nested factors do not have are there too, as NaN.
     """
     fit, link = covariance.fit, covariance.fit.link
-    fit.need("mean errors", "means()")
+    need_mean_errors(fit, "means()")
     grid = Grid(fit, question.shown, question.chosen)
-    columns = mean_columns(covariance, linear_in_cells(fit, grid.weights(), "mean"), level)
+    weights = grid.weights()
+    linear = (
+        linear_over_levels(fit, weights) if fit.absorbed else linear_in_cells(fit, weights, "mean")
+    )
+    columns = mean_columns(covariance, linear, level)
     if back:
         columns = back.columns(columns, "Estimate", "Std. Error")
     places = grid.places
@@ -92,6 +97,7 @@ def adjusted_means(
     if index.nlevels > 1:
         index = index.reorder_levels([axis.name for axis in (*question.by, *question.factors)])
     notes = [*grid.notes(), *question.cautions(grid), *scale_notes(fit, back)]
+    notes += level_notes(covariance, equally=True)
     if not link.is_identity:
         made = "averages" if link.classes else "averages and intervals"
         notes.append(f"On the response's scale; {made} are made on the {link.name} scale.")

@@ -78,6 +78,10 @@ class RowGroups(NamedTuple):
         ]
         return names, np.array([found[key][1] / found[key][0] for key in groups])
 
+    def groups(self, fit: Fit) -> list[tuple[str, ...]]:
+        """Return the groups alone."""
+        return self.means(fit, _nothing)[0] if self.by else [()]
+
     def labelled(self, groups: Sequence[tuple[str, ...]], own: pd.Index) -> pd.Index:
         """Put each row's group before its `own` labels."""
         if not self.by:
@@ -97,6 +101,10 @@ class RowGroups(NamedTuple):
         if self.switches:
             return counts * np.any([rows.values[node.key] for node in self.switches], axis=0)
         return counts
+
+
+def _nothing(*_: object) -> Floats:
+    return np.empty(0)
 
 
 def _column_named(fit: Fit, name: object) -> str:

@@ -177,7 +177,7 @@ class _Panels:
             "va": "bottom",
         }
         for level in _CONTOURS:
-            curve = np.sqrt(level * self.fit.rank * (1 - hats) / hats)
+            curve = np.sqrt(level * self.fit.total_rank * (1 - hats) / hats)
             for side in (curve, -curve):
                 ax.plot(hats, side, color="0.45", linewidth=0.9, linestyle="--", label="_cook")
                 if limits[0] < side[-1] < limits[1] and side[-1]:
@@ -207,7 +207,7 @@ class _Panels:
             ax, self.hat / self.influence.slack, self.influence.cooks_distance, self.influential
         )
         for size in (1, 2, 3):  # lines of equal standardized residual
-            ax.axline((0, 0), slope=size**2 / max(self.fit.rank, 1), **GUIDE)
+            ax.axline((0, 0), slope=size**2 / max(self.fit.total_rank, 1), **GUIDE)
         describe(ax, "Leverage / (1 - leverage)", "Cook's distance", "Cook's distance vs Leverage")
 
     def order(self, ax: Axes) -> None:
@@ -229,6 +229,6 @@ class _Panels:
         self.scatter(
             ax, self.hat, self.influence.studentized, largest(self.hat, _NAMED), smooth=False
         )
-        ax.axvline(self.fit.rank / self.fit.nobs, **_BOUND)
+        ax.axvline(self.fit.total_rank / self.fit.nobs, **_BOUND)
         ax.axhline(0, **GUIDE)
         describe(ax, "Leverage (dotted: its mean)", "Studentized residuals", "Leverage")
