@@ -1,5 +1,6 @@
 """Look for six common problems of a least-squares fit, and say what to do about each."""
 
+import json
 from functools import partial
 
 import numpy as np
@@ -18,10 +19,10 @@ from regress.diagnostics.diagnoses import (
     outliers,
     p_text,
 )
-from regress.diagnostics.durbin_watson import durbin_watson
+from regress.diagnostics.durbin_watson import serial_test
 from regress.diagnostics.influence import Influence
 from regress.diagnostics.leverage import remote_rows
-from regress.diagnostics.row_order import grouping, strata, time_order
+from regress.diagnostics.row_order import absorbed_unit, grouping, strata, time_order
 from regress.estimators.fit import Fit
 from regress.linalg.arrays import column_norms
 from regress.linalg.solution import Solution
@@ -30,11 +31,11 @@ from regress.tails import chi_squared_p_value
 
 def check(fit: Fit) -> dict[str, Diagnosis]:
     """Return a diagnosis of each problem."""
-    rows, influence = auxiliary.testable_rows(fit, "check()"), Influence(fit)
+    rows, influence = auxiliary.residual_rows(fit, "check()"), Influence(fit)
     return {
         "Non-linearity": _curvature(fit, rows),
         "Correlated errors": _correlation(fit, rows),
-        "Non-constant variance": _variance(fit),
+        "Non-constant variance": _variance(fit, rows),
         "Outliers": outliers(influence),
         "High leverage": _leverage(influence),
         "Collinearity": collinearity(fit),
@@ -54,14 +55,18 @@ def _curvature(fit: Fit, rows: Rows) -> Diagnosis:
 
 def _correlation(fit: Fit, rows: Rows) -> Diagnosis:
     """Which errors would be right depends on what makes two rows neighbours."""
-    test = durbin_watson(fit, "two.sided", exact=None)
+    test = serial_test(fit, rows, "two.sided", exact=None)
     evidence = f"Durbin-Watson {test.statistic:.2f} in row order, {p_text(test.p_value)}"
     if not test.p_value < ALPHA:
         return Diagnosis(False, evidence)
     if fit.meat and fit.meat.choice and fit.meat.choice.allows_correlation:
         return Diagnosis(False, evidence + ALLOWED)
-    if time := time_order(rows):
-        cure = "fit.summary(vcov=rg.newey_west())"
+    if unit := absorbed_unit(fit, rows):
+        cure = f"fit.summary(vcov={call('rg.cluster', unit)})"
+        return Diagnosis(True, f"{evidence}; the rows are in groups", [unit], cure)
+    if (time := time_order(rows)) and (not fit.absorbed or time in rows.data.known):
+        option = f"time={json.dumps(time, ensure_ascii=False)}" * bool(fit.absorbed)
+        cure = f"fit.summary(vcov=rg.newey_west({option}))"
         return Diagnosis(True, f"{evidence}; the rows are in time order", [time], cure)
     if group := grouping(rows, auxiliary.positive(fit, fit.by_row("pearson_residuals"))):
         cure = f"fit.summary(vcov={call('rg.cluster', group)})"
@@ -74,9 +79,9 @@ def _correlation(fit: Fit, rows: Rows) -> Diagnosis:
     return Diagnosis(True, f"{evidence}; {unknown}", cure='fit.plot(which="order")')
 
 
-def _variance(fit: Fit) -> Diagnosis:
+def _variance(fit: Fit, rows: Rows) -> Diagnosis:
     """Koenker's test on all the predictors, and on the fitted values alone."""
-    layout, solution = auxiliary.variance_regression(fit)
+    layout, solution = auxiliary.variance_regression(fit, rows)
     if solution.rank < 2:
         return Diagnosis(False, "there are no predictors")
     overall = auxiliary.koenker_test(solution, fit.nobs)
@@ -107,5 +112,5 @@ def _most_correlated(layout: Layout, solution: Solution) -> str:
 
 def _leverage(influence: Influence) -> Diagnosis:
     fit, leverage = influence.fit, influence.leverage
-    evidence = f"largest leverage {leverage.max():.3g}, mean {fit.rank / fit.nobs:.3g}"
+    evidence = f"largest leverage {leverage.max():.3g}, mean {fit.total_rank / fit.nobs:.3g}"
     return on_rows(influence, evidence, remote_rows(fit, ALPHA), leverage)

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 def check(fit: GeneralizedFit) -> dict[str, Diagnosis]:
     """Return a diagnosis of each problem. The tests of added columns are score tests."""
-    rows, influence = auxiliary.testable_rows(fit, "check()"), Influence(fit)
+    rows, influence = auxiliary.residual_rows(fit, "check()"), Influence(fit)
     pearson = float(influence.pearson @ influence.pearson) / fit.df_residual
     # Overdispersion would make any added column look useful.
     scale = (
@@ -84,6 +84,6 @@ def _influence(influence: Influence) -> Diagnosis:
     """Flag a row that moves the estimates to the edge of their 50% confidence region."""
     fit = influence.fit
     distances = np.where(influence.leverage < 1, influence.cooks_distance, math.inf)
-    bound = float(special.fdtri(max(fit.rank, 1), fit.df_residual, 0.5))
+    bound = float(special.fdtri(max(fit.total_rank, 1), fit.df_residual, 0.5))
     evidence = f"largest Cook's distance {np.nanmax(distances, initial=0):.2g}, limit {bound:.2g}"
     return on_rows(influence, evidence, np.flatnonzero(distances > bound), distances)

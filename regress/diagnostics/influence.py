@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from regress.diagnostics.auxiliary import need_projection
 from regress.errors import DataError
 from regress.estimators.fit import Fit
 from regress.labels import index_of
@@ -70,7 +71,9 @@ class Influence:
     @property
     def cooks_distance(self) -> Floats:
         """The scaled change in all fitted values when a row is left out."""
-        return quotient(self.standardized_pearson**2 * self.leverage, self.slack * self.fit.rank)
+        return quotient(
+            self.standardized_pearson**2 * self.leverage, self.slack * self.fit.total_rank
+        )
 
     @property
     def dffits(self) -> Floats:
@@ -80,13 +83,13 @@ class Influence:
     @property
     def covratio(self) -> Floats:
         """The determinant of the covariance without a row, over that with it."""
-        self.fit.need("hat matrix", "covratio()")
+        need_projection(self.fit, "covratio()")
         ratio = quotient(self.sigma**2 * self.fit.df_residual, self.fit.deviance)
-        return ratio**self.fit.rank / self.slack
+        return ratio**self.fit.total_rank / self.slack
 
     def dfbetas(self) -> pd.DataFrame:
         """Return the scaled change in each coefficient when a row is left out."""
-        self.fit.need("hat matrix", "dfbetas()")
+        need_projection(self.fit, "dfbetas()")
         solution, basis = self.fit.solution, self.fit.predictor.basis
         directions = solution.root.T / solution.unscaled_errors
         sizes = np.where(self.leverage < 1, self.deleted / np.sqrt(self.slack), 0)

@@ -129,7 +129,9 @@ class Heteroscedastic(Sandwich):
         task = partial(squared_scores, regression.scoring, fit.inflation, power)
         if power and fit.absorbed:
             meat, exact = task(
-                fit.working.rows(f"{self.kind} with absorbed effects"), fit.absorbed_leverage
+                fit.working.rows(f"{self.kind} with absorbed effects"),
+                fit.absorbed_leverage,
+                regression.estimates.rank,
             )
         else:
             meat, exact = fit.working.reduce(task, lambda a, b: (a[0] + b[0], a[1] + b[1]))
@@ -147,11 +149,17 @@ class Heteroscedastic(Sandwich):
 
 
 def squared_scores(
-    scoring: Basis, inflation: float, power: int, rows: Rows, absorbed: Floats | None = None
+    scoring: Basis,
+    inflation: float,
+    power: int,
+    rows: Rows,
+    absorbed: Floats | None = None,
+    own: int | None = None,
 ) -> tuple[Floats, list[object]]:
     """Return the sum of the squared scores, and the labels of any rows of leverage one.
 
-    Each row's leverage includes what it has from any `absorbed` effects.
+    Each row's leverage includes what it has from any `absorbed` effects, and so leaves out
+    the coordinates after the `own` ones, which lie among those.
     """
     matrix, shift, rank = rows.matrix(scoring.layout), scoring.shift, scoring.matrix.shape[1] - 1
     squares = GramSum(matrix.split, shift) if may_square(matrix, inflation) else None
@@ -163,7 +171,7 @@ def squared_scores(
         coordinates, scale = product[:-1], product[-1]
         weights = None if rows.weights is None else rows.weights[block.rows]
         if power:
-            leverage = np.einsum("ij,ij->j", coordinates, coordinates)
+            leverage = np.einsum("ij,ij->j", coordinates[:own], coordinates[:own])
             leverage = leverage if weights is None else leverage * weights
             slack = 1 - capped(leverage if absorbed is None else leverage + absorbed[block.rows])
             if not slack.all():

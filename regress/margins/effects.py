@@ -20,6 +20,7 @@ from regress.formula.syntax import Node
 from regress.inference.combinations import Estimates, combine
 from regress.inference.covariance import Covariance
 from regress.linalg.arrays import Floats
+from regress.margins.absorbed import need_mean_errors
 from regress.margins.averages import (
     Groups,
     Settings,
@@ -77,7 +78,7 @@ def average_effects(
     """Return each slope, or each level against the baseline, averaged over the rows."""
     fit, parts, notes = covariance.fit, list[_Effects](), list[str]()
     if ratio or not fit.link.is_identity:
-        fit.need("mean errors", "a ratio" if ratio else "an effect on the response's scale")
+        need_mean_errors(fit, "a ratio" if ratio else "an effect on the response's scale")
     if predictor is None:
         nodes, bindings = fit.spec.terms.variables.values(), fit.spec.bindings
         timing = columns_read([node for node in nodes if node.function == "sunab"], bindings)
@@ -146,11 +147,12 @@ def _needs_no_rows(fit: Fit, axes: Sequence[Axis], rows: RowGroups) -> bool:
 
 
 def _of_number(fit: Fit, name: str, rows: RowGroups, ratio: bool) -> _Effects:
+    labels = [f"{name}: +1" if ratio else name]
+    if confounded_slope(fit, name):
+        return _unknown(fit, rows, labels, partial(warn_of_confounded, name))
     if ratio:
         groups, means = stepped_means(fit, name, rows)
-        return _Effects(groups, [f"{name}: +1"], _against(fit, means, 0, ratio))
-    if confounded_slope(fit, name):
-        return _unknown(fit, rows, [name], partial(warn_of_confounded, name))
+        return _Effects(groups, labels, _against(fit, means, 0, ratio))
     if is_straight(fit, name) and _needs_no_rows(fit, [bare_axis(name)], rows):
         grid = slope_grid(fit, name, [], straight=True)
         return _Effects([()], [name], grid_slopes(grid, name, straight=True))
@@ -173,7 +175,7 @@ def _of_levels(fit: Fit, name: str, settings: Settings, ratio: bool) -> _Effects
         weights = Grid(fit, axes, {}, terms, offsets, nested=len(axes) > 1).weights()
         found = combine(fit, np.delete(weights - weights[base], base, axis=0), "effect")
         return _Effects([()], labels, found)
-    groups, means = set_means(fit, settings)
+    groups, means = set_means(fit, settings, differences=not ratio)
     return _Effects(groups, labels, _against(fit, means, base, ratio))
 
 
@@ -191,12 +193,8 @@ def _against(fit: Fit, means: Floats, base: int, ratio: bool) -> Estimates:
 
 def _unknown(fit: Fit, rows: RowGroups, labels: list[str], explain: Callable[[], None]) -> _Effects:
     explain()
-    groups: Groups = rows.means(fit, _nothing)[0] if rows.by else [()]
+    groups = rows.groups(fit)
     return _Effects(groups, labels, unknown_effects(fit, len(groups) * len(labels)))
-
-
-def _nothing(*_: object) -> Floats:
-    return np.empty(0)
 
 
 def _cautions(fit: Fit, name: str, axes: Sequence[Axis], rows: RowGroups) -> list[str]:
