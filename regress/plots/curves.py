@@ -12,9 +12,10 @@ from regress.design.rows import Rows
 from regress.errors import RegressError, listing
 from regress.estimators.fit import Fit
 from regress.inference.back_transform import BackTransform, back_transform_of
-from regress.inference.covariance import CovarianceKind, covariance_of
+from regress.inference.covariance import Covariance, CovarianceKind, covariance_of
+from regress.inference.prediction import Wanted, predict
 from regress.linalg.arrays import Floats, Ints
-from regress.margins.axes import Axis, level_axis, number_axis
+from regress.margins.axes import Axis, level_axis, mean_axis, number_axis
 from regress.margins.cell_means import linear_in_cells, mean_columns, means_in_cells
 from regress.margins.grid import Grid
 from regress.margins.scales import chance_name, scale_notes
@@ -62,7 +63,7 @@ def fitted_line(
     Parameters
     ----------
     *fits
-        One model, or several with the same response, such as polynomials of several degrees.
+        One model, or several with the same response, such as a line, a `gam` and a `loess`.
     x
         The column on the horizontal axis. By default, the first numeric predictor.
     by
@@ -109,7 +110,7 @@ def fitted_line(
     ranges = np.array([_range(along[codes == i]) for i in range(group.size if group else 1)])
     nodes = np.union1d(np.linspace(*_range(along), _NODES), ranges[np.isfinite(ranges)])
     grids = [
-        Grid(fit, [*_same_grouping(fit, first, group), number_axis(first, x, nodes)], {})
+        _grid(fit, [*_same_grouping(fit, first, group), number_axis(first, x, nodes)])
         for fit in records
     ]
     curves = [
@@ -127,7 +128,7 @@ def fitted_line(
             for k, band in enumerate(bands):
                 ends = heights[1 + 2 * k : 3 + 2 * k, i, at]
                 axes.fill_between(nodes[at], *ends, facecolor=color, alpha=_SHADES[band])
-            names = [fit.spec.terms.typed] * (len(records) > 1)
+            names = [_model_name(fit, records)] * (len(records) > 1)
             labels.append(", ".join([*names, str(group.labels[i])] if group and grouped else names))
     if len(lines) > 1:
         legend(axes, lines, labels, group and group.name)
@@ -173,7 +174,7 @@ def plane(
     rows, names = record.sample.rows("a plot"), _numeric_predictors(record, [x, y])
     columns = [rows.column(name).values.astype(float) for name in names]
     nodes = [np.linspace(*_range(column), 20) for column in columns]
-    grid = Grid(record, [number_axis(record, *pair) for pair in zip(names, nodes, strict=True)], {})
+    grid = _grid(record, [number_axis(record, *pair) for pair in zip(names, nodes, strict=True)])
     back = back_transform_of(record, back_transform)
     heights = _curves(grid, [], 0.95, None, back).reshape(20, 20)
     (axes,) = panels(ax, 1, projection="3d")
@@ -251,6 +252,18 @@ def _range(values: Floats) -> tuple[float, float]:
     return finite.min(initial=np.inf), finite.max(initial=-np.inf)
 
 
+def _model_name(fit: Fit, fits: Sequence[Fit]) -> str:
+    """Return the formula, with whatever else tells a model from the others."""
+    own = fit.estimator
+    kin = [each.estimator for each in fits if each.estimator.function == own.function]
+    details = [own.function] * (len(kin) < len(fits)) + [
+        f"{name} = {value}"
+        for name, value in own.shown_options.items()
+        if any(each.shown_options.get(name) != value for each in kin)
+    ]
+    return fit.spec.terms.typed + f" ({', '.join(details)})" * bool(details)
+
+
 def _height_name(fit: Fit, back: BackTransform | None) -> str:
     if back:
         return back.original.text if back.original.kind == "name" else back.original.label
@@ -265,6 +278,34 @@ def _undone(back: BackTransform | None, values: Floats) -> Floats:
     return back(values) if back else values
 
 
+def _is_surface(fit: Fit) -> bool:
+    """Say whether a model predicts without coefficients, so that its rows cannot be averaged."""
+    return bool(fit.layout.terms) and not len(fit.coefficients)
+
+
+def _grid(fit: Fit, shown: Sequence[Axis]) -> Grid:
+    if not _is_surface(fit):
+        return Grid(fit, shown, {})
+    others = {*predictors_of(fit.spec)} - {axis.name for axis in shown}
+    if labels := sorted(others & label_columns(fit.spec)):
+        raise RegressError(f"this model cannot be averaged over {listing(labels)}. Pass by=.")
+    return Grid(fit, shown, {name: mean_axis(fit, name) for name in others})
+
+
+def _predicted(grid: Grid, bands: Sequence[str], level: float, back: bool) -> Floats:
+    """Return what `_curves` does, by predicting each cell as a new row of weight one."""
+    cells = grid.index.to_frame(index=False)
+    for axis in grid.fixed:
+        cells[axis.name] = axis.labels[0]
+
+    def predicted(band: str | None) -> Any:
+        wanted = Wanted(band, level, back_transform=back)
+        return predict(Covariance(grid.fit), cells, wanted, 1.0, {})
+
+    ends = [predicted(band)[["lwr", "upr"]] for band in bands]
+    return grid.padded(np.column_stack([predicted(None), *ends])).T
+
+
 def _curves(
     grid: Grid, bands: Sequence[str], level: float, vcov: CovarianceKind, back: BackTransform | None
 ) -> Floats:
@@ -274,11 +315,11 @@ def _curves(
     fit.need("mean errors", "a fitted curve")
     if fit.link.classes:
         raise RegressError("with several classes there is no one curve. Use rg.plots.means().")
+    if _is_surface(fit) and vcov is None:
+        return _predicted(grid, bands, level, back is not None)
+    covariance = covariance_of(fit, vcov)
     linear = linear_in_cells(fit, grid.weights(), "fitted value")
-    curves, covariance = (
-        [_undone(back, means_in_cells(fit, linear).values)],
-        covariance_of(fit, vcov),
-    )
+    curves = [_undone(back, means_in_cells(fit, linear).values)]
     for band in bands:
         if band == "prediction":
             fit.need("prediction intervals", "a prediction interval")
