@@ -50,7 +50,8 @@ def _curvature(fit: Fit, rows: Rows) -> Diagnosis:
         return squares
     cure = call("fit.update", ". ~ .^2") if 1 < len(fit.layout.terms) <= 10 else "fit.plot(which=1)"
     flagged = reset.p_value < ALPHA / 2
-    return Diagnosis(flagged, f"RESET {p_text(reset.p_value)}", cure=cure * flagged)
+    hint = curvature.gam_hint(fit.spec.terms.variables.values()) if flagged else ""
+    return Diagnosis(flagged, f"RESET {p_text(reset.p_value)}{hint}", cure=cure * flagged)
 
 
 def _correlation(fit: Fit, rows: Rows) -> Diagnosis:

@@ -1,11 +1,12 @@
 """Whether the square of some predictor, or of the linear predictor, would improve a fit."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
+from regress.design.predictors import label_columns
 from regress.design.rows import Rows
 from regress.diagnostics import auxiliary
 from regress.diagnostics.diagnoses import Diagnosis, call, p_text
@@ -13,8 +14,10 @@ from regress.estimators.fit import Fit
 from regress.formula.syntax import Node
 from regress.linalg.arrays import Floats
 from regress.tails import Significance
+from regress.transforms.bindings import columns_read
 
 _MOST_CURVES = 200
+_MOST_SMOOTHS = 3
 
 # Given the degrees of freedom and the sum of squares that some columns would add, test them.
 Test = Callable[[int, float], Significance]
@@ -23,6 +26,7 @@ Test = Callable[[int, float], Significance]
 class Curvature(NamedTuple):
     """Tests of added columns. One that the model already spans is absent."""
 
+    fit: Fit
     squares: dict[Node, Significance]  # of each numeric predictor
     powers: Significance | None  # of the linear predictor
 
@@ -40,7 +44,8 @@ class Curvature(NamedTuple):
             return test(df, squares) if 0 < df < fit.df_residual else None
 
         squares = {variables[key]: tested(slice(i, i + 1)) for i, key in enumerate(keys, 2)}
-        return cls({node: each for node, each in squares.items() if each}, tested(slice(powers)))
+        tests = {node: each for node, each in squares.items() if each}
+        return cls(fit, tests, tested(slice(powers)))
 
     def of_squares(self, alpha: float) -> Diagnosis:
         """Flag the predictors whose squares help, sharing `alpha` among them all."""
@@ -53,8 +58,22 @@ class Curvature(NamedTuple):
             )
         worst, *_ = curved = sorted(curved, key=lambda node: -tests[node].statistic)
         evidence = f"square of {worst.label}: {p_text(tests[worst].p_value)}"
+        evidence += self.gam_hint([worst])
         cure = call("fit.update", f". ~ . + {_square(worst).label}")
         return Diagnosis(True, evidence, [node.label for node in curved], cure)
+
+    def gam_hint(self, nodes: Iterable[Node]) -> str:
+        """Return a clause that offers smooths of the numbers in some variables, if a gam can."""
+        spec = self.fit.spec
+        labels = label_columns(spec)
+        names = [name for name in columns_read(nodes, spec.bindings) if name not in labels]
+        typical = self.fit.typical
+        names = [name for name in names if not (typical and typical.numbers[name].pair)]
+        if not names or self.fit.estimator.name not in ("lm", "glm"):
+            return ""
+        smooths = [Node("call", "s", (Node("name", name),), ("",)).label for name in names]
+        shown = " + ".join(smooths[:_MOST_SMOOTHS] + ["..."] * (len(names) > _MOST_SMOOTHS))
+        return f"; rg.gam() finds the shape, with {shown}"
 
 
 def _columns(fit: Fit, rows: Rows, keys: list[str]) -> Callable[[slice], Floats]:
