@@ -1,4 +1,4 @@
-"""Each term's share of a prediction, centred as R centres it."""
+"""Each term's share of a prediction, centred as R centres it. mgcv leaves a gam's as they are."""
 
 from functools import partial
 from typing import Any, NamedTuple
@@ -33,9 +33,10 @@ class Share(NamedTuple):
     def of(cls, covariance: Covariance, term: TermColumns, errors: bool) -> "Share":
         """Return a term's share, with what its `errors` need if they are wanted."""
         fit, at = covariance.fit, term.columns
-        if fit.centres is None:
+        centres = fit.centres if fit.spec.request.smoothing is None else np.zeros(term.stop)
+        if centres is None:
             fit.sample.rows("centring the terms of a weighted fit")
-        assert fit.centres is not None
+        assert centres is not None
         estimates, meat, freedom = fit.estimates, None, covariance.freedom
         columns = [estimates.padded(estimates.coefficients)[at], np.zeros(len(at))]
         if fit.direction is not None:
@@ -52,7 +53,7 @@ class Share(NamedTuple):
         layout = Layout.of([term], intercept=True)
         matrix = np.zeros((len(at) + 2, len(columns)))
         matrix[1:-1] = np.transpose(columns)
-        return cls(layout, np.concatenate([[0], fit.centres[at], [0]]), matrix, meat, freedom)
+        return cls(layout, np.concatenate([[0], centres[at], [0]]), matrix, meat, freedom)
 
     def on(self, rows: Rows) -> Tests:
         """Return the share in each row, with its standard error."""

@@ -200,12 +200,18 @@ class _TermPanel(NamedTuple):
         numbers = [
             name for name in columns_read(nodes, spec.bindings) if name not in label_columns(spec)
         ]
+        shown = np.ones(rows.n)
+        if term.smooth and not term.smooth.random:  # one level's smooth has only that level's rows
+            for part in factors:
+                assert part.coding is not None
+                shown[part.coding.columns(rows.values[part.key])[0] == 0] = np.nan
+            factors = []
         cells, names = cells_of_factors(fit, rows, [part.key for part in factors])
         if not nodes:
             refuse_too_many(len(names), f"Name other terms than {term.label}.")
             return cls(fit, rows, term, None, cells.astype(float), cells, names)
         if len(numbers) == 1 == len(columns_read(nodes, spec.bindings)):
-            along = rows.column(numbers[0]).values.astype(float)
+            along = rows.column(numbers[0]).values.astype(float) * shown
             return cls(fit, rows, term, numbers[0], along, cells, names)
         values = [rows.values[node.key] for node in nodes]
         if any(each.ndim > 1 for each in values):
@@ -266,6 +272,8 @@ class _TermPanel(NamedTuple):
     def _centre(self) -> Floats:
         """Rows with an infinite prediction would make the centre, and so every share, infinite."""
         fit = self.fit
+        if self.term.smooth:  # its own constraint places it
+            return np.zeros(len(self.term.columns))
         if fit.direction is None and fit.centres is not None:
             return fit.centres[self.term.columns]
         finite = np.flatnonzero(np.isfinite(fit.mean_function.linear(self.rows)))
@@ -273,7 +281,8 @@ class _TermPanel(NamedTuple):
         return self._columns(some).mean(axis=0) if len(some) else np.zeros(len(self.term.columns))
 
     def _draw_residuals(self, ax: Axes, centre: Floats) -> None:
-        fit, some = self.fit, thinned(self.rows.n, MOST_POINTS)
+        fit, shown = self.fit, np.flatnonzero(~np.isnan(self.along))
+        some = shown[thinned(len(shown), MOST_POINTS)]
         coefficients = fit.estimates.padded(fit.estimates.coefficients)[self.term.columns]
         shares = (self._columns(some) - centre) @ coefficients
         shares[np.isinf(fit.by_row("linear")[some])] = np.nan

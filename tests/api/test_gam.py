@@ -120,7 +120,17 @@ def test_the_terms_add_up_to_the_prediction():
     fit = rg.gam("y ~ g + s(x, by = g) + s(z, by = u)", DATA)
     terms = fit.predict(type="terms")
     assert terms.columns.tolist() == ["g", "s(x):ga", "s(x):gb", "s(x):gc", "s(z):u"]
-    assert_allclose(terms.sum(axis=1) + DATA.y.mean(), fit.fitted)
+    assert_allclose(terms.sum(axis=1) + fit.coef.iloc[0], fit.fitted)
+    assert not terms.loc[DATA.g != "b", "s(x):gb"].any()  # as in mgcv, none is centred
+
+
+def test_a_factor_that_is_made_in_the_formula_answers_to_its_column():
+    data = DATA.assign(code=DATA.g.map({"a": 1, "b": 2, "c": 3}).astype(int))
+    made = rg.gam("y ~ factor(code) + s(x, by = factor(code))", data)
+    plain = rg.gam("y ~ g + s(x, by = g)", data)
+    assert_allclose(made.means("code"), plain.means("g"), rtol=1e-6)
+    assert_allclose(made.slopes("x", by="code"), plain.slopes("x", by="g"), rtol=1e-6)
+    assert_allclose(made.average_effects(), plain.average_effects(), rtol=1e-6)
 
 
 def test_leaving_a_row_out_is_a_refit_at_the_same_smoothness():

@@ -28,3 +28,14 @@ def test_a_terms_panel_has_its_share_and_its_partial_residuals():
     shares = fit.predict(type="terms")["ns(z, 3)"]
     assert_allclose(dots.get_xydata().T, [data.z, shares + fit.residuals])
     assert_allclose(curve.get_ydata(), shares.set_axis(data.z)[curve.get_xdata()])
+
+
+def test_the_smooth_of_one_level_is_drawn_among_that_levels_rows():
+    auto = rg.datasets.load("Auto")
+    fit = rg.gam("mpg ~ factor(origin) + s(weight, by = factor(origin))", auto)
+    axes = rg.plots.terms(fit).axes[3]
+    (curve,) = [line for line in axes.lines if line.get_linewidth() == 2]
+    x, y = curve.get_data()
+    assert x.max() == auto.weight[auto.origin == 3].max()
+    shares = fit.predict({"weight": x, "origin": [3] * len(x)}, type="terms")
+    assert_allclose(y, shares.iloc[:, 3])
