@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from numbers import Real
-from typing import Literal
+from typing import Literal, Self
 
 import pandas as pd
 
@@ -17,6 +17,7 @@ from regress.api.mixins.reporting import Reporting
 from regress.api.mixins.scoring import Scoring
 from regress.api.mixins.selection import Selection
 from regress.api.model import Model
+from regress.api.updating import SAME, Change, Revised, revised
 from regress.design.losses import missing_notes
 from regress.design.request import Options
 from regress.errors import RegressError
@@ -112,6 +113,49 @@ class LocalModel(Reporting, Scoring, Selection, Refitting, Model):
         """
         return surface_plot(self._fit, probability("level", level), ax)
 
+    def update(  # type: ignore[override]  # it has options of its own, and lacks those of lm
+        self,
+        formula: Formula = ". ~ .",
+        *,
+        data: Data | None = None,
+        span: Revised[float] = SAME,
+        degree: Revised[Literal[0, 1, 2]] = SAME,
+        family: Revised[Literal["gaussian", "symmetric"]] = SAME,
+        weights: Revised[Weights] = SAME,
+        subset: Revised[Subset] = SAME,
+        na_action: Revised[NaAction] = SAME,
+        env: Revised[Env] = SAME,
+    ) -> Self:
+        """Refit with a changed formula, data or options. In R: ``update(fit, span = 0.5)``.
+
+        Parameters
+        ----------
+        formula
+            A ``.`` stands for the same part of the old formula.
+        data, span, degree, family, weights, subset, na_action, env
+            As in `loess`. What is not given stays as it was, and None restores the default.
+
+        Returns
+        -------
+        LocalModel
+            A new model.
+
+        See Also
+        --------
+        without, cross_validate
+        """
+        change = Change(
+            formula, data, SAME, weights, subset, SAME, na_action, SAME, SAME, SAME, env
+        )
+        old = self._fit.estimator
+        assert isinstance(old, Local)
+        estimator = _estimator(
+            revised(span, old.span, 0.75),
+            revised(degree, old.degree, 2),
+            revised(family, old.family, "gaussian"),
+        )
+        return self._updated(estimator, change)
+
     def _sections(self) -> Sequence[Section]:
         fit = self._fit
         return [
@@ -165,9 +209,13 @@ def loess(
     >>> fit.predict({"age": [30, 50]}).round(1).tolist()
     [102.3, 116.8]
     """
+    estimator = _estimator(span, degree, family)
+    request, snapshot = read_call(estimator, formula, data, Options(weights, subset, na_action))
+    return LocalModel(fit_request(estimator, request, snapshot, scope_of(env), None), env)
+
+
+def _estimator(span: object, degree: int, family: str) -> Local:
     if not (isinstance(span, Real) and 0 < float(span) < math.inf):
         raise RegressError(f"span must be a positive share of the rows, not {span!r}.")
     family = one_of("family", family, ("gaussian", "symmetric"))
-    estimator = Local(float(span), int(one_of("degree", degree, (0, 1, 2))), family)
-    request, snapshot = read_call(estimator, formula, data, Options(weights, subset, na_action))
-    return LocalModel(fit_request(estimator, request, snapshot, scope_of(env), None), env)
+    return Local(float(span), int(one_of("degree", degree, (0, 1, 2))), family)

@@ -125,3 +125,22 @@ def test_the_plot_is_the_prediction():
     x, y = fit.plot().lines[-1].get_data()
     assert_allclose(y, fit.predict({"x": x}))
     assert rg.loess("y ~ x + z", wavy(80)).plot().get_ylabel() == "z"
+
+
+def test_update_changes_the_options_that_it_is_given():
+    data = wavy(80)
+    fit = rg.loess("y ~ x", data, span=0.5, degree=1).update(span=0.9, family="symmetric")
+    expected = rg.loess("y ~ x", data, span=0.9, degree=1, family="symmetric")
+    assert_allclose(fit.fitted, expected.fitted)
+    usual = fit.update(". ~ . + z", span=None, degree=None, family=None)
+    assert_allclose(usual.fitted, rg.loess("y ~ x + z", data).fitted)
+    with pytest.raises(rg.RegressError, match="span must be"):
+        fit.update(span=0)
+
+
+@pytest.mark.parametrize(
+    "call", [rg.compare, rg.anova, rg.plots.coefficients, rg.LocalModel.equation]
+)
+def test_a_call_on_coefficients_says_that_there_are_none(call):
+    with pytest.raises(rg.RegressError, match="has no coefficients"):
+        call(rg.loess("y ~ x", wavy(40)))

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from regress.api.arguments import NewData, Seed, Unseen, Weights
 from regress.api.fitting import scope_of
+from regress.api.model import Model
 from regress.api.results.anova import wald_anova, wald_between
 from regress.api.results.hypotheses import LinearHypothesis
 from regress.api.results.resampling import Bootstrap
@@ -347,5 +348,8 @@ def records_of(models: Sequence[object], function: str) -> list[Fit]:
     """Return the records behind some models that have standard errors."""
     if not models:
         raise RegressError(f"{function}() needs at least one model.")
+    for model in models:
+        if isinstance(model, Model) and not len(model._fit.coefficients):
+            model._fit.need("errors", f"{function}()")
     described = "a result of lm(), glm() or ivreg()"
     return [instance("each model", model, Inference, described)._fit for model in models]
