@@ -17,6 +17,7 @@ from regress.formula.algebra import is_operation
 from regress.formula.grouping import GroupingTerms
 from regress.formula.hierarchy import MODES
 from regress.formula.parser import parse
+from regress.formula.smooths import multipliers_of
 from regress.formula.syntax import Node
 from regress.formula.terms import Terms, expand, expand_over, sides, substitute_dot, update_terms
 from regress.frozen import FrozenDict
@@ -148,7 +149,7 @@ def find_variable(variables: Mapping[str, Node], name: object, role: str) -> str
     users = [
         key
         for key, node in variables.items()
-        if any(part.kind == "name" and part.text == name for part in node.walk())
+        if _mentions(node, name) and not any(_mentions(by, name) for by in multipliers_of(node))
     ]
     if len(users) == 1:
         return users[0]
@@ -157,6 +158,10 @@ def find_variable(variables: Mapping[str, Node], name: object, role: str) -> str
         f"{role} {name!r} is not one variable of the model. Choose from "
         f"{listing(labels) or 'none'}.{suggestion(name, labels)}"
     )
+
+
+def _mentions(node: Node, name: str) -> bool:
+    return any(part.kind == "name" and part.text == name for part in node.walk())
 
 
 def _pair(given: object) -> tuple[str, ...]:
