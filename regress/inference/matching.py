@@ -35,6 +35,8 @@ def match(fits: Sequence[Fit], keep: Any, drop: Any) -> Matched:
     """Return the rows of a comparison: those of `keep` in its order, or all but a smooth's."""
     rows: dict[Hashable, Coefficient] = {}
     for model, fit in enumerate(fits):
+        if not len(fit.coefficients):
+            fit.need("errors", "a comparison of coefficients")
         seen = Counter[Hashable]()
         for position, (identity, pieces) in enumerate(_identities(fit)):
             seen[identity] += 1

@@ -41,6 +41,8 @@ def equation(fit: Fit, by: str | Sequence[str] | None, latex: bool, digits: int)
     """Return the equation, with a line for each combination of the levels of the factors `by`."""
     if fit.link.classes:
         raise RegressError("equation() does not apply here: the response is a class. See tidy().")
+    if not len(fit.coefficients):
+        fit.need("errors", "equation()")
     digits, variables = whole_number("digits", digits, 1, 17), fit.spec.terms.variables
     factors = {key: node for key, node in variables.items() if key in fit.spec.factors}
     names = by if isinstance(by, list | tuple) else [] if by is None else [by]
