@@ -74,6 +74,7 @@ class Fit:
     absorbed: Absorbed | None = None
     sweep: Sweep | None = None  # of the last solve; a file does not hold it
     meat: Meat | None = None  # the model's own covariance; None for the classical one
+    undrawn: Bools | None = None  # of a resample: coefficients whose meaning went with a column
     recorded: Mapping[str, Any] = field(default_factory=FrozenDict)  # `facts`, if it has no rows
 
     claims: ClassVar[frozenset[Ability]] = frozenset()
@@ -218,18 +219,22 @@ class Fit:
 
     @cached_property
     def unidentified(self) -> Bools | None:
-        """The columns in a dependence with those of ``i()``; None if there are none."""
+        """The columns in a dependence with those of ``i()``, or `undrawn`; None if none are."""
         if self.recorded:
             return self.recorded["unidentified"]
         solution = self.estimates
         if solution.rank == solution.width or not isinstance(solution, Solution):
-            return None
+            return self.undrawn
         marked = unidentified_columns(self.spec, solution, self.aliased)
+        if self.undrawn is not None:
+            marked = marked | self.undrawn
         return marked if marked.any() else None
 
     @property
     def identification_notes(self) -> list[str]:
         """Why any coefficients are `unidentified`, with the cure."""
+        if self.undrawn is not None:
+            return ["the coefficients that this resample cannot estimate are given as NaN."]
         marked = self.unidentified
         return [] if marked is None else [identification_note(self.spec, marked, self.aliased)]
 
