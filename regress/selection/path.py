@@ -8,6 +8,9 @@ import numpy as np
 import pandas as pd
 
 from regress.data.dataset import Dataset
+from regress.design.build import Design
+from regress.design.resamples import resample
+from regress.design.rows import Rows
 from regress.design.spec import Request
 from regress.errors import DataError
 from regress.estimators.fit import Fit
@@ -20,7 +23,7 @@ from regress.progress import progress
 from regress.selection.candidates import Candidates
 from regress.selection.exhaustive import best_subsets
 from regress.selection.greedy import backward_path, forward_path
-from regress.selection.validation import in_folds, predictable, unseen_rows
+from regress.selection.validation import in_folds, in_lone_levels, predictable, unseen_rows
 
 METHODS = ("exhaustive", "forward", "backward")
 
@@ -94,20 +97,31 @@ class Path:
 
     def validated(self, folds: object, seed: object) -> pd.Series:
         """Return each size's cross-validated error, with the whole search repeated in each fold."""
-        estimator, scope = self.candidates.estimator, self.candidates.spec.bindings.scope()
+        estimator, design = self.candidates.estimator, self.candidates.design
+        scope = design.spec.bindings.scope()
 
         def trial(request: Request, training: Dataset, held_out: Dataset) -> tuple[Ints, Floats]:
-            trained = Candidates(estimator, estimator.design(request, training, scope))
-            subsets = Path(trained, self.method, self.max_size).subsets
-            vectors = np.zeros((len(subsets), trained.solution.width + 1))
-            for vector, subset in zip(vectors, subsets, strict=True):
-                model = trained.solve(subset.terms)
-                vector[np.append(model.columns, -1)] = model.solution.residual_vector()
+            trained = estimator.design(request, training, scope)
             rows = unseen_rows(trained.spec, held_out)
-            matrix = rows.matrix(trained.layout)
-            return rows.positions, times(matrix, trained.solution.shift, vectors.T)
+            return rows.positions, self._residuals(trained, rows)
 
-        assigned, residuals = in_folds(self.candidates.design, folds, seed, trial)
+        def in_own_columns(out: Bools) -> Floats:
+            rows, trained = design.sample.rows("cross-validation"), (~out).astype(np.intp)
+            found = self._residuals(resample(design, trained), rows.take(np.flatnonzero(out)))
+            found[in_lone_levels(design.spec, rows, out)[out]] = np.nan
+            return found
+
+        assigned, residuals = in_folds(design, folds, seed, trial, in_own_columns)
         known, _ = predictable(self.candidates.spec, assigned.rows, residuals)
         errors = assigned.take(known).mean(residuals[known] ** 2)[: len(self.subsets)]
         return pd.Series(errors, pd.RangeIndex(len(errors), name="size"), name="cv")
+
+    def _residuals(self, training: Design, rows: Rows) -> Floats:
+        """Repeat the search on `training`, and return the residuals of `rows` for each size."""
+        trained = Candidates(self.candidates.estimator, training)
+        subsets = Path(trained, self.method, self.max_size).subsets
+        vectors = np.zeros((len(subsets), trained.solution.width + 1))
+        for vector, subset in zip(vectors, subsets, strict=True):
+            model = trained.solve(subset.terms)
+            vector[np.append(model.columns, -1)] = model.solution.residual_vector()
+        return times(rows.matrix(trained.layout), trained.solution.shift, vectors.T)

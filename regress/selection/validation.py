@@ -1,6 +1,6 @@
 """Cross-validation: how well a model predicts rows that it has not seen."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -58,7 +58,7 @@ def in_folds(
     folds: object,
     seed: object,
     trial: Trial,
-    in_own_columns: Callable[[Bools], Floats] | None = None,
+    in_own_columns: Callable[[Bools], Floats],
 ) -> tuple[Folds, Floats]:
     """Run `trial` on each fold. Transforms are learned afresh from each training set.
 
@@ -77,9 +77,8 @@ def in_folds(
                 at, part = trial(request, *datasets)
                 parts.append((places[at], part))
             except DataError as error:
-                lone = _lone_levels(design.spec, rows, out)
-                if not (lone and in_own_columns):
-                    raise DataError(f"fold {label} cannot be held out: {lone or error}") from None
+                if not in_lone_levels(design.spec, rows, out).any():
+                    raise DataError(f"fold {label} cannot be held out: {error}") from None
                 parts.append((places, in_own_columns(out)))
             advance(1)
     width = min(part.shape[1] for _, part in parts)  # the results that all folds have
@@ -118,13 +117,27 @@ def _leave_one_out(fit: Fit) -> HeldOut:
     return HeldOut(Folds(rows, np.arange(rows.n), range(rows.n)), rows.y, predicted)
 
 
+def in_lone_levels(spec: Spec, rows: Rows, among: Bools) -> Bools:
+    """Mark the rows that have a level which lies only `among` some rows."""
+    marked = np.zeros(rows.n, dtype=bool)
+    for key, lone in _lone_codes(spec, rows, among):
+        marked |= np.isin(rows.values[key], lone)
+    return marked
+
+
 def _lone_levels(spec: Spec, rows: Rows, among: Bools) -> str:
     """Name a factor's levels that lie only `among` some rows."""
-    for key in filter(spec.factors.__contains__, spec.terms.variables):
-        levels, codes = spec.variables[key].levels, rows.values[key]
-        if lone := [levels[i] for i in np.setdiff1d(codes[among], codes[~among])]:
-            return (
-                f"No other row has the level {listing(lone)} of {spec.terms.variables[key].label}. "
-                "Merge rare levels with lump(), or choose folds that each have them."
-            )
+    for key, codes in _lone_codes(spec, rows, among):
+        lone = [spec.variables[key].levels[code] for code in codes]
+        return (
+            f"No other row has the level {listing(lone)} of {spec.terms.variables[key].label}. "
+            "Merge rare levels with lump(), or choose folds that each have them."
+        )
     return ""
+
+
+def _lone_codes(spec: Spec, rows: Rows, among: Bools) -> Iterator[tuple[str, Ints]]:
+    for key in filter(spec.factors.__contains__, spec.terms.variables):
+        codes = rows.values[key]
+        if len(lone := np.setdiff1d(codes[among], codes[~among])):
+            yield key, lone

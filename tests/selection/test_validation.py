@@ -80,3 +80,21 @@ class TestRowsThatCannotBePredicted:
         for model in (rg.lm("y ~ x", data), rg.lasso("y ~ x + z", data)):
             with pytest.raises(rg.RegressError, match="empty text"):
                 model.cross_validate(folds="fold")
+
+
+@pytest.mark.parametrize("method", ["exhaustive", "forward", "backward"])
+@pytest.mark.parametrize("lone", ["a", "z"])  # the baseline, or not
+def test_a_search_holds_out_all_of_one_of_two_levels(method, lone):
+    data = mixed(61).assign(g=[lone] + ["m"] * 60, fold=np.arange(61) % 4)
+    data["y"] = 9 * data.x / data.x.std() + 3 * data.z / data.z.std() + np.sin(data.index)
+    path = rg.subsets("y ~ g + x + z", data, weights="w", method=method)
+    with pytest.warns(UserWarning, match=f"leaves out 1 row.*'{lone}'"):
+        found = path.cross_validate(folds="fold")
+    for size, terms in enumerate(["1", "x", "x + z", "x + z + g"]):
+        squares = np.full(61, np.nan)
+        for _, held in data[1:].groupby("fold"):
+            training = data[data.fold != held.fold.iloc[0]]
+            known = terms if training.g.nunique() > 1 else terms.removesuffix(" + g")
+            predicted = rg.lm(f"y ~ {known}", training, weights="w").predict(held)
+            squares[held.index] = (held.y - predicted) ** 2
+        assert_allclose(found[size], np.average(squares[1:], weights=data.w[1:]))
