@@ -93,14 +93,16 @@ def forecasts(fit: Fit, data: object, weights: object, unseen: str, scope: Scope
 def errors_of_numbers(observed: Floats, predicted: Floats, weights: Floats) -> dict[str, float]:
     """Return the RMSE, the MAE, and R² about these rows' own mean, which can be negative."""
     shares = weights / weights.sum()
+    width = float(np.ptp(observed))
+    unit = width or abs(float(observed[0])) or 1.0  # in which squares neither vanish nor overflow
     with np.errstate(over="ignore"):
         errors = np.abs(observed - predicted)
-        mse = float((shares * errors**2).sum())
-    spread = float((shares * (observed - (shares * observed).sum()) ** 2).sum())
+        mse = float((shares * (errors / unit) ** 2).sum())
+    spread = float((shares * ((observed - (shares * observed).sum()) / unit) ** 2).sum())
     return {
-        "rmse": math.sqrt(mse),
+        "rmse": unit * math.sqrt(mse),
         "mae": float((shares * errors).sum()),
-        "r_squared": 1 - mse / spread if np.ptp(observed) else math.nan,
+        "r_squared": 1 - mse / spread if width else math.nan,
     }
 
 

@@ -6,7 +6,12 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import regress as rg
-from regress.inference.scores import Forecasts, confusion_counts, errors_of_chances
+from regress.inference.scores import (
+    Forecasts,
+    confusion_counts,
+    errors_of_chances,
+    errors_of_numbers,
+)
 from tests.simulate import outcomes
 
 metrics = pytest.importorskip("sklearn.metrics")
@@ -133,3 +138,11 @@ def test_refusals():
     ]:
         with pytest.raises(rg.RegressError, match=message):
             call()
+
+
+@pytest.mark.parametrize("unit", [1e-170, 1e170])
+def test_scores_follow_the_unit_of_the_response(unit):
+    observed, predicted, weights = (TEST[name].to_numpy(float) for name in "yxw")
+    plain = errors_of_numbers(observed, predicted, weights)
+    found = errors_of_numbers(observed * unit, predicted * unit, weights)
+    assert_allclose([*found.values()], np.multiply([*plain.values()], [unit, unit, 1]))
