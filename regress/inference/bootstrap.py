@@ -1,6 +1,7 @@
 """The bootstrap, which draws together the rows that the covariance allows to be correlated."""
 
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -83,8 +84,7 @@ def _coefficients(fit: Fit, counts: Ints) -> Floats:
     replicates = np.full((len(counts), len(fit.names)), np.nan)
     for values, count in zip(replicates, counts, strict=True):
         if again := _refit(fit, count):
-            known = ~again.estimates.tied_to(again.aliased & ~fit.aliased)
-            values[known] = again.coefficients[known]
+            values[:] = again.coefficients
     return replicates
 
 
@@ -96,7 +96,7 @@ def _statistics(
         if (again := _refit(fit, count)) is None:
             replicates.append(np.full(len(labels), np.nan))
             continue
-        reduced += bool((again.aliased & ~fit.aliased).any())
+        reduced += again.undrawn is not None
         values = _as_numbers(statistic(with_covariance(again, vcov) if vcov else again))
         replicates.append(
             (values if values.index.equals(labels) else values.reindex(labels)).to_numpy()
@@ -104,16 +104,20 @@ def _statistics(
     if reduced:
         warn(
             f"in {counted(reduced, 'resample')} the model lost a column, as when a rare level is "
-            "absent, which changes what other coefficients mean. Merge rare levels with lump()."
+            "absent. The coefficients that need it are NaN, and update() may take another "
+            "baseline. Merge rare levels with lump()."
         )
     return np.array(replicates)
 
 
 def _refit(fit: Fit, counts: Ints) -> Fit | None:
+    """Without its baseline, a factor's coefficients would be against another: they are NaN."""
     try:
-        return fit.estimator.starting_from(fit).solve(resample(fit.design, counts))
+        again = fit.estimator.starting_from(fit).solve(resample(fit.design, counts))
     except DataError:
         return None
+    lost = again.aliased & ~fit.aliased
+    return replace(again, undrawn=again.estimates.tied_to(lost)) if lost.any() else again
 
 
 def _as_numbers(result: object) -> pd.Series:
@@ -129,7 +133,9 @@ def _as_numbers(result: object) -> pd.Series:
             values = pd.Series(numbers[None], index_of(["statistic"]))
     except (TypeError, ValueError):
         values = pd.Series()
-    if values.empty or not values.index.is_unique:
+    if not values.index.is_unique:
+        raise RegressError("statistic returned a label twice. Add .to_numpy() to number them.")
+    if values.empty:
         raise RegressError(
             "statistic must return a number, a list of numbers, or a dict or Series with distinct "
             f'labels, not this {type(result).__name__}. Of a table, take a column: ["Estimate"].'

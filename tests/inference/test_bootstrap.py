@@ -165,3 +165,24 @@ def test_separated_resamples_make_the_error_infinite():
     assert len(caught) == 1
     assert (found.table.loc["rare", ["Bias", "Std. Error", "97.5 %"]] == np.inf).all()
     assert_allclose(found.se.iloc[0], found.replicates.iloc[:, 0].std())
+
+
+@pytest.mark.filterwarnings("ignore:.*(lost a column|aliased coefficients)")
+@pytest.mark.parametrize("vcov", ["classical", "HC1"])
+@pytest.mark.parametrize("function", [rg.lm, partial(rg.glm, family="Gamma", link="log"), rg.rlm])
+def test_a_statistic_is_never_against_another_baseline(function, vcov):
+    data = mixed(61).assign(g=[*"aa", *("bc" * 30)[1:]], y=lambda d: np.exp(np.sin(d.index)))
+    fit = function("y ~ x + g", data).update(vcov=vcov)
+
+    def replicates(statistic):
+        with pytest.warns(UserWarning, match="could not estimate every"):
+            return fit.bootstrap(statistic=statistic, n=20, seed=1).replicates
+
+    plain = replicates(None)
+    assert plain["gb"].isna().any()
+    assert plain["x"].notna().all()
+    assert_allclose(replicates(lambda model: model.coef), plain, rtol=1e-3, atol=1e-4)
+    tidied = replicates(lambda model: model.tidy().set_index("term")["estimate"])
+    assert_allclose(tidied, plain, rtol=1e-3, atol=1e-4)
+    differences = replicates(lambda model: model.pairwise("g", adjust="none")["diff"])
+    assert differences["c-b"].notna().all()
