@@ -108,13 +108,16 @@ class Labels:
             self._key(str(name)): instance("a label", label, str, "text")
             for name, label in given.items()
         }
+        self._of_columns = {str(name).strip("`"): label for name, label in given.items()}
 
     def of(self, name: str) -> str:
         """Return the label of any name. An effect such as "g: b-a" takes that of its predictor."""
         predictor, _, contrast = name.partition(": ")
-        if contrast and self._key(name) not in self._given and self._key(predictor) in self._given:
-            return joined(" ", [self.of(predictor), contrast])
-        return self._given.get(self._key(name), name)
+        if (label := self._find(name)) is not None:
+            return label
+        if contrast and (label := self._find(predictor)) is not None:
+            return joined(" ", [label, contrast])
+        return name
 
     def of_coefficient(self, pieces: Sequence[tuple[str, str]]) -> str:
         """Return a coefficient's own label, or else one made from those of its variables."""
@@ -128,6 +131,10 @@ class Labels:
             for label, suffix in pieces
         ]  # fmt: skip
         return name if renamed == names else joined(" × ", renamed)
+
+    def _find(self, name: str) -> str | None:
+        """A column is named with or without its backticks."""
+        return self._given.get(self._key(name), self._of_columns.get(name.strip("`")))
 
     @staticmethod
     def _key(name: str) -> tuple[str, ...]:

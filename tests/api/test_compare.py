@@ -186,3 +186,13 @@ def test_the_statistics_of_a_paper():
     assert table.loc[["Clusters", "Mean of response", "Hansen's J"], "(2)"].tolist() == expected
     assert table.loc["Response", "(1)"].startswith("us = ")
     assert f"J: chi-squared(1) = {j:.4g}" in iv.summary().to_html()
+
+
+@pytest.mark.parametrize("quote", ["", "`"])
+def test_labels_name_a_column_with_or_without_backticks(quote):
+    data = DATA.rename(columns={"y": "y 1", "x": "x 1", "h": "h 1", "z": "x1"})
+    names = {"y 1": "Sales", "h 1": "Shelf"}
+    labels = {quote + name + quote: label for name, label in names.items()} | {"x1": "Age"}
+    table = rg.compare(rg.lm("`y 1` ~ `x 1` + x1 * `h 1`", data), labels=labels, statistics=[])
+    assert rows(table)[1:] == ["`x 1`", "Age", "Shelf hi", "Age × Shelf hi"]
+    assert table.table.iloc[0, 0] == "Sales"
