@@ -89,7 +89,7 @@ def connections_of(
         if labels := _connected_sets(table[: sizes[f], : sizes[g]] if usual.sloped else table):
             sets[min(f, g), max(f, g)] = labels if f < g else (labels[1], labels[0])
     found = usual._replace(sets=FrozenDict(sets))
-    if usual.sloped:
+    if usual.sloped or len(sizes) == 1:
         return found._replace(rank=dummies.full_rank - whole_nullity(dummies), hidden=tuple(probe))
     if len(sizes) == 2:
         return found._replace(rank=sum(sizes) - found._count(0, 1))
