@@ -21,6 +21,7 @@ DATA = outcomes(240).eval("y = y + 2").eval("v = x + u").eval("fold = index % 4"
 # What a call needs, by the words of the refusal when a kind of model lacks it.
 SQUARES = "minimize"
 LEVERAGE = "not computed with absorbed effects|two stages"
+INFLUENCE = "two stages"
 SUBMODELS = "two stages|must be a result of lm"
 MEAN = "depends on the absorbed effects"
 NOISE = "not normal about a line|depends on the absorbed effects"
@@ -41,7 +42,7 @@ ROBUST = "a sandwich leaves out"
 CHOSEN = "the penalty was chosen from the data|use concurvity"
 
 ABSORBING = {LEVERAGE, MEAN, NOISE, RESAMPLING, ONE_SERIES}
-TWO_STAGES = {SQUARES, LEVERAGE, SUBMODELS}
+TWO_STAGES = {SQUARES, LEVERAGE, INFLUENCE, SUBMODELS}
 ESTIMATORS = {
     "lm": ("rg.lm('y ~ x + g * z', d, weights='w')", set()),
     "ivreg": ("rg.ivreg('y ~ x + g * z | v + g * z', d, weights='w')", TWO_STAGES),
@@ -103,12 +104,12 @@ CALLS = {
     "rg.compare(fit, fit).to_latex()": (NOWHERE, ERRORS),
     "fit.predict(d[:5], interval='confidence')": (NOWHERE, ERRORS, MEAN),
     "fit.predict(d[:5], interval='prediction')": (NOWHERE, ERRORS, NOISE),
-    "fit.means('g')": (NOWHERE, ERRORS, MEAN),
+    "fit.means('g')": (NOWHERE, ERRORS),
     "fit.slopes('x')": (NOWHERE, ERRORS, CURVED_MEAN),
     "fit.augment(d[:5])['resid']": (NOWHERE,),
-    "fit.average_effects('z')": (SOMEWHERE, ERRORS, CURVED_MEAN),
-    "fit.average_effects('z', by='g', weights='z')": (SOMEWHERE, ERRORS, CURVED_MEAN),
-    "fit.average_predictions('g')": (SOMEWHERE, ERRORS, MEAN),
+    "fit.average_effects('z')": (SOMEWHERE, ERRORS),
+    "fit.average_effects('z', by='g', weights='z')": (SOMEWHERE, ERRORS),
+    "fit.average_predictions('g')": (SOMEWHERE, ERRORS),
     "fit.vcov('HC1')": (SOMEWHERE, ERRORS, ROBUST, GROUPED),
     "fit.vcov(rg.cluster('g', 'z', fix=True))": (SOMEWHERE, ERRORS, ROBUST, GROUPED),
     "fit.update(subset='z > 2').coef": (SOMEWHERE, ERRORS),
@@ -121,12 +122,12 @@ CALLS = {
     "rg.anova(fit.update('. ~ . - x'), fit).table": (SOMEWHERE, ERRORS),
     "fit.add1('I(x^2)').table": (SOMEWHERE, ERRORS, CHOSEN, SUBMODELS),
     "fit.hatvalues()": (SOMEWHERE, ERRORS, SUBMODELS),
-    "fit.cooks_distance()": (IN_MEMORY, ERRORS, CHOSEN, LEVERAGE),
-    "fit.dfbetas()": (IN_MEMORY, ERRORS, CHOSEN, LEVERAGE, GROUPED),
+    "fit.cooks_distance()": (IN_MEMORY, ERRORS, CHOSEN, INFLUENCE),
+    "fit.dfbetas()": (IN_MEMORY, ERRORS, CHOSEN, INFLUENCE, GROUPED),
     "fit.check().table.drop('Correlated errors', errors='ignore')['flagged']": (
         IN_MEMORY,
         ERRORS,
-        LEVERAGE,
+        INFLUENCE,
     ),
     "fit.breusch_pagan().statistic": (IN_MEMORY, ERRORS, CHOSEN, SQUARES, LEVERAGE, GROUPED),
     "fit.durbin_watson().statistic": (IN_MEMORY, ERRORS, CHOSEN, SQUARES, LEVERAGE, GROUPED),
@@ -177,6 +178,8 @@ def test_cell(estimator, call, place, tmp_path_factory):
     refusals = [*ESTIMATORS[estimator][1].intersection(needs), *[far] * (rows > reach)]
     if call == "fit.hatvalues()" and place == "Dask" and "absorbing" in estimator:
         refusals.append(far)
+    if call == "fit.means('g')" and place == "loaded" and "absorbing" in estimator:
+        refusals.append("a saved model lacks")
     if any(word in call for word in LACKS.get(estimator, "").split()):
         refusals.append(rf"a model from {estimator}\(\) has no|response is a class")
     if estimator in CLASSES:
