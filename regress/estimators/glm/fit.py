@@ -123,8 +123,8 @@ class GeneralizedFit(FamilyFit):
         scale = family.scale(self.deviance, self.seen.weight, self.nobs)
         measure = partial(_measure, self.predictor, mean, scale)
         null, loglik = self.sample.reduce(measure, add).tolist()
-        if mean is not None and offset:
-            alone = self.objective(Layout.of(intercept=True), self.sample)
+        if mean is not None and offset:  # by the likelihood alone, as `mean` is
+            alone = Objective(self.spec, Layout.of(intercept=True), self.sample, family)
             found = minimize(alone, mean, Control())
             null = found.loss if found else math.nan
         extra = family.has_dispersion or family.theta is not None
