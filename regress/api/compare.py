@@ -226,6 +226,7 @@ def _figures(
     special = [name for name in had if name not in STATISTICS]
     if statistics is None:
         wanted = [name for name in _USUAL if name in had] + special
+        wanted = [name for name in wanted if not np.isnan([m.figure(name) for m in models]).all()]
     else:
         given: Any = statistics if isinstance(statistics, list | tuple) else [statistics]
         wanted = [one_of("a statistic", name, [*STATISTICS, *special]) for name in given]

@@ -33,6 +33,7 @@ NO_ERRORS = (
 class PenalizedFit(FamilyFit):
     """It has coefficients and predictions, and claims no inference."""
 
+    estimator: "Penalized"
     null_deviance: float
 
     reasons = dict.fromkeys(DESCRIBED, NO_ERRORS)
@@ -43,7 +44,7 @@ class PenalizedFit(FamilyFit):
 
     @property
     def own_figures(self) -> Mapping[str, float]:
-        return {"null_deviance": self.null_deviance}
+        return {"null_deviance": self.null_deviance, "lambda": self.estimator.lam}
 
     @property
     def usual_residuals(self) -> RowResult:
