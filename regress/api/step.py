@@ -58,7 +58,7 @@ def step(
     >>> chosen.formula
     'balance ~ income + limit + cards + student'
     """
-    start = instance("fit", fit, Selection, "a result of lm() or glm()")
+    start = instance("fit", fit, Selection, "a model whose terms can be tested, as from lm()")
     usual = "backward" if scope is None else "both"
     rule = Rule(usual if direction is None else direction, criterion, alpha)
     vcov = repeated_choice(start._fit.meat, same_data=True)

@@ -55,7 +55,7 @@ def outliers(influence: Influence) -> Diagnosis:
     bound = t_multiplier(1 - ALPHA / fit.nobs, fit.df_residual - 1)
     evidence = f"largest studentized residual {np.nanmax(sizes):.2f}, limit {bound:.2f}"
     found = on_rows(influence, evidence, np.flatnonzero(sizes > bound), sizes)
-    if found.flagged and fit.estimator.name == "lm" and not fit.absorbed:
+    if found.flagged and fit.estimator.name == "lm" and fit.can("hat matrix"):
         return found._replace(evidence=f"{found.evidence}; rg.rlm() gives them less weight")
     return found
 

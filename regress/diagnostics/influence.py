@@ -71,9 +71,8 @@ class Influence:
     @property
     def cooks_distance(self) -> Floats:
         """The scaled change in all fitted values when a row is left out."""
-        return quotient(
-            self.standardized_pearson**2 * self.leverage, self.slack * self.fit.total_rank
-        )
+        used = self.fit.nobs - self.fit.df_residual  # the total rank, or less under a penalty
+        return quotient(self.standardized_pearson**2 * self.leverage, self.slack * used)
 
     @property
     def dffits(self) -> Floats:

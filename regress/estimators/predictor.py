@@ -9,6 +9,7 @@ import numpy as np
 
 from regress.design.layout import Layout
 from regress.design.rows import Rows
+from regress.errors import RegressError
 from regress.estimators.absorbed import Absorbed
 from regress.estimators.estimability import Estimability
 from regress.estimators.links import IDENTITY, InverseLink
@@ -132,6 +133,8 @@ class Predictor:
 
     def residuals(self, rows: Rows) -> Floats:
         """Return the response less its mean."""
+        if self.link.classes:
+            raise RegressError("the response is a class, and has no residuals. Use predict().")
         return self.working_residuals(rows) if self.link.is_identity else rows.y - self.fitted(rows)
 
     def pearson_residuals(self, rows: Rows) -> Floats:

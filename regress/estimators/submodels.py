@@ -29,6 +29,11 @@ class Submodels(ABC):
     headings: Sequence[str]  # of R's drop1(); the last two are those of `p_values`
 
     @property
+    def depends_on_coding(self) -> bool:
+        """Whether other contrasts would give another fit, as under a penalty on coefficients."""
+        return False
+
+    @property
     @abstractmethod
     def whole(self) -> Submodel:
         """The fit of all the columns."""

@@ -85,6 +85,11 @@ def intervals(
         raise RegressError(
             'a profile interval assumes the model\'s variance. Pass vcov="classical".'
         )
+    if method == "profile" and not fit.can("likelihood"):
+        raise RegressError(
+            f"a model from {fit.estimator.function}() has no likelihood to profile. "
+            'Pass method="wald".'
+        )
     if (method or fit.usual_intervals) != "wald" and covariance.meat is None:
         columns = np.arange(len(fit.names))[at]
         known = ~(fit.aliased if fit.unidentified is None else fit.aliased | fit.unidentified)[

@@ -25,7 +25,8 @@ def sequential_deviances(fit: Fit) -> pd.DataFrame:
     later = [np.arange(term.start, width) for term in terms[len(null) :]]
     lost, rises = fit.submodels.drop_each(fit.submodels.whole, later)
     df = [*(each.df_null for each in null), *fit.df_residual + lost, fit.df_residual]
-    deviances = [*(each.null_deviance for each in null), *fit.deviance + rises, fit.deviance]
+    last = fit.deviance if fit.tests_deviance else fit.submodels.whole.deviance
+    deviances = [*(each.null_deviance for each in null), *last + rises, last]
     columns = deviance_columns(fit, *np.array([df, deviances])[:, : len(terms) + 1])
     order = ["Df", "Deviance", "Resid. Df", "Resid. Dev", *list(columns)[4:]]
     values = np.array([columns[name] for name in order]).T
@@ -36,6 +37,11 @@ def marginal_deviances(fit: Fit, kind: int) -> pd.DataFrame:
     """Return car's table of type 2 or 3."""
     spec, submodels = sum_coded(fit) if kind == 3 else fit.spec, fit.submodels
     if spec is not fit.spec:
+        if submodels.depends_on_coding:
+            raise RegressError(
+                "type III tests recode the factors, which would change the penalty. Use type=2, "
+                'or fit with "contr.sum" as their contrasts.'
+            )
         submodels = fit.estimator.submodels(Design(spec, fit.sample), spec.layout)
     tested = tested_terms(spec.layout, kind)[spec.layout.intercept and kind == 3 :]
     groups = [at for each in tested for at in (each.absent, np.append(each.absent, each.columns))]

@@ -54,9 +54,11 @@ def nested_wald_table(covariances: Sequence[Covariance]) -> pd.DataFrame:
     """Test each fit against the one before with the larger's covariance, as ``waldtest`` does."""
     own = {id(covariance.fit): covariance for covariance in covariances}
     residual_df = np.array([covariance.fit.df_residual for covariance in covariances], float)
-    columns = {"Res.Df": residual_df, "Df": -np.diff(residual_df, prepend=np.nan)}
+    ranks = [each.fit.rank for each in covariances]  # a test's df are whole, even under a penalty
+    columns = {"Res.Df": residual_df, "Df": np.diff(ranks, prepend=np.nan)}
     pairs = refuse_unlike([each.fit for each in covariances])
     for row, (small, large, which) in enumerate(pairs, 1):
+        _refuse_other_options(small, large, which)
         if not adds_columns(small, large):
             raise RegressError(
                 f"a Wald test needs one of {which} to have the very terms of the other. Write the "
@@ -107,6 +109,15 @@ def refuse_unlike(
             )
         pairs.append((small, large, which))
     return pairs
+
+
+def _refuse_other_options(small: Fit, large: Fit, which: str) -> None:
+    """Two quantiles, say, are different things to estimate, whatever the terms."""
+    ours, theirs = small.estimator.shown_options, large.estimator.shown_options
+    if unlike := [name for name in {**ours, **theirs} if ours.get(name) != theirs.get(name)]:
+        raise RegressError(
+            f"{which} differ in {' and '.join(unlike)}, so they are not nested. Refit them alike."
+        )
 
 
 def _shared_columns(small: Fit, large: Fit) -> Ints:

@@ -47,6 +47,10 @@ class RefittedSubmodels(Submodels):
         tests = ("F value", "Pr(>F)") if family.has_dispersion else ("LRT", "Pr(>Chi)")
         self.headings = ("Df", "Deviance", *["AIC"] * (not family.is_quasi), *tests)
 
+    @property
+    def depends_on_coding(self) -> bool:
+        return self._objective(self._design, self._layout, self._family).penalty is not None
+
     @cached_property
     def whole(self) -> Submodel:
         return self._submodel(np.arange(len(self._layout.names)), self._family, self._known)
