@@ -299,4 +299,4 @@ def test_compare_has_a_row_for_each_factor():
         ["No", "Yes", "Yes"],
         ["No", "No", "Yes"],
     ]
-    assert table.loc["Within R-squared"].tolist()[:2] == ["", f"{fits[1].within_r_squared:.4g}"]
+    assert table.loc["Within R-squared"].tolist()[:2] == ["", f"{fits[1].within_r_squared:#.4g}"]
