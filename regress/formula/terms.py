@@ -168,8 +168,11 @@ def _mixed_hint(response: Node | None, right: Node, node: Node) -> str:
     for strata in _summands(right):
         if strata.function == "Error" and strata.args:
             text = text.replace(strata.label, f"(1 | {strata.args[0].label})")
-    call = (
-        f"random effects need a mixed model: rg.lmer({json.dumps(text, ensure_ascii=False)}, data)."
+    given = f"{json.dumps(text, ensure_ascii=False)}, data"
+    call = "random effects need a mixed model: " + (
+        f'rg.glmer({given}, family="binomial").'
+        if response and response.function == "cbind"
+        else f"rg.lmer({given}). For counts or a binary response, use rg.glmer with a family."
     )
     if node.function:
         return call
