@@ -67,13 +67,14 @@ def random_effects(
             reach * errors[label][name].to_numpy()[order],
         )
         each.axvline(0, **GUIDE)
-        each.hlines(ranks, values - margins, values + margins, color="C0", linewidth=0.8)
-        each.plot(
-            values, ranks, "o", color="C0", markersize=4 if len(table) <= _MOST_NAMED else 1.5
-        )
-        if len(table) <= _MOST_NAMED:
+        named = len(table) <= _MOST_NAMED
+        # Many intervals merge into a band, which must not hide the estimates.
+        rows, color = (ranks, "C0") if named else (ranks + 1, "0.8")
+        each.hlines(rows, values - margins, values + margins, color=color, linewidth=0.8)
+        each.plot(values, rows, "o", color="C0", markersize=4 if named else 1.5)
+        if named:
             name_rows(each, table.index[order].tolist())
         else:
             each.invert_yaxis()
-        describe(each, name, label if len(table) <= _MOST_NAMED else f"Rank of {label}")
+        describe(each, name, label if named else f"Rank of {label}")
     return axes[0].figure

@@ -22,6 +22,14 @@ def test_the_effects_are_in_order_with_their_conditional_intervals():
     assert [each.get_text() for each in axes.get_yticklabels()] == list(map(str, effects.index))
 
 
+def test_many_levels_are_ranked_from_one_and_stand_out_from_their_intervals():
+    noise, g = np.random.default_rng(0).normal(size=(2, 150)), np.arange(150) // 3
+    fit = rg.lmer("y ~ (1 | g)", {"y": noise[0] + noise[1, g], "g": g})
+    (axes,) = rg.plots.random_effects(fit).axes
+    assert_allclose(axes.lines[-1].get_ydata(), np.arange(1, 51))
+    assert axes.collections[0].get_color().min() > 0.7
+
+
 def test_each_column_of_each_factor_has_a_panel():
     fit = rg.lmer("y ~ x + (x | a) + (1 | item)", DATA)
     assert len(rg.plots.random_effects(fit).axes) == 3
