@@ -9,10 +9,10 @@ import numpy as np
 
 from regress.design.spec import Spec
 from regress.estimators.fit import Fit
-from regress.estimators.mixed.components import Component, simpler_formula
+from regress.estimators.mixed.components import Component, named_spreads, simpler_formula
 from regress.estimators.residuals import ResidualSummary
 from regress.linalg.arrays import Floats, quotient
-from regress.numerals import format_numbers, round_decimals, zap_small
+from regress.numerals import format_number, format_numbers, round_decimals, zap_small
 from regress.report.describe import call_options, wrapped
 from regress.report.sections import WIDTH, Section, Sheet, Vector
 
@@ -90,11 +90,24 @@ def correlation_sections(names: Sequence[str], covariance: Floats) -> list[Secti
 
 def singular_lines(fit: Fit, components: Sequence[Component]) -> list[str]:
     """Say what is on a boundary, and offer a formula without it."""
-    causes = [_boundary(each) for each in components if each.is_singular]
-    if not causes:
+    if not (note := _singular_note(components)):
         return []
-    note = f"Singular fit: {'; '.join(causes)}. The estimates stand. A simpler model to try:"
+    note += " The estimates stand. A simpler model to try:"
     return [textwrap.fill(note, WIDTH), f"  {simpler_call(fit, components)}"]
+
+
+def random_notes(fit: Fit, components: Sequence[Component], residual: float | None) -> list[str]:
+    """Say below a table of the fixed effects what the random ones are."""
+    spreads = named_spreads(components)
+    if residual is not None:
+        spreads["Residual SD"] = math.sqrt(residual)
+    written = "; ".join(f"{name}: {format_number(value, 4)}" for name, value in spreads.items())
+    return [f"{written}.", groups_line(fit, components), _singular_note(components)]
+
+
+def _singular_note(components: Sequence[Component]) -> str:
+    causes = [_boundary(each) for each in components if each.is_singular]
+    return f"Singular fit: {'; '.join(causes)}." if causes else ""
 
 
 def simpler_call(fit: Fit, components: Sequence[Component]) -> str:

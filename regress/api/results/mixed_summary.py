@@ -11,6 +11,7 @@ from regress.findings import Findings, with_notes
 from regress.numerals import format_number, round_decimals
 from regress.report import mixed as text
 from regress.report.describe import baselines, identification_lines
+from regress.report.exports import Exhibit
 from regress.report.sections import Section
 from regress.report.summary import coefficient_heading
 
@@ -30,6 +31,11 @@ class GroupedSummary(Summary):
 
     def _heading(self) -> list[Section]:
         raise NotImplementedError
+
+    def _exhibit(self, layout: str) -> Exhibit:
+        fit, fixed = self._fit, super()._exhibit(layout)
+        random = text.random_notes(fit, fit.components, fit.residual_variance)
+        return fixed._replace(notes=[*random, *fixed.notes])
 
     def _sections(self) -> Sequence[Section]:
         fit, components = self._fit, self._fit.components

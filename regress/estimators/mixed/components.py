@@ -70,8 +70,8 @@ def components_of(
 
 def variance_table(components: Sequence[Component], residual: float | None) -> pd.DataFrame:
     """Return ``as.data.frame(VarCorr(fit))``."""
-    rows: list[tuple[str, str | None, str | None, float, float]] = [
-        (each.group, each.names[i], None, each.covariance[i, i], each.deviations[i])
+    rows: list[tuple[str, str | float, str | float, float, float]] = [
+        (each.group, each.names[i], np.nan, each.covariance[i, i], each.deviations[i])
         if i == j
         else (
             each.group,
@@ -84,8 +84,21 @@ def variance_table(components: Sequence[Component], residual: float | None) -> p
         for i, j in each.entries
     ]
     if residual is not None:
-        rows.append(("Residual", None, None, residual, residual**0.5))
+        rows.append(("Residual", np.nan, np.nan, residual, residual**0.5))
     return pd.DataFrame(rows, columns=["grp", "var1", "var2", "vcov", "sdcor"])
+
+
+def named_spreads(components: Sequence[Component]) -> dict[str, float]:
+    """Return each standard deviation and correlation, under a name for a reader."""
+    found = {}
+    for each in components:
+        for i, j in each.entries:
+            if i == j:
+                found[f"SD of {each.names[i]} by {each.factor}"] = float(each.deviations[i])
+            else:
+                name = f"Corr. of {each.names[i]}, {each.names[j]} by {each.factor}"
+                found[name] = float(each.correlations[i, j])
+    return found
 
 
 def effect_tables(

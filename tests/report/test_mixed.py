@@ -1,0 +1,43 @@
+"""The random effects in the tables that a reader is given."""
+
+import numpy as np
+import pytest
+
+import regress as rg
+from tests.estimators.mixed.models import DATA
+
+FIT = rg.lmer("y ~ x + (x | a) + (1 | item)", DATA)
+NAMES = [
+    "SD of (Intercept) by a",
+    "SD of x by a",
+    "Corr. of (Intercept), x by a",
+    "SD of (Intercept) by item",
+]
+
+
+@pytest.mark.parametrize("markup", ["markdown", "html", "latex"])
+def test_an_exported_summary_has_the_variances_and_the_groups(markup):
+    text = getattr(FIT.summary(), f"to_{markup}")().replace("\\", "")
+    for name, value in zip([*NAMES, "Residual SD"], FIT.variances["sdcor"], strict=True):
+        assert f"{name}: {value:.4g}" in text
+    assert f"item, {DATA['item'].nunique()}" in text
+    assert "Singular" not in text
+
+
+def test_an_exported_summary_says_that_it_is_singular():
+    flat = DATA.assign(y=DATA.y - DATA.groupby("a").y.transform("mean"))
+    assert "does not vary by a" in rg.lmer("y ~ (1 | a)", flat).summary().to_markdown()
+
+
+def test_empty_names_of_variances_are_all_nan():
+    table = rg.lmer("y ~ (1 | a)", DATA).variances
+    assert np.isnan([*table["var2"], table["var1"].iloc[-1]]).all()
+
+
+@pytest.mark.parametrize(
+    ("response", "cure"),
+    [("y", r"use rg\.glmer"), ("cbind(y, x)", r'rg\.glmer\("cbind.*, family="binomial"\)')],
+)
+def test_glm_points_to_glmer(response, cure):
+    with pytest.raises(rg.RegressError, match=cure):
+        rg.glm(f"{response} ~ z + (1 | a)", DATA, family="binomial")
