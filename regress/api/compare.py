@@ -10,7 +10,7 @@ import pandas as pd
 from regress.api.arguments import Names
 from regress.api.compare_columns import Column, ModelColumn, columns_of, estimate_rows
 from regress.api.model import Model
-from regress.estimators.comparable import same_likelihood
+from regress.estimators.comparable import same_likelihood, same_responses
 from regress.inference.covariance import CovarianceKind
 from regress.options import flag, instance, one_of, probability, whole_number
 from regress.report.comparison import (
@@ -35,6 +35,8 @@ Row = tuple[str, Sequence[str]]
 _STARS = {"***": 0.001, "**": 0.01, "*": 0.05}
 _USUAL = (
     "nobs",
+    "n_groups",
+    "variances",
     "r_squared",
     "adj_r_squared",
     "within_r_squared",
@@ -43,6 +45,7 @@ _USUAL = (
     "first_stage_f",
     "aic",
     "bic",
+    "icc",
 )
 _LONG = 50  # coefficients
 
@@ -117,7 +120,8 @@ def compare(
         the models explain the same values of the same rows. ``"first_stage_f"`` is the strength
         of the instruments, for a model from `ivreg` or its `first_stage`. There are also
         ``"n_clusters"``, ``"mean_y"``, McFadden's ``"pseudo_r_squared"``, and for `ivreg`
-        ``"hansen_j"``, ``"hansen_p"`` and ``"wu_hausman_p"``.
+        ``"hansen_j"``, ``"hansen_p"`` and ``"wu_hausman_p"``. Mixed models have
+        ``"n_groups"``, and ``"variances"`` for their standard deviations and correlations.
     conf_int
         Whether to show intervals in place of standard errors.
     level
@@ -224,28 +228,45 @@ def _figures(
     models = [column for column in columns if isinstance(column, ModelColumn)]
     had = dict.fromkeys(name for model in models for name in model.figures)
     special = [name for name in had if name not in STATISTICS]
+    sets = dict.fromkeys(name for model in models for name in model.fit.figure_sets)
     if statistics is None:
-        wanted = [name for name in _USUAL if name in had] + special
-        wanted = [name for name in wanted if not np.isnan([m.figure(name) for m in models]).all()]
+        known = [name for name in had if not np.isnan([m.figure(name) for m in models]).all()]
+        wanted = [name for name in (*_USUAL, *special) if name in known or name in sets]
     else:
         given: Any = statistics if isinstance(statistics, list | tuple) else [statistics]
-        wanted = [one_of("a statistic", name, [*STATISTICS, *special]) for name in given]
+        wanted = [one_of("a statistic", name, [*STATISTICS, *special, *sets]) for name in given]
     notes = []
     if set(wanted) & set(OF_LIKELIHOOD) and not _share_a_likelihood(models):
         wanted = [name for name in wanted if name not in OF_LIKELIHOOD]
-        notes.append(
-            "No likelihoods are compared: the models differ in their rows, or in their response or "
-            "its kind."
-        )
+        notes.append(f"No likelihoods are compared: {_why_apart(models)}.")
     if {"hansen_j", "hansen_p"} & set(wanted) and any(model.has_sargan for model in models):
         notes.append("With classical errors, J is Sargan's statistic.")
-    rows: list[Row] = [
-        (statistic_title(name), [style.statistic(name, each.figure(name)) for each in columns])
-        for name in wanted
-    ]
+    rows: list[Row] = []
+    for name in wanted:
+        if name in sets:
+            rows += _set_rows(columns, name, style)
+        else:
+            cells = [style.statistic(name, each.figure(name)) for each in columns]
+            rows.append((statistic_title(name), cells))
     if any(model.covariance.meat for model in models):
         rows.append(("Std. errors", [column.errors[0] for column in columns]))
     return rows, notes
+
+
+def _set_rows(columns: Sequence[Column], name: str, style: Style) -> list[Row]:
+    sets = [
+        each.fit.figure_sets.get(name, {}) if isinstance(each, ModelColumn) else {}
+        for each in columns
+    ]
+    titles = dict.fromkeys(title for own in sets for title in own)
+    return [(title, [_cell(own.get(title), style) for own in sets]) for title in titles]
+
+
+def _why_apart(models: Sequence[ModelColumn]) -> str:
+    restricted = any("reml_criterion" in model.figures for model in models)
+    if restricted and all(same_responses(models[0].fit, model.fit) for model in models[1:]):
+        return "with REML, all the models must use it and have the same fixed terms"
+    return "the models differ in their rows, or in their response or its kind"
 
 
 def _share_a_likelihood(models: Sequence[ModelColumn]) -> bool:

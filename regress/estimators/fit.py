@@ -283,6 +283,11 @@ class Fit:
         return {}
 
     @property
+    def figure_sets(self) -> Mapping[str, Mapping[str, float]]:
+        """The statistics that take several rows of a comparison, each with its own title."""
+        return {}
+
+    @property
     def usual_intervals(self) -> str:
         """The method of R's confint(), if the estimator has a profile."""
         return "profile"

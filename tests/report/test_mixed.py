@@ -41,3 +41,24 @@ def test_empty_names_of_variances_are_all_nan():
 def test_glm_points_to_glmer(response, cure):
     with pytest.raises(rg.RegressError, match=cure):
         rg.glm(f"{response} ~ z + (1 | a)", DATA, family="binomial")
+
+
+def test_a_comparison_has_each_models_variances_and_groups():
+    table = rg.compare(rg.lm("y ~ x", DATA), FIT.update("y ~ x + (1 | a)"), FIT, digits=6).table
+    shown = table.loc[NAMES].to_numpy()
+    assert shown[:, 2].astype(float) == pytest.approx(FIT.variances["sdcor"][:4], abs=1e-6)
+    assert (shown != "").sum(axis=0).tolist() == [0, 1, 4]
+    assert table.loc["Groups: item"].tolist() == ["", "", str(DATA["item"].nunique())]
+
+
+def test_statistics_choose_among_those_rows():
+    rows = rg.compare(FIT, statistics=["n_groups", "icc"]).table.index.tolist()
+    assert rows[-3:] == ["Groups: a", "Groups: item", "ICC"]
+    assert NAMES[0] not in rows
+
+
+def test_restricted_criteria_of_other_fixed_terms_are_withheld_with_the_reason():
+    shown = rg.compare(FIT, FIT.update(". ~ . + z"), statistics="reml_criterion")
+    assert "REML criterion" not in shown.table.index
+    assert "same fixed terms" in shown.to_markdown()
+    assert "differ in their rows" in str(rg.compare(FIT, FIT.update(subset="x > 0")))

@@ -12,7 +12,12 @@ from regress.estimators.abilities import Ability
 from regress.estimators.fit import Fit
 from regress.estimators.mean import MeanFunction
 from regress.estimators.measures import Measures
-from regress.estimators.mixed.components import Component, components_of, effect_tables
+from regress.estimators.mixed.components import (
+    Component,
+    components_of,
+    effect_tables,
+    named_spreads,
+)
 from regress.estimators.mixed.predictor import MixedPredictor, Shrinkage
 from regress.estimators.predictor import Predictor
 from regress.estimators.residuals import ResidualSummary, summarize_residuals
@@ -92,6 +97,11 @@ class MixedFit(Fit):
     @property
     def figures(self) -> Sequence[str]:
         return "nobs", "sigma", "log_lik", "aic", "bic", *self.own_figures
+
+    @property
+    def figure_sets(self) -> Mapping[str, Mapping[str, float]]:
+        counts = {f"Groups: {each.factor}": each.levels for each in self.components}
+        return {"n_groups": counts, "variances": named_spreads(self.components)}
 
     @property
     def own_figures(self) -> Mapping[str, float]:
