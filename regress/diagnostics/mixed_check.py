@@ -38,15 +38,23 @@ def check(fit: MixedFit, simpler: str) -> dict[str, Diagnosis]:
 
 def generalized_check(fit: GeneralizedMixedFit, simpler: str) -> dict[str, Diagnosis]:
     """Return the same for counts."""
+    return _with_common(fit, simpler, {"Overdispersion": _overdispersion(fit)})
+
+
+def _overdispersion(fit: GeneralizedMixedFit) -> Diagnosis:
+    if any(each.levels >= fit.nobs for each in fit.components):
+        return Diagnosis(False, "an effect for each row allows for it")
     influence = Influence(fit)
     pearson = influence.pearson @ influence.pearson / (fit.nobs - influence.leverage.sum())
     found = overdispersion(fit, float(pearson))
-    if found.cure and fit.family == "poisson":
-        found = found._replace(cure='fit.update(family="negative.binomial")')
-    elif found.cure:
-        cure = 'fit.update(". ~ . + (1 | row)", data=data.assign(row=range(len(data))))'
-        found = found._replace(cure=cure)
-    return _with_common(fit, simpler, {"Overdispersion": found})
+    if not found.cure:
+        return found
+    if pearson <= 1:  # shrunken effects bias the test where counts are small and groups many
+        return Diagnosis(False, f"Pearson's dispersion {pearson:.3g}")
+    if fit.family == "poisson":
+        return found._replace(cure='fit.update(family="negative.binomial")')
+    cure = 'fit.update(". ~ . + (1 | row)", data=data.assign(row=range(len(data))))'
+    return found._replace(cure=cure)
 
 
 def _with_common(fit: MixedFit, simpler: str, own: dict[str, Diagnosis]) -> dict[str, Diagnosis]:

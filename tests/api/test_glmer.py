@@ -97,6 +97,19 @@ def test_check_finds_overdispersion_and_its_cure_works():
     assert "negative.binomial" not in str(fit.update(family="negative.binomial").check())
 
 
+def test_check_does_not_take_small_counts_in_many_groups_for_overdispersion():
+    random, g = np.random.default_rng(0), np.arange(12_000) // 4
+    y = random.poisson(np.exp(random.normal(-1, 1.5, 3000)[g]))
+    fit = rg.glmer("y ~ (1 | g)", {"y": y, "g": g}, family="poisson")
+    assert "negative.binomial" not in str(fit.check())
+
+
+def test_an_effect_for_each_row_allows_for_overdispersion():
+    data = DATA.assign(row=range(len(DATA)))
+    fit = rg.glmer("count ~ x + (1 | a) + (1 | row)", data, family="poisson")
+    assert "an effect for each row allows" in str(fit.check())
+
+
 def test_the_plots_show_its_own_numbers(fit):
     pytest.importorskip("matplotlib")
     points = fit.plot(which=1).axes[0].lines[0].get_xydata()
