@@ -162,7 +162,9 @@ def _groups(fit: MixedFit) -> Diagnosis:
         own = np.abs(table.to_numpy()) / np.sqrt(np.where(left > 1e-9 * whole, left, np.inf))
         sizes.append(own.max(axis=1))
         places.append((label, table.index))
-    bound = t_multiplier(1 - ALPHA / sum(table.size for table in effects.values()), np.inf)
+    shapes = fit.shrinkage.problem.standardization  # whose levels are those with weight
+    count = sum(shapes.levels[term.factor] * len(term.scales) for term in shapes.terms)
+    bound = t_multiplier(1 - ALPHA / count, np.inf)
     where = [
         f"{label} {level}"
         for own, (label, levels) in zip(sizes, places, strict=True)

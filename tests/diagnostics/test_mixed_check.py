@@ -35,3 +35,11 @@ def test_a_planted_problem_is_found(problem, response):
 def test_clean_data_are_seldom_flagged():
     flagged = [rg.lmer("y ~ x + (1 | g)", clean(seed)).check().flagged for seed in range(40)]
     assert sum(map(bool, flagged)) <= 8
+
+
+def test_groups_without_weight_do_not_count():
+    data = clean(0)
+    fit = rg.lmer("y ~ x + (1 | g)", data, weights=(data.g < 20) * 1.0)
+    other = rg.lmer("y ~ x + (1 | g)", data[data.g < 20])
+    first, second = (each.check().table.loc["Unusual groups"] for each in (fit, other))
+    assert first["evidence"] == second["evidence"]
