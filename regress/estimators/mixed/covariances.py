@@ -14,7 +14,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from regress.estimators.mixed.standardization import Standardization
-from regress.linalg.arrays import Bools, Floats
+from regress.linalg.arrays import Bools, Floats, triangle_of
 from regress.linalg.elimination import Derivatives, flat
 
 _LEAST_SHARE = 0.01  # of the variance of a level's mean, below which no search starts
@@ -119,6 +119,18 @@ def starting_roots(
         if not far:
             break
     return roots
+
+
+def scales_of(standardization: Standardization, roots: Sequence[Floats]) -> list[Floats]:
+    """Return a start for each term, from which the factors' `roots` have parameters of order one.
+
+    It is a root of the term's covariance plus that of the error of a level's mean.
+    """
+    errors = np.sqrt(np.divide(standardization.levels, standardization.rows))
+    return [
+        triangle_of(np.vstack([roots[f][at, at].T, errors[f] * np.eye(len(own))])).T
+        for f, at, own in standardization.terms
+    ]
 
 
 def other_starts(

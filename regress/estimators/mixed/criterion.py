@@ -22,10 +22,16 @@ import numpy as np
 from scipy.linalg import lapack
 
 from regress.errors import DataError
-from regress.estimators.mixed.covariances import Covariances, other_starts, starting_roots
+from regress.estimators.mixed.covariances import (
+    Covariances,
+    factor_roots,
+    other_starts,
+    scales_of,
+    starting_roots,
+)
 from regress.estimators.mixed.problem import MixedProblem
 from regress.estimators.search import minimize
-from regress.linalg.arrays import Floats, invert_triangle
+from regress.linalg.arrays import Floats, invert_triangle, triangle_of
 from regress.linalg.elimination import Derivatives, flat
 from regress.linalg.solution import Solution, from_triangle
 
@@ -33,6 +39,7 @@ _MOST_RATIO = 1e12  # of a group's variance to that of its mean, by which digits
 _LARGE_RATIO = 1e7  # from here on, a search may fail for that reason
 _FEW_LEVELS, _MOST_STARTS = 30, 14
 _NEAR_BOUNDARY = 5.0  # twice the square of a root over its standard error
+_FAR = 30.0  # from its start, for a parameter, or from the residual's, for a root
 _ZERO = 1e-7  # of a parameter beside a boundary, in units of its start
 
 
@@ -58,9 +65,10 @@ class Criterion:
         for root, weight, label in zip(roots, self._heaviest, self.problem.labels, strict=True):
             if not np.vdot(root, root) * weight <= most:
                 raise DataError(
-                    f"the response hardly varies within the levels of {label}, so the residual "
-                    "variance is zero, as far as rounding shows. If the rows of a level are "
-                    f'copies, keep one of each. Or else absorb it, as in rg.lm("y ~ x | {label}").'
+                    f"the response hardly varies within the levels of {label}, beside how much "
+                    "they differ, so rounding would hide the residual variance. If the rows of a "
+                    "level are copies, keep one of each. If not, random effects this large are not "
+                    f'shrunk, so absorb them, as in rg.lm("y ~ x | {label}").'
                 )
 
 
@@ -71,7 +79,7 @@ class Evaluation:
         self, criterion: Criterion, roots: Sequence[Floats], variance: float | None
     ) -> None:
         self.criterion, self.roots, self.profiled = criterion, roots, variance is None
-        self.elimination = criterion.problem.system.eliminate(roots)
+        self.elimination = criterion.problem.system.eliminate(list(map(_lower, roots)))
         self.triangle, failed = lapack.dpotrf(self.elimination.gram)
         pivots, count = self.triangle.diagonal(), criterion.count
         if failed or not math.isfinite(self.elimination.log_determinant):
@@ -126,6 +134,11 @@ class Evaluation:
         tangents = inverse.T @ found.tangents @ inverse
         hessian = found.hessian - np.dot(flat(tangents * weights), flat(tangents).T)
         return Derivatives(found.expected, found.observed, tangents, hessian)
+
+
+def _lower(root: Floats) -> Floats:
+    """Return a root of the same covariance in which a vast first variance fills one column only."""
+    return triangle_of(root.T.copy()).T if len(root) > 1 and root[0, 1] else root
 
 
 class Slopes(NamedTuple):
@@ -189,16 +202,31 @@ class Point:
 
 
 def minimum(criterion: Criterion) -> Point:
-    """Find the best covariances."""
+    """Find the best covariances. They are those of the point's own problem, which may be turned."""
     standardization = criterion.problem.standardization
     starts = starting_roots(standardization, lambda roots: criterion.at(roots).derivatives())
-    best = _descent(criterion, starts)
+    aligned, starts = _aligned(criterion, starts)
+    best, standardization = _descent(aligned, starts), aligned.problem.standardization
     if _may_be_local(best):
         for starts in islice(other_starts(standardization, best.evaluation.roots), _MOST_STARTS):
             with suppress(DataError):
-                found = _descent(criterion, starts)
+                found = _descent(aligned, starts)
                 best = found if found.value < best.value - 1e-7 else best
+    if np.abs(best.parameters).max() > _FAR:  # in such units, its curvature would pass for none
+        return _descent(*_aligned(aligned, scales_of(standardization, best.evaluation.roots)))
     return best
+
+
+def _aligned(criterion: Criterion, starts: list[Floats]) -> tuple[Criterion, list[Floats]]:
+    """Turn the terms to the principal axes of their `starts`, if one with slopes is large.
+
+    Off them, rounding in the Hessian grows as the fourth power of a root; on them, as its square.
+    """
+    if all(len(each) == 1 or np.vdot(each, each) < _FAR**2 for each in starts):
+        return criterion, starts
+    axes, sizes, _ = zip(*map(np.linalg.svd, starts), strict=True)
+    problem = criterion.problem.turned(factor_roots(criterion.problem.standardization, axes))
+    return Criterion(problem, criterion.reml), list(map(np.diag, sizes))
 
 
 def _may_be_local(point: Point) -> bool:

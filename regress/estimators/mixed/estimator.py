@@ -71,6 +71,7 @@ class Mixed(WithRandomTerms):
         except DataError:
             refuse_unidentified(design.spec, problem)
             raise
+        problem = point.evaluation.criterion.problem
         curvatures, axes, _ = lapack.dsyev(point.slopes.hessian)
         if point.is_singular or curvatures[0] < _SUSPECT * max(curvatures[-1], 1):
             refuse_unidentified(design.spec, problem)

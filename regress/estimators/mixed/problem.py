@@ -15,6 +15,7 @@ from regress.design.rows import Rows
 from regress.design.solving import least_squares
 from regress.errors import DataError
 from regress.estimators.mixed.standardization import (
+    RandomTerm,
     Standardization,
     grouped_products,
     standardized,
@@ -62,6 +63,24 @@ class MixedProblem:
         basis = factor[:, np.append(columns, -1)] @ _basis(ordinary)
         equations, constant = self.equations.recoded(basis), self.constant @ basis
         return replace(self, ordinary=ordinary, equations=equations, constant=constant)
+
+    def turned(self, axes: Sequence[Floats]) -> "MixedProblem":
+        """Return the same problem, with each factor's columns rotated to some axes."""
+        own, (gram, blocks, sums, cells) = self.standardization, self.equations
+        terms = [RandomTerm(f, at, scales @ axes[f][at, at]) for f, at, scales in own.terms]
+        own = own._replace(terms=tuple(terms), columns=tuple(map(np.dot, own.columns, axes)))
+
+        def rows(f: int, products: Floats) -> Floats:
+            return np.tensordot(axes[f], products, (0, 0))
+
+        blocks = [axes[f].T @ rows(f, each) for f, each in enumerate(blocks)]
+        sums = [rows(f, each) for f, each in enumerate(sums)]
+        cells = {
+            (f, g): each._replace(products=axes[g].T @ rows(f, each.products))
+            for (f, g), each in cells.items()
+        }
+        equations = GroupEquations(gram, blocks, sums, cells)
+        return replace(self, standardization=own, equations=equations)
 
     def state(self) -> dict[str, Any]:
         """Return the same under a file's keys."""

@@ -12,7 +12,7 @@ import numpy as np
 from scipy import special
 
 from regress.estimators.mixed.components import Component
-from regress.estimators.mixed.covariances import Covariances, triangle_basis
+from regress.estimators.mixed.covariances import Covariances, scales_of, triangle_basis
 from regress.estimators.mixed.criterion import Criterion, Point, minimum
 from regress.estimators.mixed.problem import MixedProblem
 from regress.estimators.search import minimize
@@ -41,14 +41,13 @@ class _Profile:
     """The best fit by ML, from which each search starts."""
 
     def __init__(self, problem: MixedProblem, level: float) -> None:
-        self.criterion, self.standardization = Criterion(problem, False), problem.standardization
-        self.best, self.reach = minimum(self.criterion).evaluation, special.ndtri((1 + level) / 2)
-        terms, levels = self.standardization.terms, self.standardization.levels
-        self.roots = [self.best.roots[f][at, at] for f, at, _ in terms]
-        # A term's size, or that of the error of a level's mean, makes its parameters of order one.
-        self.sizes = [
-            math.hypot(np.linalg.norm(root), math.sqrt(levels[term.factor] / self.criterion.count))
-            for root, term in zip(self.roots, terms, strict=True)
+        self.best = minimum(Criterion(problem, False)).evaluation
+        self.criterion, self.reach = self.best.criterion, special.ndtri((1 + level) / 2)
+        self.standardization = self.criterion.problem.standardization
+        self.starts = scales_of(self.standardization, self.best.roots)
+        self.roots = [  # each as a multiple of its start
+            np.linalg.solve(start, self.best.roots[f][at, at])
+            for start, (f, at, _) in zip(self.starts, self.standardization.terms, strict=True)
         ]
 
     def sigma(self) -> list[float]:
@@ -71,7 +70,7 @@ class _Profile:
             held = partial(_Held, self.criterion, covariances, at, size, self.best.variance)
             return minimize(held, others).point.value
 
-        unit = math.sqrt(self.best.dispersion) * self.sizes[term] * lengths[0, 0]
+        unit = math.sqrt(self.best.dispersion) * lengths[0, 0]
         step = self.standardization.levels[self.standardization.terms[term].factor] ** -0.5
         return [unit * end for end in self._ends(deviance, start[at], step, 0, math.inf)]
 
@@ -99,13 +98,14 @@ class _Profile:
 
     def _turned(self, term: int, columns: list[int]) -> tuple[Floats, Floats, Floats]:
         """Return a basis whose first rows span some effects, their triangle, and the best fit."""
-        root, size = self.roots[term], self.sizes[term]
-        axes, lengths = np.linalg.qr(self.standardization.terms[term].scales[columns].T, "complete")
+        root, start = self.roots[term], self.starts[term]
+        effects = self.standardization.terms[term].scales[columns] @ start
+        axes, lengths = np.linalg.qr(effects.T, "complete")
         signs = np.sign(lengths.diagonal())
         axes[:, : len(columns)] *= signs
-        lower = triangle_of(root.T @ axes).T / size
+        lower = triangle_of(root.T @ axes).T
         lower *= np.where(lower.diagonal() < 0, -1, 1)
-        basis = size * axes @ triangle_basis(len(root))
+        basis = start @ axes @ triangle_basis(len(root))
         return basis, lengths[: len(columns)] * signs[:, None], lower[np.tril_indices(len(root))]
 
     def _parameters(self, term: int, basis: Floats, own: Floats) -> tuple[Covariances, Floats, int]:

@@ -161,6 +161,26 @@ class TestInvariance:
         assert_allclose([fit.coef["x"], fit.se["x"]], [fixed.coef["x"], fixed.se["x"]], rtol=1e-3)
         assert fit.variances["sdcor"][0] == pytest.approx(fixed.absorbed["a"].std(), rel=1e-3)
 
+    @pytest.mark.parametrize(
+        ("structure", "column"),
+        [("(1 | a/b)", "1"), ("(x | a)", "x"), ("(x | a)", "1 - x"), ("(x | a) + (z | item)", "x")],
+    )
+    def test_a_vast_variance_leaves_the_rest_at_its_limit(self, structure, column):
+        effects = np.random.default_rng(0).normal(size=12)[DATA.a] * DATA.eval(column)
+        large, vast = (
+            rg.lmer(f"y ~ x + {structure}", DATA.assign(y=DATA.y + sd * effects))
+            for sd in (1e3, 3e4)
+        )
+        assert_allclose(vast.tidy()["df"], large.tidy()["df"], rtol=5e-3)
+        assert_allclose(vast.fitted - 3e4 * effects, large.fitted - 1e3 * effects, atol=0.01)
+
+    def test_groups_that_differ_vastly_and_hold_many_small_ones_keep_their_df(self):
+        random, a = np.random.default_rng(1), np.arange(96) // 8
+        b, x = random.integers(3, size=96), random.normal(size=96)
+        y = 1e5 * random.normal(size=12)[a] + random.normal(size=96)
+        fit = rg.lmer("y ~ x + (1 | a/b)", {"a": a, "b": b, "x": x, "y": y})
+        assert fit.tidy()["df"].iloc[0] == pytest.approx(11, rel=1e-3)
+
     def test_nested_factors_are_found_however_they_are_written(self):
         data = grouped(600).eval("cell = 3 * a + b")
         fits = [

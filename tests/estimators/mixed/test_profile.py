@@ -46,3 +46,14 @@ def test_a_term_that_vanishes_has_intervals_from_zero_and_any_correlation():
     assert ends[:3, 0].tolist() == [0, 0, -1]
     assert (ends[:2, 1] > 0.05).all()
     assert ends[2, 1] == 1
+
+
+@pytest.mark.parametrize(("column", "small"), [("1", [1, 3]), ("x", [0, 3])])
+def test_a_vast_variance_leaves_the_other_intervals_at_their_limits(column, small):
+    effects = np.random.default_rng(0).normal(size=12)[SMALL.a] * SMALL.eval(column)
+    large, vast = (
+        rg.lmer("y ~ x + (x | a)", SMALL.assign(y=SMALL.y + sd * effects)).variance_intervals()
+        for sd in (3e3, 1e4)
+    )
+    assert vast.iloc[small].to_numpy() == pytest.approx(large.iloc[small].to_numpy(), rel=5e-3)
+    assert vast.iloc[2].to_numpy() == pytest.approx(large.iloc[2].to_numpy(), abs=0.01)
