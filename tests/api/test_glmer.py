@@ -142,3 +142,10 @@ def test_dask_is_refused():
     frame = pytest.importorskip("dask.dataframe").from_pandas(DATA, npartitions=2)
     with pytest.raises(rg.RegressError, match=r"glmer\(\).*memory"):
         rg.glmer("won ~ x + (1 | a)", frame, family="binomial")
+
+
+def test_a_comparison_shows_theta():
+    counts = rg.glmer("count ~ x + (1 | a)", DATA, family="negative.binomial")
+    cells = rg.compare(counts.update(family="poisson"), counts, digits=6).table.loc["Theta"]
+    assert cells.iloc[0] == ""
+    assert float(cells.iloc[1]) == pytest.approx(counts.theta, abs=1e-6)

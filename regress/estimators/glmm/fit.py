@@ -131,6 +131,11 @@ class GeneralizedMixedFit(FamilyFit, MixedFit):
         return "nobs", "log_lik", "aic", "bic", *self.own_figures
 
     @property
+    def figure_sets(self) -> Mapping[str, Mapping[str, float]]:
+        sets, theta = super().figure_sets, self.distribution.theta
+        return {**sets, "variances": {**sets["variances"], "Theta": theta}} if theta else sets
+
+    @property
     def own_figures(self) -> Mapping[str, float]:
         """The shares are on the link's scale (Nakagawa, Johnson and Schielzeth 2017)."""
         mean, fixed, random = self.spreads.tolist()
