@@ -132,7 +132,21 @@ def _wald(
         written = directions @ (directions.T @ own) if own.shape == directions.shape else directions
     if turn is not None:
         directions, written = turn @ directions, turn @ written
+        if covariance.has_varying_df:
+            written = _as_fitted(covariance.fit.estimates, written, tested)
     return len(distances), covariance.wald(directions, distances), covariance.joint_df(written)
+
+
+def _as_fitted(estimates: Coefficients, combinations: Floats, tested: Ints) -> Floats:
+    """Restate a hypothesis so that each part has one of the fit's own tested coefficients.
+
+    Under treatment contrasts, the parts are then differences from the first level, as lmerTest's.
+    """
+    weights = np.linalg.lstsq(estimates.root.T, combinations, rcond=None)[0]
+    own = weights[np.isin(estimates.kept, tested)]
+    if own.size and len(own) == len(own.T) == np.linalg.matrix_rank(own):
+        return combinations @ np.linalg.inv(own)
+    return combinations
 
 
 def _wald_tests(

@@ -176,10 +176,11 @@ class TestInvariance:
 
     def test_groups_that_differ_vastly_and_hold_many_small_ones_keep_their_df(self):
         random, a = np.random.default_rng(1), np.arange(96) // 8
-        b, x = random.integers(3, size=96), random.normal(size=96)
-        y = 1e5 * random.normal(size=12)[a] + random.normal(size=96)
-        fit = rg.lmer("y ~ x + (1 | a/b)", {"a": a, "b": b, "x": x, "y": y})
-        assert fit.tidy()["df"].iloc[0] == pytest.approx(11, rel=1e-3)
+        b, (x, noise) = random.integers(4, size=96), random.normal(size=(2, 96))
+        z, effects = random.normal(size=(2, 12))[:, a]
+        data = {"a": a, "b": b, "x": x, "z": z, "y": 1e5 * effects + noise}
+        df = rg.lmer("y ~ x + z + (1 | a/b)", data).tidy()["df"]
+        assert df.iloc[0] == pytest.approx(10, rel=1e-3)
 
     def test_nested_factors_are_found_however_they_are_written(self):
         data = grouped(600).eval("cell = 3 * a + b")
@@ -198,3 +199,8 @@ def test_few_groups_with_several_minima_are_no_worse_than_in_lme4(case, criterio
         own, data = random_lmer(random)
     fit = rg.lmer(own["formula"], data, reml=own["reml"], weights="w" if own["weighted"] else None)
     assert -2 * fit.loglik <= criterion + 1e-6
+
+
+def test_the_df_of_type_3_tests_on_unbalanced_data_are_lmertests():
+    table = rg.lmer("y ~ f * C(b) + (1 | a)", DATA[:90]).anova().table
+    assert_allclose(table["DenDF"], [75.2951, 75.70742, 75.59987], rtol=1e-6)
