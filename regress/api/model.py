@@ -101,6 +101,9 @@ class Model(Printout):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to one JSON file, which holds no rows and no code. In R: ``saveRDS``.
 
+        A model with random or absorbed effects keeps each group's label and its sums or effect.
+        In a mixed model, those of a group of one give away its row.
+
         Parameters
         ----------
         path
