@@ -32,8 +32,6 @@ def find_nests(
     coders: Mapping[str, Coder], terms: Sequence[Sequence[str]], sample: Sample
 ) -> tuple[Nest, ...]:
     """Return the nests among some factors. `terms` holds the names that each term multiplies."""
-    if len(coders) < 2:
-        return ()
     written = _in_formula(list(coders), terms)
     found = sample.reduce(partial(_cells, coders, written), partial(_merge, written))
     return tuple(Nest(factors, cells) for factors, cells in found.items())

@@ -82,10 +82,10 @@ def own_factors(spec: Spec) -> dict[str, list[str]]:
 
 def typical_values(spec: Spec, sample: Sample) -> TypicalValues:
     """Describe the rows of positive weight."""
-    labels = label_columns(spec)
-    numbers = [name for name in predictors_of(spec) if name not in labels]
-    labels -= {name for names in own_factors(spec).values() for name in names}
-    sums = sample.reduce(partial(_sums, numbers, sorted(labels)), _merge)
+    predictors, labels = predictors_of(spec), label_columns(spec)
+    numbers = [name for name in predictors if name not in labels]
+    shared = labels.difference(*own_factors(spec).values())
+    sums = sample.reduce(partial(_sums, numbers, sorted(shared)), _merge)
     count, mean, squares = sums.response
     typical = {name: each.typical() for name, each in sums.numbers.items()}
     levels = {
@@ -96,7 +96,7 @@ def typical_values(spec: Spec, sample: Sample) -> TypicalValues:
     response = mean, math.sqrt(squares / count)
     found = TypicalValues(
         FrozenDict(typical), FrozenDict(levels), response, (), _binned(spec),
-        spanned_predictors(spec, sample, predictors_of(spec), label_columns(spec)),
+        spanned_predictors(spec, sample, predictors, labels),
     )  # fmt: skip
     return found._replace(nests=_nests(spec, sample, found))
 
@@ -133,18 +133,18 @@ def labelled_columns(node: Node, spec: Spec) -> list[str]:
 
 
 def _binned(spec: Spec) -> frozenset[str]:
-    labels = label_columns(spec)
     return frozenset(
         key
         for key, node in spec.terms.variables.items()
         if any(part.function == "cut" for part in node.walk())
-        and labels.isdisjoint(columns_in(node, spec.bindings))
+        and label_columns(spec).isdisjoint(columns_in(node, spec.bindings))
     )
 
 
 def _nests(spec: Spec, sample: Sample, typical: TypicalValues) -> tuple[Nest, ...]:
     coders: dict[str, Coder] = {}
-    factors = factor_levels(spec, typical)
+    if len(factors := factor_levels(spec, typical)) < 2:
+        return ()
     for name, levels in factors.items():
         if name in typical.numbers:
             coders[name] = partial(_pair_codes, name, typical.numbers[name].pair[1])

@@ -61,7 +61,9 @@ def bootstrap(
         else:
             estimates = _as_numbers(statistic(fit))
             replicates = _statistics(fit, batches, statistic, estimates.index)
-    _warn_of_gaps(replicates[:, estimates.notna()], "value" if statistic else "coefficient")
+    known = ~np.isnan(estimates.to_numpy())
+    replicates[:, ~known] = np.nan
+    _warn_of_gaps(replicates[:, known], "value" if statistic else "coefficient")
     return estimates, pd.DataFrame(replicates, columns=estimates.index.copy())
 
 

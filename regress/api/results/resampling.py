@@ -33,7 +33,7 @@ class Bootstrap(Result):
     ) -> None:
         super().__init__(fit.design)
         self._formula, self._estimates = formula, estimates
-        self.replicates = replicates + np.where(estimates.isna(), np.nan, 0)
+        self.replicates = replicates
 
     @property
     def _bounded(self) -> pd.DataFrame:
