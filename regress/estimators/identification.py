@@ -38,7 +38,9 @@ def identification_note(spec: Spec, unidentified: Bools, aliased: Bools) -> str:
     if any(label.startswith("sunab(") for label in labels):
         cure = (
             "Each cohort needs rows in the reference period, and each time needs untreated rows: "
-            "if all units are treated in the end, keep the times before the last cohort is."
+            "if all units are treated in the end, keep the times before the last cohort is. "
+            "The time is the calendar's, not that since treatment. With unit trends, name two "
+            "periods, as in ref.p = c(-1, -2)."
         )
     return (
         f"the data cannot identify {counted(int(unidentified.sum()), 'coefficient')}, given as "

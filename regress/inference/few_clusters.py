@@ -4,6 +4,7 @@ An estimate is a'y, and cluster g carries the share h_g = a_g'a_g / a'a of it. I
 number of clusters is 1 / sum of h_g² (Carter, Schnepel and Steigerwald 2017, for independent rows).
 """
 
+from collections.abc import Sequence
 from itertools import compress
 
 import numpy as np
@@ -11,6 +12,8 @@ import numpy as np
 from regress.errors import RegressError, listing
 from regress.estimators.fit import Fit, Meat
 from regress.inference.clusters import Cluster, sound_calls
+from regress.inference.covariance import Covariance
+from regress.linalg.arrays import Bools, Floats
 from regress.linalg.groups import group_sums
 
 _FEW_CARRIERS = 10
@@ -18,33 +21,47 @@ _MOST_NUMBERS = 10_000_000  # clusters times coefficients
 
 
 def caution_of(fit: Fit, meat: Meat) -> str:
-    """Return what a reader of some errors must be told, or nothing."""
+    """Return what a reader of the coefficients' errors must be told, or nothing."""
     cluster = meat.choice
     if meat.caution is not None or not isinstance(cluster, Cluster) or not fit.sample.in_memory:
         return meat.caution or ""
+    slopes = slice(fit.layout.intercept, None)
+    names = [fit.names[i] for i in fit.estimates.kept]
+    return _caution(fit, cluster, fit.estimates.root.T[:, slopes], names[slopes])
+
+
+def few_carriers(covariance: Covariance, gradients: Floats, names: Sequence[str]) -> list[str]:
+    """Return the lines that name those of some combinations that few clusters carry."""
+    fit, cluster = covariance.fit, covariance.sandwich
+    if not isinstance(cluster, Cluster) or covariance.has_varying_df or not fit.sample.in_memory:
+        return []
+    return _caution(fit, cluster, gradients, names).splitlines()
+
+
+def _caution(fit: Fit, cluster: Cluster, gradients: Floats, names: Sequence[str]) -> str:
     try:
-        names = _carried_by_few(fit, cluster)
+        few = [*compress(names, _carried_by_few(fit, cluster, gradients))]
     except RegressError:  # the data have been edited, and a summary still prints
         return ""
-    if not names:
+    if not few:
         return ""
     return (
-        f"In effect, fewer than {_FEW_CARRIERS} clusters carry {listing(names, 3)}, so the errors "
+        f"In effect, fewer than {_FEW_CARRIERS} clusters carry {listing(few, 3)}, so the errors "
         f"may be too small.\n{sound_calls(fit, cluster)}"
     )
 
 
-def _carried_by_few(fit: Fit, cluster: Cluster) -> list[str]:
-    rows, estimates = fit.working.rows("this").without_zero_weights(), fit.estimates
-    directions = estimates.root.T / estimates.unscaled_errors
+def _carried_by_few(fit: Fit, cluster: Cluster, gradients: Floats) -> Bools:
+    rows, width = fit.working.rows("this").without_zero_weights(), gradients.shape[1]
+    with np.errstate(invalid="ignore"):  # what is unknown is NaN, and is never named
+        directions = gradients / np.abs(gradients).max(axis=0, initial=0)
     parts = fit.scoring._replace(matrix=fit.scoring.matrix[:, :-1] @ directions)
-    few = np.zeros(estimates.rank, bool)
+    few = np.zeros(width, bool)
     for group in cluster.groups:
         codes, count = Cluster((group,)).codes_in(rows)
-        if 0 < count * estimates.rank <= _MOST_NUMBERS:
-            shares = np.zeros((estimates.rank, count))
+        if 0 < count * width <= _MOST_NUMBERS:
+            shares = np.zeros((width, count))
             for at, block in parts.blocks(rows):
                 shares += group_sums(block**2, codes[at], count)
             few |= shares.sum(axis=1) ** 2 < _FEW_CARRIERS * (shares**2).sum(axis=1)
-    few[: fit.layout.intercept] = False
-    return [*compress((fit.names[i] for i in estimates.kept), few)]
+    return few

@@ -5,7 +5,7 @@ its rows, an effect is sum(n b) / sum(n) over some cells. As in fixest, n is tak
 """
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +17,6 @@ from regress.errors import RegressError, counted, warn
 from regress.estimators.fit import Fit
 from regress.formula.syntax import backticked
 from regress.inference.combinations import Estimates, combine
-from regress.inference.naming import matches
 from regress.linalg.arrays import Floats
 from regress.transforms.functions.indicators import Cell
 
@@ -102,26 +101,26 @@ def effect_names(fit: Fit, by: str | None, levels: Iterable[str], name: str | No
     return [f"{name}::{level}" for level in levels]
 
 
-def effects_named(fit: Fit, pattern: str) -> list[Floats]:
-    """Return the weights of the averages that a name or a pattern stands for, if there are any."""
-    return [row for name, row in _mentioned(fit, pattern).items() if matches(pattern, name)]
-
-
 def with_effects_written_out(fit: Fit, text: str) -> str:
     """Put its sum of coefficients in place of each name of an average, such as ``year::2``."""
-    effects = _mentioned(fit, text)
+    effects = effects_in(fit, text)
 
-    def written(found: re.Match[str]) -> str:
-        shares = zip(effects[found[0]].tolist(), fit.names, strict=False)
+    def written(effect: str) -> str:
+        shares = zip(effects[effect].tolist(), fit.names, strict=False)
         return (
             f"({' + '.join(f'{share!r} * {backticked(name)}' for share, name in shares if share)})"
         )
 
-    names = "|".join(map(re.escape, effects))
-    return re.sub(rf"(?<![\w.:`])(?:{names})(?![\w.:`])", written, text) if effects else text
+    return with_names_replaced(text, effects, written)
 
 
-def _mentioned(fit: Fit, text: str) -> dict[str, Floats]:
+def with_names_replaced(text: str, names: Collection[str], write: Callable[[str], str]) -> str:
+    """Rewrite each name of an average that stands alone, and so is no part of a cell's."""
+    pattern = rf"(?<![\w.:`])(?:{'|'.join(map(re.escape, names))})(?![\w.:`])"
+    return re.sub(pattern, lambda found: write(found[0]), text) if names else text
+
+
+def effects_in(fit: Fit, text: str) -> dict[str, Floats]:
     """Return the known averages of the kinds that a text may name. A coefficient hides one."""
     if len(terms := staggered_terms(fit)) != 1:
         return {}

@@ -174,3 +174,45 @@ def test_times_that_are_fractions(panel):
     assert_allclose(
         found.treatment_effects(by="period"), rg.lm(FORMULA, panel).treatment_effects(by="period")
     )
+
+
+@pytest.mark.parametrize(
+    ("hypothesis", "lines"),
+    [
+        ("t::-*", [f"t::{period} = 0" for period in range(-5, -1)]),
+        ("ATT = 0.0", ["ATT = 0"]),
+        ("2 * ATT - x = 1", ["- x  + 2 ATT = 1"]),
+        ("t::0 = t::1 = t::2", ["t::0 - t::1 = 0", "t::1 - t::2 = 0"]),
+        (["cohort::2003 = 1", "x"], ["cohort::2003 = 1", "x = 0"]),
+    ],
+)
+def test_a_hypothesis_is_printed_in_the_names_of_its_effects(panel, hypothesis, lines):
+    printed = str(rg.lm(FORMULA, panel).test(hypothesis)).splitlines()
+    assert printed[2 : printed.index("Model 1: restricted model") - 1] == lines
+
+
+def test_effects_and_coefficients_mix_in_an_equation(panel):
+    fit = rg.lm(FORMULA, panel, vcov=rg.cluster("id"))
+    t = fit.estimate("2 * ATT - x - 1")["t value"].iloc[0]
+    assert fit.test("2 * ATT - x = 1").statistic == pytest.approx(t**2)
+    assert fit.wild_test("ATT = 2", n=99).table.index.tolist() == ["ATT = 2"]
+
+
+def test_effects_and_tests_that_few_units_carry_say_so():
+    d = pd.DataFrame({"id": np.repeat(range(61), 5), "t": np.tile(range(5), 61)})
+    d["g"] = np.repeat([2, 4, np.nan], [150, 5, 150])  # one unit alone is seen long before
+    d["y"] = np.random.default_rng(0).normal(size=len(d))
+    fit = rg.lm("y ~ sunab(g, t) | id + t", d, vcov=rg.cluster("id"))
+    assert "clusters carry 't::-4', 't::-3', so" in str(fit.treatment_effects(by="period"))
+    assert "clusters carry 't::-4 = 0', 't::-3 = 0', so" in str(fit.test("t::-*"))
+    sound = fit.treatment_effects(by="period", vcov=rg.cluster("id", type="CR2"))
+    assert not any(
+        "carry" in str(each) for each in (fit.treatment_effects(), fit.test("ATT"), sound)
+    )
+
+
+def test_unit_trends_ask_for_a_second_reference(panel):
+    with pytest.warns(rg.RegressWarning, match=r"unit trends, name two periods"):
+        rg.lm("y ~ sunab(g, t) | id[t] + t", panel)
+    fit = rg.lm("y ~ sunab(g, t, ref.p = c(-1, -2)) | id[t] + t", panel)
+    assert fit.coef.notna().all()

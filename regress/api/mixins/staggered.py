@@ -6,6 +6,7 @@ from regress.estimators.fit import Fit
 from regress.findings import Findings
 from regress.inference import staggered
 from regress.inference.covariance import CovarianceKind, covariance_of
+from regress.inference.few_clusters import few_carriers
 from regress.labels import index_of
 from regress.margins.tables import with_tests
 from regress.options import instance, one_of, probability
@@ -66,5 +67,6 @@ class Staggered:
         scale = "" if fit.link.is_identity else f", on the {fit.link.name} scale"
         notes = [f"Sun and Abraham's effects, measured from period {periods}{scale}."]
         notes += [staggered.left_out_note(found.left_out)] * bool(found.left_out)
-        index = index_of(staggered.effect_names(fit, by, found.levels, name))
-        return with_tests(covariance, found.estimates(fit), index, level, notes)
+        names, estimates = staggered.effect_names(fit, by, found.levels, name), found.estimates(fit)
+        notes += few_carriers(covariance, estimates.gradients, names)
+        return with_tests(covariance, estimates, index_of(names), level, notes)

@@ -11,6 +11,7 @@ from regress.api.results.result import Result
 from regress.diagnostics.durbin_watson import bounds, durbin_watson
 from regress.estimators.fit import Fit
 from regress.inference.covariance import Covariance
+from regress.inference.few_clusters import few_carriers
 from regress.inference.hypothesis import linear_test
 from regress.inference.nested import comparison_table
 from regress.options import probability
@@ -120,13 +121,13 @@ class LinearHypothesis(Result):
     def __init__(self, covariance: Covariance, hypotheses: Sequence[object], rhs: object) -> None:
         super().__init__(covariance.fit.design)
         self._covariance = covariance
-        self._weights, self._targets, test = linear_test(covariance, hypotheses, rhs)
-        self.statistic, self.df, self.p_value = test
+        self._test = linear_test(covariance, hypotheses, rhs)
+        self.statistic, self.df, self.p_value = self._test.outcome
 
     @property
     def table(self) -> pd.DataFrame:
         """The restricted model against the full one."""
-        fit, count = self._covariance.fit, len(self._targets)
+        fit, count = self._covariance.fit, len(self._test.targets)
         df = self.df[1] if isinstance(self.df, tuple) else fit.df_residual
         rss = fit.deviance + np.array([self.statistic * count * fit.dispersion, 0])
         table = comparison_table(np.array([df + count, df]), rss, fit.dispersion, df)
@@ -141,11 +142,12 @@ class LinearHypothesis(Result):
 
     def _body(self) -> Sequence[Section]:
         covariance, fit = self._covariance, self._covariance.fit
-        equations = zip(self._weights.tolist(), self._targets, strict=True)
-        note = [f"Note: Coefficient covariance matrix: {covariance.title}.", ""]
+        equations = [equation_line(*each) for each in self._test.as_asked(fit.names)]
+        carried = few_carriers(covariance, self._test.gradients, [*map(str.strip, equations)])
+        note = [f"Note: Coefficient covariance matrix: {covariance.title}.", *carried, ""]
         return [
             *["", "Linear hypothesis test:"],
-            *[equation_line(row, target, fit.names) for row, target in equations],
+            *equations,
             *["", "Model 1: restricted model", f"Model 2: {wrapped(fit.spec.request.formula)}", ""],
             *note * (covariance.meat is not None),
             *with_legend(self._sheet()),

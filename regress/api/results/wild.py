@@ -43,7 +43,7 @@ class WildTest(Result):
     ) -> None:
         super().__init__(fit.design)
         covariance = covariance_of(fit, Cluster(cluster.groups))
-        weights, targets, test = linear_test(covariance, [hypothesis])
+        weights, targets, test, *_ = found = linear_test(covariance, [hypothesis])
         if len(targets) > 1:
             raise RegressError(
                 f"wild_test() takes one equation, and this is {len(targets)}. For a joint test, "
@@ -59,7 +59,7 @@ class WildTest(Result):
         distance = self.estimate - float(targets[0])
         self.statistic = math.copysign(math.sqrt(test.statistic), distance)
         self.p_value = self._draws.p_value(distance)
-        self._equation = equation_line(weights[0].tolist(), targets[0], fit.names).strip()
+        self._equation = equation_line(*found.as_asked(fit.names)[0]).strip()
         self._level, self._errors = level, covariance.title
 
     @cached_property
