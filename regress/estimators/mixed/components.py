@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy import linalg
 
 from regress.data.column import labels_of
 from regress.design.groups import in_order
@@ -28,6 +29,7 @@ class Component(NamedTuple):
     names: Sequence[str]
     covariance: Floats
     root: Floats  # of the covariance of its standardized effects
+    scales: Floats  # times those effects, gives the ones as written
 
     @property
     def deviations(self) -> Floats:
@@ -63,7 +65,7 @@ def components_of(
         )
         group, half = f"{label}.{seen[label]}" if seen[label] else label, scales @ root
         levels, names = standardization.levels[f], term_names(spec, t)
-        found.append(Component(t, label, group, levels, names, half @ half.T, root))
+        found.append(Component(t, label, group, levels, names, half @ half.T, root, scales))
         seen[label] += 1
     return sorted(found, key=lambda each: -each.levels)
 
@@ -137,7 +139,8 @@ def _simpler_term(spec: Spec, component: Component) -> str | None:
     columns = spec.request.grouped.terms[component.term].columns
     if len(component.names) == 1 or not component.root.any():
         return None
-    shares = (component.root**2).sum(axis=1)
+    unturned = linalg.rq(component.scales)[1] @ component.root  # a row for each column
+    shares = (unturned**2).sum(axis=1)
     free = [
         each
         for each in spec.layout_of(columns).terms
