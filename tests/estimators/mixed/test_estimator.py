@@ -204,3 +204,11 @@ def test_few_groups_with_several_minima_are_no_worse_than_in_lme4(case, criterio
 def test_the_df_of_type_3_tests_on_unbalanced_data_are_lmertests():
     table = rg.lmer("y ~ f * C(b) + (1 | a)", DATA[:90]).anova().table
     assert_allclose(table["DenDF"], [75.2951, 75.70742, 75.59987], rtol=1e-6)
+
+
+@pytest.mark.parametrize("slopes", ["x + z", "z + x"])
+def test_the_simpler_formula_keeps_a_vast_slope(slopes):
+    effects = np.random.default_rng(0).normal(size=12)[DATA.a] * DATA.x
+    noise = rg.lm("y ~ C(a) * (x + z)", DATA).residuals
+    fit = rg.lmer(f"y ~ x + ({slopes} | a)", DATA.assign(y=noise + 1e3 * effects))
+    assert "y ~ x + (x | a)" in str(fit.summary())
