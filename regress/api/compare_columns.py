@@ -19,6 +19,7 @@ from regress.inference.covariance import Covariance, CovarianceKind, covariance_
 from regress.inference.endogeneity import instrument_tests, strength
 from regress.inference.matching import Coefficient, match, with_baselines
 from regress.inference.naming import matches, positions_of
+from regress.inference.outcomes import outcome_suffix
 from regress.inference.statistics import ON_REQUEST
 from regress.inference.tidy import fit_statistics
 from regress.margins.ratios import ratio_scale, ratio_scales
@@ -96,7 +97,7 @@ class ModelColumn:
 
     def response(self, labels: Labels) -> str:
         """Name the response, and which of two labels is the success."""
-        return joined(" = ", [labels.of(response_name(self.fit)), *self.fit.spec.outcomes[1:2]])
+        return joined("", [labels.of(response_name(self.fit)), outcome_suffix(self.fit)])
 
     def cells(self, rows: Sequence[Coefficient], model: int, level: float | None) -> list[Cell]:
         """Return the cell in each row, for the model with that number."""

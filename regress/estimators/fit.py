@@ -125,6 +125,11 @@ class Fit:
         return IDENTITY
 
     @property
+    def quantile(self) -> float | None:
+        """The quantile of the response that the fit predicts; None for the mean."""
+        return None
+
+    @property
     def has_known_scale(self) -> bool:
         """Whether nothing about the variance is estimated, beyond the mean."""
         return False

@@ -24,6 +24,7 @@ class InverseLink(ABC):
 
     name: str
     classes: Sequence[str] = ()
+    is_ordered = False  # whether it is the link of the cumulative chances of the classes
 
     @property
     def equations(self) -> Sequence[str]:

@@ -17,7 +17,7 @@ _WRAPPERS = ("C", "factor", "as.factor")
 
 
 class Coefficient(NamedTuple):
-    """One row of a comparison."""
+    """One row of a comparison. If a class has an equation, it is a first piece with no label."""
 
     pieces: Sequence[tuple[str, str]]  # each variable's label, and what its column adds to that
     at: dict[int, int]  # its position in each model that has it
@@ -53,17 +53,24 @@ def with_baselines(fits: Sequence[Fit], rows: Sequence[Coefficient]) -> list[Coe
     """Put the reference level of each factor above the levels that are measured from it."""
     rows = list(rows)
     for model, fit in enumerate(fits):
-        for term in fit.layout.terms:
-            columns = set(fit.parameters.of_columns(term.columns).tolist())
+        for term, columns in _terms_by_equation(fit):
             own = [i for i, row in enumerate(rows) if row.at.get(model) in columns]
-            if not own or len(columns) > len(term.columns) or not (level := _baseline(fit, term)):
+            if not own or not (level := _baseline(fit, term)):
                 continue
-            pieces = [(rows[own[0]].pieces[0][0], level)]  # as the first model spells the term
+            *equation, (label, _) = rows[own[0]].pieces  # as the first model spells the term
+            pieces = [*equation, (label, level)]
             at = next((i for i, row in enumerate(rows) if row.pieces == pieces), None)
             if at is None:
                 rows.insert(at := own[0], Coefficient(pieces, {}))
             rows[at] = rows[at]._replace(baseline_in=rows[at].baseline_in | {model})
     return rows
+
+
+def _terms_by_equation(fit: Fit) -> Iterator[tuple[TermColumns, set[int]]]:
+    """Yield each term with the positions of its coefficients, once for each equation."""
+    for term in fit.layout.terms:
+        at, width = fit.parameters.of_columns(term.columns).tolist(), max(len(term.columns), 1)
+        yield from ((term, set(at[i : i + width])) for i in range(0, len(at), width))
 
 
 def _baseline(fit: Fit, term: TermColumns) -> str:
@@ -119,10 +126,18 @@ def _unqualified(node: Node) -> Node:
 
 def _identities(fit: Fit) -> Iterable[tuple[Hashable, list[tuple[str, str]]]]:
     """Return what each coefficient means, with the pieces of its name."""
-    if fit.parameters.columns is None:
+    if (columns := fit.parameters.columns) is None:
         return _column_identities(fit)
-    by_name = dict(zip(fit.layout.names, _column_identities(fit), strict=True))
-    return [by_name.get(name, (name, [(name, "")])) for name in fit.names]
+    of_columns, found = list(_column_identities(fit)), []
+    for name, column in zip(fit.names, columns.tolist(), strict=True):
+        (identity, pieces), own = of_columns[column], fit.layout.names[column]
+        if name.endswith(f":{own}"):
+            equation = name.removesuffix(f":{own}")
+            identity, pieces = (equation, identity), [("", equation), *pieces]
+        elif name != own:  # a threshold
+            identity, pieces = name, [(name, "")]
+        found.append((identity, pieces))
+    return found
 
 
 def _column_identities(fit: Fit) -> Iterator[tuple[Hashable, list[tuple[str, str]]]]:

@@ -10,6 +10,7 @@ from regress.findings import Findings, with_notes
 from regress.inference.coefficients import RatioScale, coefficient_tests, overall_test, table_notes
 from regress.inference.covariance import Covariance
 from regress.inference.endogeneity import first_stage_test
+from regress.inference.outcomes import outcome_notes
 from regress.labels import index_of
 from regress.linalg.arrays import Floats
 from regress.tails import Significance
@@ -44,8 +45,6 @@ def tidy_table(covariance: Covariance, ends: Floats | None, scale: RatioScale | 
     if scale:
         values, ends = scale.of(values), None if ends is None else scale.of_ends(ends)
         notes = [f"Estimates are {scale.plural}; errors are those of the coefficients.", *notes]
-    if outcomes := covariance.fit.spec.outcomes:
-        notes = [f"The model is of the chance of {outcomes[1]}, against {outcomes[0]}.", *notes]
     columns = {
         "term": index_of(covariance.fit.names).array,
         "estimate": values,
@@ -57,7 +56,7 @@ def tidy_table(covariance: Covariance, ends: Floats | None, scale: RatioScale | 
     }
     table = Findings(dict(enumerate(columns.values())), copy=False)
     table.columns = index_of(columns)
-    return with_notes(table, notes)
+    return with_notes(table, [*outcome_notes(covariance.fit), *notes])
 
 
 def estimates_table(fit: Fit, scale: RatioScale | None) -> Findings:

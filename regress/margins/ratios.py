@@ -7,17 +7,25 @@ from regress.errors import RegressError
 from regress.estimators.fit import Fit
 from regress.inference.back_transform import is_binomial
 from regress.inference.coefficients import RatioScale
-from regress.margins.scales import ratios_of
+from regress.margins.scales import ratios_of, unlogged_name
 
 
 def ratio_scale(fit: Fit) -> RatioScale:
     """Return how coefficients become ratios, or refuse a scale on which they do not."""
     if fit.link.name == "cloglog":  # the logarithm of a cumulative hazard
-        return RatioScale(1.0, "hazard ratio")
+        # A slope is taken from each threshold, so a positive one lowers the hazard of stopping.
+        return RatioScale(1.0, "inverse hazard ratio" if fit.link.is_ordered else "hazard ratio")
+    if fit.link.classes:
+        if fit.link.name != "logit":
+            raise RegressError(
+                f"coefficients on the {fit.link.name} scale are not logarithms of ratios. Use "
+                'link="logit" for odds ratios, or average_effects(ratio=True).'
+            )
+        return RatioScale(1.0, "cumulative odds ratio" if fit.link.is_ordered else "odds ratio")
     unit = ratios_of(fit).unit
     if fit.link.is_identity:
         of_odds = fit.response.function == "qlogis"
-        return RatioScale(unit, "odds ratio" if of_odds else "ratio of geometric means")
+        return RatioScale(unit, "odds ratio" if of_odds else f"ratio of {unlogged_name(fit)}")
     if fit.link.name != "log":
         return RatioScale(unit, "odds ratio")
     if is_binomial(fit):

@@ -13,6 +13,7 @@ from regress.inference.back_transform import (
     logarithm_in,
     unwrapped,
 )
+from regress.inference.outcomes import outcome_notes
 from regress.transforms.bindings import Bindings, columns_in
 
 
@@ -25,6 +26,11 @@ class Ratios(NamedTuple):
 
 def scale_notes(fit: Fit, back: BackTransform | None = None) -> list[str]:
     """Name the scale of a response that the formula transforms."""
+    if back and fit.quantile:
+        return [
+            f"Back-transformed from {fit.response.label}: these are quantiles of "
+            f"{back.original.label}."
+        ]
     if back:
         return [
             f"Back-transformed from {fit.response.label}: where that is symmetric, these are "
@@ -36,10 +42,7 @@ def scale_notes(fit: Fit, back: BackTransform | None = None) -> list[str]:
 
 def success_notes(fit: Fit) -> list[str]:
     """Say which of a response's two labels is the success."""
-    if fit.link.classes or not fit.spec.outcomes:
-        return []
-    failure, success = fit.spec.outcomes
-    return [f"The model is of the chance of {success}, against {failure}."]
+    return [] if fit.link.classes else outcome_notes(fit)
 
 
 def chance_name(fit: Fit) -> str | None:
@@ -63,6 +66,11 @@ def linear_name(fit: Fit) -> str:
     return f"{scale} of {name}"
 
 
+def unlogged_name(fit: Fit) -> str:
+    """Name what the predictions of a logarithm are the logarithms of."""
+    return "quantiles" if fit.quantile else "geometric means"
+
+
 def ratios_of(fit: Fit) -> Ratios:
     """Return how differences become ratios, or refuse a scale on which they do not."""
     label = fit.response.label
@@ -77,7 +85,7 @@ def ratios_of(fit: Fit) -> Ratios:
         return Ratios(1.0, f"Ratios of the means of {label}." if scale_notes(fit) else "")
     unit = _log_unit(fit.response, fit.spec.bindings) if fit.link.is_identity else math.nan
     if math.isfinite(unit) and unit:
-        return Ratios(unit, f"Ratios of geometric means, from the scale of {label}.")
+        return Ratios(unit, f"Ratios of {unlogged_name(fit)}, from the scale of {label}.")
     scale = f"the scale of {label}" if fit.link.is_identity else f"the {fit.link.name} scale"
     raise RegressError(
         f"differences on {scale} are not logarithms of ratios. exponentiate=True needs a log or "

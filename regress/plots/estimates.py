@@ -6,12 +6,13 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from regress.design.layout import INTERCEPT, TermColumns
+from regress.design.layout import TermColumns
 from regress.errors import RegressError
 from regress.estimators.fit import Fit
 from regress.inference.coefficients import RatioScale, intervals
 from regress.inference.covariance import CovarianceKind, covariance_of
 from regress.inference.matching import Coefficient, match, with_baselines
+from regress.inference.outcomes import outcome_suffix
 from regress.inference.staggered import averages, reference_periods, staggered_terms
 from regress.linalg.arrays import Floats
 from regress.margins.ratios import ratio_scale
@@ -139,7 +140,7 @@ def coefficients(
     ]
     rows = match(fits, parm, None).coefficients
     if parm is None:
-        rows = [row for row in rows if row.pieces[0][0].split(":")[-1] != INTERCEPT] or rows
+        rows = [row for row in rows if not _is_intercept(fits, row)] or rows
     chosen = [[row.at[i] for row in rows if i in row.at] for i in range(len(fits))]
     for at, each in zip(chosen, fits, strict=True):  # "i(...)" will do for all the models
         at += [] if at else [i for term in staggered_terms(each) for i in term.columns.tolist()]
@@ -159,6 +160,13 @@ def coefficients(
     scales = [_response_scale(source, rename) for source in sources]
     annotate(axes, [f"Response: {by_model(headings, scales)}."])
     return axes
+
+
+def _is_intercept(fits: Sequence[Fit], row: Coefficient) -> bool:
+    """A threshold is one, and so is each class's own."""
+    model, at = next(iter(row.at.items()))
+    columns = fits[model].parameters.columns
+    return fits[model].layout.intercept and (at if columns is None else int(columns[at])) == 0
 
 
 def _forest(
@@ -274,7 +282,7 @@ def _heading(sources: Sequence[_Source]) -> str:
 def _response_scale(source: _Source, rename: Labels) -> str:
     """Name the response, any success, and the scale of coefficients that are not of its mean."""
     fit = source.fit
-    name = " = ".join([rename.of(response_name(fit)), *fit.spec.outcomes[1:2]])
+    name = rename.of(response_name(fit)) + outcome_suffix(fit)
     return (
         name if source.ratios or fit.link.is_identity else f"{name}, on the {fit.link.name} scale"
     )

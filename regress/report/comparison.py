@@ -124,6 +124,9 @@ class Labels:
         names = [label + suffix for label, suffix in pieces]
         if self._key(name := ":".join(names)) in self._given:
             return self.of(name)
+        if not pieces[0][0] and len(pieces) > 1:  # a class, and a coefficient of its equation
+            parts = [self.of(names[0]), self.of_coefficient(pieces[1:])]
+            return name if ":".join(parts) == name else joined(": ", parts)
         renamed = [
             joined(" ", [self.of(label), suffix])
             if suffix and self.of(label) != label and self._key(label + suffix) not in self._given

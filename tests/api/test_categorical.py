@@ -197,3 +197,53 @@ def test_a_class_without_rows_is_left_out(function):
 def test_refusals(call, message):
     with pytest.raises(rg.RegressError, match=message):
         call()
+
+
+@pytest.mark.parametrize(
+    ("function", "ratios", "compared", "response"),
+    [
+        (rg.multinom, "odds ratios", "each class, against l", "c, against l"),
+        (rg.polr, "cumulative odds ratios", "a higher class, against a lower", "c, towards o"),
+    ],
+)
+def test_ratios_say_which_classes_they_compare(function, ratios, compared, response):
+    fit = function("c ~ x", DATA)
+    table, both = fit.tidy(exponentiate=True), rg.compare(fit, exponentiate=True)
+    chances = fit.predict({"x": [0, 1]})
+    odds = chances.o / chances.l if function is rg.multinom else chances.o / (1 - chances.o)
+    slopes = table[table.term.str.endswith("x")]
+    assert_allclose(slopes.estimate.iloc[-1], odds[1] / odds[0])
+    assert f"chance of {compared}" in table.notes[0]
+    assert f"Estimates are {ratios}" in table.notes[1]
+    assert f"Estimates are {ratios}" in str(both)
+    assert both.table.loc["Response"].item() == response
+
+
+def test_a_cloglog_slope_is_the_inverse_of_a_hazard_ratio():
+    fit = rg.polr("c ~ x", DATA, link="cloglog")
+    table, hazards = fit.tidy(exponentiate=True), -np.log1p(-fit.predict({"x": [0, 1]}).l)
+    assert_allclose(table.estimate[0], hazards[0] / hazards[1])
+    assert "inverse hazard ratios" in table.notes[1]
+    with pytest.raises(rg.RegressError, match="probit scale are not logarithms"):
+        fit.update(link="probit").tidy(exponentiate=True)
+
+
+@pytest.mark.parametrize(("function", "rows"), [(rg.multinom, "m:x n:x o:x"), (rg.polr, "x")])
+def test_a_forest_has_no_intercepts_or_thresholds(function, rows):
+    pytest.importorskip("matplotlib")
+    axes = rg.plots.coefficients(function("c ~ x", DATA), exponentiate=True)
+    assert [label.get_text() for label in axes.get_yticklabels()] == rows.split()
+    assert "odds ratio" in axes.get_xlabel().lower()
+
+
+def test_a_comparison_labels_and_matches_the_terms_of_each_class():
+    fits = rg.multinom("c ~ x * u", DATA), rg.multinom("c ~ u * x", DATA)
+    table = rg.compare(fits, labels={"x": "Dose", "o": "Top"}, drop="(Intercept)").table
+    assert table.loc["m: Dose × u"].nunique() == 1
+    assert {"m: Dose", "m:u", "Top: u"} <= set(table.index)
+
+
+def test_each_class_has_its_reference_level():
+    table = rg.compare(rg.multinom("c ~ g", DATA), exponentiate=True, reference=True).table
+    references = table.index[table["(1)"] == "1 (ref.)"]
+    assert references.tolist() == [f"{each}:g{min(DATA.g)}" for each in "mno"]

@@ -31,6 +31,7 @@ class Cumulative(Likelihood):
 
     name: str
     classes: Sequence[str]
+    is_ordered = True
 
     @property
     def link(self) -> Link:

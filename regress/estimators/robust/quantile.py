@@ -44,6 +44,10 @@ class QuantileFit(LossFit):
         return {"tau": self.estimator.tau, "loss": self.loss}
 
     @property
+    def quantile(self) -> float:
+        return self.estimator.tau
+
+    @property
     def psi(self) -> Psi:
         return partial(_psi, self.estimator.tau, self.loss / self.nobs)
 

@@ -1,0 +1,24 @@
+"""Which of a response's labels a positive coefficient favours, in the words of a table."""
+
+from regress.estimators.fit import Fit
+
+
+def outcome_notes(fit: Fit) -> list[str]:
+    """Say which labels the coefficients compare, if the response has any."""
+    if not (outcomes := fit.spec.outcomes):
+        return []
+    if len(outcomes) == 2:
+        compared = f"{outcomes[1]}, against {outcomes[0]}"
+    elif fit.link.is_ordered:
+        compared = f"a higher class, against a lower, from {outcomes[0]} up to {outcomes[-1]}"
+    else:
+        compared = f"each class, against {outcomes[0]}"
+    return [f"The model is of the chance of {compared}."]
+
+
+def outcome_suffix(fit: Fit) -> str:
+    """Say the same in a word or two, to follow the name of the response."""
+    outcomes = fit.spec.outcomes
+    if len(outcomes) <= 2:
+        return f" = {outcomes[1]}" if outcomes else ""
+    return f", towards {outcomes[-1]}" if fit.link.is_ordered else f", against {outcomes[0]}"
