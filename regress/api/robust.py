@@ -44,6 +44,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
+PsiName = Literal["huber", "bisquare"]
+
 _TAUS = 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9
 
 
@@ -107,6 +109,47 @@ class RobustModel(LossModel):
     def robustness_weights(self) -> pd.Series:
         """The share of its weight that each row keeps. In R: ``fit$w``."""
         return self._fit.sample.labelled(self._fit.robustness, "robustness_weights")
+
+    def update(
+        self,
+        formula: Formula = ". ~ .",
+        *,
+        data: Data | None = None,
+        psi: Revised[PsiName] = SAME,
+        absorb: Revised[Names] = SAME,
+        weights: Revised[Weights] = SAME,
+        subset: Revised[Subset] = SAME,
+        vcov: Revised[CovarianceKind] = SAME,
+        na_action: Revised[NaAction] = SAME,
+        contrasts: Revised[Contrasts] = SAME,
+        hierarchy: Revised[Hierarchy] = SAME,
+        method: Revised[Method] = SAME,
+        env: Revised[Env] = SAME,
+    ) -> Self:
+        """Refit with a changed formula, data or options. In R: ``update(fit, psi = psi.bisquare)``.
+
+        Parameters
+        ----------
+        formula
+            A ``.`` stands for the same part of the old formula.
+        data, psi, absorb, weights, subset, vcov, na_action, contrasts, hierarchy, method, env
+            As in `rlm`. What is not given stays as it was, and None removes an option.
+
+        Returns
+        -------
+        RobustModel
+            A new model.
+
+        See Also
+        --------
+        regress.compare
+        """
+        change = Change(
+            formula, data, absorb, weights, subset, vcov, na_action, contrasts, hierarchy, method,
+            env,
+        )  # fmt: skip
+        chosen = revised(psi, self._fit.estimator.psi, "huber")
+        return self._updated(Robust(one_of("psi", chosen, CUTOFFS)), change)
 
 
 class QuantileModel(LossModel):
@@ -208,7 +251,7 @@ def rlm(
     formula: Formula,
     data: Data,
     *,
-    psi: Literal["huber", "bisquare"] = "huber",
+    psi: PsiName = "huber",
     weights: Weights | None = None,
     subset: Subset | None = None,
     vcov: CovarianceKind = None,

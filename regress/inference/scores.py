@@ -26,6 +26,7 @@ from regress.estimators.fit import Fit
 from regress.estimators.links import Link
 from regress.estimators.mean import MeanFunction
 from regress.linalg.arrays import Floats, quotient
+from regress.linalg.interior import quantile_loss
 from regress.options import one_of
 from regress.transforms.bindings import Scope, columns_read
 
@@ -104,6 +105,15 @@ def errors_of_numbers(observed: Floats, predicted: Floats, weights: Floats) -> d
         "mae": float((shares * errors).sum()),
         "r_squared": 1 - mse / spread if width else math.nan,
     }
+
+
+def errors_of_quantile(
+    tau: float | None, observed: Floats, predicted: Floats, weights: Floats
+) -> dict[str, float]:
+    """Return the mean of the check function, if the predictions are of a quantile."""
+    if tau is None:
+        return {}
+    return {"quantile_loss": quantile_loss((observed - predicted) * (weights / weights.sum()), tau)}
 
 
 def errors_of_chances(found: Forecasts) -> dict[str, float]:

@@ -149,3 +149,25 @@ def test_the_plot_shows_each_quantile():
     fit = rg.rq("y ~ x", fan(201))
     drawn = fit.plot("x", taus=[0.75, 0.25]).axes[0].lines[0].get_ydata()
     assert_allclose(drawn, [fit.update(tau=tau).coef["x"] for tau in (0.25, 0.75)])
+
+
+def test_update_changes_or_keeps_psi():
+    data = fan(80)
+    bisquare = rg.rlm("y ~ x", data).update(psi="bisquare")
+    assert_allclose(bisquare.coef, FITS["bisquare"]("y ~ x", data).coef)
+    assert_allclose(bisquare.update(". ~ g").coef, FITS["bisquare"]("y ~ g", data).coef)
+    assert_allclose(bisquare.update(psi=None).coef, rg.rlm("y ~ x", data).coef)
+
+
+def test_a_quantile_is_scored_by_its_own_loss():
+    fit, new = rg.rq("y ~ x", fan(81), tau=0.9, weights="w"), fan(50, seed=1)
+    gaps = new.y - fit.predict(new)
+    expected = np.average(gaps * (0.9 - (gaps < 0)), weights=new.w)
+    assert fit.score(new).quantile_loss.item() == pytest.approx(expected)
+
+
+def test_a_quantile_of_a_logarithm_is_not_called_a_mean_or_a_median():
+    fit = rg.rq("log(w) ~ x + g", fan(81), tau=0.9)
+    assert "ratios of quantiles" in str(fit.tidy(exponentiate=True))
+    assert "Ratios of quantiles" in str(fit.pairwise("g", exponentiate=True))
+    assert "quantiles of w" in str(fit.means("g", back_transform=True))

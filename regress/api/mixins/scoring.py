@@ -51,7 +51,8 @@ class Scoring:
         DataFrame
             One row: ``rmse``, ``mae`` and ``r_squared``; or for classes ``log_loss``, ``brier``,
             ``auc`` and ``error_rate``. Then ``nobs`` counts the rows that were scored, and
-            ``left_out`` those with no prediction or no response.
+            ``left_out`` those with no prediction or no response. A quantile regression starts
+            with the mean ``quantile_loss``, unless it is back-transformed.
 
         See Also
         --------
@@ -75,6 +76,7 @@ class Scoring:
             notes = [f"In the units of {back.original.label}."]
         else:
             errors, notes = scores.errors_of_numbers(*found[:3]), scale_notes(fit)
+            errors = scores.errors_of_quantile(fit.quantile, *found[:3]) | errors
         figures = errors | {"nobs": len(found.weights), "left_out": found.left_out}
         table = Findings({name: np.array([value]) for name, value in figures.items()}, copy=False)
         table.notes = [*notes, *found.notes]
