@@ -4,6 +4,9 @@ At a node x0, let a share `span` of the rows lie within the distance r. With u =
 polynomial B(u) is fitted with the weights w K, where K = (1 - |u|³)³ inside r. Its constant is
 
     fit(x0) = sum over rows of h w y,        h = K B inv(B' diag(w K) B) e1.
+
+Where the weight lies in a sliver of r, as beside a far outlier or far beyond the data, the powers
+of u are too small or too alike. There u is standardized, and e1 becomes B at the node.
 """
 
 import math
@@ -11,9 +14,10 @@ from itertools import combinations_with_replacement
 
 import numpy as np
 
-from regress.linalg.arrays import Floats
+from regress.linalg.arrays import Bools, Floats
 
 _RIDGE = 1e-14  # where too few distinct points are near, the polynomial's degree falls
+_SLIVER = 1e-7, 0.03  # spreads of u: below the first, it has one value but for rounding
 ROBUST_FITS = 4  # the first, and three with weights from the residuals
 
 
@@ -32,18 +36,47 @@ class Neighbourhoods:
         np.minimum(np.divide(distances, radii, out=distances), 1, out=distances)
         kernel = 1 - distances * distances * distances
         kernel *= kernel * kernel
-        gaps = np.clip(gaps / radii, -1, 1)
-        squares = combinations_with_replacement(gaps, 2) if degree > 1 else ()
-        columns = [np.ones_like(kernel), *gaps[: len(gaps) * degree], *(a * b for a, b in squares)]
-        self._basis = np.stack(columns, axis=1)
+        self._gaps, self._kernel, self._degree = np.clip(gaps / radii, -1, 1), kernel, degree
+        self._basis = _powers(self._gaps, degree)
         self._weighted = self._basis * kernel[:, None]
 
     def operator(self, weights: Floats) -> Floats:
         """Return h, with a row for each node and a column for each point."""
-        gram = (self._weighted * weights) @ self._basis.transpose(0, 2, 1)
+        gram = _gram(self._weighted, self._basis, weights)
         ridge = np.diag(np.arange(gram.shape[1]) > 0) * _RIDGE
-        first = np.linalg.inv(gram + ridge * gram[:, :1, :1])[:, :1]
-        return (first @ self._weighted)[:, 0]
+        found = (np.linalg.inv(gram + ridge * gram[:, :1, :1])[:, :1] @ self._weighted)[:, 0]
+        if not self._degree:
+            return found
+        linear = np.arange(1, len(self._gaps) + 1)
+        means = gram[:, 0, linear].T / gram[:, 0, 0]
+        spreads = np.sqrt(np.abs(gram[:, linear, linear].T / gram[:, 0, 0] - means**2))
+        narrow = (spreads > _SLIVER[0]) & (spreads < _SLIVER[1])
+        if (at := narrow.any(axis=0)).any():
+            means, spreads = np.where(narrow, means, 0), np.where(narrow, spreads, 1)
+            means, spreads = means[:, at, None], spreads[:, at, None]
+            basis = _powers((self._gaps[:, at] - means) / spreads, self._degree)
+            weighted = basis * self._kernel[at, None]
+            gram, node = _gram(weighted, basis, weights), _powers(-means / spreads, self._degree)
+            full = _has_full_rank(gram)  # the others have too few points, and keep the ridge
+            first = np.linalg.solve(gram[full], node[full]).transpose(0, 2, 1)
+            found[np.flatnonzero(at)[full]] = (first @ weighted[full])[:, 0]
+        return found
+
+
+def _powers(gaps: Floats, degree: int) -> Floats:
+    """Return B, with shape (nodes, powers, points)."""
+    squares = combinations_with_replacement(gaps, 2) if degree > 1 else ()
+    columns = [np.ones_like(gaps[0]), *gaps[: len(gaps) * degree], *(a * b for a, b in squares)]
+    return np.stack(columns, axis=1)
+
+
+def _gram(weighted: Floats, basis: Floats, weights: Floats) -> Floats:
+    return (weighted * weights) @ basis.transpose(0, 2, 1)
+
+
+def _has_full_rank(gram: Floats) -> Bools:
+    scales = np.sqrt(gram.diagonal(axis1=1, axis2=2)) + 1e-150
+    return np.linalg.eigvalsh(gram / scales[:, None] / scales[:, :, None])[:, 0] > 1e-12
 
 
 def bisquare_weights(residuals: Floats) -> Floats:

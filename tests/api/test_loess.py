@@ -144,3 +144,36 @@ def test_update_changes_the_options_that_it_is_given():
 def test_a_call_on_coefficients_says_that_there_are_none(call):
     with pytest.raises(rg.RegressError, match="has no coefficients"):
         call(rg.loess("y ~ x", wavy(40)))
+
+
+def with_outlier(n, far):
+    data = wavy(n)
+    data.loc[0, "x"] = far
+    return data
+
+
+def test_a_far_outlier_or_a_far_node_does_not_lower_the_degree():
+    data = with_outlier(60, 1e5)
+    fit = rg.loess("I(x^2 - x * z) ~ x + z", data, span=1)
+    assert_allclose(fit.residuals[1:], 0, atol=1e-7)
+    far = np.array([1e2, 1e4, 1e6])
+    assert_allclose(rg.loess("I(x^2) ~ x", wavy(60)).predict({"x": far}), far**2, rtol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("formula", "far"), [("y ~ x", 1e6), ("y ~ x + z", 1e4), ("y ~ I(x^6)", 1), ("y ~ round(x)", 1)]
+)
+def test_a_file_is_as_accurate_with_long_tails_or_few_values(formula, far, tmp_path):
+    fit = rg.loess(formula, data := with_outlier(120, far))
+    fit.save(tmp_path / "fit.json")
+    exact = fit.predict(data, se_fit=True)
+    errors = abs(rg.load(tmp_path / "fit.json").predict(data, se_fit=True) - exact)
+    assert (errors.max(axis=1) < 0.05 * exact["se.fit"]).all()
+
+
+def test_bins_keep_their_errors_beside_a_far_outlier(monkeypatch):
+    data = with_outlier(400, 1e4)
+    exact = rg.loess("y ~ x + z", data).predict(se_fit=True)
+    monkeypatch.setattr(surface, "_EXACT_POINTS", (10, 10))
+    found = rg.loess("y ~ x + z", data).predict(se_fit=True)
+    assert_allclose(found["se.fit"], exact["se.fit"], rtol=0.1)

@@ -33,17 +33,21 @@ class Grid(NamedTuple):
     heights: Floats  # a last axis has the two of `Heights`
 
     def at(self, x: Floats) -> Heights:
-        """Interpolate by cubic splines. Beyond the nodes the surface is unknown."""
+        """Interpolate by cubic splines. Beyond the nodes the surface is unknown.
+
+        Variances grow by many powers of ten across a gap in the data, so their logs are used.
+        """
         from scipy.interpolate import NdBSpline, make_interp_spline  # slow to import
 
-        knots, degrees, coefficients = [], [], self.heights
+        knots, degrees, coefficients = [], [], self.heights.copy()
+        coefficients[..., 1] = np.log(coefficients[..., 1])
         for i, nodes in enumerate(self.axes):
             spline = make_interp_spline(nodes, coefficients, min(3, len(nodes) - 1), axis=i)
             knots.append(spline.t)
             degrees.append(spline.k)
             coefficients = np.moveaxis(spline.c, 0, i)
         found = NdBSpline(tuple(knots), coefficients, tuple(degrees), extrapolate=False)(x.T)
-        return Heights(found[:, 0], np.maximum(found[:, 1], 0))
+        return Heights(found[:, 0], np.exp(found[:, 1]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,10 +127,14 @@ def points_of(x: Floats) -> tuple[Ints, bool]:
 def _nodes(values: Floats, ends: Floats, count: int) -> Floats:
     """Space nodes evenly in the sum of two shares, of the range and of the points' ranks.
 
-    The ranks are a hundred quantiles joined by lines, so that no node is a row's own value.
+    The ranks are a hundred quantiles joined by lines, so that no node is a row's own value. Long
+    tails are drawn in by arcsinh, as the surface bends less the farther it is from most rows.
     """
     ranks = np.linspace(0, 1, 101)
     quantiles = np.quantile(np.append(np.unique(values), ends), ranks)
-    shares = (ranks + (quantiles - ends[0]) / np.ptp(ends)) / 2
-    shares[[0, -1]] = 0, 1
-    return np.unique(np.interp(np.linspace(0, 1, 2 * count), shares, quantiles))
+    middle, width = quantiles[50], quantiles[90] - quantiles[10]
+    drawn = np.arcsinh((quantiles - middle) / width)
+    shares = (ranks + (drawn - drawn[0]) / np.ptp(drawn)) / 2
+    even = np.interp(np.linspace(0, 1, 2 * count), shares, drawn)
+    inner = even[(even > drawn[0] + 1e-9) & (even < drawn[-1] - 1e-9)]  # the ends are to be exact
+    return np.union1d(middle + width * np.sinh(inner), ends)
