@@ -26,6 +26,7 @@ from regress.design.outcomes import class_levels, classes_of
 from regress.design.smooths import refuse_smooth, smooth_variables
 from regress.design.spec import Absorption, Request, Spec
 from regress.errors import DataError, listing, shorten, warn
+from regress.formula.smooths import covariates_of, is_random, is_smooth
 from regress.formula.syntax import Node
 from regress.frozen import FrozenDict
 from regress.limits import MAX_COLUMNS
@@ -217,6 +218,8 @@ def _rounded(
 
 def _used_levels(node: Node, column: Column, seen: Description) -> tuple[str, ...]:
     levels = seen.levels[node.key]
+    if is_smooth(node) and is_random(node):  # the levels, and any cure, are its variable's
+        node = covariates_of(node)[0]
     if len(levels.used) < 2:
         raise node.error(
             f"the factor {node.label} has only the level {listing(list(levels.used))} in the rows "

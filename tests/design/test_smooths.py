@@ -63,3 +63,10 @@ def test_a_function_of_ones_own_may_be_called_s():
 def test_a_misplaced_smooth_says_why(term, message):
     with pytest.raises(rg.FormulaError, match=message):
         rg.gam(f"y ~ {term}", DATA)
+
+
+def test_a_random_effect_of_numbers_as_text_names_a_cure_that_works():
+    data = DATA.assign(id=(DATA.index // 2).astype(str))
+    with pytest.raises(rg.DataError, match=r"write C\(id\)"):
+        rg.gam("y ~ s(id, bs = 're')", data)
+    assert labels("y ~ s(C(id), bs = 're')", data) == ["s(C(id))"]
