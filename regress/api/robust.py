@@ -55,13 +55,14 @@ class LossSummary(Summary):
     _fit: RobustFit | QuantileFit
 
     def _sections(self) -> Sequence[Section]:
-        fit = self._fit
+        fit, residuals = self._fit, self._fit.residual_summary
         if isinstance(fit, RobustFit):
             last = text.sigma_line(fit.scale, fit.df_residual)
         else:
             last = f"Quantile loss: {fit.loss:.6g} on {fit.df_residual} degrees of freedom"
         return [
             *call_sections(fit),
+            *([*text.residual_sections(fit, residuals, False), ""] if residuals else []),
             *self._tables(),
             "",
             last,

@@ -79,6 +79,7 @@ class Fit:
 
     claims: ClassVar[frozenset[Ability]] = frozenset()
     reasons: ClassVar[Mapping[Ability, str]] = {}  # why it claims no more, and what to use instead
+    shows_residuals: ClassVar[bool] = False  # in its summary, though it is not least squares
     tests_deviance: ClassVar[bool] = True  # as it stands, and not with a penalty of its own
 
     _by_row: dict[str, Floats] = field(default_factory=dict, init=False, repr=False)
@@ -398,7 +399,7 @@ class Fit:
     @cached_property
     def residual_summary(self) -> ResidualSummary | None:
         """The residuals as a summary shows them, if it does."""
-        if not self.can("variation"):
+        if not (self.shows_residuals or self.can("variation")):
             return None
         if self.recorded:
             return self.recorded["residuals"]

@@ -171,3 +171,12 @@ def test_a_quantile_of_a_logarithm_is_not_called_a_mean_or_a_median():
     assert "ratios of quantiles" in str(fit.tidy(exponentiate=True))
     assert "Ratios of quantiles" in str(fit.pairwise("g", exponentiate=True))
     assert "quantiles of w" in str(fit.means("g", back_transform=True))
+
+
+def test_the_summary_of_rlm_has_the_quartiles_of_its_residuals(tmp_path):
+    fit = rg.rlm("y ~ x", fan(80))
+    lines = str(fit.summary()).split("\n")
+    shown = lines[lines.index("Residuals:") + 2].split()
+    assert_allclose(np.array(shown, float), np.percentile(fit.residuals, range(0, 101, 25)), 1e-3)
+    fit.save(tmp_path / "fit")
+    assert str(rg.load(tmp_path / "fit").summary()) == str(fit.summary())

@@ -52,6 +52,8 @@ class RobustFit(LossFit):
     scale: float
     iterations: int
 
+    shows_residuals = True
+
     @property
     def figures(self) -> Sequence[str]:
         return "sigma", "df_residual", "nobs"
