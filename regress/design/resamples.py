@@ -6,11 +6,14 @@ import numpy as np
 
 from regress.data.column import distinct_of
 from regress.design.build import Design
+from regress.design.cohorts import CELL_SIZES
 from regress.design.frame import Tally, count_weights
+from regress.design.rows import Rows
 from regress.design.sample import InMemorySample
-from regress.design.spec import Absorption, Grouping, Request
+from regress.design.spec import Absorption, Grouping, Request, Spec
 from regress.frozen import FrozenDict
 from regress.linalg.arrays import Ints
+from regress.transforms.bindings import Bindings
 
 
 def for_complete_rows(request: Request) -> Request:
@@ -39,7 +42,7 @@ def resample(design: Design, counts: Ints) -> Design:
     data.names, data.used = list(dict.fromkeys(whole.data.names)), whole.data.used
     tally = Tally(rows.n, *count_weights(rows.weights, rows.n), 0, {})
     rows = replace(rows, data=data, at=slice(0, rows.n), tally=tally, selected=None, places=None)
-    spec = replace(spec, request=for_complete_rows(spec.request))
+    spec = replace(spec, request=for_complete_rows(spec.request), bindings=_recounted(spec, rows))
     if groupings := spec.absorption.groupings:
         rows.groups, drawn = zip(*map(distinct_of, rows.groups), strict=True)
         pairs = zip(groupings, drawn, strict=True)
@@ -47,3 +50,15 @@ def resample(design: Design, counts: Ints) -> Design:
         slopes = FrozenDict({f: basis.take(drawn[f]) for f, basis in spec.slopes.items()})
         spec = replace(spec, absorption=Absorption(tuple(left)), slopes=slopes)
     return Design(spec, InMemorySample(rows))
+
+
+def _recounted(spec: Spec, rows: Rows) -> Bindings:
+    """The cells of ``sunab()`` are averaged by their sizes, which are those of the rows drawn."""
+    sizes = {
+        (CELL_SIZES, key): tuple(
+            np.bincount(rows.values[key], rows.weights, len(variable.levels)).astype(float).tolist()
+        )
+        for key, variable in spec.variables.items()
+        if (CELL_SIZES, key) in spec.bindings.state
+    }
+    return spec.bindings.adding(state=sizes)
