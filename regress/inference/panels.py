@@ -53,7 +53,7 @@ class OverTime(Sandwich):
             meat = _bartlett(_by_period(regression.scoring, rows, periods, len(ticks)), ticks, lags)
         else:  # lay the units end to end, out of one another's reach
             places = units.astype(np.int64) * (ticks[-1] + lags + 1) + ticks[periods]
-            meat = np.zeros((regression.estimates.rank,) * 2)
+            meat = np.zeros((regression.scoring.matrix.shape[1] - 1,) * 2)
             for at in _whole_units(rows, units, places):
                 block = dense_coordinates(regression.scoring, rows.take(at))
                 meat += _bartlett(block[:-1] * block[-1], places[at], lags)

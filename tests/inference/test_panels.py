@@ -64,3 +64,15 @@ def test_a_file_repeats_them(tmp_path):
 def test_what_is_refused(change, vcov, message):
     with pytest.raises(rg.RegressError, match=message):
         rg.lm("y ~ x", panel().assign(**change), vcov=vcov)
+
+
+@pytest.mark.parametrize("vcov", [NW, DK])
+@pytest.mark.parametrize(("absorbed", "dummies"), [("g", "C(g)"), ("g[v]", "C(g) * v")])
+def test_averages_over_absorbed_effects_have_the_errors_of_dummies(vcov, absorbed, dummies):
+    d = panel().sample(frac=0.9, random_state=0)
+    fits = [
+        rg.glm(formula, d, family="poisson", vcov=vcov)
+        for formula in (f"k ~ x | {absorbed}", f"k ~ x + {dummies}")
+    ]
+    found, expected = (fit.average_effects("x").iloc[0].tolist() for fit in fits)
+    assert found[:2] == pytest.approx(expected[:2], 1e-4)
