@@ -94,3 +94,13 @@ def test_a_comparison_has_no_row_that_no_model_fills():
 def test_classes_have_no_residuals_unless_the_estimator_gives_them():
     with pytest.raises(rg.RegressError, match="has no residuals"):
         _ = fitted(EveryCall, TwoClasses(), "won ~ x").residuals
+
+
+@pytest.mark.parametrize("function", [rg.rlm, rg.rq])
+@pytest.mark.parametrize("seed", range(3))
+def test_an_aliased_column_changes_no_robust_error(function, seed):
+    columns = np.random.default_rng(seed).standard_t(3, size=(6, 151))
+    data = dict(zip("yabcde", columns, strict=True))
+    plain = function("y ~ a + b + c + d + e", data, vcov="HC0").se
+    aliased = function("y ~ a + I(2 * a) + b + c + d + e", data, vcov="HC0").se
+    np.testing.assert_allclose(aliased.dropna(), plain, rtol=1e-6)

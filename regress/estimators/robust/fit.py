@@ -67,7 +67,16 @@ class Coordinates:
         if turn is not None:
             factor[:-1] = turn @ factor[:-1]
         factor[:-1, -1] = factor[:-1, :-1] @ point[:-1]
-        return from_triangle(triangle_of(factor), self.shift, plain.noise, plain.intercept)
+        signs = np.sign(factor[:-1, plain.kept].diagonal())
+        found = from_triangle(triangle_of(factor), self.shift, plain.noise, plain.intercept)
+        # Past an aliased column that may reflect some coordinates, in which a bread is written.
+        signs *= np.sign(found.inverse.diagonal())
+        return replace(
+            found,
+            triangle=found.triangle * signs[:, None],
+            qty=found.qty * signs,
+            shifted_root=found.inverse * signs,
+        )
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
