@@ -79,6 +79,10 @@ class Predictor:
         """Return zero for each row whose mean the fit determines, and else NaN or an infinity."""
         return estimability.of_rows(self.layout, self.shift, rows)
 
+    def limit_codes(self, linear: Floats, combinations: Floats) -> Floats | float:
+        """Return NaN where the equations, which are these `combinations`, leave the means open."""
+        return 0.0
+
     def working(self, rows: Rows) -> Rows:
         """Return the rows as the last least-squares solve saw them."""
         return rows

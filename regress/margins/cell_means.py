@@ -8,17 +8,23 @@ from regress.inference.covariance import Covariance
 from regress.linalg.arrays import Floats
 
 
-def linear_in_cells(fit: Fit, weights: Floats, noun: str, scale: float = 1.0) -> Estimates:
-    """Return each cell's linear predictors, in turn, from its weights and its offset."""
+def linear_in_cells(fit: Fit, weights: Floats, noun: str, scale: float | None = None) -> Estimates:
+    """Return each cell's linear predictors, in turn, from its weights and its offset.
+
+    The weights of slopes come with the `scale` of their variable.
+    """
     if not fit.link.classes:
-        return combine(fit, weights, noun, scale=scale)
+        return combine(fit, weights, noun, scale=scale or 1.0)
     # A cell's chances may be known where no single equation is, so it is judged as a row is.
     count, judge = fit.parameters.count_of_equations, fit.mean_function.estimability
     by_equation = fit.parameters.weights(weights[:, None, None] * np.eye(count)[:, :, None])
-    found = combine(fit, by_equation.reshape(len(weights) * count, -1), noun, judged=False)
+    by_equation = by_equation.reshape(len(weights) * count, -1)
+    found = combine(fit, by_equation, noun, judged=False)
     if judge is None:
         return found
-    codes = judge.estimability_codes(scale * weights[:, :-1] @ judge.probes[:-1])
+    codes = judge.estimability_codes((scale or 1.0) * weights[:, :-1] @ judge.probes[:-1])
+    if scale is None:
+        codes += fit.predictor.limit_codes(_by_cell(fit, found.values), by_equation)
     warn_of_unknown(codes, noun)
     return Estimates(*(each + codes.repeat(count) for each in found))
 

@@ -149,7 +149,7 @@ def _with_unknowns(
     own = np.append(fit.likelihood.of_dependence(probes[:-1, 0]), 0)[:, None]
     fit = replace(
         fit,
-        of_rows=Estimability(probes, sizes) if columns.rank < columns.width else None,
+        of_rows=Estimability(probes, sizes),
         of_parameters=(judge := Estimability(own, sizes[fit.parameters.columns])),
     )
     if escape is None:

@@ -12,13 +12,14 @@ from regress.design.rows import Rows
 from regress.design.sample import Sample
 from regress.estimators.abilities import Ability
 from regress.estimators.categorical.likelihood import Likelihood
-from regress.estimators.estimability import Estimability
+from regress.estimators.estimability import BEYOND_ROUNDING, Estimability
 from regress.estimators.fit import Fit
 from regress.estimators.mean import MeanFunction
 from regress.estimators.measures import Measures
 from regress.estimators.parameters import Parameters
 from regress.estimators.predictor import Basis, Predictor
 from regress.linalg.arrays import Floats, Ints
+from regress.linalg.blocks import times
 
 _NO_LEVERAGE = (
     "a row of several classes has no single leverage. Use HC1 for errors, folds=10 for "
@@ -31,8 +32,28 @@ _REASONS: Mapping[Ability, str] = {
 }
 
 
+@dataclass(frozen=True, eq=False)
 class ClassPredictor(Predictor):
     """Its results have a column for each class."""
+
+    drift: Floats | None = None  # a move of separated estimates that changes no fitted chance
+
+    def estimability_codes(self, estimability: Estimability, rows: Rows) -> Floats:
+        codes = super().estimability_codes(estimability, rows)
+        if self.drift is None:
+            return codes
+        moves = times(rows.matrix(self.layout), self.shift, self.parameters.by_column(self.drift))
+        return codes + self._cancelled(self.linear(rows), moves)
+
+    def limit_codes(self, linear: Floats, combinations: Floats) -> Floats | float:
+        if self.drift is None:
+            return 0.0
+        return self._cancelled(linear, (combinations @ self.drift).reshape(linear.shape))
+
+    def _cancelled(self, linear: Floats, moves: Floats) -> Floats:
+        """Return NaN where infinite estimates cancel, so that the `drift` changes the chances."""
+        changes = np.einsum("rce,re->rc", self.link.jacobian(linear), moves)
+        return np.where((np.abs(changes) > BEYOND_ROUNDING).any(axis=1), np.nan, 0)
 
     def residuals(self, rows: Rows) -> Floats:
         return (rows.y[:, None] == np.arange(len(self.link.classes))) - self.fitted(rows)
@@ -59,7 +80,7 @@ class CategoricalFit(Fit):
     likelihood: Likelihood
     null_deviance: float
     weight: float  # of all the rows, which BIC counts as R does
-    of_rows: Estimability | None = None  # judges a row, if some columns are aliased
+    of_rows: Estimability | None = None  # judges a row, if some columns are aliased or separate
     of_parameters: Estimability | None = None  # and a combination of the coefficients
     signs: Floats | None = None  # of the infinite coefficients: zero if finite, NaN if open
     intervals: str  # the usual method
@@ -129,7 +150,9 @@ class CategoricalFit(Fit):
 
     @cached_property
     def predictor(self) -> ClassPredictor:
-        return ClassPredictor(self.parameters, self.estimates, self.link)
+        judge = None if self.signs is None else self.of_parameters
+        drift = judge.probes[:, 1] if judge else None
+        return ClassPredictor(self.parameters, self.estimates, self.link, drift=drift)
 
     @cached_property
     def working(self) -> Sample:

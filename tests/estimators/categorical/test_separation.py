@@ -84,3 +84,19 @@ def test_partitions_find_the_same_limit():
     data = table([9, 6, 3], [0, 8, 2])
     frame = pytest.importorskip("dask.dataframe").from_pandas(data, npartitions=2)
     assert_allclose(rg.multinom("y ~ g", frame).coef, rg.multinom("y ~ g", data).coef)
+
+
+@pytest.mark.parametrize("function", [rg.multinom, rg.polr])
+def test_a_chance_in_which_infinite_estimates_cancel_is_unknown(function, tmp_path):
+    data = table([9, 6, 3], [7, 0, 0], [0, 0, 4]).eval("b = g == 'b'").eval("c = g == 'c'")
+    data["h"] = data.index % 2 == 0
+    (fit := function("y ~ I(b * 1) + I(c * 1)", data)).save(tmp_path / "fit.json")
+    new = {"b": [False, True, False, True], "c": [False, False, True, True]}
+    for each in fit, rg.load(tmp_path / "fit.json"):
+        with pytest.warns(rg.RegressWarning, match="NaN"):
+            found = each.predict(new)
+        assert_allclose(found[:3], [[1 / 2, 1 / 3, 1 / 6], [1, 0, 0], [0, 0, 1]], atol=1e-9)
+        assert found.iloc[3].isna().all()
+    if function is rg.polr:  # the average of the levels is infinity less infinity
+        with pytest.warns(rg.RegressWarning, match="NaN"):
+            assert function("y ~ g + h", data).means("h")["Estimate"].isna().all()
