@@ -346,7 +346,9 @@ class FormulaClassifier(ClassifierMixin, _OnFormula):
             classes, codes = np.unique(y, return_inverse=True)
             if len(classes) < 2:
                 raise DataError("a classifier needs two classes or more, and y has 1 class.")
-        left = self._left_side(table, codes)
+        named = codes is not None and len(classes) > 2  # since labels name the coefficients
+        response = pd.Categorical.from_codes(codes, labels_of(classes)) if named else codes
+        left = self._left_side(table, response)
         classes = self._classes_of(table, left) if classes is None else classes
         estimator: Estimator = Generalized(family_named("binomial", self.link), Control())
         if len(classes) > 2:

@@ -38,6 +38,7 @@ from regress.report.describe import baselines, call_text, dropped_rows, model_li
 from regress.report.printout import Anova
 from regress.report.sections import Section
 from regress.report.summary import missing_lines
+from regress.transforms.bindings import columns_in
 
 _NOT_A_NUMBER = "its response is a class, and not a number. Use check(), plot() or score()."
 
@@ -112,7 +113,8 @@ class CategoricalModel(Inference, Margins, Reporting, Scoring, Selection, Refitt
         -------
         DataFrame or Series
             A column for each class, in a group for each of ``fit``, ``lwr``, ``upr`` and
-            ``se.fit`` if several are asked for. For ``"class"``, a categorical Series.
+            ``se.fit`` if several are asked for. For ``"class"``, a categorical Series, of
+            numbers if the response is a column of numbers.
 
         See Also
         --------
@@ -127,9 +129,10 @@ class CategoricalModel(Inference, Margins, Reporting, Scoring, Selection, Refitt
         found: Any = self._predicted(covariance_of(self._fit, vcov), newdata, wanted, weights)
         if type != "class":
             return found
+        dtype = _dtype_of_classes(self._fit)
         if isinstance(found, pd.DataFrame):
-            return _likeliest(found)
-        return found.map_partitions(_likeliest)
+            return _likeliest(found, dtype)
+        return found.map_partitions(_likeliest, dtype)
 
     def plot(
         self,
@@ -198,7 +201,20 @@ class CategoricalModel(Inference, Margins, Reporting, Scoring, Selection, Refitt
         return classical(fits[-1], deviance.nested_deviances(fits), heading)
 
 
-def _likeliest(chances: pd.DataFrame) -> pd.Series:
+def _dtype_of_classes(fit: CategoricalFit) -> pd.CategoricalDtype:
+    """Return the classes as the data hold them, so that a prediction can equal an observation."""
+    bindings, labels = fit.spec.bindings, pd.Index(fit.link.classes)
+    types = [bindings.columns[name] for name in columns_in(fit.response, bindings)]
+    if not any(each.kind in ("text", "factor") for each in types):
+        if set(labels) == {"FALSE", "TRUE"}:
+            return pd.CategoricalDtype(labels == "TRUE")
+        numbers = pd.to_numeric(labels, errors="coerce")
+        if numbers.is_unique and not numbers.hasnans:
+            return pd.CategoricalDtype(numbers)
+    return pd.CategoricalDtype(labels, any(each.ordered for each in types))
+
+
+def _likeliest(chances: pd.DataFrame, dtype: pd.CategoricalDtype) -> pd.Series:
     values = chances.to_numpy()
     codes = np.where(np.isnan(values[:, 0]), -1, values.argmax(axis=1))
-    return pd.Series(pd.Categorical.from_codes(codes, chances.columns), chances.index, name="class")
+    return pd.Series(pd.Categorical.from_codes(codes, dtype=dtype), chances.index, name="class")

@@ -17,10 +17,12 @@ def class_levels(request: Request, column: Column) -> Levels:
             "for each class with pd.melt(), and pass the counts as weights=.",
             DataError,
         )
-    if request.response_kind.name == "ordered" and column.kind == "text":
+    # A Categorical of polars is a factor, but nobody chose its order.
+    is_text = column.kind == "text" or (node.kind == "name" and column.order == "text")
+    if request.response_kind.name == "ordered" and is_text:
         raise node.error(
             f"the response {node.label} is text, which has no order. List its classes from the "
-            "lowest, with pd.Categorical(..., categories=[...]), or use rg.multinom().",
+            "lowest, with pd.Categorical(..., categories=[...]) or pl.Enum, or use rg.multinom().",
             DataError,
         )
     return levels_of(column if column.is_coded else column.as_factor())

@@ -69,6 +69,7 @@ class Family(ABC):
     links: ClassVar[tuple[str, ...]]  # the first is the default
     of_counts: ClassVar[bool] = False
     rule: ClassVar[str] = ""  # says what `allows` allows
+    other_models: ClassVar[str] = ""  # what to use for whole numbers that it does not allow
 
     @property
     def response_kind(self) -> ResponseKind:
@@ -204,7 +205,7 @@ class Family(ABC):
             raise DataError(
                 f"for the {self.name} family, the response must be {self.rule}, but it is "
                 f"{format_number(y[wrong[0]], 7)}{', and so on,' * (len(wrong) > 1)} in "
-                f"{rows.named(wrong)}."
+                f"{rows.named(wrong)}.{self.other_models * _is_whole(y)}"
             )
         whole = not self.of_counts or _is_whole(y)
         binary = self.of_counts and whole and high <= 1
@@ -395,6 +396,7 @@ class Binomial(Family):
     links = ("logit", "cloglog", "probit", "cauchit", "log", "identity")
     of_counts = True
     rule = "from 0 to 1, two labels, or cbind(successes, failures)"
+    other_models = " For several classes, use rg.multinom(), or rg.polr() if they have an order."
 
     def allows(self, low: Any, high: Any) -> Any:
         return (low >= 0) & (high <= 1)

@@ -1,0 +1,48 @@
+"""A model of classes reads and returns them as the data hold them."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import regress as rg
+
+X = np.linspace(0, 1, 90)
+CODES = np.digitize(X + np.sin(np.arange(90)) / 3, [0.33, 0.67])
+LABELS = ["low", "middle", "high"]
+RESPONSES = {
+    "integers": CODES * 5 - 3,
+    "fractions": CODES + 0.1,
+    "nullable": pd.array(CODES, "Int64"),
+    "logical": CODES > 0,
+    "unordered": pd.Categorical.from_codes(CODES, LABELS),
+    "ordered": pd.Categorical.from_codes(CODES, LABELS, ordered=True),
+    "digits": pd.Categorical.from_codes(CODES, ["1", "2", "3"]),
+}
+
+
+@pytest.mark.parametrize("function", [rg.multinom, rg.polr])
+@pytest.mark.parametrize("kind", RESPONSES)
+def test_predicted_classes_compare_with_the_response(function, kind):
+    data = pd.DataFrame({"x": X, "y": RESPONSES[kind]})
+    fit = function("y ~ x", data)
+    wrong = fit.predict(type="class") != data.y
+    assert wrong.mean() == pytest.approx(fit.score().error_rate.item())
+
+
+def test_a_categorical_of_polars_has_no_order_but_an_enum_has():
+    pl = pytest.importorskip("polars")
+    data = pl.DataFrame({"x": X, "y": [LABELS[code] for code in CODES]})
+    with pytest.raises(rg.RegressError, match="no order"):
+        rg.polr("y ~ x", data.cast({"y": pl.Categorical}))
+    assert rg.polr("y ~ x", data.cast({"y": pl.Enum(LABELS)})).classes == LABELS
+
+
+def test_a_classifier_names_its_coefficients_by_class():
+    sklearn = pytest.importorskip("regress.sklearn")
+    fit = sklearn.FormulaClassifier("~ x").fit(pd.DataFrame({"x": X}), CODES + 1).model_
+    pd.testing.assert_series_equal(fit.coef, rg.multinom("y ~ x", {"x": X, "y": CODES + 1}).coef)
+
+
+def test_a_binomial_response_of_several_numbers_points_to_other_models():
+    with pytest.raises(rg.RegressError, match=r"multinom.*polr"):
+        rg.glm("y ~ x", {"x": X, "y": CODES}, family="binomial")
