@@ -71,6 +71,25 @@ def _penalized(function, family, response, lam=None):
     return Estimator(fit, response, calls.PENALIZED if lam else calls.PATH, frozenset({"offset"}))
 
 
+def _classes(function, *takes, **settings):
+    return Estimator(
+        partial(function, **settings),
+        "grade",
+        calls.POLR if function is rg.polr else calls.MULTINOM,
+        frozenset({"vcov", *takes}),
+    )
+
+
+def _loss(function, asked, **settings):
+    takes = frozenset({"vcov", "offset", "memory", "residuals"})
+    return Estimator(partial(function, **settings), "y", asked, takes)
+
+
+def _firth(response):
+    fit = partial(rg.glm, family="binomial", firth=True)
+    return Estimator(fit, response, calls.FIRTH, frozenset({"vcov", "offset"}))
+
+
 ESTIMATORS = {
     "lm": Estimator(rg.lm, "y", calls.LM, dispersion=lambda fit: fit.sigma**2),
     "ivreg": Estimator(
@@ -100,6 +119,14 @@ ESTIMATORS = {
     "Gaussian net": _penalized(rg.elastic_net, "gaussian", "y", 0.05),
     "logistic ridge": _penalized(rg.ridge, "binomial", COUNTS, 0.05),
     "Poisson net": _penalized(rg.elastic_net, "poisson", "count", 0.05),
+    "multinom": _classes(rg.multinom),
+    "polr": _classes(rg.polr, "offset"),
+    "cloglog polr": _classes(rg.polr, "offset", link="cloglog"),
+    "Firth": _firth("won"),
+    "Firth of counts": _firth(COUNTS),
+    "Huber": _loss(rg.rlm, calls.RLM),
+    "bisquare": _loss(rg.rlm, calls.RLM, psi="bisquare"),
+    "quantile": _loss(rg.rq, calls.RQ, tau=0.37),
 }
 TERMS = [
     "x + z + g",
@@ -202,4 +229,5 @@ def random_frame(random):
         spread=random.poisson(random.gamma(1.5, 4 * mean)) * ~ruled,
         size=random.gamma(20, np.exp(eta / 2) / 10),
     )
+    data["grade"] = np.digitize(data.y, data.y.quantile([0.3, 0.65])) * ~ruled
     return data.drop(index=random.integers(n, size=3))  # so that labels are not positions

@@ -21,6 +21,11 @@ LEVERAGE = "leverages"
 MEAN = "errors of the absorbed effects"
 RESAMPLING = "resampling"
 
+
+def _without(calls, *words):
+    return {call: entry for call, entry in calls.items() if not any(w in call for w in words)}
+
+
 _MODEL = {
     "fit.coef": (ESTIMATE,),
     "fit.predict(new)": (ESTIMATE,),
@@ -126,11 +131,7 @@ GLM = _LIKELIHOOD | {
     "fit.working_residuals": (ROWS, DATA),
 }
 _OF_INDEPENDENT_ROWS = "vcov=", "bootstrap", "dfbetas", "covratio", "cross_validate"
-LMER = {
-    call: entry
-    for call, entry in _LIKELIHOOD.items()
-    if not any(name in call for name in _OF_INDEPENDENT_ROWS)
-} | {
+LMER = _without(_LIKELIHOOD, *_OF_INDEPENDENT_ROWS) | {
     "fit.variances": (WHOLE,),
     "[fit.sigma, fit.is_singular]": (WHOLE,),
     "fit.random_effects": (WHOLE,),
@@ -138,11 +139,7 @@ LMER = {
     "fit.predict(new, random=False, interval='prediction', weights=1)": (TEST,),
     "fit.predict(new, interval='prediction', weights=1)": (TEST,),
 }
-GLMER = {
-    call: entry
-    for call, entry in LMER.items()
-    if not any(name in call for name in ("'prediction'", "sigma", "variance_intervals"))
-} | {
+GLMER = _without(LMER, "'prediction'", "sigma", "variance_intervals") | {
     "[fit.deviance, fit.is_singular]": (WHOLE,),
     "fit.pearson_residuals": (ROWS, DATA),
 }
@@ -163,6 +160,36 @@ GAM = {
     "fit.working_residuals": (ROWS, DATA),
     "fit.check().table['flagged']": (ROWS, MEMORY),
     "fit.cross_validate(folds='fold').table": (ROWS, MEMORY, COLUMNS),
+}
+
+
+_LEVERAGES = "hatvalues", "HC3", "rstandard", "rstudent", "cooks", "dffits", "dfbetas", "covratio"
+FIRTH = _without(GLM, "rg.anova")
+_LOSS = _INFERENCE | {
+    "fit.score(new)": (ESTIMATE,),
+    "fit.cross_validate(folds='fold').table": (ROWS, MEMORY, COLUMNS),
+}
+RLM = _LOSS | {"fit.sigma": (ROWS,), "fit.robustness_weights": (ROWS, DATA)}
+RQ = _LOSS | {"[fit.loss, fit.tau]": (ROWS,)}
+POLR = _without(_LIKELIHOOD, *_LEVERAGES, "outlier", "vif", "equation", "augment", "check") | {
+    "fit.deviance": (ESTIMATE,),
+    "fit.predict(new, type='class')": (ESTIMATE,),
+    "fit.augment(new)[['fitted_1']]": (ESTIMATE,),
+    "fit.augment()[['fitted_0', 'fitted_2']]": (ROWS, MEMORY),
+    "fit.confint('x', method='profile')": (TEST, DATA),
+    "fit.confint(fit.coef.index[-1], method='profile')": (TEST, DATA),
+    "fit.tidy(exponentiate=True).set_index('term')": (TEST,),
+    "fit.check().table['flagged']": (WHOLE, DATA),
+    "fit.confusion()": (AVERAGE, DATA),
+    "fit.score().iloc[:, :4]": (AVERAGE, DATA),
+}
+# Each term has a coefficient in each equation.
+MULTINOM = {
+    call.replace("x = z", "1:x = 2:z")
+    .replace("'x - z', 'exp(x)'", "'1:x - 2:z', 'exp(1:x)'")
+    .replace("['x', 'z']", "['1:x', '2:z']")
+    .replace("coef['x']", "coef['2:x']"): entry
+    for call, entry in POLR.items()
 }
 PENALIZED = _MODEL | {"[fit.lam, fit.family]": (ESTIMATE,), "fit.deviance": (ROWS,)}
 PATH = {

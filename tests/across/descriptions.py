@@ -44,7 +44,7 @@ def variance_factor(model, fit):
     groups = rows[model.errors].nunique()
     if model.absorbs and model.errors in model.effects:
         df += groups - 1  # clustering has paid for nested effects
-    scaled = model.absorbs or not isinstance(fit, rg.GeneralizedModel)
+    scaled = model.absorbs or fit._fit.scales_clusters
     return groups / (groups - 1) * ((n - 1) / (df or np.nan) if scaled else 1)
 
 
@@ -206,7 +206,8 @@ def large(model, random):
 DESCRIPTIONS = {
     absorbed: lambda estimator: "absorb" in estimator.takes,
     pruned: lambda estimator: "absorb" in estimator.takes,
-    repeats: lambda estimator: not {"groups", "smooths"} & estimator.takes,  # which count the rows
+    # Groups, smooths and the quantiles of residuals count the rows.
+    repeats: lambda estimator: not {"groups", "smooths", "residuals"} & estimator.takes,
     trials: lambda estimator: estimator.response == COUNTS,
     shuffled: lambda estimator: True,
     partitioned: lambda estimator: "memory" not in estimator.takes,

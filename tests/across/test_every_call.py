@@ -47,6 +47,7 @@ ESTIMATORS = {
     "lm": ("rg.lm('y ~ x + g * z', d, weights='w')", set()),
     "ivreg": ("rg.ivreg('y ~ x + g * z | v + g * z', d, weights='w')", TWO_STAGES),
     "logistic": ("rg.glm('won ~ x + g * z', d, family='binomial')", {SQUARES, NOISE}),
+    "Firth": ("rg.glm('won ~ x + g * z', d, family='binomial', firth=True)", {SQUARES, NOISE}),
     "Gamma": ("rg.glm('y ~ x + g * z', d, family='Gamma', weights='w')", {SQUARES, NOISE}),
     "absorbing lm": ("rg.lm('y ~ x + g * z | k + h', d, weights='w')", ABSORBING),
     "absorbing ivreg": (

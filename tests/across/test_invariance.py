@@ -14,6 +14,7 @@ MODELS = {
     "lm": "rg.lm('y ~ x * g + I(x^2) + ns(z, 3) + C(k)', d, weights='w')",
     "ivreg": "rg.ivreg('y ~ x + g + z + C(k) | I(x + u * unit) + g + z + C(k)', d)",
     "glm": "rg.glm('won ~ x * g + ns(z, 3) + C(k)', d, family='binomial', weights='w', tol=1e-14)",
+    "Firth": "rg.glm('won ~ x * g + ns(z, 3) + C(k)', d, family='binomial', firth=True)",
     "absorbing": "rg.lm('y ~ x + g * z + C(k) | firm + batch', d, weights='w')",
     "multinom": "rg.multinom('I((y > 5) + (y > 7)) ~ x * g + ns(z, 3) + C(k)', d, weights='w')",
     "polr": "rg.polr('I((y > 5) + (y > 7)) ~ x * g + ns(z, 3) + C(k)', d, weights='w')",
@@ -65,6 +66,7 @@ CALLS = {
         ]
         for name in ("multinom", "polr")
     },
+    "Firth": [*EVERY_MODEL, "fit.confint('x:g') * unit"],
     "rlm": EVERY_MODEL,
     "rq": EVERY_MODEL,
     "absorbing": [
