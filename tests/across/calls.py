@@ -33,6 +33,7 @@ _MODEL = {
     "fit.nobs": (ROWS,),
     "fit.fitted": (ROWS, DATA),
     "fit.residuals": (ROWS, DATA),
+    "fit.score(new, weights='e')": (ROWS,),
     "fit.absorbed": (WHOLE,),
     "fit.formula": (WHOLE,),
     "fit.model_matrix()": (WHOLE, MEMORY),
@@ -57,6 +58,8 @@ _INFERENCE = _MODEL | {
     "fit.slopes('x', at=at)['Estimate']": (ESTIMATE, MEAN),
     "fit.average_effects('z')['Estimate']": (AVERAGE, DATA, MEAN),
     "fit.average_effects('g')['Estimate']": (AVERAGE, DATA, MEAN),
+    "fit.average_predictions('g')['Estimate']": (AVERAGE, DATA, MEAN),
+    "fit.contrasts('g', 'control', at=at)": (TEST,),
     "fit.df_residual": (ROWS,),
     "fit.augment(new)[['fitted']]": (ESTIMATE,),
     "fit.augment()[['fitted', 'resid']]": (ROWS, MEMORY),
@@ -117,6 +120,7 @@ IVREG = (
     | _SQUARES
     | {
         "fit.summary().diagnostics": (TEST,),
+        "fit.effective_f()": (ROWS, DATA),
         "fit.first_stage()['x'].coef": (ESTIMATE, DATA),
     }
 )
@@ -166,7 +170,6 @@ GAM = {
 _LEVERAGES = "hatvalues", "HC3", "rstandard", "rstudent", "cooks", "dffits", "dfbetas", "covratio"
 FIRTH = _without(GLM, "rg.anova")
 _LOSS = _INFERENCE | {
-    "fit.score(new)": (ESTIMATE,),
     "fit.cross_validate(folds='fold').table": (ROWS, MEMORY, COLUMNS),
 }
 RLM = _LOSS | {"fit.sigma": (ROWS,), "fit.robustness_weights": (ROWS, DATA)}
@@ -191,7 +194,14 @@ MULTINOM = {
     .replace("coef['x']", "coef['2:x']"): entry
     for call, entry in POLR.items()
 }
-PENALIZED = _MODEL | {"[fit.lam, fit.family]": (ESTIMATE,), "fit.deviance": (ROWS,)}
+PENALIZED = _MODEL | {
+    "[fit.lam, fit.family]": (ESTIMATE,),
+    "fit.deviance": (ROWS,),
+    "fit.tidy().set_index('term')": (ESTIMATE,),
+    "fit.augment(new)[['fitted']]": (ESTIMATE,),
+    "fit.glance()": (WHOLE,),
+    "fit.equation()": (WHOLE,),
+}
 PATH = {
     "fit.lambdas[:5]": (ESTIMATE,),
     "len(fit.lambdas)": (ROWS,),

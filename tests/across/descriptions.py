@@ -181,6 +181,7 @@ def saved(model, random):
             return rg.load(Path(folder, "model.json"))
 
     refusals = dict.fromkeys([calls.DATA, calls.MEMORY], "a saved model does not hold")
+    refusals[calls.MEAN] = "errors of the absorbed effects, which a saved model lacks"
     return Pair(model, model, through_a_file, identities=_printouts(model), refusals=refusals)
 
 

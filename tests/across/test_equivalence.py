@@ -15,6 +15,8 @@ from tests.across.thresholds import THRESHOLDS, lowered
 
 # Calls that give no numbers to compare, or that a description itself makes.
 ELSEWHERE = {"plot", "save", "steps", "to_html", "to_latex", "to_markdown"}
+# And those that few of the models here can answer: they need classes, cohorts or clusters.
+ELSEWHERE |= {"confusion", "treatment_effects", "wild_test"}
 QUICK = {
     f"{description.__name__}, {name}": seed
     for seed, (description, name) in enumerate(MEETINGS)

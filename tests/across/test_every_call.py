@@ -183,6 +183,8 @@ def test_cell(estimator, call, place, tmp_path_factory):
         refusals.append("a saved model lacks")
     if any(word in call for word in LACKS.get(estimator, "").split()):
         refusals.append(rf"a model from {estimator}\(\) has no|response is a class")
+    if estimator == "Firth" and call.startswith("rg.anova"):
+        refusals.append("each model has its own penalty")
     if estimator in CLASSES:
         call = call.replace("['resid']", "['fitted_1']")
         if "check()" in call and place in ("Dask", "loaded"):  # only polr's needs any rows

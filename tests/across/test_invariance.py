@@ -66,7 +66,13 @@ CALLS = {
         ]
         for name in ("multinom", "polr")
     },
-    "Firth": [*EVERY_MODEL, "fit.confint('x:g') * unit"],
+    "Firth": [
+        *(call for call in EVERY_MODEL if "anova()" not in call),
+        "fit.anova().table.drop(columns='Resid. Dev')",  # units add a constant to the penalty
+        "fit.drop1().table.iloc[2:, -2:]",
+        "fit.p_values.filter(like='x')",
+        "fit.confint('x:g') * unit",
+    ],
     "rlm": EVERY_MODEL,
     "rq": EVERY_MODEL,
     "absorbing": [
