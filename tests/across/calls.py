@@ -120,7 +120,7 @@ IVREG = (
     | _SQUARES
     | {
         "fit.summary().diagnostics": (TEST,),
-        "fit.effective_f()": (ROWS, DATA),
+        "fit.effective_f": (ROWS, DATA),
         "fit.first_stage()['x'].coef": (ESTIMATE, DATA),
     }
 )
