@@ -26,7 +26,7 @@ DATA.loc[3, ["x", "g"]] = None
 PATH = Path(tempfile.mkdtemp(), "model.json")
 RELEASED = sorted((Path(__file__).parents[1] / "tests" / "released").glob("*.json"))
 
-# A byte of 128 or more stands for a word, so that the fuzzer soon gets past the tokenizer.
+# A byte of 128 or more, with the next, is a word, so that the fuzzer soon gets past the tokenizer.
 WORDS = [
     *(f"{name}(" for name in FUNCTIONS if not name.startswith("np.") and "::" not in name),
     "np.log(", "np.where(", "np.clip(", "np.std(", "np.maximum(", "base::log(", "cbind(", "%in%",
@@ -34,6 +34,8 @@ WORDS = [
     "x,", "g,", "z)", "g)", "|g", "|k+h", ",time=t", ",by=g", ",df=", ",knots=", ",degree=",
     ",raw=", ",labels=", ",levels=", ",na.rm=", ",base=", ",ref=", ",right=", ",Boundary.knots=",
     ",center=", ",ordered=", ",intercept=", ",time=", ",by=",
+    "+(1|g)", "+(x|k)", "||", "|k[z]", "^h", "|x~z", ",k=", ",bs='cr'", ",bs='cc'", ",bs='re'",
+    ",fx=", ",keep=", ",bin=", ",min=", ",step=", "0:2", "list(", ",ref.p=", "Error(",
 ]  # fmt: skip
 FITTERS = [
     lambda text: rg.lm(text if "~" in text else f"y~{text}", DATA, env={}),
@@ -41,6 +43,13 @@ FITTERS = [
     lambda text: rg.glm(text if "~" in text else f"k~{text}", DATA, family="poisson", env={}),
     lambda text: rg.ivreg(f"y~x+{text}|.-x+z", DATA, absorb="h", env={}),
     lambda text: rg.lasso(text if "~" in text else f"y~{text}", DATA, env={}).model(0.1),
+    lambda text: rg.lmer(f"y~(1|h)+{text}", DATA, env={}),
+    lambda text: rg.glmer(f"k~(1|h)+{text}", DATA, family="poisson", env={}),
+    lambda text: rg.gam(f"y~s(u,k=4)+{text}", DATA, env={}),
+    lambda text: rg.multinom(f"h~{text}", DATA, env={}),
+    lambda text: rg.polr(f"k~{text}", DATA, env={}),
+    lambda text: rg.rlm(f"y~{text}", DATA, env={}),
+    lambda text: rg.rq(f"y~{text}", DATA, env={}),
 ]
 ODD_VALUES = [None, True, -1, 0, 1, 10**9, 0.5, "", "x", "log(", [], [0], {}, {"$number": "nan"}]
 
@@ -50,7 +59,11 @@ def shown(fit):
 
 
 def try_formula(fitter, content):
-    text = "".join(chr(byte) if byte < 128 else WORDS[byte % 128 % len(WORDS)] for byte in content)
+    stream = iter(content)
+    text = "".join(
+        chr(byte) if byte < 128 else WORDS[(byte + 128 * next(stream, 0)) % len(WORDS)]
+        for byte in stream
+    )
     try:
         fit = fitter(text + ")" * (text.count("(") - text.count(")")))
         printed, predicted = shown(fit), fit.predict(DATA)

@@ -94,13 +94,16 @@ OTHERS = {
     "absorbed in text": "rg.lm('y ~ z + g | paste(k, w)', d, vcov=rg.cluster('k', 'u'))",
     "absorbed ivreg": "rg.ivreg('y ~ x | g', d, absorb='k + round(z, 2)')",
     "absorbed glm": "rg.glm('I(y > 6) ~ z | round(x, 1) + k', d, family='binomial')",
+    "lmer": "rg.lmer('y ~ x + (1 | k)', d)",
+    "gam": "rg.gam('w ~ s(x) + g', d, family='poisson')",
 }
 
 
 def assert_same_estimates(call, data):
     fit, expected = (eval(call, {"rg": rg, "d": each}) for each in (data, DATA))
-    assert (fit.nobs, fit.df_residual) == (expected.nobs, expected.df_residual)
-    assert_allclose([fit.coef, fit.se], [expected.coef, expected.se], rtol=1e-6)
+    assert fit.nobs == expected.nobs
+    assert fit.df_residual == pytest.approx(expected.df_residual, abs=1e-4)
+    assert_allclose([fit.coef, fit.se], [expected.coef, expected.se], rtol=1e-6, atol=1e-10)
     for name, effects in expected.absorbed.items():
         assert_allclose(fit.absorbed[name][effects.index], effects, atol=1e-6)
 
@@ -123,7 +126,8 @@ def test_a_penalized_path_and_its_folds(cluster, family):
 
 
 @pytest.mark.parametrize(
-    ("case", "reads"), [("lm", 1), ("logistic", 5), ("absorbed", 5), ("absorbed glm", 8)]
+    ("case", "reads"),
+    [("lm", 1), ("logistic", 5), ("absorbed", 5), ("absorbed glm", 8), ("lmer", 2), ("gam", 5)],
 )
 def test_a_worker_may_be_killed_mid_fit(tmp_path, case, reads):
     def die_once(i):
