@@ -17,6 +17,9 @@ _HABITS = (
     ('Write the covariance first, as in vcov("HC1").', "kind", "type cov_type cluster vcov"),
     ("Write the groups in the formula: y ~ x + (1 | g) for rg.lmer, or y ~ x | g to absorb them.",
      "formula", "groups random re_formula vc_formula"),
+    ("Absorb a panel's effects, as in y ~ x | firm + year, and name it in each lag(x, 1, "
+     "by = firm, time = year).", "absorb", "index effect panel_id model"),
+    ("Fit each part with subset=, and use rg.compare().", "subset", "split fsplit"),
     ("For a family, use rg.glm(formula, data, family=...).", "formula", "family link"),
     ("To leave out the intercept, write y ~ x - 1.", "formula", "fit_intercept intercept"),
     ('Pass a formula and a frame, as in ("y ~ x", data).', "formula", "x y endog exog"),

@@ -47,6 +47,7 @@ from regress.inference.endogeneity import (
     instrument_tests,
     strength,
     warn_if_jointly_weak,
+    weakness_notes,
     with_recorded_tests,
 )
 from regress.inference.weak_instruments import anderson_rubin
@@ -100,6 +101,8 @@ class InstrumentedSummary(LinearSummary):
             sheets[1],
             *[LEGEND] * starred,
         ]
+        weak = weakness_notes(self.diagnostics)
+        sections += weak if self._covariance.meat else map(Aside, weak)  # classical text is R's
         return [*sections, *map(Aside, self._conditional_notes())]
 
     def _conditional_notes(self) -> list[str]:

@@ -1,6 +1,7 @@
 """The covariance of the coefficients: classical, sandwich, or supplied."""
 
 import math
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeAlias
@@ -25,13 +26,18 @@ CovarianceKind: TypeAlias = CovarianceName | Sandwich | Floats | pd.DataFrame | 
 _SINGULAR = 1e-11
 _ELSEWHERE = {
     "hac": "rg.newey_west(lags=...)", "neweywest": "rg.newey_west(lags=...)",
-    "nw": "rg.newey_west(lags=...)",
+    "nw": 'rg.newey_west(lags=...), with by="unit" and time="column" in a panel',
+    "arellano": 'rg.cluster("unit")', "scc": 'rg.driscoll_kraay(time="column")',
     "dk": 'rg.driscoll_kraay(time="column")', "driscollkraay": 'rg.driscoll_kraay(time="column")',
     "twoway": 'rg.cluster("one", "other")', "cr2": 'rg.cluster("column", type="CR2")',
     "cr3": 'rg.cluster("column", type="CR3")', "crv3": 'rg.cluster("column", type="CR3")',
     "cluster": 'rg.cluster("column")', "crv1": 'rg.cluster("column")',
     "robust": '"HC1" or "HC3"', "hetero": '"HC1"', "white": '"HC0"', "iid": '"classical"',
     "nonrobust": '"classical"',
+}  # fmt: skip
+_OVER_TIME = {
+    "nw": "newey_west", "neweywest": "newey_west",
+    "dk": "driscoll_kraay", "driscollkraay": "driscoll_kraay",
 }  # fmt: skip
 
 
@@ -192,12 +198,7 @@ def sandwich_of(kind: object) -> Sandwich | None:
     """Return the sandwich that an option names; None for "classical", a matrix or nothing."""
     if not isinstance(kind, str):
         return kind if isinstance(kind, Sandwich) else None
-    if kind.lstrip().startswith("~"):
-        groups = ", ".join(f'"{each.strip()}"' for each in kind.lstrip(" ~").split("+"))
-        raise RegressError(
-            f"there is no vcov={kind!r}. Write vcov=rg.cluster({groups.replace('^', ':')})."
-        )
-    if instead := _ELSEWHERE.get(kind.lower().replace("-", "").replace("_", "")):
+    if instead := _our_spelling(kind):
         raise RegressError(f"there is no vcov={kind!r}. Write vcov={instead}.")
     if kind.lower().startswith(("hc", "class")):
         cures = {}
@@ -205,6 +206,19 @@ def sandwich_of(kind: object) -> Sandwich | None:
         cures = {"": 'To cluster, write rg.cluster("column").'}
     named = one_of("vcov", kind, ("classical", *HC_POWERS), cures)
     return None if named == "classical" else Heteroscedastic(named)
+
+
+def _our_spelling(kind: str) -> str | None:
+    """Translate another tool's name, or a formula of fixest's such as ``NW(2) ~ firm + year``."""
+    left, tilde, right = kind.partition("~")
+    name, _, lags = re.sub(r"[-_\s)]", "", left.lower()).partition("(")
+    columns = [f'"{each.strip()}"'.replace("^", ":") for each in right.split("+")]
+    if tilde and name in ("", "cluster", "twoway"):
+        return f"rg.cluster({', '.join(columns)})"
+    if tilde and (function := _OVER_TIME.get(name)):
+        unit = [f"by={each}" for each in columns[:-1] if function == "newey_west"]
+        return f"rg.{function}({', '.join(filter(None, [lags, *unit, f'time={columns[-1]}']))})"
+    return _ELSEWHERE.get(name)
 
 
 def sandwich_from(options: Mapping[str, Any]) -> Sandwich:

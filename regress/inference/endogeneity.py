@@ -105,6 +105,17 @@ def warn_if_jointly_weak(instruments: pd.DataFrame, conditional: pd.DataFrame) -
         )
 
 
+def weakness_notes(instruments: pd.DataFrame) -> list[str]:
+    """Name the sound interval, if the instruments of a sole endogenous regressor are weak."""
+    first_stages = instruments["statistic"].iloc[:-2]
+    if len(first_stages) != 1 or not first_stages.iloc[0] < _WEAK:
+        return []
+    return [
+        f"With a first-stage F below {_WEAK}, these tests may mislead. "
+        'Use confint(method="anderson-rubin").'
+    ]
+
+
 def strength(covariance: Covariance) -> float:
     """Return the F of a two-stage fit's excluded instruments; of several, the least conditional.
 

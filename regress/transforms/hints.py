@@ -25,6 +25,7 @@ _CURES = {
     "d D": "Write diff(x, by = firm, time = year).",
     "cluster": 'For clustered errors, pass vcov=rg.cluster("g").',
     "Error strata fe EntityEffects TimeEffects": "For fixed effects, write y ~ x | firm + year.",
+    "sw sw0 csw csw0 mvsw": "Fit each model by itself, as with update(), and use rg.compare().",
     "cbind": 'For cbind(successes, failures), use rg.glm(..., family="binomial"). Otherwise a '
     "model has one response: fit each by itself.",
     "Surv": "regress has no survival models.",

@@ -33,11 +33,24 @@ def test_cells_meet_across_partitions():
 def test_fixests_spellings_are_answered():
     for theirs, ours in (
         ("~g + a^b", r'cluster\("g", "a:b"\)'),
+        ("cluster ~ g", r'cluster\("g"\)'),
+        ("NW(2) ~ g + t", r'newey_west\(2, by="g", time="t"\)'),
+        ("DK ~ t", r'driscoll_kraay\(time="t"\)'),
         ("hetero", "HC1"),
         ("iid", "classical"),
     ):
         with pytest.raises(rg.RegressError, match=ours):
             rg.lm("y ~ x", panel(), vcov=theirs)
+
+
+def test_the_options_of_fixest_and_plm_are_answered():
+    for formula, options, ours in (
+        ("y ~ x", {"index": ["g", "t"]}, "Absorb a panel's effects"),
+        ("y ~ x", {"split": "g"}, "each part with subset="),
+        ("y ~ csw(x, v)", {}, "each model by itself"),
+    ):
+        with pytest.raises(rg.RegressError, match=ours):
+            rg.lm(formula, panel(), **options)
 
 
 def test_a_summary_says_when_clusters_are_few(tmp_path):

@@ -61,3 +61,11 @@ def test_what_is_refused():
         rg.ivreg("y ~ x + v | z + z2", panel()).confint(method="anderson-rubin")
     with pytest.raises(rg.RegressError, match="only the endogenous x"):
         rg.ivreg("y ~ x + v | z + v", panel()).confint("v", method="anderson-rubin")
+
+
+@pytest.mark.parametrize("strength", [0.05, 1])
+def test_a_summary_of_weak_instruments_names_the_sound_interval(strength):
+    iv = rg.ivreg("y ~ x | z", weak(0, strength))
+    assert ("anderson-rubin" in str(iv.summary(vcov="HC1"))) == (strength < 1)
+    assert ("anderson-rubin" in iv.summary()._repr_html_()) == (strength < 1)
+    assert "anderson-rubin" not in str(iv.summary())
