@@ -120,7 +120,7 @@ def compare(
         the models explain the same values of the same rows. ``"first_stage_f"`` is the strength
         of the instruments, for a model from `ivreg` or its `first_stage`. There are also
         ``"n_clusters"``, ``"mean_y"``, McFadden's ``"pseudo_r_squared"``, and for `ivreg`
-        ``"hansen_j"``, ``"hansen_p"`` and ``"wu_hausman_p"``. Mixed models have
+        ``"effective_f"``, ``"hansen_j"``, ``"hansen_p"`` and ``"wu_hausman_p"``. Mixed models have
         ``"n_groups"``, and ``"variances"`` for their standard deviations and correlations.
     conf_int
         Whether to show intervals in place of standard errors.
@@ -225,7 +225,7 @@ def _figures(
     columns: Sequence[Column], statistics: Names | None, style: Style
 ) -> tuple[list[Row], list[str]]:
     """Return the rows of statistics, and what a reader must know of them."""
-    models = [column for column in columns if isinstance(column, ModelColumn)]
+    models = [column.model for column in columns if column.model]
     had = dict.fromkeys(name for model in models for name in model.figures)
     special = [name for name in had if name not in STATISTICS]
     sets = dict.fromkeys(name for model in models for name in model.fit.figure_sets)
@@ -254,10 +254,7 @@ def _figures(
 
 
 def _set_rows(columns: Sequence[Column], name: str, style: Style) -> list[Row]:
-    sets = [
-        each.fit.figure_sets.get(name, {}) if isinstance(each, ModelColumn) else {}
-        for each in columns
-    ]
+    sets = [each.model.fit.figure_sets.get(name, {}) if each.model else {} for each in columns]
     titles = dict.fromkeys(title for own in sets for title in own)
     return [(title, [_cell(own.get(title), style) for own in sets]) for title in titles]
 

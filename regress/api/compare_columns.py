@@ -16,13 +16,14 @@ from regress.estimators.two_stages import TwoStageFit
 from regress.findings import Findings
 from regress.inference.coefficients import RatioScale, coefficient_tests, intervals
 from regress.inference.covariance import Covariance, CovarianceKind, covariance_of
-from regress.inference.endogeneity import instrument_tests, strength
+from regress.inference.endogeneity import effective_f, instrument_tests, strength
 from regress.inference.matching import Coefficient, match, with_baselines
 from regress.inference.naming import matches, positions_of
 from regress.inference.outcomes import outcome_suffix
 from regress.inference.statistics import ON_REQUEST
 from regress.inference.tidy import fit_statistics
 from regress.margins.ratios import ratio_scale, ratio_scales
+from regress.margins.tables import errors_notes
 from regress.options import flag, instance
 from regress.report.comparison import Estimate, Labels, Reference, for_each
 from regress.report.describe import call_options, response_name
@@ -40,13 +41,18 @@ _DIAGNOSTICS = {"hansen_j": (-1, 2), "hansen_p": (-1, 3), "wu_hausman_p": (-2, 3
 class ModelColumn:
     """A model's coefficients, with its errors if it has any."""
 
-    def __init__(self, fit: Fit, vcov: CovarianceKind, ratios: RatioScale | None) -> None:
+    def __init__(self, own: Covariance, ratios: RatioScale | None = None) -> None:
+        fit, self.covariance = own.fit, own
         self.fit, self.ratios, self.has_errors = fit, ratios, fit.can("errors")
-        self.covariance = own = covariance_of(fit, vcov) if self.has_errors else Covariance(fit)
         self.errors = (own.short_title, own.title) if self.has_errors else ("", "none")
         self.scale = ratios.plural if ratios else "coefficients"
         self.notes = fit.design.dropped_notes
         self.has_sargan = isinstance(fit, TwoStageFit) and own.meat is None
+
+    @property
+    def model(self) -> "ModelColumn":
+        """What the rows below the estimates describe."""
+        return self
 
     @cached_property
     def kinds(self) -> dict[str, str]:
@@ -86,6 +92,9 @@ class ModelColumn:
             return self.figures[name]
         if name in ON_REQUEST:
             return ON_REQUEST[name](self.covariance)
+        if name == "effective_f" and isinstance(self.fit, TwoStageFit):
+            with suppress(RegressError):  # it is for one endogenous regressor
+                return effective_f(self.covariance)
         supplied = self.covariance.meat and self.covariance.meat.given is not None
         if name in _DIAGNOSTICS and isinstance(self.fit, TwoStageFit) and not supplied:
             return float(self._diagnostics[_DIAGNOSTICS[name]])
@@ -129,7 +138,8 @@ class ModelColumn:
 class TableColumn:
     """Estimates that are already in a table, such as that of `average_effects` or `pairwise`."""
 
-    errors = ("", "")  # its notes name them
+    model: ModelColumn | None = None  # that which made the table, if it is known
+    errors = ("", "")
     kinds: Mapping[str, str] = {}
     has_errors = True
 
@@ -141,14 +151,18 @@ class TableColumn:
         self._values = self._column("Estimate", "estimate", "diff", "ratio", "Ratio")
         self.scale = "ratios" if str(self._values.name).lower() == "ratio" else "effects"
         self.notes = list(table.notes) if isinstance(table, Findings) else []
+        if isinstance(table, Findings) and table._made_with is not None:
+            self.model = model = ModelColumn(table._made_with)
+            self.errors, self.kinds = model.errors, model.kinds
+            self.notes = [note for note in self.notes if note not in errors_notes(model.covariance)]
 
-    def figure(self, name: str) -> float:
-        """Return NaN: a table has no statistics."""
-        return math.nan
+    def figure(self, name: str) -> float | tuple[int, ...]:
+        """Return a statistic of its model, or NaN."""
+        return self.model.figure(name) if self.model else math.nan
 
     def response(self, labels: Labels) -> str:
-        """Return nothing: a table does not know it."""
-        return ""
+        """Name its model's response, or nothing."""
+        return self.model.response(labels) if self.model else ""
 
     def cells(self, rows: Sequence[str], level: float | None) -> list[Cell]:
         """Return the cell for each label."""
@@ -200,9 +214,13 @@ def columns_of(given: Sequence[object], vcov: Any, exponentiate: Any) -> list[Co
     return [
         TableColumn(each)
         if isinstance(each, pd.DataFrame)
-        else ModelColumn(fits[i], kinds[i], scales[i])
+        else ModelColumn(_covariance(fits[i], kinds[i]), scales[i])
         for i, each in enumerate(given)
     ]
+
+
+def _covariance(fit: Fit, vcov: CovarianceKind) -> Covariance:
+    return covariance_of(fit, vcov) if fit.can("errors") else Covariance(fit)
 
 
 def estimate_rows(
@@ -214,7 +232,8 @@ def estimate_rows(
     fits, labels = [model.fit for model in models], [row for own in tables for row in own.rows]
     kept, keep = (labels, None) if keep is None else _among(labels, keep, fits)
     dropped, drop = _among(labels, [] if drop is None else drop, fits)
-    rows, factors = match(fits, keep, drop)
+    sources = [table.model for table in tables if table.model]
+    rows, factors = match(fits, keep, drop, [source.fit for source in sources])
     rows = with_baselines(fits, rows) if reference else rows
     names = [":".join(map("".join, row.pieces)) for row in rows]
     effects = [name for name in dict.fromkeys(kept) if name not in dropped and name not in names]
@@ -227,8 +246,8 @@ def estimate_rows(
     ]
     present = []
     for name, have in factors.items():
-        said = {id(model): "Yes" if i in have else "No" for i, model in enumerate(models)}
-        present.append((name, [said.get(id(column), "") for column in columns]))
+        said = {id(model): "Yes" if i in have else "No" for i, model in enumerate(models + sources)}
+        present.append((name, [said.get(id(column.model), "") for column in columns]))
     return [(row.pieces, own) for row, *own in zip(rows, *cells, strict=True)], present
 
 

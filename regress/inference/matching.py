@@ -10,6 +10,7 @@ import numpy as np
 from regress.design.layout import INTERCEPT, Part, TermColumns
 from regress.errors import RegressError
 from regress.estimators.fit import Fit
+from regress.formula.grouping import grouping_terms
 from regress.formula.syntax import Node
 from regress.inference.naming import positions_of
 
@@ -31,8 +32,11 @@ class Matched(NamedTuple):
     factors: dict[str, set[int]]  # the models that have each
 
 
-def match(fits: Sequence[Fit], keep: Any, drop: Any) -> Matched:
-    """Return the rows of a comparison: those of `keep` in its order, or all but a smooth's."""
+def match(fits: Sequence[Fit], keep: Any, drop: Any, sources: Sequence[Fit] = ()) -> Matched:
+    """Return the rows of a comparison: those of `keep` in its order, or all but a smooth's.
+
+    The `sources` of tables, which are numbered after the `fits`, only say which factors they have.
+    """
     rows: dict[Hashable, Coefficient] = {}
     for model, fit in enumerate(fits):
         if not len(fit.coefficients):
@@ -46,7 +50,7 @@ def match(fits: Sequence[Fit], keep: Any, drop: Any) -> Matched:
     dropped = set(map(id, _named(fits, every, [] if drop is None else drop)))
     kept = _without_smooths(fits, every) if keep is None else _named(fits, every, keep)
     shown = list({id(row): row for row in kept if id(row) not in dropped}.values())
-    return Matched(shown, _left_out(fits, shown))
+    return Matched(shown, _left_out(fits, shown, sources))
 
 
 def with_baselines(fits: Sequence[Fit], rows: Sequence[Coefficient]) -> list[Coefficient]:
@@ -163,20 +167,31 @@ def _meaning(fit: Fit, part: Part) -> Hashable:
     return plainly(fit.spec.terms.variables[part.key]), contrast
 
 
-def _left_out(fits: Sequence[Fit], shown: Sequence[Coefficient]) -> dict[str, set[int]]:
+def _left_out(
+    fits: Sequence[Fit], shown: Sequence[Coefficient], sources: Sequence[Fit]
+) -> dict[str, set[int]]:
     places = {place for row in shown for place in row.at.items()}
     labels: dict[frozenset[str], str] = {}
     factors: dict[str, set[int]] = {}
-    for model, fit in enumerate(fits):
+    for model, fit in enumerate([*fits, *sources]):
         hidden = [
-            (fit.spec.terms, term.term)
+            [plainly(fit.spec.terms.variables[key]) for key in term.term]
             for term in fit.layout.terms
             if places.isdisjoint((model, at) for at in fit.parameters.of_columns(term.columns))
             and (term.smooth or fit.spec.factors & set(term.term))
         ]
-        if absorbed := fit.spec.request.absorbed:
-            hidden += [(absorbed, term) for term in absorbed.written]
-        for terms, term in hidden:
-            keys = [plainly(terms.variables[key]) for key in term]
+        if model >= len(fits):  # a table may be about a factor that has no such row
+            hidden = [keys for keys in hidden if frozenset(keys) in labels]
+        for keys in [*hidden, *_absorbed(fit)]:
             factors.setdefault(labels.setdefault(frozenset(keys), ":".join(keys)), set()).add(model)
     return factors
+
+
+def _absorbed(fit: Fit) -> Iterator[list[str]]:
+    """Yield the parts of each absorbed factor and slope: ``firm[year]`` has ``firm`` too."""
+    groups = grouping_terms(fit.spec.terms, fit.spec.request.absorbed)
+    for factor, columns, random in groups.terms:
+        if not random:
+            *others, last = (plainly(groups.variables[key]) for key in groups.factors[factor])
+            yield [*others, last]
+            yield from ([*others, f"{last}[{':'.join(slope)}]"] for slope in columns.written)

@@ -19,13 +19,19 @@ def noted(
 ) -> Findings:
     """Label some columns, and name their errors if those are not classical."""
     table = Findings(np.array([*columns.values()]).T, index, index_of(columns), copy=False)
+    table._made_with = covariance
     table.notes = (
         *notes,
         *success_notes(covariance.fit),
-        *[f"Standard errors: {covariance.title}."] * (covariance.meat is not None),
+        *errors_notes(covariance),
         *covariance.fit.design.dropped_notes,
     )
     return table
+
+
+def errors_notes(covariance: Covariance) -> list[str]:
+    """Name the errors, unless they are classical."""
+    return [f"Standard errors: {covariance.title}."] * (covariance.meat is not None)
 
 
 def with_tests(

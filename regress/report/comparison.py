@@ -20,7 +20,8 @@ STATISTICS = {
     "deviance": "Deviance", "null_deviance": "Null deviance", "log_lik": "Log-likelihood",
     "aic": "AIC", "bic": "BIC", "n_clusters": "Clusters", "mean_y": "Mean of response",
     "pseudo_r_squared": "Pseudo R-squared", "hansen_j": "Hansen's J", "hansen_p": "p-value of J",
-    "wu_hausman_p": "p-value of Wu-Hausman", "reml_criterion": "REML criterion", "icc": "ICC",
+    "wu_hausman_p": "p-value of Wu-Hausman", "effective_f": "Effective F",
+    "reml_criterion": "REML criterion", "icc": "ICC",
 }  # fmt: skip
 OF_LIKELIHOOD = ("log_lik", "aic", "bic", "reml_criterion")
 _COUNTS = ("nobs", "df", "df_residual", "df_null")

@@ -196,3 +196,35 @@ def test_labels_name_a_column_with_or_without_backticks(quote):
     table = rg.compare(rg.lm("`y 1` ~ `x 1` + x1 * `h 1`", data), labels=labels, statistics=[])
     assert rows(table)[1:] == ["`x 1`", "Age", "Shelf hi", "Age × Shelf hi"]
     assert table.table.iloc[0, 0] == "Sales"
+
+
+def test_a_table_of_effects_is_described_as_its_model_is():
+    cars = CARS.assign(start=CARS.origin.map({2: 76, 3: 79}))
+    fit = rg.lm("mpg ~ sunab(start, year) | origin + year", cars, weights="weight")
+    effects = fit.treatment_effects(vcov="HC1").round(3)
+    shown = rg.compare(fit, effects, rg.lm("mpg ~ 1", cars), keep="ATT", vcov="HC1")
+    below = shown.table.loc["origin":]
+    assert below["(2)"].tolist() == below["(1)"].tolist()
+    assert below.loc[["year", "Observations", "Std. errors"], "(2)"].tolist() == [
+        "Yes",
+        str(len(cars)),
+        "HC1",
+    ]
+    assert shown.table.loc["Response", "(2)"] == "mpg"
+    assert repr(shown).count("heteroscedasticity") == 1
+    assert not any("sunab" in row for row in rg.compare(effects).table.index)
+    assert "Observations" not in rg.compare(effects * 2).table.index
+
+
+def test_the_effective_f_is_a_statistic_of_one_endogenous_regressor():
+    one = rg.ivreg("mpg ~ horsepower | year + weight", CARS, vcov="HC1")
+    two = rg.ivreg("mpg ~ horsepower + cylinders | year + weight", CARS)
+    row = rg.compare(one, two, statistics="effective_f", digits=2).table.loc["Effective F"]
+    assert row.tolist() == [f"{one.effective_f:.2f}", ""]
+
+
+def test_a_model_with_unit_trends_has_the_units_effects_too():
+    fits = [rg.lm(f"mpg ~ weight | {each}", CARS) for each in ("origin", "origin[year]", "year")]
+    table = rg.compare(fits).table
+    assert table.loc["origin"].tolist() == ["Yes", "Yes", "No"]
+    assert table.loc["origin[year]"].tolist() == ["No", "Yes", "No"]
