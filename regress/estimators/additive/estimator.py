@@ -120,6 +120,8 @@ class Additive(Generalized):
         own = {each.name: getattr(plain, each.name) for each in fields(plain) if each.init}
         own["estimator"] = cls(plain.estimator.family, plain.estimator.control, **options)
         scored = Scores(state["criterion"], state["adj_r_squared"])
+        request = own["estimator"].adapted(design.spec.request)
+        own["spec"] = replace(design.spec, request=request)
         return AdditiveFit(**own, smoothness=smoothness, scored=scored)
 
     def _additive(
