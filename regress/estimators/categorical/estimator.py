@@ -108,6 +108,7 @@ class Categorical(Estimator):
 
 
 _PLAIN = "null_deviance", "weight", "signs", "intervals"
+_TIE = 0.02  # a move so small is the search's error: a level of one row moves by about 4
 
 
 def separation_note(fit: CategoricalFit) -> str:
@@ -157,6 +158,8 @@ def _with_unknowns(
     moves = objective.to_coefficients @ escape.probes
     judge = judge._replace(probes=np.hstack([own, estimates.padded(moves, extra=1)]))
     units = column_norms(objective.to_coefficients.T)
-    codes = judge.estimability_codes(np.column_stack([0 * units, moves / units[:, None]]))
+    moves = moves / units[:, None]
+    moves[np.abs(moves[:, 1]) * math.sqrt(objective.sample.size) < _TIE, 1] = 0
+    codes = judge.estimability_codes(np.column_stack([0 * units, moves]))
     signs = estimates.padded(np.sign(codes))
     return replace(fit, of_parameters=judge, signs=signs, intervals="profile")

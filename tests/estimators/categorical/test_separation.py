@@ -100,3 +100,11 @@ def test_a_chance_in_which_infinite_estimates_cancel_is_unknown(function, tmp_pa
     if function is rg.polr:  # the average of the levels is infinity less infinity
         with pytest.warns(rg.RegressWarning, match="NaN"):
             assert function("y ~ g + h", data).means("h")["Estimate"].isna().all()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_odds_of_two_classes_that_a_level_lacks_have_no_sign(seed):
+    data = table([9, 6, 3], [4, 8, 5], [0, 1, 0])
+    data["x"] = np.random.default_rng(seed).normal(size=len(data))
+    coef = rg.multinom("y ~ x + g", data).coef
+    assert_allclose(coef[["1:gc", "2:gc"]], [np.inf, np.nan])
