@@ -73,7 +73,7 @@ def decode_spec(saved: Plain, env: Scope) -> Spec:
         subset=saved["subset"] and _decode_node(saved["subset"]),
         positions=np.empty(0, dtype=np.intp) if saved["by_position"] else None,
         na_action=saved["na_action"],
-        mixed=bool(saved.get("random")),
+        mixed=bool(saved["random"]),
         hierarchy=saved["hierarchy"],
         method=saved["method"],
         response_kind=ResponseKind(saved["response_kind"]),
