@@ -204,7 +204,9 @@ class CategoricalModel(Inference, Margins, Reporting, Scoring, Selection, Refitt
 def _dtype_of_classes(fit: CategoricalFit) -> pd.CategoricalDtype:
     """Return the classes as the data hold them, so that a prediction can equal an observation."""
     bindings, labels = fit.spec.bindings, pd.Index(fit.link.classes)
-    types = [bindings.columns[name] for name in columns_in(fit.response, bindings)]
+    types = [
+        each for name in columns_in(fit.response, bindings) if (each := bindings.columns[name])
+    ]
     if not any(each.kind in ("text", "factor") for each in types):
         if set(labels) == {"FALSE", "TRUE"}:
             return pd.CategoricalDtype(labels == "TRUE")
