@@ -56,12 +56,15 @@ def _carried_by_few(fit: Fit, cluster: Cluster, gradients: Floats) -> Bools:
     with np.errstate(invalid="ignore"):  # what is unknown is NaN, and is never named
         directions = gradients / np.abs(gradients).max(axis=0, initial=0)
     parts = fit.scoring._replace(matrix=fit.scoring.matrix[:, :-1] @ directions)
-    few = np.zeros(width, bool)
+    few, variances = np.zeros(width, bool), [np.ones(rows.n)]  # of the weighted rows
+    if rows.weights is not None and fit.can("least squares"):  # they may be sizes, not precisions
+        variances.append(rows.weights / rows.weights.max())
     for group in cluster.groups:
         codes, count = Cluster((group,)).codes_in(rows)
         if 0 < count * width <= _MOST_NUMBERS:
-            shares = np.zeros((width, count))
+            shares = np.zeros((len(variances), width, count))
             for at, block in parts.blocks(rows):
-                shares += group_sums(block**2, codes[at], count)
-            few |= shares.sum(axis=1) ** 2 < _FEW_CARRIERS * (shares**2).sum(axis=1)
+                for own, variance in zip(shares, variances, strict=True):
+                    own += group_sums(block**2 * variance[at], codes[at], count)
+            few |= (shares.sum(axis=2) ** 2 < _FEW_CARRIERS * (shares**2).sum(axis=2)).any(axis=0)
     return few
