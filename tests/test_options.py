@@ -32,7 +32,12 @@ def calls(small):
         "step": (rg.step, {"fit": fit}),
         "best": (path.best, {"criterion": "cv"}),
         "model": (path.model, {"size": 1}),
-        "newey_west": (rg.newey_west, {}),
+        "newey_west": (
+            lambda lags=None, time=None, by=None, step=None: fit.vcov(
+                rg.newey_west(lags, time=time, by=by, step=step)
+            ),
+            {},
+        ),
         "compare": (
             lambda names=None, vcov=None, digits=4: rg.compare(
                 fit, names=names, vcov=vcov, digits=digits

@@ -27,7 +27,8 @@ _CURES = {
     "Error strata fe EntityEffects TimeEffects": "For fixed effects, write y ~ x | firm + year.",
     "sw sw0 csw csw0 mvsw": "Fit each model by itself, as with update(), and use rg.compare().",
     "cbind": 'For cbind(successes, failures), use rg.glm(..., family="binomial"). Otherwise a '
-    "model has one response: fit each by itself.",
+    "model has one response: fit each by itself. For counts of classes, give "
+    "multinom() a row for each class, with its count as weights=.",
     "Surv": "regress has no survival models.",
     "stats::offset": "R would estimate its coefficient. For an offset, write offset(...).",
 }

@@ -72,3 +72,12 @@ def test_flows_that_are_not_whole_warn_only_of_classical_errors():
         fit = rg.glm("w ~ x | t", panel(), family="poisson", vcov="HC1")
     with pytest.warns(rg.RegressWarning, match="not whole"):
         fit.update(vcov="classical")
+
+
+def test_weights_that_are_sizes_may_leave_few_clusters_to_carry_an_estimate():
+    random = np.random.default_rng(0)
+    data = {"g": np.arange(400) % 40, "x": random.normal(size=400), "y": random.normal(size=400)}
+    data["people"] = np.where(data["g"] < 4, 8, 1)
+    fit = rg.lm("y ~ x", data, vcov=rg.cluster("g"))
+    assert "clusters carry" not in str(fit.summary())
+    assert "clusters carry" in str(fit.update(weights="people").summary())

@@ -91,7 +91,9 @@ def test_a_file_without_robust_tests_still_gives_its_coefficients(tmp_path):
     rg.LinearModel.save(fit, tmp_path / "model.json")  # which records no tests
     loaded = rg.load(tmp_path / "model.json")
     assert_allclose(loaded.summary().coefficients, fit.summary().coefficients)
-    assert rg.compare(loaded).table.loc["F of excluded instruments", "(1)"] == ""
+    assert [
+        "F of excluded instruments" in rg.compare(each).table.index for each in (fit, loaded)
+    ] == [True, False]
 
 
 @pytest.mark.parametrize("vcov", [None, rg.cluster("firm")])
