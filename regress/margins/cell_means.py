@@ -32,7 +32,10 @@ def linear_in_cells(fit: Fit, weights: Floats, noun: str, scale: float | None = 
 def means_in_cells(fit: Fit, linear: Estimates) -> Estimates:
     """Return each cell's means, in turn: one for each class."""
     eta = _by_cell(fit, linear.values)
-    return Estimates(fit.link.mean(eta).ravel(), _chained(fit.link.jacobian(eta), linear.gradients))
+    means, jacobian = fit.link.mean(eta), fit.link.jacobian(eta)
+    if fit.link.classes and fit.direction is not None:  # a distant point stands for the limit
+        means, jacobian = (np.where(np.abs(each) < 1e-20, 0, each) for each in (means, jacobian))
+    return Estimates(means.ravel(), _chained(jacobian, linear.gradients))
 
 
 def slopes_in_cells(fit: Fit, linear: Estimates, slopes: Estimates) -> Estimates:

@@ -46,3 +46,12 @@ def test_a_classifier_names_its_coefficients_by_class():
 def test_a_binomial_response_of_several_numbers_points_to_other_models():
     with pytest.raises(rg.RegressError, match=r"multinom.*polr"):
         rg.glm("y ~ x", {"x": X, "y": CODES}, family="binomial")
+
+
+def test_chances_that_are_both_zero_in_the_limit_have_no_test():
+    data = {"g": list("aaaabbbbcccccc"), "y": list("uvuvuvvuuvwuvw")}
+    with pytest.warns(rg.RegressWarning, match="separated"):
+        fit = rg.multinom("y ~ g", data)
+    row = fit.pairwise("g").loc[("b-a", "w")]
+    assert row["diff"] == 0
+    assert np.isnan(row["p adj"])
