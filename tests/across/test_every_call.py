@@ -22,7 +22,7 @@ DATA = outcomes(240).eval("y = y + 2").eval("v = x + u").eval("fold = index % 4"
 SQUARES = "minimize"
 LEVERAGE = "not computed with absorbed effects|two stages"
 INFLUENCE = "two stages"
-SUBMODELS = "two stages|must be a result of lm"
+SUBMODELS = "two stages|must be a model whose terms can be tested"
 MEAN = "depends on the absorbed effects"
 NOISE = "not normal about a line|depends on the absorbed effects"
 ONE_SERIES = "one series in time order"
@@ -34,7 +34,7 @@ _NOT_PENALIZED = (
     "breusch_pagan durbin_watson boxcox cross_validate"
 )
 ERRORS = (
-    "a penalty biases|must be a result of .*, not a value of type PenalizedModel"
+    "a penalty biases|must be a .*, not a value of type PenalizedModel"
     rf"|a model from (lasso|ridge)\(\) has no '({_NOT_PENALIZED.replace(' ', '|')})'"
 )
 CURVED_MEAN = "it depends on the absorbed effects"
@@ -102,7 +102,7 @@ CALLS = {
     "fit.contrasts('g', 'control')": (NOWHERE, ERRORS),
     "fit.contrasts('g', 'poly', slope='z')": (NOWHERE, ERRORS),
     "fit.equation(by='g')": (NOWHERE,),
-    "rg.compare(fit, fit).to_latex()": (NOWHERE, ERRORS),
+    "rg.compare(fit, fit).to_latex()": (NOWHERE,),
     "fit.predict(d[:5], interval='confidence')": (NOWHERE, ERRORS, MEAN),
     "fit.predict(d[:5], interval='prediction')": (NOWHERE, ERRORS, NOISE),
     "fit.means('g')": (NOWHERE, ERRORS),
