@@ -25,7 +25,8 @@ SMALL = """y,x,z,g,h,w
 """
 
 
-collect_ignore = [] if find_spec("sklearn") else ["regress/sklearn.py"]
+# The examples of the plots run in their own modules.
+collect_ignore = ["regress/plots/__init__.py", *["regress/sklearn.py"] * (not find_spec("sklearn"))]
 
 
 @pytest.fixture(autouse=True)

@@ -8,12 +8,16 @@ import pytest
 import regress as rg
 from tests.simulate import mixed
 
+pyplot = pytest.importorskip("matplotlib.pyplot")
+
 
 @pytest.fixture
 def data():
     data = mixed(300)
     ill = (data.y > data.y.median()).astype(int).sample(frac=1, random_state=0).to_numpy()
-    return data.assign(ill=ill, said=np.where(ill, "yes", "no"), lot=4000 * data.z.rank() / 90)
+    pyplot.switch_backend("agg")
+    yield data.assign(ill=ill, said=np.where(ill, "yes", "no"), lot=4000 * data.z.rank() / 90)
+    pyplot.close("all")
 
 
 @pytest.mark.parametrize(

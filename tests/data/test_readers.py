@@ -222,8 +222,8 @@ def test_editing_the_labels_of_one_result_leaves_the_next_alone(small):
 
 @pytest.mark.parametrize("hidden", ["\0", "\u200b", "\ufeff"])
 def test_labels_that_differ_by_an_invisible_character_are_refused(hidden):
-    """pandas reads Python's own strings only as far as a NUL, so that one is in a Categorical."""
-    labels = pd.Categorical.from_codes([0, 1, 2, 1], ["a", "b", "a" + hidden])
-    data = {"g": labels if hidden == "\0" else list(labels), "y": [1, 2, 3, 5]}
+    """pandas reads Python's own strings only as far as a NUL, so that one is in Arrow's."""
+    dtype = pd.ArrowDtype(pytest.importorskip("pyarrow").string()) if hidden == "\0" else "string"
+    data = {"g": pd.Series(["a", "b", "a" + hidden, "b"], dtype=dtype), "y": [1, 2, 3, 5]}
     with pytest.raises(rg.DataError, match="invisible character"):
         rg.lm("y ~ g", data)
