@@ -133,6 +133,10 @@ def _hidden(dummies: Dummies, probes: Floats) -> int | None:
     from scipy.sparse.csgraph import connected_components  # slow to import
 
     levels = np.flatnonzero(np.abs(probes).max(axis=1) >= UNEQUAL)
+    if dummies.full_rank > MOST_DENSE:  # the blocks are then dear to find
+        whole = int(_ranks(probes[levels]))
+        if whole <= probes.shape[1] - _SPARE_PROBES:
+            return whole
     gram, near = dummies.ties(levels)
     graph = sparse.block_array([[gram, near.T], [near, None]], format="csr")
     blocks = connected_components(graph, directed=False)[1][: len(levels)]
@@ -141,8 +145,7 @@ def _hidden(dummies: Dummies, probes: Floats) -> int | None:
     for size in np.unique(sizes).tolist():
         members = order[sizes[order] == size].reshape(-1, size)
         if size > _FEW_LEVELS:
-            values = np.linalg.svd(probes[levels[members]], compute_uv=False)
-            ranks = (values > _ZERO_SINGULAR_VALUE).sum(axis=1)
+            ranks = _ranks(probes[levels[members]])
             counted = ranks <= probes.shape[1] - _SPARE_PROBES
             total, members = total + int(ranks[counted].sum()), members[~counted]
         if len(members) and size > MOST_DENSE:
@@ -151,6 +154,10 @@ def _hidden(dummies: Dummies, probes: Floats) -> int | None:
         for start in range(0, len(members), step):
             total += _zero_eigenvalues(gram, near, members[start : start + step])
     return total
+
+
+def _ranks(probes: Floats) -> Any:
+    return (np.linalg.svd(probes, compute_uv=False) > _ZERO_SINGULAR_VALUE).sum(axis=-1)
 
 
 def _zero_eigenvalues(gram: Any, near: Any, members: Ints) -> int:

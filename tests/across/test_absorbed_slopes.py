@@ -176,3 +176,12 @@ def test_the_bootstrap_of_clusters():
 def test_refusals(absorbed, message):
     with pytest.raises(rg.RegressError, match=message):
         rg.lm(f"y ~ x | {absorbed}", panel())
+
+
+def test_a_large_panel_counts_the_trend_that_its_periods_share():
+    random = np.random.default_rng(0)
+    data = {"id": np.arange(12_000) // 6, "t": np.arange(12_000) % 6 + 2000}
+    data |= {"x": random.normal(size=12_000), "y": random.normal(size=12_000)}
+    data["f"] = random.integers(500, size=12_000)
+    assert rg.lm("y ~ x | id[t] + t", data).df_residual == 12_000 - 1 - 4000 - 4
+    assert rg.lm("y ~ x | id[t] + t + f", data).df_residual == 12_000 - 1 - 4000 - 4 - 499

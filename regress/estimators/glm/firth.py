@@ -101,7 +101,7 @@ class Jeffreys(Objective):
         super().__init__(spec, layout, sample, family)
         self.whole = whole
         self._rank = least_squares(spec, whole, self.sample, rough=True).rank
-        self._last = math.inf
+        self._last, self._aim = math.inf, np.empty(0)  # the last step's decrement, and its end
 
     def on(self, sample: Sample) -> Objective:
         return Jeffreys(self.spec, self.layout, sample, self.family, self.whole)
@@ -135,9 +135,10 @@ class Jeffreys(Objective):
     ) -> Step | None:
         """Once steps gain slowly, as they do near separation, they become Newton's."""
         if found := super().step(here, point, constraint):
-            slow = self._last / 10 < found.decrement < self._last
+            slow = bool(found.decrement > self._last / 10 and (point == self._aim).all())
             self.is_rugged |= slow and self._rank <= _MOST_FOR_NEWTON
             self._last = found.decrement if found.decrement < 1 else math.inf
+            self._aim = found.change if point is None else point + found.change
         return found
 
     def solution(self, here: Evaluation, point: Floats | None) -> tuple[Solution, Sweep | None]:

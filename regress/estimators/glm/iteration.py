@@ -70,7 +70,8 @@ def descend(
 ) -> Optimum | None:
     """Iterate from a point, leaving `constraint` @ point as it is; None if that fails."""
     rises, first, last = 0, here.loss, math.inf
-    if (tol := max(control.tol * objective.share_of_tol, _LEAST_TOL)) != control.tol:
+    share = objective.share_of_tol if constraint is None else 1  # else only the loss is wanted
+    if (tol := max(control.tol * share, _LEAST_TOL)) != control.tol:
         control = control._replace(tol=tol)
     with progress("iterations", 8) as advance, np.errstate(over="ignore", invalid="ignore"):
         for count in range(1, control.max_iter + 1):
