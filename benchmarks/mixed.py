@@ -82,7 +82,8 @@ def race(r, case, formula, family, data):
     if family == "gaussian" and formula == SLOPES:  # it fits one factor, and no other family
         peers["mixedlm-rs"] = timed(lambda _: with_mixedlm_rs(data))
     estimates, errors = ours.value.iloc[:, :2].to_numpy().T
-    check_agreement(f"{case}: lme4", [estimates, errors], peers["lme4"].value, 1e-2, 1e-4)
+    rough = 1e-2 if family == "gaussian" else 5e-2  # glmer's inner tolerance blurs its Hessian
+    check_agreement(f"{case}: lme4", [estimates, errors], peers["lme4"].value, rough, 1e-4)
     for name in peers.keys() - {"lme4"}:  # their errors may not allow for the variances
         check_agreement(f"{case}: {name}", estimates, peers[name].value[0], 0, errors.max() / 2)
     return compared(case, ours, peers)

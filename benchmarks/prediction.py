@@ -64,7 +64,7 @@ def race(r):
     r.load(data)
     for name, (call, peer, code, tolerance) in CALLS.items():
         if chosen(case := f"{name} @ {ROWS:,}"):
-            ours, theirs = timed(lambda call=call: call(data)), r.timed(code)
+            ours, theirs = timed(lambda _, call=call: call(data)), r.timed(code)
             check_agreement(case, np.ravel(ours.value), np.ravel(theirs.value), tolerance, 0)
             yield compared(case, ours, {peer: theirs})
 
