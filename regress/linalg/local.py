@@ -36,7 +36,8 @@ class Neighbourhoods:
         np.minimum(np.divide(distances, radii, out=distances), 1, out=distances)
         kernel = 1 - distances * distances * distances
         kernel *= kernel * kernel
-        self._gaps, self._kernel, self._degree = np.clip(gaps / radii, -1, 1), kernel, degree
+        np.clip(np.divide(gaps, radii, out=gaps), -1, 1, out=gaps)
+        self._gaps, self._kernel, self._degree = gaps, kernel, degree
         self._basis = _powers(self._gaps, degree)
         self._weighted = self._basis * kernel[:, None]
 

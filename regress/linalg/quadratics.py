@@ -71,9 +71,12 @@ class Weighted(NamedTuple):
         return (fitted * self.weights[which]).astype(columns.dtype) @ columns.T * scales
 
     def entries(self, which: Ints, rows: Ints, columns: Ints) -> Floats:
-        if rows is columns:  # then half the products will do
-            roots = self.roots(which, columns)
-            return roots @ roots.swapaxes(1, 2)
+        if rows is columns:  # then half the products will do; one at a time, they stay in the cache
+            products = np.empty((*columns.shape, columns.shape[1]))
+            for k, own in enumerate(products):
+                (roots,) = self.roots(which[k : k + 1], columns[k : k + 1])
+                np.dot(roots, roots.T, out=own)
+            return products
         right = self.columns[columns] * self.weights[which, None]
         products = self.columns[rows] @ right.swapaxes(1, 2)
         products *= self.scales[which[:, None], rows][:, :, None]

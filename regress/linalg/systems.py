@@ -1,13 +1,16 @@
 """Stacks of the linear systems of some active columns: their products, plus a diagonal."""
 
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.linalg import lapack
 
 from regress.linalg.arrays import Bools, Floats, Ints
 from regress.linalg.quadratics import Quadratics, Weighted
 
 _LEAST_DIVISOR = 1e-9  # the least of the diagonal that is safe to divide by
+_LARGE = 40  # from this size, half the arithmetic pays for a call to LAPACK for each system
 
 
 class Formed(NamedTuple):
@@ -21,8 +24,12 @@ class Formed(NamedTuple):
 
     def solve(self, sides: Floats) -> Floats:
         """Return the solution for each right side."""
-        solutions: Any = np.linalg.solve(self.stack, sides[..., None])
-        return solutions[..., 0]
+        if sides.shape[1] >= _LARGE:
+            with suppress(np.linalg.LinAlgError):  # rounding may leave dependent columns indefinite
+                lower = np.linalg.cholesky(self.stack)
+                each = zip(lower, sides, strict=True)
+                return np.array([lapack.dpotrs(own.T, side)[0] for own, side in each])
+        return _solved(self.stack, sides)
 
 
 class LowRank(NamedTuple):
@@ -53,7 +60,7 @@ class LowRank(NamedTuple):
             ]
         )
         right = np.hstack([np.matmul((sides * halves)[:, None], penalized)[:, 0], sides[at]])
-        found = Formed(system).solve(right)
+        found = _solved(system, right)
         solution = (sides - np.matmul(self.roots, found[:, :rows, None])[..., 0]) * halves**2
         solution[at] = found[:, rows:]
         return solution
@@ -70,6 +77,11 @@ def system_of(
             roots = matrices.roots(which, columns) * real[..., None]
             return LowRank(roots, diagonal, diagonal.argsort(axis=1)[:, :unpenalized])
     stack = matrices.entries(which, columns, columns)
-    stack *= real[:, :, None] & real[:, None]
+    stack[~real] = stack.swapaxes(1, 2)[~real] = 0
     stack[:, np.arange(size), np.arange(size)] += diagonal
     return Formed(stack)
+
+
+def _solved(stack: Floats, sides: Floats) -> Floats:
+    solutions: Any = np.linalg.solve(stack, sides[..., None])
+    return solutions[..., 0]

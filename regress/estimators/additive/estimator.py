@@ -174,7 +174,7 @@ def _refuse_width(layout: Layout) -> None:
 
 def _refuse_classified(objective: SmoothObjective, point: Floats) -> None:
     """If the curves put every row on its own side, steeper ones would always fit better."""
-    if objective.sample.reduce(objective.around(point).misclassified, add):
+    if objective.sample.reduce(objective.around(point).misclassifies, max):
         return
     labels = ", ".join(term.label for term in objective.layout.terms)
     raise DataError(

@@ -74,10 +74,12 @@ class Around(NamedTuple):
             [squares, skews.sum() if part.weights is None else skews @ (part.weights > 0)]
         )
 
-    def misclassified(self, rows: Rows) -> float:
-        """Return the weight of the binary responses that are given at most an even chance."""
-        chances = self.family.link.mean(self._linear(rows))
-        return Part(rows).total((np.abs(rows.y - chances) >= 0.5).astype(float))
+    def misclassifies(self, rows: Rows) -> bool:
+        """Say whether a binary response is given at most an even chance. Most often one soon is."""
+        for _, part, eta in self._blocks(rows):
+            if part.total((np.abs(part.y - self.family.link.mean(eta)) >= 0.5) * 1.0):
+                return True
+        return False
 
     def _linear(self, rows: Rows) -> Floats:
         return rows.plus_offset(linear_at(self.layout, self.shift, self.point, rows))

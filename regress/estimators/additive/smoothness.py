@@ -22,7 +22,7 @@ from regress.estimators.additive.objective import SmoothObjective
 from regress.estimators.additive.ridge import Quadratic, Ranges, Ridge
 from regress.estimators.additive.surfaces import IteratedSurface, Local, Spot, Surface
 from regress.estimators.glm.families import NegativeBinomial
-from regress.estimators.glm.iteration import Control, Optimum, is_moving, minimize
+from regress.estimators.glm.iteration import LARGE, Control, Optimum, is_moving, minimize
 from regress.estimators.glm.theta import MOST_THETA, with_theta
 from regress.linalg.arrays import Bools, Floats, column_norms
 
@@ -237,7 +237,8 @@ def _lost_df(layout: Layout) -> Floats:
 
 def _first_fit(objective: SmoothObjective, mean: float, control: Control) -> Floats:
     """Fit roughly, at the first smoothing parameters. No choice of them can end a separation."""
-    rough = control._replace(tol=1e-4, cautious=True)
+    is_sampled = objective.is_in_memory and objective.sample.size >= LARGE  # that fit will do
+    rough = control._replace(tol=1e-3 if is_sampled else 1e-4, cautious=True)
     found = minimize(objective, mean, rough)
     if found and is_moving(objective, found.max_eta_change):
         found = minimize(objective, mean, control._replace(tol=1e-11, cautious=True))

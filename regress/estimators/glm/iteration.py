@@ -195,17 +195,19 @@ def _from_a_sample(objective: Objective, control: Control) -> Optimum | None:
         rows is None
         or rows.n < LARGE
         or objective.layout.absorbs
-        or objective.penalty is not None
         or 4 * (size := max(rows.n // _SHARE, _ROWS_PER_COLUMN * width)) > rows.n
     ):
         return None
     at = (np.arange(size) + np.random.default_rng(0).random(size)) * (rows.n / size)
     small = objective.on(InMemorySample(rows.take(at.astype(np.intp))))
+    if objective.penalty is not None:
+        small.penalty = objective.penalty * math.sqrt(size / rows.n)
     found = descend(small, None, small.at(None), control._replace(max_iter=12, tol=1e-5))
     if found is None or is_moving(small, found.max_eta_change) or small.free is not None:
         return None
     objective.shift, point = small.shift, found.point
-    if isinstance(products := found.solved.equations, CrossProducts):
+    # With smooths, most of any pass goes on making the columns, so that none is cheap.
+    if isinstance(products := found.solved.equations, CrossProducts) and small.penalty is None:
         point = _chords(objective, point, products.gram * (rows.n / size), control)
     quick = control._replace(cautious=True, by_prediction=not objective.family.has_dispersion)
     return descend(objective, point, objective.at(point), quick)

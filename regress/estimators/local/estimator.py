@@ -124,8 +124,9 @@ class Local(Estimator):
         self._refuse_short_span(*x.shape)
         given = np.ones(rows.n) if rows.weights is None else rows.weights
         places, is_binned = points_of(x)
-        plain = surface = self._surface(x, places, is_binned, rows.y, given, 1.0)
-        residuals = rows.y - surface.at(x).fitted
+        surface = self._surface(x, places, is_binned, rows.y, given, 1.0)
+        at_points, parameters, first, second = _traces(surface, places, given)
+        residuals = rows.y - (surface.at(x).fitted if is_binned else at_points[places])
         if self.family == "symmetric":
             for _ in range(ROBUST_FITS - 1):
                 trust = bisquare_weights(residuals * np.sqrt(given))
@@ -135,7 +136,6 @@ class Local(Estimator):
             residuals = (
                 pseudo - self._surface(x, places, is_binned, pseudo, given, 1.0).at(x).fitted
             )
-        parameters, first, second = _traces(plain, places, given)
         if not first > 1e-6:
             raise DataError("the surface passes through every row. Use a larger span.")
         squares = float(given @ residuals**2)
@@ -221,19 +221,23 @@ def _scaled_predictors(spec: Spec, rows: Rows) -> tuple[Floats, Floats]:
     return x / scales[:, None], scales
 
 
-def _traces(surface: Surface, places: Ints, weights: Floats) -> tuple[float, float, float]:
-    """Return tr(L'L), tr(R) and tr(R²)."""
+def _traces(surface: Surface, places: Ints, weights: Floats) -> tuple[Floats, float, float, float]:
+    """Return the fit at the surface's own points; and tr(L'L), tr(R) and tr(R²)."""
     n, squares = len(places), np.bincount(places, weights**2)
-    trace, parameters, kept = 0.0, 0.0, []
+    trace, parameters, fitted, kept = 0.0, 0.0, np.empty(len(squares)), []
     for at, operator in surface.operators(surface.points):
+        fitted[at] = operator @ surface.totals
         trace += float(operator[:, at].diagonal() @ surface.weights[at])
         parameters += float(surface.counts[at] @ operator**2 @ squares)
         kept += [operator] * (n <= _EXACT_ROWS)
     first = n - 2 * trace + parameters
     if not kept:
-        return parameters, first, first
-    rest = np.eye(n) - np.vstack(kept)[np.ix_(places, places)] * weights
-    return parameters, first, float(((rest.T @ rest) ** 2).sum())
+        return fitted, parameters, first, first
+    rest = np.vstack(kept).take(places, axis=0).take(places, axis=1)
+    rest *= -weights
+    rest.flat[:: n + 1] += 1
+    products = rest.T @ rest
+    return fitted, parameters, first, float(np.vdot(products, products))
 
 
 def _pseudo_residuals(residuals: Floats, weights: Floats, trust: Floats) -> Floats:

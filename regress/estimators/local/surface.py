@@ -16,7 +16,7 @@ MOST_GRIDDED = 2  # predictors
 _EXACT_POINTS = 2000, MOST_POINTS  # beyond which one predictor, or two, are binned
 _BINS = 500, 25  # of equal width, and as many again of equal counts
 _NODES = 500, 30  # the same, for interpolation
-_BATCH_CELLS = 100_000
+_BATCH_CELLS = 25_000  # a batch stays in the cache
 
 
 class Heights(NamedTuple):

@@ -154,6 +154,7 @@ class _Newton:
         (pool, which), rows, scales = self.hessians, self._training.rows, self._scales
         used, own = np.unique(which[at], return_inverse=True)
         matrices: Quadratics
+        is_wide = isinstance(rows, DenseBlock)
         if isinstance(rows, DenseBlock):
             matrices = Weighted(rows.columns, pool[used], scales[used])
         else:
@@ -168,7 +169,9 @@ class _Newton:
         sizes = np.linalg.norm(self._trials[at] - points, axis=1)
         ratios = np.where(self._sizes[at] < np.inf, sizes / self._sizes[at], np.nan)
         self._sizes[at], self._stale[at] = sizes, (ratios > _SLOW) | cold
-        return sizes * np.nan_to_num(2 * ratios, nan=1).clip(0.01, 1)
+        # With a new Hessian at every step, the ratio is squared each time.
+        shrinking = 2 * ratios * np.minimum(2 * ratios, 1) if is_wide else 2 * ratios
+        return sizes * np.fmin(shrinking, 1).clip(1e-4 if is_wide else 0.01)
 
 
 def typical_information(family: Family, mean: float) -> float:
@@ -181,11 +184,12 @@ def _derivatives(
     family: Family, points: Floats, wanted: Ints, is_wide: bool, block: DenseBlock
 ) -> Floats:
     """Return the gradients and then the Hessians that are wanted, in one vector to be added up."""
-    gradients, weights = np.zeros_like(points), np.empty((len(wanted), len(block.y)))
-    for at, part in block.parts(len(points)):
+
+    def of_part(part: DenseBlock) -> Floats:
         eta = part.linear(points)
         np.minimum(eta, LARGEST_ETA, out=eta)
-        np.multiply(family.information(part.y, eta[wanted]), part.weights, out=weights[:, at])
-        gradients += part.gradients(family, eta)
-    hessians = weights if is_wide else [gram_of(block.columns * each) for each in np.sqrt(weights)]
-    return np.concatenate([gradients.ravel(), np.ravel(hessians)])
+        weights = family.information(part.y, eta[wanted]) * part.weights
+        hessians = weights if is_wide else [gram_of(part.columns * w) for w in np.sqrt(weights)]
+        return np.concatenate([part.gradients(family, eta).ravel(), np.ravel(hessians)])
+
+    return of_part(block) if is_wide else block.total(of_part, len(points))

@@ -20,6 +20,7 @@ from regress.estimators.penalized.separation import refuse_separation
 from regress.estimators.penalized.sets import TrainingSets, WideSets
 from regress.estimators.penalized.walk import Walk
 from regress.linalg.arrays import Bools, Floats
+from regress.linalg.threads import over_columns
 from regress.progress import progress
 
 # These are glmnet's: the default path, where it ends early, and the bounds on a held-out chance.
@@ -190,12 +191,15 @@ class Path:
 
     def _rotating(self, sets: WideSets, lambdas: Floats, scaled: ScaledPenalty) -> Floats:
         points = np.empty((len(sets.labels), len(lambdas), scaled.scales.shape[1]))
+
+        def solve(k: int) -> None:
+            rotated, penalty, back = sets.rotated(k, scaled)
+            start = self._level(penalty.scales.shape[1])
+            back(self._solve(rotated, lambdas, start, None, penalty)[0][0], points[k])
+            advance(1)
+
         with progress("folds", len(points)) as advance:
-            for k, own in enumerate(points):
-                rotated, penalty, back = sets.rotated(k, scaled)
-                start = self._level(penalty.scales.shape[1])
-                own[:] = back(self._solve(rotated, lambdas, start, None, penalty)[0][0])
-                advance(1)
+            over_columns(int(sets.rows) * points.shape[2], solve, range(len(points)))
         return points
 
     @cached_property
@@ -271,18 +275,18 @@ def _gradients(family: Family, points: Floats, block: DenseBlock) -> Floats:
 
 
 def _deviances(family: Family, points: Floats, bounds: Floats, block: DenseBlock) -> Floats:
-    total = np.zeros(len(points))
-    for _, part in block.parts(len(points)):
+    def of_part(part: DenseBlock) -> Floats:
         linear = part.linear(points).clip(*bounds)
-        y = np.broadcast_to(part.y, linear.shape)
-        total += family.working(y, linear).deviance @ part.weights
-    return total
+        return family.working(np.broadcast_to(part.y, linear.shape), linear).deviance @ part.weights
+
+    return block.total(of_part, len(points))
 
 
 def _uninformative_rows(family: Family, points: Floats, least: float, block: DenseBlock) -> Floats:
     """Weigh at each point the rows whose information, times their root weight, is under `least`."""
-    total = np.zeros(len(points))
-    for _, part in block.parts(len(points)):
+
+    def of_part(part: DenseBlock) -> Floats:
         information = family.information(part.y, np.minimum(part.linear(points), LARGEST_ETA))
-        total += (information * np.sqrt(part.weights) < least) @ part.weights
-    return total
+        return (information * np.sqrt(part.weights) < least) @ part.weights
+
+    return block.total(of_part, len(points))
