@@ -7,11 +7,13 @@ from zlib import crc32
 
 import numpy as np
 
+from regress.design.hierarchy import spanning_terms
 from regress.design.layout import Layout, Part, TermColumns
 from regress.design.rows import Rows
 from regress.design.sample import Sample
 from regress.design.solving import products_by_group
-from regress.design.spec import Spec
+from regress.design.spec import Absorption, Spec
+from regress.formula.hierarchy import missing_margins
 from regress.linalg.arrays import Floats
 from regress.linalg.sweep import GroupProducts, sweep_of
 
@@ -21,13 +23,35 @@ _NOTHING_LEFT = 1e-11  # of a column's squares, after the absorbed effects
 def spanned_predictors(
     spec: Spec, sample: Sample, predictors: Sequence[str], labels: Collection[str]
 ) -> frozenset[str]:
-    """Return the columns, and the keys of the variables, that absorbed effects explain wholly.
+    """Return the columns, and the keys of the variables, whose effects are partly absorbed."""
+    if not spec.layout.absorbs:
+        return frozenset()
+    found = _wholly_explained(spec, sample, predictors, labels)
+    return found | _in_absorbed_margins(spec, sample, found)
+
+
+def _in_absorbed_margins(spec: Spec, sample: Sample, known: frozenset[str]) -> set[str]:
+    """Return the variables of each unwritten margin that the model spans only by absorbing.
+
+    In ``x * a * b - a:b | g``, the levels of g may stand in for a:b, but for neither a nor b.
+    """
+    missing = missing_margins(spec.terms, spec.full_factors).values()
+    if all(known.issuperset(margin) for margins in missing for margin in margins):
+        return set()
+    request = replace(spec.request, terms=replace(spec.terms, intercept=True), absorbed=None)
+    plain = replace(spec, request=request, absorption=Absorption())
+    absorbed = spanning_terms(spec, sample).keys() - spanning_terms(plain, sample).keys()
+    return {key for margin in absorbed for key in margin}
+
+
+def _wholly_explained(
+    spec: Spec, sample: Sample, predictors: Sequence[str], labels: Collection[str]
+) -> frozenset[str]:
+    """Return the columns and the variables of which absorbed effects leave nothing.
 
     In ``treat:post | firm + year`` these are both; in ``I(age^2) | person + year`` it is age. One
     that is a term by itself needs no look, since its coefficient is then aliased.
     """
-    if not spec.layout.absorbs:
-        return frozenset()
     variables = spec.terms.variables
     alone = [variables[term[0]] for term in spec.terms.terms if len(term) == 1]
     plain = {node.text for node in alone if node.kind == "name"}

@@ -96,7 +96,7 @@ def average_predictions(
         settings.warn_of_inner()
         means = means * np.nan
     elif held := [axis.name for axis in settings.axes if confounded_axis(fit, axis)]:
-        warn_of_confounded(held[0])
+        warn_of_confounded(fit, held[0])
         means = means * np.nan
     tests = from_sums(fit, means, noun="average").tested(covariance)
     ends = dict(zip(("lwr", "upr"), tests.ends(level), strict=True))

@@ -192,13 +192,13 @@ def _confounded(request: Comparison, cells: Cells, functions: Functions) -> Bool
     if request.slope is not None and not confounded_slope(grid.fit, request.slope):
         return found
     if request.slope is not None and cells.is_whole:
-        warn_of_confounded(request.slope)
+        warn_of_confounded(grid.fit, request.slope)
         return ~found
     for axis, at in list(zip(grid.shown, grid.places, strict=True))[len(request.question.by) :]:
         if axis.size > 1 and confounded_axis(grid.fit, axis):
             places, used = at[functions.cells], functions.weights != 0
             found |= np.where(used, places, -1).max(1) > np.where(used, places, axis.size).min(1)
-            warn_of_confounded(axis.name)
+            warn_of_confounded(grid.fit, axis.name)
     return found
 
 
@@ -308,9 +308,8 @@ def _scale_notes(fit: Fit) -> list[str]:
 
 
 def _index(question: Question, cells: Cells, functions: Functions) -> pd.Index:
-    if not (by := question.by[::-1]):
+    if not question.by:
         return pd.Index(functions.labels)[functions.label_codes]
-    places = [at[functions.cells[:, 0]] for at in cells.grid.places[: len(by)]]
+    places = [at[functions.cells[:, 0]] for at in cells.grid.places[: len(question.by)]]
     contrast = Axis("contrast", functions.labels)
-    index = cell_index([*by, contrast], [*places, functions.label_codes])
-    return index.reorder_levels([*(axis.name for axis in question.by), "contrast"])
+    return cell_index([*question.by, contrast], [*places[::-1], functions.label_codes])

@@ -3,11 +3,13 @@
 import numpy as np
 
 from regress.design.predictors import labelled_columns
+from regress.design.spec import Spec
 from regress.errors import warn
 from regress.estimators.fit import Fit
 from regress.inference.combinations import Estimates
 from regress.margins.axes import Axis
 from regress.margins.tangents import direct_readers
+from regress.transforms.bindings import columns_read
 
 
 def confounded_slope(fit: Fit, name: str) -> bool:
@@ -25,15 +27,27 @@ def confounded_axis(fit: Fit, axis: Axis) -> bool:
     )
 
 
-def warn_of_confounded(name: str) -> None:
-    """Say why the effect of a predictor is NaN."""
-    warn(
-        f"the absorbed effects hold part of the effect of {name}, which is given as NaN. Ask for "
-        f"the effect of another predictor at each value of {name}, with by= or at=."
-    )
+def warn_of_confounded(fit: Fit, name: str) -> None:
+    """Say why the effect of a predictor is NaN, and what to ask for or to fit instead."""
+    advice = f"Ask for the effect of another predictor at each value of {name}, with by= or at=."
+    if sloped := _factor_with_slopes(fit.spec, name):
+        advice = (
+            f"Each level of {sloped} has its own slope in {name}. To average those, write them "
+            f"before the bar, as in C(firm) * {name}."
+        )
+    warn(f"the absorbed effects hold part of the effect of {name}, which is given as NaN. {advice}")
 
 
 def unknown_effects(fit: Fit, count: int) -> Estimates:
     """Return NaN for each of some effects, in each of any classes."""
     count *= len(fit.link.classes) or 1
     return Estimates(np.full(count, np.nan), np.full((fit.estimates.rank, count), np.nan))
+
+
+def _factor_with_slopes(spec: Spec, name: str) -> str | None:
+    """Return the label of an absorbed factor that has slopes in a column."""
+    for f, columns in spec.slope_columns.items():
+        nodes = [spec.request.variables[key] for term in columns.terms for key in term.keys]
+        if name in columns_read(nodes, spec.bindings):
+            return spec.groupings[f].label
+    return None

@@ -149,7 +149,7 @@ def _needs_no_rows(fit: Fit, axes: Sequence[Axis], rows: RowGroups) -> bool:
 def _of_number(fit: Fit, name: str, rows: RowGroups, ratio: bool) -> _Effects:
     labels = [f"{name}: +1" if ratio else name]
     if confounded_slope(fit, name):
-        return _unknown(fit, rows, labels, partial(warn_of_confounded, name))
+        return _unknown(fit, rows, labels, partial(warn_of_confounded, fit, name))
     if ratio:
         groups, means = stepped_means(fit, name, rows)
         return _Effects(groups, labels, _against(fit, means, 0, ratio))
@@ -167,7 +167,7 @@ def _of_levels(fit: Fit, name: str, settings: Settings, ratio: bool) -> _Effects
     labels = [f"{name}: {label}{sign}{own[base]}" for i, label in enumerate(own) if i != base]
     for axis in axes:
         if confounded_axis(fit, axis):
-            return _unknown(fit, rows, labels, partial(warn_of_confounded, axis.name))
+            return _unknown(fit, rows, labels, partial(warn_of_confounded, fit, axis.name))
     if settings.inner:
         return _unknown(fit, rows, labels, settings.warn_of_inner)
     if not ratio and _needs_no_rows(fit, axes, rows):

@@ -46,7 +46,7 @@ def slopes_at(covariance: Covariance, name: str, by: object, at: object, level: 
         fit.need("mean errors", "a slope on the response's scale")
         grid = Grid(fit, shown, chosen)
     if confounded_slope(fit, name):
-        warn_of_confounded(name)
+        warn_of_confounded(fit, name)
         slopes = unknown_effects(fit, grid.size)
     else:
         slopes = grid_slopes(grid, name, straight)

@@ -87,3 +87,37 @@ def test_an_event_study_with_units_that_are_never_treated():
     assert "0-(-1)" in against.index
     assert_allclose(fit.pairwise("rel"), fit.pairwise("rel", at={"treat": 1}))
     assert len(rg.lm("y ~ i(rel, treat, ref = -1)", data).means("treat")) == 2
+
+
+@pytest.mark.parametrize(
+    ("terms", "margin", "factor", "name"),
+    [
+        ("x * a * b - a:b", "a:b", "cell", "a"),
+        ("x * C(a) * C(b) - C(a):C(b)", "C(a):C(b)", "cell", "b"),
+        ("x + x:age + year", "age", "firm", "age"),
+    ],
+)
+def test_an_absorbed_margin_is_as_if_it_were_written_beside_dummies(terms, margin, factor, name):
+    data = DATA.assign(a=DATA.k % 2, b=(DATA.h == "hi") * 1).eval("cell = year + 6 * a * b")
+    absorbed = rg.lm(f"y ~ {terms} | {factor}", data)
+    dummies = rg.lm(f"y ~ C({factor}) + ({terms}) + {margin}", data)
+    for fit, cause in (absorbed, "absorbed effects hold part"), (dummies, "cannot estimate"):
+        with pytest.warns(rg.RegressWarning, match=cause):
+            assert fit.average_effects(name).isna().all(axis=None)
+    assert_allclose(absorbed.average_effects("x"), dummies.average_effects("x"), rtol=1e-6)
+
+
+def test_a_margin_that_the_terms_themselves_span_is_not_absorbed():
+    spelled, usual = (
+        rg.lm(f"y ~ x * z * u {rest} | firm", DATA) for rest in ("- z:u + I(z * u)", "")
+    )
+    assert_allclose(spelled.average_effects(), usual.average_effects(), rtol=1e-6)
+
+
+@pytest.mark.parametrize("slope", ["u", "I(u^2)"])
+def test_absorbed_slopes_are_named_as_the_cause(slope):
+    with pytest.warns(rg.RegressWarning, match=r"own slope in u\..* C\(firm\) \* u"):
+        effects = rg.lm(f"y ~ x * u | year[{slope}]", DATA).average_effects()
+    dummies = rg.lm(f"y ~ x * u + C(year) * {slope}", DATA)
+    assert_allclose(effects.loc[["x"]], dummies.average_effects("x"), rtol=1e-6)
+    assert effects.loc["u"].isna().all()

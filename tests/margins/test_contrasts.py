@@ -56,3 +56,8 @@ def test_weights_need_not_cancel():
 def test_the_joint_adjustment_of_balanced_pairs_is_tukeys():
     fit = rg.lm("y ~ g", DATA.groupby("g", observed=True).head(8))
     assert_allclose(fit.pairwise("g", adjust="mvt"), fit.pairwise("g"), rtol=1e-3, atol=1e-3)
+
+
+def test_groups_may_be_named_contrast():
+    found = rg.lm("y ~ g * contrast", DATA.assign(contrast=DATA.h)).pairwise("g", by="contrast")
+    assert_allclose(found, rg.lm("y ~ g * h", DATA).pairwise("g", by="h"))
