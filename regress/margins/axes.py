@@ -96,6 +96,8 @@ def level_axis(fit: Fit, name: object, role: str, chosen: Mapping[str, Axis]) ->
         and node.args[0].text in shared
     ):
         return level_axis(fit, node.args[0].text, role, chosen)
+    if (column := factor_name(fit, key)) in chosen:
+        return chosen[column]
     return Axis(name, spec.variables[key].names, key=key)
 
 

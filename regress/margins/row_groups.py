@@ -86,7 +86,8 @@ class RowGroups(NamedTuple):
         """Put each row's group before its `own` labels."""
         if not self.by:
             return own
-        levels = [*zip(*groups, strict=True), *map(own.get_level_values, range(own.nlevels))]
+        outer = [[group[i] for group in groups] for i in range(len(self.by))]
+        levels = [*outer, *map(own.get_level_values, range(own.nlevels))]
         return pd.MultiIndex.from_arrays(levels, names=[*self.by, *own.names])
 
     def counts(self, rows: Rows) -> Floats:

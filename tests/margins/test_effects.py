@@ -89,3 +89,8 @@ def test_a_factor_made_of_numbers_is_compared_with_its_own_baseline(name):
 def test_an_average_effect_does_not_depend_on_the_coding():
     fits = (rg.lm("y ~ x + g", DATA, contrasts=each) for each in (None, {"g": "contr.helmert"}))
     assert_allclose(*(fit.average_effects("g") for fit in fits))
+
+
+def test_a_model_without_predictors_has_no_effects_in_any_group():
+    effects = rg.lm("y ~ 1", DATA).average_effects(by="g")
+    assert (len(effects), effects.index.names) == (0, ["g", "effect"])

@@ -43,3 +43,9 @@ def test_dates_may_be_held_fixed_or_be_levels():
     assert_allclose(
         rg.lm("y ~ C(day)", data).means("day")["Estimate"], data.groupby("day").y.mean()
     )
+
+
+@pytest.mark.parametrize("call", ["means", "pairwise", "average_predictions"])
+def test_at_chooses_among_the_levels_however_the_factor_is_named(call):
+    ask = getattr(rg.lm("y ~ C(w) + x", DATA), call)
+    pd.testing.assert_frame_equal(ask("C(w)", at={"w": [1, 3]}), ask("w", at={"w": [1, 3]}))
