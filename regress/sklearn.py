@@ -21,9 +21,9 @@ from sklearn.utils.validation import (
     validate_data,
 )
 
-from regress.api.arguments import Contrasts, Hierarchy, Method, Unseen
+from regress.api.arguments import Contrasts, Hierarchy, LinkName, Method, Unseen
 from regress.api.fitting import read_call
-from regress.api.glm import GeneralizedModel, LinkName
+from regress.api.glm import GeneralizedModel
 from regress.api.lm import LinearModel
 from regress.api.multinom import MultinomialModel
 from regress.data.column import labels_of

@@ -1,9 +1,12 @@
 """``anova`` of several models."""
 
-from regress.api.mixins.inference import Inference, records_of
+from regress.api.mixins.inference import Inference
+from regress.api.model import Model
 from regress.api.results.anova import wald_between
 from regress.errors import RegressError
+from regress.estimators.fit import Fit
 from regress.inference.covariance import CovarianceKind, covariance_of
+from regress.options import instance
 from regress.report.printout import Anova
 
 
@@ -38,7 +41,9 @@ def anova(*fits: Inference, vcov: CovarianceKind = None) -> Anova:
     1   390.0  9385.9  NaN        NaN    NaN     NaN
     2   389.0  7442.0  1.0     1943.9  101.6     0.0
     """
-    records = records_of(fits, "anova")
+    if not fits:
+        raise RegressError("anova() needs at least one model.")
+    records = list(map(_record, fits))
     if len(fits) == 1:
         return fits[0].anova(vcov=vcov)
     widest = max(fits, key=lambda fit: len(fit._special_cases))
@@ -52,3 +57,9 @@ def anova(*fits: Inference, vcov: CovarianceKind = None) -> Anova:
     if any(each.meat is not None for each in covariances):
         return wald_between(covariances)
     return widest._anova_between(records)
+
+
+def _record(model: object) -> Fit:
+    if isinstance(model, Model) and not len(model._fit.coefficients):
+        model._fit.need("errors", "anova()")
+    return instance("each model", model, Inference, "a fit with standard errors, as from lm()")._fit

@@ -44,3 +44,10 @@ NaAction: TypeAlias = Literal["omit", "exclude", "fail"]
 Hierarchy: TypeAlias = Literal["error", "add", "off"]
 Method: TypeAlias = Literal["auto", "cholesky", "qr"]
 Unseen: TypeAlias = Literal["error", "nan"]
+FamilyName: TypeAlias = Literal[
+    "binomial", "poisson", "Gamma", "gaussian", "inverse.gaussian", "quasibinomial", "quasipoisson",
+    "negative.binomial",
+]  # fmt: skip
+LinkName: TypeAlias = Literal[
+    "logit", "probit", "cloglog", "cauchit", "log", "identity", "sqrt", "inverse", "1/mu^2"
+]

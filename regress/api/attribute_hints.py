@@ -1,10 +1,10 @@
-"""What to use in place of an attribute that a model does not have."""
+"""What to use in place of a name that a model, or the package, does not have."""
 
 from collections.abc import Iterable, Mapping
 
 from regress.errors import RegressError, suggestion
 
-# The names of statsmodels, pyfixest, scikit-learn and R.
+# Our spelling, and the names of statsmodels, pyfixest, scikit-learn and R.
 _HABITS = {
     "coef": "params coef_ coefficients coefs beta",
     'coef["(Intercept)"]': "intercept_ intercept",
@@ -33,7 +33,7 @@ _HABITS = {
     "update(vcov=)": "get_robustcov_results",
     "absorbed": "fixef",
 }
-_POINTERS = {habit: ours for ours, habits in _HABITS.items() for habit in habits.split()}
+_OURS = {habit: ours for ours, habits in _HABITS.items() for habit in habits.split()}
 _FUNCTIONS = {
     "rg.lm(formula, data)": "ols wls linearregression lm_robust",
     "rg.lm(formula, data).anova()": "aov anova_lm",
@@ -82,7 +82,7 @@ def not_offered(
         return NotOffered(
             f"{lacks}: it is fitted already. Go on with .summary(), or refit with .update()."
         )
-    ours = _POINTERS.get(name, name)
+    ours = _OURS.get(name, name)
     if (attribute := ours.partition("(")[0].partition("[")[0]) in reasons:
         return NotOffered(f"{lacks}: {reasons[attribute]}")
     if ours != name and attribute in known:

@@ -1,7 +1,7 @@
 """What the models of `multinom` and `polr` share."""
 
-from collections.abc import Sequence
-from typing import Any, Literal
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 import pandas as pd
@@ -19,7 +19,7 @@ from regress.api.mixins.scoring import Scoring
 from regress.api.mixins.selection import Selection
 from regress.api.mixins.variation import Variation
 from regress.api.model import Model
-from regress.api.results.anova import ROMAN, classical
+from regress.api.results.anova import DEVIANCE_TITLE, classical_between, deviance_anova
 from regress.api.results.check import Check
 from regress.api.results.summary import Summary
 from regress.diagnostics.categorical_check import separation
@@ -28,13 +28,13 @@ from regress.errors import RegressError
 from regress.estimators.categorical.estimator import separation_note
 from regress.estimators.categorical.fit import CategoricalFit
 from regress.estimators.fit import Fit
-from regress.inference import deviance
 from regress.inference.covariance import CovarianceKind, covariance_of
+from regress.inference.deviance import nested_deviances
 from regress.options import one_of, probability
 from regress.plots.canvas import Axes
 from regress.plots.classes import class_chances
 from regress.report.categorical import deviance_lines
-from regress.report.describe import baselines, call_text, dropped_rows, model_list, response_name
+from regress.report.describe import baselines, call_text, dropped_rows
 from regress.report.printout import Anova
 from regress.report.sections import Section
 from regress.report.summary import missing_lines
@@ -67,7 +67,7 @@ class CategoricalModel(Inference, Margins, Reporting, Scoring, Selection, Refitt
     """A model of the chances of several classes."""
 
     _fit: CategoricalFit
-    _reasons = {  # noqa: RUF012
+    _reasons: ClassVar[Mapping[str, str]] = {
         **dict.fromkeys(calls_of(Assumptions, Variation, Diagnostics), _NOT_A_NUMBER),
         "vif": "collinearity is a matter of the predictors alone. Use vif() of any lm() of them.",
     }
@@ -121,7 +121,8 @@ class CategoricalModel(Inference, Margins, Reporting, Scoring, Selection, Refitt
         means, confusion, plot
         """
         one_of("type", type, ("response", "probs", "class", "link"))
-        wanted = wanted_of(interval, level, se_fit, type if type == "link" else "response", unseen)
+        scale = "link" if type == "link" else "response"
+        wanted = wanted_of(interval, level, se_fit, scale=scale, unseen=unseen)
         if type == "class" and (wanted.interval or se_fit):
             raise RegressError('a class has no error or interval. Leave out type="class".')
         if type == "link" and self._fit.signs is not None:
@@ -187,18 +188,11 @@ class CategoricalModel(Inference, Margins, Reporting, Scoring, Selection, Refitt
         return {"Separation": separation(self._fit)}
 
     def _anova(self, kind: int) -> Anova:
-        fit, title = self._fit, "Analysis of Deviance Table"
-        response = f"Response: {response_name(fit)}"
-        if kind > 1:
-            heading = f"{title} (Type {ROMAN[kind]} tests)\n\n{response}"
-            return classical(fit, deviance.marginal_deviances(fit, kind), heading, kind)
-        heading = f"{title}\n\n{response}\n\nTerms added sequentially (first to last)\n\n"
-        return classical(fit, deviance.sequential_deviances(fit), heading, kind)
+        return deviance_anova(self._fit, kind)
 
     @staticmethod
     def _anova_between(fits: Sequence[Fit]) -> Anova:
-        heading = f"Analysis of Deviance Table\n\n{model_list(fits)}"
-        return classical(fits[-1], deviance.nested_deviances(fits), heading)
+        return classical_between(fits, nested_deviances(fits), DEVIANCE_TITLE)
 
 
 def _dtype_of_classes(fit: CategoricalFit) -> pd.CategoricalDtype:

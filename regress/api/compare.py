@@ -238,7 +238,7 @@ def _figures(
     notes = []
     if set(wanted) & set(OF_LIKELIHOOD) and not _share_a_likelihood(models):
         wanted = [name for name in wanted if name not in OF_LIKELIHOOD]
-        notes.append(f"No likelihoods are compared: {_why_apart(models)}.")
+        notes.append(f"No likelihoods are compared: {_why_incomparable(models)}.")
     if {"hansen_j", "hansen_p"} & set(wanted) and any(model.has_sargan for model in models):
         notes.append("With classical errors, J is Sargan's statistic.")
     rows: list[Row] = []
@@ -249,7 +249,7 @@ def _figures(
             cells = [style.statistic(name, each.figure(name)) for each in columns]
             rows.append((statistic_title(name), cells))
     if any(model.covariance.meat for model in models):
-        rows.append(("Std. errors", [column.errors[0] for column in columns]))
+        rows.append(("Std. errors", [column.errors.in_row for column in columns]))
     return rows, notes
 
 
@@ -259,7 +259,7 @@ def _set_rows(columns: Sequence[Column], name: str, style: Style) -> list[Row]:
     return [(title, [_cell(own.get(title), style) for own in sets]) for title in titles]
 
 
-def _why_apart(models: Sequence[ModelColumn]) -> str:
+def _why_incomparable(models: Sequence[ModelColumn]) -> str:
     restricted = any("reml_criterion" in model.figures for model in models)
     if restricted and all(same_responses(models[0].fit, model.fit) for model in models[1:]):
         return "with REML, all the models must use it and have the same fixed terms"
@@ -277,8 +277,9 @@ def _legend(
 ) -> list[str]:
     """Say what the numbers are, and what is below them."""
     notes, scales = [], [column.scale for column in columns]
-    if titles := [column.errors[1] for column in columns if column.errors[1]]:
-        owners = [name for name, column in zip(names, columns, strict=True) if column.errors[1]]
+    titled = [(name, each.errors.in_note) for name, each in zip(names, columns, strict=True)]
+    if titled := [pair for pair in titled if pair[1]]:
+        owners, titles = zip(*titled, strict=True)
         notes.append(joined("", ["Errors: ", by_model(owners, titles), "."]))
     if set(scales) not in ({"coefficients"}, {"effects"}):
         notes.append(joined("", ["Estimates are ", by_model(names, scales), "."]))

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -38,13 +38,23 @@ _ESTIMATORS = {"lm": "OLS", "glm": "GLM", "ivreg": "2SLS", "gam": "GAM"}
 _DIAGNOSTICS = {"hansen_j": (-1, 2), "hansen_p": (-1, 3), "wu_hausman_p": (-2, 3)}
 
 
+class ErrorTitles(NamedTuple):
+    """What a column's standard errors are called."""
+
+    in_row: str
+    in_note: str
+
+
+_NO_ERRORS = ErrorTitles("", "none")
+
+
 class ModelColumn:
     """A model's coefficients, with its errors if it has any."""
 
     def __init__(self, own: Covariance, ratios: RatioScale | None = None) -> None:
         fit, self.covariance = own.fit, own
         self.fit, self.ratios, self.has_errors = fit, ratios, fit.can("errors")
-        self.errors = (own.short_title, own.title) if self.has_errors else ("", "none")
+        self.errors = ErrorTitles(own.short_title, own.title) if self.has_errors else _NO_ERRORS
         self.scale = ratios.plural if ratios else "coefficients"
         self.notes = fit.design.dropped_notes
         self.has_sargan = isinstance(fit, TwoStageFit) and own.meat is None
@@ -111,10 +121,8 @@ class ModelColumn:
     def cells(self, rows: Sequence[Coefficient], model: int, level: float | None) -> list[Cell]:
         """Return the cell in each row, for the model with that number."""
         at = [row.at[model] for row in rows if model in row.at]
-        found, null = (
-            dict(zip(at, self._estimates(at, level), strict=True)),
-            float(bool(self.ratios)),
-        )
+        found = dict(zip(at, self._estimates(at, level), strict=True))
+        null = 1.0 if self.ratios else 0.0
         return [
             Reference(null) if model in row.baseline_in else found.get(row.at.get(model, -1))
             for row in rows
@@ -139,7 +147,7 @@ class TableColumn:
     """Estimates that are already in a table, such as that of `average_effects` or `pairwise`."""
 
     model: ModelColumn | None = None  # that which made the table, if it is known
-    errors = ("", "")
+    errors = ErrorTitles("", "")
     kinds: Mapping[str, str] = {}
     has_errors = True
 

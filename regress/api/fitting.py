@@ -13,11 +13,7 @@ from regress.errors import RegressError, warn
 from regress.estimators.estimator import Estimator
 from regress.estimators.fit import Fit
 from regress.formula.foreign import formula_text
-from regress.inference.covariance import (
-    CovarianceKind,
-    sandwich_of,
-    with_covariance,
-)
+from regress.inference.covariance import CovarianceKind, sandwich_of, with_covariance
 from regress.transforms.bindings import Scope, layered
 
 
@@ -36,6 +32,19 @@ def scope_of(env: Scope | None, depth: int = 1) -> Scope:
             f"env must be a dict of constants and functions, not a {type(env).__name__}."
         )
     return env
+
+
+def fit_call(
+    estimator: Estimator,
+    formula: object,
+    data: object,
+    options: Options,
+    vcov: CovarianceKind,
+    env: Scope | None,
+) -> Fit:
+    """Do the work of a fitting function, which must call this itself for `scope_of`."""
+    request, snapshot = read_call(estimator, formula, data, options)
+    return fit_request(estimator, request, snapshot, scope_of(env, depth=2), vcov)
 
 
 def read_call(

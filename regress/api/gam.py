@@ -1,7 +1,7 @@
 """``gam`` and the model that it returns."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, ClassVar, Literal, Self, cast
+from typing import ClassVar, Literal, Self, cast
 
 import pandas as pd
 from numpy.typing import ArrayLike
@@ -10,8 +10,10 @@ from regress.api.arguments import (
     Contrasts,
     Data,
     Env,
+    FamilyName,
     Formula,
     Hierarchy,
+    LinkName,
     NaAction,
     Names,
     Subset,
@@ -19,8 +21,8 @@ from regress.api.arguments import (
 )
 from regress.api.attribute_hints import calls_of
 from regress.api.data_checks import checks_data_once
+from regress.api.family import FamilyModel
 from regress.api.fitting import fit_request, read_call, scope_of
-from regress.api.glm import FamilyModel, FamilyName, LinkName
 from regress.api.mixins.assumptions import Assumptions
 from regress.api.mixins.diagnostics import Diagnostics
 from regress.api.mixins.inference import Inference
@@ -31,7 +33,13 @@ from regress.api.mixins.scoring import Scoring
 from regress.api.mixins.selection import Selection
 from regress.api.mixins.variation import Variation
 from regress.api.results.additive import AdditiveSummary
-from regress.api.results.anova import ROMAN, classical
+from regress.api.results.anova import (
+    DEVIANCE_TITLE,
+    ROMAN,
+    classical,
+    classical_between,
+    with_response,
+)
 from regress.api.results.check import Check
 from regress.api.updating import SAME, Change, Revised, Same, revised
 from regress.design.request import Options
@@ -50,16 +58,13 @@ from regress.inference import smooths
 from regress.inference.covariance import Covariance, CovarianceKind, covariance_of
 from regress.labels import index_of
 from regress.options import finite_numbers, flag, instance, one_of, probability
+from regress.plots.canvas import Axes, Figure
 from regress.plots.smooths import smooth_panels
 from regress.report import additive as text
-from regress.report.describe import dropped_rows, model_list, response_name, wrapped
+from regress.report.describe import dropped_rows
 from regress.report.printout import Anova
 from regress.report.sections import Section
 from regress.report.summary import missing_lines
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 Criterion = Literal["REML", "ML", "GCV.Cp"]
 Knots = Mapping[str, ArrayLike]
@@ -139,7 +144,7 @@ class AdditiveModel(Inference, Margins, Reporting, Scoring, Selection, Refitting
         regress.anova : Compares models.
         """
         self._own_covariance(vcov)
-        return super().anova(type=type)
+        return super().anova(type=type, vcov=vcov)
 
     @checks_data_once
     def check(self) -> Check:
@@ -193,7 +198,7 @@ class AdditiveModel(Inference, Margins, Reporting, Scoring, Selection, Refitting
         level: float = 0.95,
         residuals: bool = False,
         ax: "Axes | Sequence[Axes] | None" = None,
-    ) -> "Figure":
+    ) -> Figure:
         """Draw each smooth, on the link's scale. In R: ``plot(fit, pages = 1, seWithMean = TRUE)``.
 
         A curve has its band and a rug of the data. Two variables give a surface, and random
@@ -247,7 +252,8 @@ class AdditiveModel(Inference, Margins, Reporting, Scoring, Selection, Refitting
         Parameters
         ----------
         formula
-            A ``.`` stands for the same part of the old formula.
+            A ``.`` stands for the same part of the old formula. To subtract a smooth, write it
+            with its arguments: as in `lm`, subtracting a term that is not there changes nothing.
         family, link, method, select, knots
             As in `gam`. A new family keeps a link that was not the old one's default, if it can.
         data, absorb, weights, subset, vcov, na_action, contrasts, hierarchy, env
@@ -263,7 +269,7 @@ class AdditiveModel(Inference, Margins, Reporting, Scoring, Selection, Refitting
         without, regress.anova
         """
         change = Change(
-            formula, data, absorb, weights, subset, vcov, na_action, contrasts, hierarchy, SAME, env
+            formula, data, absorb, weights, subset, vcov, na_action, contrasts, hierarchy, env=env
         )
         old = self._fit.estimator
         assert isinstance(old, Additive)
@@ -292,13 +298,13 @@ class AdditiveModel(Inference, Margins, Reporting, Scoring, Selection, Refitting
                 "a gam has no sequential tests. Use type=2, or rg.anova() of refits."
             )
         title = f"Approximate significance of terms (Type {ROMAN[kind]} Wald tests)"
-        heading = f"{title}\n\nResponse: {wrapped(response_name(self._fit))}"
-        return classical(self._fit, smooths.term_table(self._fit, kind), heading, kind)
+        table = smooths.term_table(self._fit, kind)
+        return classical(self._fit, table, with_response(title, self._fit))
 
     @staticmethod
     def _anova_between(fits: Sequence[Fit]) -> Anova:
         table = smooths.nested_table(cast(Sequence[AdditiveFit], fits))
-        return classical(fits[-1], table, f"Analysis of Deviance Table\n\n{model_list(fits)}")
+        return classical_between(fits, table, DEVIANCE_TITLE)
 
 
 def gam(

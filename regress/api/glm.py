@@ -2,17 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, Literal, Self
+from typing import Self
 
-import pandas as pd
 from numpy.typing import ArrayLike
 
 from regress.api.arguments import (
     Contrasts,
     Data,
     Env,
+    FamilyName,
     Formula,
     Hierarchy,
+    LinkName,
     Method,
     NaAction,
     Names,
@@ -21,7 +22,8 @@ from regress.api.arguments import (
 )
 from regress.api.attribute_hints import calls_of
 from regress.api.data_checks import checks_data_once
-from regress.api.fitting import fit_request, read_call, scope_of
+from regress.api.family import FamilyModel
+from regress.api.fitting import fit_call
 from regress.api.mixins.assumptions import Assumptions
 from regress.api.mixins.diagnostics import Diagnostics
 from regress.api.mixins.inference import Inference
@@ -32,8 +34,8 @@ from regress.api.mixins.scoring import Scoring
 from regress.api.mixins.selection import Selection
 from regress.api.mixins.staggered import Staggered
 from regress.api.mixins.variation import Variation
-from regress.api.model import Model
-from regress.api.results.anova import ROMAN, classical
+from regress.api.mixins.wild import NO_WILD_TEST
+from regress.api.results.anova import DEVIANCE_TITLE, classical_between, deviance_anova
 from regress.api.results.check import Check
 from regress.api.results.summary import Summary
 from regress.api.updating import SAME, Change, Revised, Same, revised
@@ -45,29 +47,13 @@ from regress.estimators.glm.families import family_named
 from regress.estimators.glm.firth import Firth
 from regress.estimators.glm.fit import NOT_LEAST_SQUARES, GeneralizedFit
 from regress.estimators.glm.iteration import Control
-from regress.inference import deviance
 from regress.inference.covariance import CovarianceKind, covariance_of
+from regress.inference.deviance import nested_deviances, nested_likelihoods
 from regress.options import finite_numbers, flag, probability, whole_number
 from regress.report import deviance as text
-from regress.report.describe import (
-    call_sections,
-    call_text,
-    coefficient_sections,
-    dropped_rows,
-    model_list,
-    response_name,
-    wrapped,
-)
+from regress.report.describe import call_sections, call_text, coefficient_sections, dropped_rows
 from regress.report.printout import Anova
 from regress.report.sections import Section
-
-FamilyName = Literal[
-    "binomial", "poisson", "Gamma", "gaussian", "inverse.gaussian", "quasibinomial", "quasipoisson",
-    "negative.binomial",
-]  # fmt: skip
-LinkName = Literal[
-    "logit", "probit", "cloglog", "cauchit", "log", "identity", "sqrt", "inverse", "1/mu^2"
-]
 
 _MAX_ITER, _TOL = 100, 1e-8
 _FIRTH = ["", "Firth's penalty: each z is the signed root of a penalized likelihood ratio."]
@@ -100,66 +86,6 @@ class GeneralizedSummary(Summary):
         ]
 
 
-class FamilyModel(Model):
-    """What a model has whose response is of a family."""
-
-    _fit: GeneralizedFit
-
-    @property
-    def family(self) -> str:
-        """The name of the family."""
-        return self._fit.family
-
-    @property
-    def link(self) -> str:
-        """The name of the link."""
-        return self._fit.link.name
-
-    @property
-    def deviance(self) -> float:
-        """Twice the log-likelihood ratio of a perfect fit to this one, for a dispersion of 1."""
-        return self._fit.deviance
-
-    @property
-    def null_deviance(self) -> float:
-        """The deviance of the intercept alone, with any offset."""
-        return self._fit.measures.null_deviance
-
-    @property
-    def dispersion(self) -> float:
-        """The factor of the variance: Pearson's estimate, or 1 if the family fixes it."""
-        return self._fit.dispersion
-
-    @property
-    def theta(self) -> float | None:
-        """The shape of a negative binomial, infinite without overdispersion; else None."""
-        return self._fit.distribution.theta
-
-    @property
-    def pearson_residuals(self) -> pd.Series:
-        """The response less its mean, over the root of its variance for a dispersion of 1."""
-        return self._fit.series("pearson_residuals", "pearson_residuals")
-
-    @property
-    def response_residuals(self) -> pd.Series:
-        """The response less its mean."""
-        return self._fit.series("residuals", "response_residuals")
-
-    @property
-    def working_residuals(self) -> pd.Series:
-        """The same, carried to the scale of the link."""
-        return self._fit.series("working_residuals", "working_residuals")
-
-    def _revised_family(
-        self, family: FamilyName | Same, link: Revised[LinkName]
-    ) -> tuple[str, str | None]:
-        """A new family keeps a link that was not the old one's default, if it can."""
-        name = self.family if isinstance(family, Same) else family
-        links = self._fit.distribution.links
-        chosen = self.link != links[0] and self.link in family_named(name, None).links
-        return name, revised(link, self.link if chosen else None, None)
-
-
 class GeneralizedModel(
     Inference,
     Staggered,
@@ -176,7 +102,7 @@ class GeneralizedModel(
     _fit: GeneralizedFit
     _estimator = Firth
     _reasons = dict.fromkeys(calls_of(Assumptions, Variation), NOT_LEAST_SQUARES) | {
-        "wild_test": 'it is for least squares. Use vcov=rg.cluster("column", type="CR2").'
+        "wild_test": NO_WILD_TEST
     }
 
     def summary(self, *, vcov: CovarianceKind = None) -> GeneralizedSummary:
@@ -275,12 +201,11 @@ class GeneralizedModel(
         )
         if isinstance(estimator, Firth) != isinstance(old, Firth):
             return self._updated(estimator, change)
-        own: dict[str, Any] = {
-            "family": estimator.family,
-            "control": estimator.control,
-            "start": estimator.start,
-        }
-        return self._updated(replace(old, **own), change)
+        # Any subclass of the estimator keeps its own options.
+        own = replace(
+            old, family=estimator.family, control=estimator.control, start=estimator.start
+        )
+        return self._updated(own, change)
 
     def _sections(self) -> Sequence[Section]:
         fit = self._fit
@@ -295,27 +220,17 @@ class GeneralizedModel(
         ]
 
     def _anova(self, kind: int) -> Anova:
-        fit, response = self._fit, f"Response: {wrapped(response_name(self._fit))}"
+        model = f"Model: {self._fit.distribution.title}, link: {self.link}"
         notes = ["Theta is held at its estimate in the whole model."] * (self.theta is not None)
-        if kind > 1:
-            title = f"Analysis of Deviance Table (Type {ROMAN[kind]} tests)"
-            table = deviance.marginal_deviances(fit, kind)
-            return classical(fit, table, f"{title}\n\n{response}", kind, notes)
-        heading = (
-            f"Analysis of Deviance Table\n\nModel: {fit.distribution.title}, link: {self.link}\n\n"
-            f"{response}\n\nTerms added sequentially (first to last)\n\n"
-        )
-        return classical(fit, deviance.sequential_deviances(fit), heading, kind, notes)
+        return deviance_anova(self._fit, kind, model, notes)
 
     @staticmethod
     def _anova_between(fits: Sequence[Fit]) -> Anova:
         families = [fit.distribution for fit in fits if isinstance(fit, GeneralizedFit)]
         if thetas := [family.theta for family in families if family.theta]:
             title = "Likelihood ratio tests of Negative Binomial Models"
-            table = deviance.nested_likelihoods(fits, thetas)
-        else:
-            title, table = "Analysis of Deviance Table", deviance.nested_deviances(fits)
-        return classical(fits[-1], table, f"{title}\n\n{model_list(fits)}")
+            return classical_between(fits, nested_likelihoods(fits, thetas), title)
+        return classical_between(fits, nested_deviances(fits), DEVIANCE_TITLE)
 
 
 def glm(
@@ -382,8 +297,7 @@ def glm(
     """
     estimator = _estimator(family, link, firth, start, max_iter, tol)
     options = Options(weights, subset, na_action, contrasts, hierarchy, method, absorb)
-    request, snapshot = read_call(estimator, formula, data, options)
-    return GeneralizedModel(fit_request(estimator, request, snapshot, scope_of(env), vcov), env)
+    return GeneralizedModel(fit_call(estimator, formula, data, options, vcov, env), env)
 
 
 def _estimator(

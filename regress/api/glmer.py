@@ -1,7 +1,7 @@
 """``glmer`` and the model that it returns."""
 
-from collections.abc import Sequence
-from typing import Literal, Self
+from collections.abc import Mapping
+from typing import ClassVar, Literal, Self, get_args
 
 from regress.api.arguments import (
     Contrasts,
@@ -9,6 +9,7 @@ from regress.api.arguments import (
     Env,
     Formula,
     Hierarchy,
+    LinkName,
     Method,
     NaAction,
     Names,
@@ -16,14 +17,13 @@ from regress.api.arguments import (
     Weights,
 )
 from regress.api.data_checks import checks_data_once
-from regress.api.fitting import fit_request, read_call, scope_of
-from regress.api.glm import FamilyModel, LinkName
-from regress.api.lmer import GroupedModel
-from regress.api.results.anova import ROMAN, classical
+from regress.api.family import FamilyModel
+from regress.api.fitting import fit_call
+from regress.api.mixed import GroupedModel
+from regress.api.results.anova import DEVIANCE_TITLE, ROMAN, classical
 from regress.api.results.check import Check
 from regress.api.results.mixed_summary import GroupedSummary
 from regress.api.updating import SAME, Change, Revised, Same, revised
-from regress.design.losses import missing_notes
 from regress.design.request import Options
 from regress.diagnostics.mixed_check import generalized_check
 from regress.errors import RegressError
@@ -34,13 +34,11 @@ from regress.inference.anova import wald_table
 from regress.inference.covariance import Covariance, CovarianceKind, covariance_of
 from regress.options import one_of, whole_number
 from regress.report import mixed as text
-from regress.report.describe import coefficient_sections
 from regress.report.printout import Anova
 from regress.report.sections import Section
 
 CountFamily = Literal["binomial", "poisson", "negative.binomial"]
 
-_FAMILIES = "binomial", "poisson", "negative.binomial"
 _HABITS = {
     "(": 'Give the link by itself, as in family="binomial", link="probit".',
     "logi": 'Logistic regression is family="binomial".',
@@ -58,7 +56,7 @@ class GeneralizedMixedSummary(GroupedSummary):
     _fit: GeneralizedMixedFit
 
     def _heading(self) -> list[Section]:
-        return [*_heading(self._fit), "", text.likelihood_vector(self._fit, 1)]
+        return [*_call_lines(self._fit), "", text.likelihood_vector(self._fit, 1)]
 
 
 class GeneralizedMixedModel(GroupedModel, FamilyModel):
@@ -67,7 +65,7 @@ class GeneralizedMixedModel(GroupedModel, FamilyModel):
     _fit: GeneralizedMixedFit  # type: ignore[assignment]
     _estimator = GeneralizedMixed
     _special_cases = ("glm",)
-    _reasons = {  # noqa: RUF012
+    _reasons: ClassVar[Mapping[str, str]] = {
         **GroupedModel._reasons,
         "sigma": "its family sets the variance of a row. See variances, and theta.",
         "variance_intervals": "its variances are not profiled. To test one, compare the models "
@@ -191,26 +189,16 @@ class GeneralizedMixedModel(GroupedModel, FamilyModel):
         )  # fmt: skip
         return self._updated(_estimator(*self._revised_family(family, link), points), change)
 
-    def _sections(self) -> Sequence[Section]:
-        fit, components = self._fit, self._fit.components
-        return [
-            *_heading(fit),
-            text.likelihood_vector(fit, 4),
-            "Random effects:",
-            text.variance_sheet(components, None, both=False),
-            text.groups_line(fit, components),
-            *missing_notes(fit.sample.tally),
-            *coefficient_sections(fit, "Fixed Effects:"),
-            *text.singular_lines(fit, components),
-        ]
+    def _heading(self) -> list[Section]:
+        return [*_call_lines(self._fit), text.likelihood_vector(self._fit, 4)]
 
     def _anova(self, kind: int) -> Anova:
         table = wald_table(Covariance(self._fit), kind).drop("(Intercept)", errors="ignore")
-        heading = f"Analysis of Deviance Table (Type {ROMAN[kind]} Wald chisquare tests)"
-        return classical(self._fit, table, heading, kind=3)
+        heading = f"{DEVIANCE_TITLE} (Type {ROMAN[kind]} Wald chisquare tests)"
+        return classical(self._fit, table, heading)
 
 
-def _heading(fit: GeneralizedMixedFit) -> list[str]:
+def _call_lines(fit: GeneralizedMixedFit) -> list[str]:
     method = "Laplace\n  Approximation"
     if fit.points > 1:
         method = f"Adaptive\n  Gauss-Hermite Quadrature, quadrature = {fit.points}"
@@ -278,15 +266,12 @@ def glmer(
     """
     estimator = _estimator(family, link, quadrature)
     options = Options(weights, subset, na_action, contrasts, hierarchy, method, absorb)
-    request, snapshot = read_call(estimator, formula, data, options)
-    return GeneralizedMixedModel(
-        fit_request(estimator, request, snapshot, scope_of(env), vcov), env
-    )
+    return GeneralizedMixedModel(fit_call(estimator, formula, data, options, vcov, env), env)
 
 
 def _estimator(family: str, link: str | None, quadrature: int) -> GeneralizedMixed:
     if (points := whole_number("quadrature", quadrature, 1)) > _MOST_POINTS:
         raise RegressError(f"quadrature may be at most {_MOST_POINTS}, not {points}.")
     return GeneralizedMixed(
-        family_named(one_of("family", family, _FAMILIES, _HABITS), link), points
+        family_named(one_of("family", family, get_args(CountFamily), _HABITS), link), points
     )

@@ -20,7 +20,7 @@ from regress.api.arguments import (
     Weights,
 )
 from regress.api.attribute_hints import calls_of
-from regress.api.fitting import fit_request, read_call, scope_of
+from regress.api.fitting import fit_call, fit_request
 from regress.api.lm import LinearModel
 from regress.api.mixins.assumptions import Assumptions
 from regress.api.mixins.diagnostics import Diagnostics
@@ -32,6 +32,7 @@ from regress.api.mixins.scoring import Scoring
 from regress.api.mixins.selection import Selection
 from regress.api.mixins.staggered import Staggered
 from regress.api.mixins.variation import Variation
+from regress.api.mixins.wild import NO_WILD_TEST
 from regress.api.model import Model
 from regress.api.results.summary import LinearSummary
 from regress.design.request import Options
@@ -135,7 +136,7 @@ class InstrumentedModel(
     _estimator = TwoStages
     _reasons = dict.fromkeys(
         ["check", *calls_of(Diagnostics, Assumptions, Selection)], NOT_LEAST_SQUARES
-    ) | {"wild_test": 'it is for least squares. Use vcov=rg.cluster("column", type="CR2").'}
+    ) | {"wild_test": NO_WILD_TEST}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Model.__reduce__(self if self._fit.sample.in_memory else self._recorded())
@@ -304,7 +305,5 @@ def ivreg(
     Wu-Hausman        1.0  388.0       90.8      0.0
     Sargan            0.0    NaN        NaN      NaN
     """
-    estimator = TwoStages()
     options = Options(weights, subset, na_action, contrasts, hierarchy, method, absorb)
-    request, snapshot = read_call(estimator, formula, data, options)
-    return InstrumentedModel(fit_request(estimator, request, snapshot, scope_of(env), vcov), env)
+    return InstrumentedModel(fit_call(TwoStages(), formula, data, options, vcov, env), env)

@@ -15,7 +15,7 @@ from regress.api.arguments import (
     Weights,
 )
 from regress.api.data_checks import checks_data_once
-from regress.api.fitting import fit_request, read_call, scope_of
+from regress.api.fitting import fit_call
 from regress.api.mixins.assumptions import Assumptions
 from regress.api.mixins.diagnostics import Diagnostics
 from regress.api.mixins.inference import Inference
@@ -28,7 +28,7 @@ from regress.api.mixins.staggered import Staggered
 from regress.api.mixins.variation import Variation
 from regress.api.mixins.wild import WildBootstrap
 from regress.api.model import Model
-from regress.api.results.anova import ROMAN, classical
+from regress.api.results.anova import ROMAN, classical, classical_between, with_response
 from regress.api.results.check import Check
 from regress.api.results.summary import LinearSummary
 from regress.design.request import Options
@@ -38,8 +38,9 @@ from regress.estimators.least_squares import LeastSquares
 from regress.inference.anova import sums_of_squares_table
 from regress.inference.covariance import CovarianceKind, covariance_of
 from regress.inference.nested import nested_table
-from regress.report.describe import model_list, response_name, wrapped
 from regress.report.printout import Anova
+
+_TITLE = "Analysis of Variance Table"
 
 
 class LinearModel(
@@ -112,16 +113,13 @@ class LinearModel(
         return Check(self._fit, check(self._fit))
 
     def _anova(self, kind: int) -> Anova:
-        title = (
-            "Analysis of Variance Table" if kind == 1 else f"Anova Table (Type {ROMAN[kind]} tests)"
-        )
-        heading = f"{title}\n\nResponse: {wrapped(response_name(self._fit))}"
-        return classical(self._fit, sums_of_squares_table(self._fit, kind), heading, kind)
+        title = _TITLE if kind == 1 else f"Anova Table (Type {ROMAN[kind]} tests)"
+        table = sums_of_squares_table(self._fit, kind)
+        return classical(self._fit, table, with_response(title, self._fit), as_in_r=kind == 1)
 
     @staticmethod
     def _anova_between(fits: Sequence[Fit]) -> Anova:
-        heading = f"Analysis of Variance Table\n\n{model_list(fits)}"
-        return classical(fits[-1], nested_table(fits), heading)
+        return classical_between(fits, nested_table(fits), _TITLE)
 
 
 def lm(
@@ -195,7 +193,5 @@ def lm(
            56.900100         -0.466190          0.001231
     <BLANKLINE>
     """
-    estimator = LeastSquares()
     options = Options(weights, subset, na_action, contrasts, hierarchy, method, absorb)
-    request, snapshot = read_call(estimator, formula, data, options)
-    return LinearModel(fit_request(estimator, request, snapshot, scope_of(env), vcov), env)
+    return LinearModel(fit_call(LeastSquares(), formula, data, options, vcov, env), env)

@@ -1,10 +1,7 @@
 """``lmer`` and the model that it returns."""
 
 import math
-from collections.abc import Collection, Sequence
 from typing import Literal, Self
-
-import pandas as pd
 
 from regress.api.arguments import (
     Contrasts,
@@ -15,33 +12,18 @@ from regress.api.arguments import (
     Method,
     NaAction,
     Names,
-    NewData,
     Subset,
     Weights,
 )
-from regress.api.attribute_hints import calls_of
 from regress.api.data_checks import checks_data_once
-from regress.api.fitting import fit_request, read_call, scope_of
-from regress.api.mixins.assumptions import Assumptions
-from regress.api.mixins.diagnostics import Diagnostics
-from regress.api.mixins.inference import Inference, wanted_of
-from regress.api.mixins.margins import Margins
-from regress.api.mixins.random_effects import Groups
-from regress.api.mixins.refitting import Refitting
-from regress.api.mixins.reporting import Reporting
-from regress.api.mixins.scoring import Scoring
-from regress.api.mixins.selection import Selection
-from regress.api.model import Model
+from regress.api.fitting import fit_call
+from regress.api.mixed import GroupedModel
 from regress.api.results.anova import ROMAN, classical
 from regress.api.results.check import Check
 from regress.api.results.mixed_summary import MixedSummary, criterion_of, title_of
 from regress.api.updating import SAME, Change, Revised, revised
-from regress.design.build import as_data
-from regress.design.losses import missing_notes
 from regress.design.request import Options
 from regress.diagnostics.mixed_check import check
-from regress.errors import DataError, listing
-from regress.estimators.fit import Fit
 from regress.estimators.mixed.estimator import Mixed
 from regress.estimators.mixed.fit import MixedFit
 from regress.estimators.mixed.profile import variance_intervals
@@ -49,93 +31,10 @@ from regress.findings import Findings, findings_of
 from regress.inference.anova import wald_table
 from regress.inference.coefficients import interval_labels
 from regress.inference.covariance import Covariance, CovarianceKind, covariance_of
-from regress.inference.likelihood_ratios import likelihood_ratio_table
 from regress.options import flag, probability
 from regress.report import mixed as text
-from regress.report.describe import coefficient_sections, model_list
 from regress.report.printout import Anova
 from regress.report.sections import Section
-from regress.transforms.bindings import columns_read
-
-_SHARES = "it has two, marginal and conditional, which glance() gives."
-
-
-class GroupedModel(
-    Groups, Inference, Margins, Reporting, Scoring, Diagnostics, Selection, Refitting, Model
-):
-    """What the models with random effects share."""
-
-    _fit: MixedFit
-    _reasons = {  # noqa: RUF012
-        **dict.fromkeys(calls_of(Assumptions), "its rows are not independent. Use check()."),
-        **dict.fromkeys(["r_squared", "adj_r_squared"], _SHARES),
-    }
-
-    @property
-    def df_residual(self) -> int:
-        """The rows less all the parameters, as in lme4. Each test has its own df instead."""
-        return int(self._fit.own_figures["df_residual"])
-
-    def predict(
-        self,
-        newdata: NewData | None = None,
-        *,
-        random: bool = True,
-        interval: Literal["none", "confidence", "prediction"] | None = None,
-        level: float = 0.95,
-        se_fit: bool = False,
-        weights: Weights | None = None,
-        type: Literal["response", "link", "terms"] = "response",
-        unseen: Literal["error", "nan", "population"] = "error",
-        back_transform: bool = False,
-        vcov: CovarianceKind = None,
-    ) -> pd.Series | pd.DataFrame:
-        """Predict the response, with the effects of each row's groups. In R: ``predict(fit)``.
-
-        Intervals allow for the errors of both kinds of effect. One for a new response allows too
-        for the variance of any groups that are left out.
-
-        Parameters
-        ----------
-        newdata, interval, level, se_fit, weights, type, vcov
-            As in `LinearModel.predict`.
-        random
-            Whether to include the groups' effects. False is R's ``re.form = NA``.
-        unseen
-            What a new group gives: an ``"error"``, ``"nan"``, or the ``"population"``'s mean.
-        back_transform
-            Whether to undo a logarithm, root or power that the formula takes of the response.
-
-        Returns
-        -------
-        Series or DataFrame
-            A Series, or the columns ``fit``, ``lwr``, ``upr`` and ``se.fit`` that were asked for.
-
-        See Also
-        --------
-        means : Predictions for the population, at typical values.
-        """
-        wanted = wanted_of(interval, level, se_fit, type, unseen, "population")
-        wanted = wanted.in_original_units(back_transform)
-        fit, newdata = self._fit, None if newdata is None else as_data(newdata)
-        if not flag("random", random) or type == "terms":
-            fit = fit.for_population(interval == "prediction")
-        elif newdata is not None:
-            _need_groups(fit, newdata.known)
-        return self._predicted(covariance_of(fit, vcov), newdata, wanted, weights)
-
-    @staticmethod
-    def _anova_between(fits: Sequence[Fit]) -> Anova:
-        fits = sorted(fits, key=lambda fit: fit.measures.parameters)
-        restricted = [isinstance(fit, MixedFit) and fit.shrinkage.reml for fit in fits]
-        deviances = [
-            fit.submodels.whole.deviance if reml else -2 * fit.measures.loglik
-            for fit, reml in zip(fits, restricted, strict=True)
-        ]
-        heading = (
-            f"Likelihood-ratio tests{', refitted by ML' * any(restricted)}\n\n{model_list(fits)}"
-        )
-        return classical(fits[-1], likelihood_ratio_table(fits, deviances), heading, kind=3)
 
 
 class MixedModel(GroupedModel):
@@ -273,19 +172,9 @@ class MixedModel(GroupedModel):
         )  # fmt: skip
         return self._updated(estimator, change)
 
-    def _sections(self) -> Sequence[Section]:
-        fit, components = self._fit, self._fit.components
-        return [
-            title_of(fit),
-            *text.formula_lines(fit.spec),
-            criterion_of(fit, 4),
-            "Random effects:",
-            text.variance_sheet(components, fit.dispersion, both=False),
-            text.groups_line(fit, components),
-            *missing_notes(fit.sample.tally),
-            *coefficient_sections(fit, "Fixed Effects:"),
-            *text.singular_lines(fit, components),
-        ]
+    def _heading(self) -> list[Section]:
+        fit = self._fit
+        return [title_of(fit), *text.formula_lines(fit.spec), criterion_of(fit, 4)]
 
     def _anova(self, kind: int) -> Anova:
         table = wald_table(Covariance(self._fit), kind).drop("(Intercept)", errors="ignore")
@@ -293,17 +182,7 @@ class MixedModel(GroupedModel):
         table.insert(0, "Mean Sq", squares)
         table.insert(0, "Sum Sq", squares * table["NumDF"])
         heading = f"Type {ROMAN[kind]} Analysis of Variance Table with Satterthwaite's method"
-        return classical(self._fit, table, heading, kind=3)
-
-
-def _need_groups(fit: Fit, known: Collection[str]) -> None:
-    assert fit.spec.request.grouped is not None
-    names = columns_read(fit.spec.request.grouped.variables.values(), fit.spec.bindings)
-    if absent := [name for name in names if name not in known]:
-        raise DataError(
-            f"the new rows have no column {listing(absent)} for their groups. To predict for the "
-            "population, pass random=False."
-        )
+        return classical(self._fit, table, heading)
 
 
 def lmer(
@@ -358,5 +237,4 @@ def lmer(
     """
     estimator = Mixed(flag("reml", reml))
     options = Options(weights, subset, na_action, contrasts, hierarchy, method, absorb)
-    request, snapshot = read_call(estimator, formula, data, options)
-    return MixedModel(fit_request(estimator, request, snapshot, scope_of(env), vcov), env)
+    return MixedModel(fit_call(estimator, formula, data, options, vcov, env), env)

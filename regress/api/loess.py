@@ -9,8 +9,8 @@ import pandas as pd
 
 from regress.api.arguments import Data, Env, Formula, NaAction, NewData, Subset, Weights
 from regress.api.attribute_hints import calls_of
-from regress.api.fitting import fit_request, read_call, scope_of
-from regress.api.mixins.inference import Inference
+from regress.api.fitting import fit_call, scope_of
+from regress.api.mixins.inference import Inference, wanted_of
 from regress.api.mixins.margins import Margins
 from regress.api.mixins.refitting import Refitting
 from regress.api.mixins.reporting import Reporting
@@ -23,8 +23,8 @@ from regress.design.request import Options
 from regress.errors import RegressError
 from regress.estimators.local.estimator import NO_COEFFICIENTS, Local, LocalFit
 from regress.inference.covariance import Covariance
-from regress.inference.prediction import Wanted, predict
-from regress.options import flag, one_of, probability
+from regress.inference.prediction import predict
+from regress.options import one_of, probability
 from regress.plots.canvas import Axes
 from regress.plots.local import surface_plot
 from regress.report.describe import call_sections
@@ -86,10 +86,7 @@ class LocalModel(Reporting, Scoring, Selection, Refitting, Model):
         --------
         plot
         """
-        one_of("interval", interval, (None, "none", "confidence", "prediction"))
-        kind = None if interval == "none" else interval
-        wanted = Wanted(kind, probability("level", level), flag("se_fit", se_fit))
-        wanted = wanted.in_original_units(back_transform)
+        wanted = wanted_of(interval, level, se_fit, back_transform)
         return predict(Covariance(self._fit), newdata, wanted, weights, scope_of(self._env))
 
     def plot(self, *, level: float = 0.95, ax: "Axes | None" = None) -> Axes:
@@ -144,9 +141,7 @@ class LocalModel(Reporting, Scoring, Selection, Refitting, Model):
         --------
         without, cross_validate
         """
-        change = Change(
-            formula, data, SAME, weights, subset, SAME, na_action, SAME, SAME, SAME, env
-        )
+        change = Change(formula, data, weights=weights, subset=subset, na_action=na_action, env=env)
         old = self._fit.estimator
         assert isinstance(old, Local)
         estimator = _estimator(
@@ -209,9 +204,8 @@ def loess(
     >>> fit.predict({"age": [30, 50]}).round(1).tolist()
     [102.3, 116.8]
     """
-    estimator = _estimator(span, degree, family)
-    request, snapshot = read_call(estimator, formula, data, Options(weights, subset, na_action))
-    return LocalModel(fit_request(estimator, request, snapshot, scope_of(env), None), env)
+    estimator, options = _estimator(span, degree, family), Options(weights, subset, na_action)
+    return LocalModel(fit_call(estimator, formula, data, options, None, env), env)
 
 
 def _estimator(span: object, degree: int, family: str) -> Local:

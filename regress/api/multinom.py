@@ -15,7 +15,7 @@ from regress.api.arguments import (
     Weights,
 )
 from regress.api.categorical import CategoricalModel, CategoricalSummary, printout
-from regress.api.fitting import fit_request, read_call, scope_of
+from regress.api.fitting import fit_call
 from regress.design.request import Options
 from regress.estimators.categorical.multinomial import Multinomial
 from regress.inference.covariance import CovarianceKind, covariance_of
@@ -106,7 +106,5 @@ def multinom(
     >>> fit.coef.index.tolist()
     ['2:(Intercept)', '2:weight', '3:(Intercept)', '3:weight']
     """
-    estimator = Multinomial()
     options = Options(weights, subset, na_action, contrasts, hierarchy, method, absorb)
-    request, snapshot = read_call(estimator, formula, data, options)
-    return MultinomialModel(fit_request(estimator, request, snapshot, scope_of(env), vcov), env)
+    return MultinomialModel(fit_call(Multinomial(), formula, data, options, vcov, env), env)

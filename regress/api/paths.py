@@ -16,7 +16,7 @@ from regress.errors import RegressError, counted
 from regress.estimators.penalized.fit import Penalized
 from regress.estimators.penalized.path import Path
 from regress.labels import index_of
-from regress.linalg.arrays import Floats
+from regress.linalg.arrays import Floats, Ints
 from regress.options import finite_numbers, flag, one_of
 from regress.plots.canvas import Axes
 from regress.plots.paths import coefficient_paths, loss_curve
@@ -25,7 +25,7 @@ from regress.report.sections import Section, Sheet
 from regress.report.sheets import plain_sheet
 from regress.transforms.bindings import Scope
 
-MOST_LAMBDAS = 1000
+_MOST_LAMBDAS = 1000
 
 _SHOWN = 12  # lambdas in a printout
 
@@ -39,7 +39,7 @@ class PathValidation(Result):
         self._losses = shares @ losses
         self._errors = np.sqrt(shares @ (losses - self._losses) ** 2 / (len(weights) - 1))
         self._least = int(self._losses.argmin())
-        self._within = int(np.argmax(self._losses <= (self._losses + self._errors)[self._least]))
+        self._one_se = int(np.argmax(self._losses <= (self._losses + self._errors)[self._least]))
 
     @property
     def table(self) -> pd.DataFrame:
@@ -58,7 +58,7 @@ class PathValidation(Result):
     @property
     def lambda_1se(self) -> float:
         """The largest lambda whose loss is within one standard error of the least."""
-        return float(self._path.lambdas[self._within])
+        return float(self._path.lambdas[self._one_se])
 
     def plot(self, *, ax: "Axes | None" = None) -> Axes:
         """Draw the loss against lambda. In R: ``plot(cv.glmnet(x, y))``.
@@ -78,7 +78,7 @@ class PathValidation(Result):
         table
         """
         marks = self.lambda_min, self.lambda_1se
-        return loss_curve(self.table, self._path._used, marks, self._loss, ax)
+        return loss_curve(self.table, self._path._nonzero, marks, self._loss, ax)
 
     @property
     def _loss(self) -> str:
@@ -88,12 +88,12 @@ class PathValidation(Result):
         return plain_sheet(self.table, 4)
 
     def _body(self) -> Sequence[Section]:
-        at = [self._least, self._within]
+        at = [self._least, self._one_se]
         columns = {
             "lambda": self._path.lambdas,
             "loss": self._losses,
             "se": self._errors,
-            "nonzero": self._path._used,
+            "nonzero": self._path._nonzero,
         }
         chosen = pd.DataFrame({name: each[at] for name, each in columns.items()}, ["min", "1se"])
         edge = "The loss is least at the smallest lambda; a smaller one may be as good."
@@ -148,7 +148,7 @@ class PenalizedPath(Result):
         """
         solved = self._path.solved
         explained = np.maximum(1 - solved.deviances / (solved.null_deviance or np.nan), 0)
-        columns = {"nonzero": self._used, "deviance": solved.deviances, "explained": explained}
+        columns = {"nonzero": self._nonzero, "deviance": solved.deviances, "explained": explained}
         return pd.DataFrame(columns, self._index)
 
     def model(self, lam: float) -> PenalizedModel:
@@ -275,7 +275,7 @@ class PenalizedPath(Result):
         return pd.Index(self.lambdas, name="lambda", copy=False)
 
     @property
-    def _used(self) -> Any:
+    def _nonzero(self) -> Ints:
         return np.count_nonzero(self._path.solved.points[:, 1:], axis=1)
 
     @property
@@ -300,6 +300,8 @@ class PenalizedPath(Result):
 def read_lambdas(name: str, given: object) -> Floats:
     """Return some weights of a penalty, from the largest down."""
     lambdas = np.unique(finite_numbers(name, given))[::-1]
-    if not 0 < len(lambdas) <= MOST_LAMBDAS or lambdas[-1] < 0:
-        raise RegressError(f"{name} must be from 1 to {MOST_LAMBDAS:,} numbers, and none negative.")
+    if not 0 < len(lambdas) <= _MOST_LAMBDAS or lambdas[-1] < 0:
+        raise RegressError(
+            f"{name} must be from 1 to {_MOST_LAMBDAS:,} numbers, and none negative."
+        )
     return lambdas

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from numbers import Real
-from typing import Any, Literal, NamedTuple, TypeAlias, get_args
+from typing import Any, Literal, TypeAlias, get_args
 
 from numpy.typing import ArrayLike
 
@@ -81,9 +81,9 @@ def lasso(
     >>> path.model(100).coef.loc[lambda coef: coef != 0].index.tolist()
     ['(Intercept)', 'Hits', 'Walks', 'CRuns', 'CRBI', 'PutOuts']
     """
+    estimator = _estimator(1, family, standardize)
     options = Options(weights, subset, na_action, contrasts, hierarchy)
-    penalty = _Choices(1, family, lambdas, standardize, unpenalized)
-    return _path(formula, data, penalty, options, scope_of(env), env)
+    return _path(estimator, formula, data, options, lambdas, unpenalized, env)
 
 
 def ridge(
@@ -119,9 +119,9 @@ def ridge(
     --------
     lasso, elastic_net
     """
+    estimator = _estimator(0, family, standardize)
     options = Options(weights, subset, na_action, contrasts, hierarchy)
-    penalty = _Choices(0, family, lambdas, standardize, unpenalized)
-    return _path(formula, data, penalty, options, scope_of(env), env)
+    return _path(estimator, formula, data, options, lambdas, unpenalized, env)
 
 
 def elastic_net(
@@ -160,39 +160,34 @@ def elastic_net(
     --------
     lasso, ridge
     """
+    estimator = _estimator(alpha, family, standardize)
     options = Options(weights, subset, na_action, contrasts, hierarchy)
-    penalty = _Choices(alpha, family, lambdas, standardize, unpenalized)
-    return _path(formula, data, penalty, options, scope_of(env), env)
+    return _path(estimator, formula, data, options, lambdas, unpenalized, env)
 
 
-class _Choices(NamedTuple):
-    alpha: Any
-    family: str
-    lambdas: object
-    standardize: bool
-    unpenalized: Any
-
-
-def _path(
-    formula: object,
-    data: object,
-    choices: _Choices,
-    options: Options,
-    scope: Scope,
-    env: Scope | None,
-) -> PenalizedPath:
-    alpha, family, lambdas, standardize, unpenalized = choices
+def _estimator(alpha: object, family: str, standardize: bool) -> Penalized:
     if not (isinstance(alpha, Real) and 0 <= float(alpha) <= 1):
         raise RegressError(
             f"alpha is the lasso's share of the penalty, from 0 to 1, not {alpha!r}. For its "
             "weight, which scikit-learn calls alpha, pass lambdas=."
         )
     distribution = family_named(one_of("family", family, get_args(PenalizedFamily)), None)
-    estimator = Penalized(distribution, float(alpha), flag("standardize", standardize))
+    return Penalized(distribution, float(alpha), flag("standardize", standardize))
+
+
+def _path(
+    estimator: Penalized,
+    formula: object,
+    data: object,
+    options: Options,
+    lambdas: object,
+    unpenalized: object,
+    env: Scope | None,
+) -> PenalizedPath:
     given = None if lambdas is None else read_lambdas("lambdas", lambdas)
     request, snapshot = read_call(estimator, formula, data, options)
     with snapshot.unchecked():
-        design = estimator.design(request, snapshot, scope)
+        design = estimator.design(request, snapshot, scope_of(env, depth=2))
         estimator = replace(estimator, unpenalized=_columns(design.spec.layout, unpenalized))
         path = estimator.path(design, given)
         path.validate()

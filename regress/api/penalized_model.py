@@ -8,16 +8,16 @@ import pandas as pd
 
 from regress.api.arguments import NewData, Unseen
 from regress.api.attribute_hints import calls_of
-from regress.api.mixins.inference import Inference
+from regress.api.mixins.inference import Inference, wanted_of
 from regress.api.mixins.margins import Margins
 from regress.api.mixins.reporting import Reporting
 from regress.api.mixins.scoring import Scoring
 from regress.api.model import Model
 from regress.estimators.penalized.fit import NO_ERRORS, Penalized, PenalizedFit
 from regress.inference.covariance import Covariance
-from regress.inference.prediction import Wanted, predict
+from regress.inference.prediction import predict
 from regress.numerals import format_number, format_numbers
-from regress.options import flag, one_of
+from regress.options import one_of
 from regress.report.describe import call_sections
 from regress.report.sections import Section, Vector
 
@@ -75,11 +75,10 @@ class PenalizedModel(Reporting, Scoring, Model):
         --------
         PenalizedPath.cross_validate : Says how good the predictions are.
         """
-        if flag("se_fit", se_fit) or interval not in (None, "none"):
-            self._fit.need("mean errors", "the error of a prediction")
         scale = one_of("type", type, ("response", "link"))
-        wanted = Wanted(scale=scale, unseen=one_of("unseen", unseen, ("error", "nan")))
-        wanted = wanted.in_original_units(back_transform)
+        wanted = wanted_of(interval, 0.95, se_fit, back_transform, scale, unseen)
+        if wanted.se_fit or wanted.interval:
+            self._fit.need("mean errors", "the error of a prediction")
         return predict(Covariance(self._fit), newdata, wanted, None, {})
 
     def _sections(self) -> Sequence[Section]:

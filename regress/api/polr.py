@@ -18,7 +18,7 @@ from regress.api.arguments import (
     Weights,
 )
 from regress.api.categorical import CategoricalModel, CategoricalSummary, printout
-from regress.api.fitting import fit_request, read_call, scope_of
+from regress.api.fitting import fit_call
 from regress.api.updating import SAME, Change, Revised, revised
 from regress.design.request import Options
 from regress.diagnostics.categorical_check import proportional_odds
@@ -185,7 +185,5 @@ def polr(
     >>> fit.predict({"weight": [2000, 4000]}, type="class").tolist()
     ['(30,50]', '(0,20]']
     """
-    estimator = Ordinal(link)
     options = Options(weights, subset, na_action, contrasts, hierarchy, method, absorb)
-    request, snapshot = read_call(estimator, formula, data, options)
-    return OrdinalModel(fit_request(estimator, request, snapshot, scope_of(env), vcov), env)
+    return OrdinalModel(fit_call(Ordinal(link), formula, data, options, vcov, env), env)

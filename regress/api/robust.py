@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Literal, Self
+from typing import Literal, Self
 
 import pandas as pd
 from numpy.typing import ArrayLike
@@ -19,7 +19,7 @@ from regress.api.arguments import (
     Subset,
     Weights,
 )
-from regress.api.fitting import fit_request, read_call, scope_of
+from regress.api.fitting import fit_call
 from regress.api.mixins.inference import Inference
 from regress.api.mixins.margins import Margins
 from regress.api.mixins.refitting import Refitting
@@ -35,14 +35,11 @@ from regress.estimators.robust.huber import CUTOFFS, Robust, RobustFit
 from regress.estimators.robust.quantile import QuantileFit, QuantileLoss
 from regress.inference.covariance import CovarianceKind, covariance_of, repeated_choice
 from regress.options import finite_numbers, one_of, probability
+from regress.plots.canvas import Axes, Figure
 from regress.plots.quantiles import quantile_panels
 from regress.report import summary as text
 from regress.report.describe import call_sections, dropped_rows
 from regress.report.sections import Section
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 PsiName = Literal["huber", "bisquare"]
 
@@ -216,7 +213,7 @@ class QuantileModel(LossModel):
         taus: ArrayLike = _TAUS,
         level: float = 0.95,
         ax: "Axes | Sequence[Axes] | None" = None,
-    ) -> "Figure":
+    ) -> Figure:
         """Draw each coefficient across quantiles. In R: ``plot(summary(rq(..., tau = taus)))``.
 
         Parameters
@@ -287,8 +284,7 @@ def rlm(
     """
     estimator = Robust(one_of("psi", psi, CUTOFFS))
     options = Options(weights, subset, na_action, contrasts, hierarchy, method)
-    request, snapshot = read_call(estimator, formula, data, options)
-    return RobustModel(fit_request(estimator, request, snapshot, scope_of(env), vcov), env)
+    return RobustModel(fit_call(estimator, formula, data, options, vcov, env), env)
 
 
 def rq(
@@ -330,5 +326,4 @@ def rq(
     """
     estimator = QuantileLoss(probability("tau", tau))
     options = Options(weights, subset, na_action, contrasts, hierarchy, method)
-    request, snapshot = read_call(estimator, formula, data, options)
-    return QuantileModel(fit_request(estimator, request, snapshot, scope_of(env), vcov), env)
+    return QuantileModel(fit_call(estimator, formula, data, options, vcov, env), env)

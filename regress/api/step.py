@@ -29,7 +29,7 @@ def step(
     Parameters
     ----------
     fit
-        The model to start from, from `lm` or `glm`.
+        The model to start from: any that has `drop1`.
     scope
         More terms that may enter: a formula or a list. A ``.`` stands for the terms of `fit`, or,
         if it has none, for all the other columns.

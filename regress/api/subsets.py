@@ -1,7 +1,7 @@
 """``subsets`` and the search that it returns."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import pandas as pd
 
@@ -26,16 +26,13 @@ from regress.estimators.least_squares import LeastSquares
 from regress.inference.covariance import CovarianceKind, with_covariance
 from regress.inference.sandwich import Sandwich
 from regress.options import one_of
+from regress.plots.canvas import Axes, Figure
 from regress.plots.criteria import criteria_panels
 from regress.report.sections import Section, Sheet
 from regress.report.sheets import plain_sheet
 from regress.selection.candidates import Candidates
 from regress.selection.path import Path
 from regress.transforms.bindings import Scope
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 
 class Subsets(Result):
@@ -133,7 +130,7 @@ class Subsets(Result):
         criteria: str | Sequence[str] = ("cp", "bic", "adj_r_squared"),
         *,
         ax: "Axes | Sequence[Axes] | None" = None,
-    ) -> "Figure":
+    ) -> Figure:
         """Draw criteria against size, marking the best. In R: ``plot(summary(...)$cp)``.
 
         Parameters

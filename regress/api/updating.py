@@ -43,19 +43,19 @@ Revised: TypeAlias = T | Same | None
 
 
 class Change(NamedTuple):
-    """The arguments that every ``update`` has."""
+    """The arguments of an ``update``, other than its estimator's own."""
 
     formula: Any
     data: Any
-    absorb: Any
-    weights: Any
-    subset: Any
-    vcov: Any
-    na_action: Any
-    contrasts: Any
-    hierarchy: Any
-    method: Any
-    env: Any
+    absorb: Any = SAME
+    weights: Any = SAME
+    subset: Any = SAME
+    vcov: Any = SAME
+    na_action: Any = SAME
+    contrasts: Any = SAME
+    hierarchy: Any = SAME
+    method: Any = SAME
+    env: Any = SAME
 
     @property
     def options(self) -> Options:
@@ -83,10 +83,8 @@ def updated(fit: Fit, estimator: Estimator, change: Change, scope: Scope) -> Fit
     elif fit.spec.request.positions is not None and change.subset is SAME:
         raise DataError("the subset was a vector for the old data. Pass it again, or subset=None.")
     else:
-        request, data = (
-            replace(fit.spec.request, extra_na_variables=()),
-            as_data(change.data, lasting=True),
-        )
+        request = replace(fit.spec.request, extra_na_variables=())
+        data = as_data(change.data, lasting=True)
     request = estimator.adapted(change.without_removed(request))
     if (text := formula_text(change.formula)) != ". ~ .":
         request = estimator.revise(request, text)

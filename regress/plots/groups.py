@@ -1,17 +1,13 @@
 """The predicted effects of a mixed model's groups."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from regress.errors import RegressError
 from regress.options import one_of, probability
-from regress.plots.canvas import GUIDE, Axes, Fitted, describe, name_rows, panels, record_of
+from regress.plots.canvas import GUIDE, Axes, Figure, Fitted, describe, name_rows, panels, record_of
 from regress.tails import t_multiplier
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 _MOST_NAMED = 40
 _MOST_DRAWN = 500
@@ -23,7 +19,7 @@ def random_effects(
     *,
     level: float = 0.95,
     ax: "Axes | Sequence[Axes] | None" = None,
-) -> "Figure":
+) -> Figure:
     """Draw the groups' effects in order of size, with intervals. In R: ``dotplot(ranef(fit))``.
 
     Of more than 500 levels, an even share is drawn, with the least and the greatest.

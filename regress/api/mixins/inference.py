@@ -8,7 +8,6 @@ from numpy.typing import ArrayLike
 
 from regress.api.arguments import NewData, Seed, Unseen, Weights
 from regress.api.fitting import scope_of
-from regress.api.model import Model
 from regress.api.results.anova import wald_anova, wald_between
 from regress.api.results.hypotheses import LinearHypothesis
 from regress.api.results.resampling import Bootstrap
@@ -20,7 +19,7 @@ from regress.inference.bootstrap import bootstrap, draws_for
 from regress.inference.covariance import Covariance, CovarianceKind, covariance_of
 from regress.inference.term_predictions import predict_terms
 from regress.labels import table_of
-from regress.options import flag, instance, one_of, probability
+from regress.options import flag, one_of, probability
 from regress.report.printout import Anova
 from regress.transforms.bindings import Scope
 
@@ -104,8 +103,8 @@ class Inference:
         level
             The coverage of each interval.
         method
-            The two differ only for a `glm`, whose default is the profile likelihood unless its
-            covariance is robust.
+            A `glm` defaults to the profile likelihood, unless its covariance is robust. For
+            least squares the two are the same.
         vcov
             The covariance to use: see `vcov`.
 
@@ -189,8 +188,7 @@ class Inference:
              fit    lwr    upr
         0  24.47  14.81  34.12
         """
-        wanted = wanted_of(interval, level, se_fit, type, unseen)
-        wanted = wanted.in_original_units(back_transform)
+        wanted = wanted_of(interval, level, se_fit, back_transform, type, unseen)
         plain = len(wanted.names) == 1 and vcov is None
         covariance = Covariance(self._fit) if plain else covariance_of(self._fit, vcov)
         return self._predicted(covariance, newdata, wanted, weights)
@@ -198,7 +196,7 @@ class Inference:
     def _predicted(
         self, covariance: Covariance, newdata: object, wanted: prediction.Wanted, weights: object
     ) -> pd.Series | pd.DataFrame:
-        """Do the work of any model's `predict`, which must call this itself."""
+        """Do the work of any model's `predict`, which must call this itself for `scope_of`."""
         if weights is not None and wanted.interval != "prediction":
             raise RegressError('weights matter only for interval="prediction".')
         if wanted.scale == "terms":
@@ -331,9 +329,15 @@ class Inference:
 
 
 def wanted_of(
-    interval: str | None, level: float, se_fit: bool, scale: str, unseen: str, *more_unseen: str
+    interval: str | None,
+    level: float,
+    se_fit: bool,
+    back_transform: bool = False,
+    scale: str = "response",
+    unseen: str = "error",
+    *more_unseen: str,
 ) -> prediction.Wanted:
-    """Read the options of ``predict``."""
+    """Read the options of any model's ``predict``."""
     one_of("interval", interval, (None, "none", "confidence", "prediction"))
     return prediction.Wanted(
         None if interval == "none" else interval,
@@ -341,15 +345,4 @@ def wanted_of(
         flag("se_fit", se_fit),
         one_of("type", scale, ("response", "link", "terms")),
         one_of("unseen", unseen, ("error", "nan", *more_unseen)),
-    )
-
-
-def records_of(models: Sequence[object], function: str) -> list[Fit]:
-    """Return the records behind some models that have standard errors."""
-    if not models:
-        raise RegressError(f"{function}() needs at least one model.")
-    for model in models:
-        if isinstance(model, Model) and not len(model._fit.coefficients):
-            model._fit.need("errors", f"{function}()")
-    described = "a result of lm(), glm() or ivreg()"
-    return [instance("each model", model, Inference, described)._fit for model in models]
+    ).in_original_units(back_transform)

@@ -34,7 +34,7 @@ class Refitting:
         return kind(fit, env)
 
     def _updated(self, estimator: Estimator, change: Change) -> Self:
-        """Do the work of any model's `update`, which must call this itself."""
+        """Do the work of any model's `update`, which must call this itself for `scope_of`."""
         env = revised(change.env, self._env, None)
         return self._like(updated(self._fit, estimator, change, scope_of(env, depth=2)), env)
 

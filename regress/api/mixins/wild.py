@@ -10,6 +10,8 @@ from regress.inference.covariance import CovarianceKind, sandwich_of
 from regress.inference.wild import MOST_DRAWS, one_grouping
 from regress.options import probability, whole_number
 
+NO_WILD_TEST = 'it is for least squares. Use vcov=rg.cluster("column", type="CR2").'
+
 
 class WildBootstrap:
     """The test that a least-squares model has for few clusters."""

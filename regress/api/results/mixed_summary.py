@@ -24,10 +24,7 @@ class GroupedSummary(Summary):
     @property
     def variances(self) -> Findings:
         """The variances and covariances of the random effects, and any residual variance."""
-        return with_notes(
-            variance_table(self._fit.components, self._fit.residual_variance),
-            self._fit.design.dropped_notes,
-        )
+        return variances_of(self._fit)
 
     def _heading(self) -> list[Section]:
         raise NotImplementedError
@@ -72,6 +69,12 @@ class MixedSummary(GroupedSummary):
     def _heading(self) -> list[Section]:
         title = f"{title_of(self._fit)}. t-tests use Satterthwaite's method"
         return [title, *text.formula_lines(self._fit.spec), "", criterion_of(self._fit, 1)]
+
+
+def variances_of(fit: MixedFit) -> Findings:
+    """Return lme4's table of the variances."""
+    table = variance_table(fit.components, fit.residual_variance)
+    return with_notes(table, fit.design.dropped_notes)
 
 
 def title_of(fit: MixedFit) -> str:

@@ -140,7 +140,7 @@ class CrossValidation(Result):
 
     @property
     def error_rate(self) -> float:
-        """The share of a binomial response that falls on the wrong side of one half; else NaN."""
+        """The share of responses that are not in their likeliest class; NaN for a number."""
         return self._mean("Error rate")
 
     @property
@@ -172,4 +172,4 @@ class CrossValidation(Result):
     @property
     def _dropped(self) -> list[str]:
         lost = f"Left out: {counted(self.left_out, 'row')} that the other folds cannot predict."
-        return [*self._counts, *[lost] * bool(self.left_out)]
+        return [*self._dropped_notes, *[lost] * bool(self.left_out)]

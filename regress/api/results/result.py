@@ -12,11 +12,11 @@ class Result(Tabular):
     """A table that ends by counting the rows that were dropped, however it is shown."""
 
     def __init__(self, design: Design) -> None:
-        self._counts = design.dropped_notes  # and not the design, which holds the rows
+        self._dropped_notes = design.dropped_notes  # and not the design, which holds the rows
 
     @property
     def _dropped(self) -> list[str]:
-        return self._counts
+        return self._dropped_notes
 
     @abstractmethod
     def _body(self) -> Sequence[Section]:
