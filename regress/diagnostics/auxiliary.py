@@ -10,9 +10,9 @@ from regress.design.layout import Layout, lay_out
 from regress.design.rows import Rows
 from regress.design.sample import InMemorySample
 from regress.design.solving import least_squares
+from regress.diagnostics.absorbed import absorbed_projection
 from regress.errors import DataError
 from regress.estimators.fit import Fit
-from regress.estimators.projection import projection_of
 from regress.linalg.arrays import Floats, gram_of, quotient
 from regress.linalg.blocks import blocks, root_weights, transposed_product
 from regress.linalg.solution import Solution
@@ -40,12 +40,13 @@ class Leftover(NamedTuple):
 
 
 def need_projection(fit: Fit, purpose: str) -> None:
-    """Refuse a fit that has no hat matrix, even with that of any absorbed effects."""
-    fit.need("projection" if fit.absorbed and fit.can("influence") else "hat matrix", purpose)
+    """Refuse a fit whose residuals are not what a projection leaves, whole or in parts."""
+    if not (fit.can("projection") and fit.can("influence")):
+        fit.need("hat matrix", purpose)
 
 
 def testable_rows(fit: Fit, test: str) -> Rows:
-    """Return the `residual_rows`, for a test that does not allow for absorbed effects."""
+    """Return the `residual_rows`, for a test that needs the whole of the hat matrix."""
     fit.need("hat matrix", test)
     return residual_rows(fit, test)
 
@@ -69,7 +70,7 @@ def leftover(fit: Fit, rows: Rows, extra: Callable[[slice], Floats]) -> Leftover
     """Take the model out of weighted extra columns, which come in blocks of (columns, rows)."""
     basis, residuals = fit.predictor.basis, positive(fit, fit.by_row("pearson_residuals"))
     matrix = rows.matrix(basis.layout)
-    absorbed = projection_of(fit.layout, rows, None, "this test") if fit.absorbed else None
+    absorbed = absorbed_projection(fit, rows, "this test")
     mixed = gram = with_residuals = by_first = by_rest = np.zeros(())
     for block in blocks(matrix, basis.shift):
         columns, root = extra(block.rows), root_weights(matrix, block.rows)

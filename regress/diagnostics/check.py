@@ -65,8 +65,9 @@ def _correlation(fit: Fit, rows: Rows) -> Diagnosis:
     if unit := absorbed_unit(fit, rows):
         cure = f"fit.summary(vcov={call('rg.cluster', unit)})"
         return Diagnosis(True, f"{evidence}; the rows are in groups", [unit], cure)
-    if (time := time_order(rows)) and (not fit.absorbed or time in rows.data.known):
-        option = f"time={json.dumps(time, ensure_ascii=False)}" * bool(fit.absorbed)
+    one_series = fit.can("row order")
+    if (time := time_order(rows)) and (one_series or time in rows.data.known):
+        option = "" if one_series else f"time={json.dumps(time, ensure_ascii=False)}"
         cure = f"fit.summary(vcov=rg.newey_west({option}))"
         return Diagnosis(True, f"{evidence}; the rows are in time order", [time], cure)
     if group := grouping(rows, auxiliary.positive(fit, fit.by_row("pearson_residuals"))):

@@ -78,9 +78,7 @@ class Curvature(NamedTuple):
 
 def _columns(fit: Fit, rows: Rows, keys: list[str]) -> Callable[[slice], Floats]:
     powers = auxiliary.fitted_powers(fit, rows)
-    shifts = {
-        term.term: (fit.absorbed or fit.solution).shift[term.start] for term in fit.layout.terms
-    }
+    shifts = {term.term: fit.predictor.shift[term.start] for term in fit.layout.terms}
 
     def columns(at: slice) -> Floats:
         block = np.empty((2 + len(keys), at.stop - at.start))

@@ -5,16 +5,16 @@ eigenvalues of the differencing form A on the space of the residuals.
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse, special
+from scipy import special
 
 from regress.design.rows import Rows
+from regress.diagnostics.absorbed import absorbed_basis, absorbed_traces
 from regress.diagnostics.auxiliary import positive, testable_rows
 from regress.errors import RegressError
 from regress.estimators.fit import Fit
-from regress.estimators.projection import projection_of
 from regress.linalg.arrays import Floats
 from regress.options import flag, one_of
 from regress.tails import find_root
@@ -41,7 +41,7 @@ def durbin_watson(fit: Fit, alternative: str, exact: bool | None) -> SerialTest:
 
 
 def serial_test(fit: Fit, rows: Rows, alternative: str, exact: bool | None) -> SerialTest:
-    """Return the same, given the working rows. It allows for any absorbed effects."""
+    """Return the same, given the `residual_rows`."""
     exact = rows.n < _EXACT_BELOW if exact is None else flag("exact", exact)
     if exact and rows.n > _MOST_EXACT_ROWS:
         raise RegressError(f"an exact p-value is limited to {_MOST_EXACT_ROWS:,} rows.")
@@ -101,11 +101,8 @@ def _moments(trace: float, square_trace: float, df: int) -> tuple[float, float]:
 
 
 def _eigenvalues(fit: Fit, rows: Rows) -> Floats:
-    basis = np.hstack([block for _, block in fit.predictor.basis.blocks(rows)])
-    if fit.absorbed:
-        absorbed = projection_of(fit.layout, rows, None, "check()")
-        first = absorbed.first.toarray().T
-        basis = np.vstack([basis, first[first.any(axis=1)], absorbed.coordinates(slice(None)).T])
+    own = np.hstack([block for _, block in fit.predictor.basis.blocks(rows)])
+    basis = np.vstack([own, absorbed_basis(fit, rows)])
     steps = np.diff(np.linalg.qr(basis.T, mode="complete").Q[:, len(basis) :], axis=0)
     return np.linalg.eigvalsh(steps.T @ steps)
 
@@ -124,32 +121,5 @@ def _traces(fit: Fit, rows: Rows) -> tuple[float, float]:
         last, last_step = block[:, -1], steps[:, -1]
     curvature += 2 * form.trace()
     square_trace = 6 * rows.n - 8 - 2 * curvature + float((form * form).sum())
-    less, more = _absorbed_traces(fit, rows) if fit.absorbed else (0.0, 0.0)
+    less, more = absorbed_traces(fit, rows)
     return 2 * (rows.n - 1) - form.trace() - less, square_trace + more
-
-
-def _absorbed_traces(fit: Fit, rows: Rows) -> tuple[float, float]:
-    """Return what the effects' basis U = [E, C] takes from the first, and adds to the second.
-
-    These are tr U'AU, and |U'AU|^2 + 2 |Q'AU|^2 - 2 tr U'AAU.
-    """
-    absorbed = projection_of(fit.layout, rows, None, "check()")
-    steps = sparse.diags_array([-1.0, 1.0], offsets=[0, 1], shape=(rows.n - 1, rows.n))
-    matrix = sparse.csr_array(steps.T @ steps)
-
-    def form(middle: Any) -> tuple[Any, Floats, Floats]:
-        corner, side = absorbed.sums(absorbed.first.T @ middle)
-        return (
-            corner,
-            side,
-            absorbed.dense_sums(side.T, absorbed.sums(absorbed.rest.T @ middle)[1].T),
-        )
-
-    (corner, side, dense), twice = form(matrix), form(matrix @ matrix)
-    moved = matrix @ absorbed.first, matrix @ absorbed.rest
-    by_first = by_rest = np.zeros(())
-    for at, block in fit.predictor.basis.blocks(rows):
-        by_first, by_rest = by_first + block @ moved[0][at], by_rest + block @ moved[1][at]
-    crossed = side, by_first, absorbed.dense_sums(by_first, by_rest)
-    squares = (corner**2).sum() + (dense**2).sum() + 2 * sum((each**2).sum() for each in crossed)
-    return corner.trace() + dense.trace(), squares - 2 * (twice[0].trace() + twice[2].trace())

@@ -74,8 +74,8 @@ class Estimates(NamedTuple):
 
     def tested(self, covariance: Covariance) -> Tests:
         """Return the values with their standard errors and degrees of freedom."""
-        fit, gradients = covariance.fit, self.gradients
-        if fit.absorbed and len(gradients) > fit.estimates.rank:
+        gradients = self.gradients
+        if len(gradients) > covariance.fit.estimates.rank:
             covariance, gradients = with_levels(covariance, gradients)
         errors, df = covariance.errors_of(gradients), covariance.df_of(gradients)
         return Tests(self.values, errors, df, covariance.fit.is_perfect)

@@ -51,7 +51,7 @@ def level_sums(layout: Layout, rows: Rows, factors: Floats) -> Floats:
     return np.concatenate(sums)
 
 
-def carried(fit: Fit, by_level: Floats) -> Floats:
+def through_columns(fit: Fit, by_level: Floats) -> Floats:
     """Return G'h for each row h of `by_level`."""
     if fit.sweep is None:
         raise RegressError(

@@ -124,8 +124,8 @@ class Heteroscedastic(Sandwich):
     def estimate(self, regression: Regression) -> Meat:
         """Sum the squared scores, inflated for leverage as `kind` says."""
         fit, power = regression.fit, HC_POWERS[self.kind] * regression.corrected
-        if power:
-            fit.need("projection" if fit.absorbed else "hat matrix", self.kind)
+        if power and not fit.can("projection"):
+            fit.need("hat matrix", self.kind)
         task = partial(squared_scores, regression.scoring, fit.inflation, power)
         if power and fit.absorbed:
             meat, exact = task(

@@ -3,18 +3,36 @@
 import numpy as np
 
 from regress.design.predictors import predictors_of
+from regress.design.rows import Rows
 from regress.errors import RegressError
 from regress.estimators.estimability import BEYOND_ROUNDING
 from regress.estimators.fit import Fit
+from regress.estimators.mean import MeanFunction
 from regress.inference.combinations import Estimates, combine, warn_of_unknown
 from regress.inference.covariance import Covariance
-from regress.inference.level_errors import carried, refuse_many
+from regress.inference.level_errors import level_sums, refuse_many, through_columns
 from regress.linalg.arrays import Floats
+from regress.margins.cell_means import linear_in_cells
+from regress.margins.row_groups import RowGroups
 
 
 def need_mean_errors(fit: Fit, purpose: str) -> None:
     """Refuse a fit whose means have no errors, even once any absorbed effects are averaged."""
     fit.need("errors" if fit.absorbed else "mean errors", purpose)
+
+
+def needs_levels(fit: Fit, rows: RowGroups, count: int, differences: bool) -> bool:
+    """Say whether some averages depend on absorbed effects, which cancel in linear differences."""
+    if not fit.absorbed or (differences and fit.link.is_identity):
+        return False
+    refuse_many(fit, count * len(rows.groups(fit)))
+    return True
+
+
+def after_levels(mean: MeanFunction, rows: Rows, factors: Floats, sums: Floats) -> Floats:
+    """Put the gradient in the effects before the `sums` that are the gradient in the columns."""
+    by_level = level_sums(mean.predictor.layout, rows, factors[:, 0, 0])
+    return np.concatenate([by_level[:, None, None], sums])
 
 
 def combine_levels(
@@ -23,33 +41,25 @@ def combine_levels(
     """Like `combine` on the shifted columns, with weights for the effects too."""
     assert fit.absorbed is not None
     swept = weights.copy()
-    swept[:, :-1] -= (moved := carried(fit, by_level))
+    swept[:, :-1] -= (moved := through_columns(fit, by_level))
     values, gradients = combine(fit, swept, noun, scale=scale)
     values += moved[:, fit.estimates.kept] @ fit.estimates.shifted_coefficients
     values += by_level @ np.concatenate(fit.absorbed.level_effects)
     return Estimates(values, np.vstack([gradients, by_level.T]))
 
 
-def linear_over_levels(fit: Fit, weights: Floats) -> Estimates:
-    """Return the linear predictors of some cells, with equal weights on each factor's levels."""
-    assert fit.absorbed is not None
-    held = [
-        name
-        for name in (*predictors_of(fit.spec), *fit.spec.terms.variables)
-        if fit.confounds([name])
-    ]
-    if held or fit.spec.slopes or fit.direction is not None:
-        cause = "the fit is separated" if fit.direction is not None else "the levels have slopes"
-        cause = f"they hold part of the effect of {held[0]}" if held else cause
+def linear_means(fit: Fit, weights: Floats) -> Estimates:
+    """Return the linear predictors of some cells, averaged equally over any absorbed levels."""
+    if fit.absorbed is None:
+        return linear_in_cells(fit, weights, "mean")
+    if cause := _against_equal_weights(fit):
         raise RegressError(
             f"means() cannot average equally over the absorbed levels, since {cause}. Use "
             "average_predictions(), which leaves each row in its levels."
         )
     refuse_many(fit, len(weights))
-    shift, shares = (
-        fit.absorbed.shift,
-        np.concatenate([np.full(m, 1 / m) for m in fit.layout.absorbs]),
-    )
+    shift = fit.absorbed.shift
+    shares = np.concatenate([np.full(size, 1 / size) for size in fit.layout.absorbs])
     shifted = weights - np.append(shift[:-1], -shift[-1])
     found = combine_levels(fit, shifted, np.tile(shares, (len(weights), 1)), "mean")
     probe = fit.absorbed.connections.probe()
@@ -71,3 +81,12 @@ def level_notes(covariance: Covariance, equally: bool = False) -> list[str]:
             "Caution: these errors leave out the noise in any effects that lie within a cluster."
         ] * bool(sandwich and sandwich.allows_correlation),
     ]  # fmt: skip
+
+
+def _against_equal_weights(fit: Fit) -> str | None:
+    for name in (*predictors_of(fit.spec), *fit.spec.terms.variables):
+        if fit.confounds([name]):
+            return f"they hold part of the effect of {name}"
+    if fit.direction is not None:
+        return "the fit is separated"
+    return "the levels have slopes" if fit.spec.slopes else None

@@ -23,10 +23,15 @@ from regress.findings import Findings
 from regress.frozen import FrozenDict
 from regress.inference.combinations import Estimates, combine
 from regress.inference.covariance import Covariance
-from regress.inference.level_errors import level_sums, refuse_many
 from regress.linalg.arrays import Floats, Ints
 from regress.linalg.blocks import times
-from regress.margins.absorbed import combine_levels, level_notes, need_mean_errors
+from regress.margins.absorbed import (
+    after_levels,
+    combine_levels,
+    level_notes,
+    need_mean_errors,
+    needs_levels,
+)
 from regress.margins.axes import Axis, cell_index, spread_of, written
 from regress.margins.cells import Nesting, refuse_too_many
 from regress.margins.confounding import confounded_axis, warn_of_confounded
@@ -95,8 +100,8 @@ def average_predictions(
     if settings.inner:
         settings.warn_of_inner()
         means = means * np.nan
-    elif held := [axis.name for axis in settings.axes if confounded_axis(fit, axis)]:
-        warn_of_confounded(fit, held[0])
+    elif confounded := [axis.name for axis in settings.axes if confounded_axis(fit, axis)]:
+        warn_of_confounded(fit, confounded[0])
         means = means * np.nan
     tests = from_sums(fit, means, noun="average").tested(covariance)
     ends = dict(zip(("lwr", "upr"), tests.ends(level), strict=True))
@@ -121,20 +126,20 @@ def set_means(fit: Fit, settings: Settings, differences: bool = False) -> tuple[
         partial(_set, fit.spec, [*zip(settings.axes, cell, strict=True)])
         for cell in zip(*settings.places, strict=True)
     ]
-    levels = _needs_levels(fit, settings.rows, len(changes), differences)
+    levels = needs_levels(fit, settings.rows, len(changes), differences)
     return settings.rows.means(fit, partial(_mean_sums, _mean_of(fit), changes, levels))
 
 
 def stepped_means(fit: Fit, name: str, rows: RowGroups) -> tuple[Groups, Floats]:
     """Return the same with a number as it is, and with it greater by one."""
     changes = [partial(_stepped, fit.spec, name, step) for step in (0, 1)]
-    levels = _needs_levels(fit, rows, len(changes), differences=False)
+    levels = needs_levels(fit, rows, len(changes), differences=False)
     return rows.means(fit, partial(_mean_sums, _mean_of(fit), changes, levels))
 
 
 def slope_means(fit: Fit, name: str, rows: RowGroups) -> tuple[Groups, Floats]:
     """Return the same for the slope of the mean response in a number."""
-    levels = _needs_levels(fit, rows, 1, differences=True)
+    levels = needs_levels(fit, rows, 1, differences=True)
     task = partial(_slope_sums, fit.spec, _mean_of(fit), name, spread_of(fit, name), levels)
     return rows.means(fit, task)
 
@@ -157,19 +162,6 @@ def from_sums(fit: Fit, means: Floats, scale: float = 1.0, noun: str = "effect")
         found = combine(fit, np.nan_to_num(weights), noun, scale=scale)
     unknown = np.isnan(found.values) | np.isnan(values)
     return Estimates(np.where(unknown, np.nan, values), np.where(unknown, np.nan, found.gradients))
-
-
-def _needs_levels(fit: Fit, rows: RowGroups, count: int, differences: bool) -> bool:
-    """Say whether some averages depend on absorbed effects, which cancel in linear differences."""
-    if not fit.absorbed or (differences and fit.link.is_identity):
-        return False
-    refuse_many(fit, count * len(rows.groups(fit)))
-    return True
-
-
-def _after_levels(mean: MeanFunction, rows: Rows, factors: Floats, sums: Floats) -> Floats:
-    by_level = level_sums(mean.predictor.layout, rows, factors[:, 0, 0])
-    return np.concatenate([by_level[:, None, None], sums])
 
 
 def _mean_of(fit: Fit) -> MeanFunction:
@@ -208,7 +200,7 @@ def _slope_sums(
         sums += mean.summed(
             rows, bends := link.jacobian_slope(linear, moves) * counts[:, None, None]
         )
-        sums = _after_levels(mean, rows, bends, sums) if levels else sums
+        sums = after_levels(mean, rows, bends, sums) if levels else sums
     sums[-1, :, 0] = np.einsum("rce,re->c", jacobian, moves.reshape(rows.n, jacobian.shape[2]))
     return sums[None]
 
@@ -226,7 +218,7 @@ def _mean_sums(
         linear = mean.linear(moved := change(rows))
         own = mean.summed(moved, factors := mean.link.jacobian(linear) * counts[:, None, None])
         own[-1, :, 0] = np.einsum("r,r...->...", counts, mean.link.mean(linear))
-        sums.append(_after_levels(mean, moved, factors, own) if levels else own)
+        sums.append(after_levels(mean, moved, factors, own) if levels else own)
     return np.array(sums)
 
 

@@ -11,9 +11,9 @@ from regress.estimators.fit import Fit
 from regress.findings import Findings
 from regress.inference.back_transform import BackTransform
 from regress.inference.covariance import Covariance
-from regress.margins.absorbed import level_notes, linear_over_levels, need_mean_errors
+from regress.margins.absorbed import level_notes, linear_means, need_mean_errors
 from regress.margins.axes import Axis, cell_index, chosen_axes, level_axis, listed, terms_reading
-from regress.margins.cell_means import linear_in_cells, mean_columns
+from regress.margins.cell_means import mean_columns
 from regress.margins.cells import Nesting
 from regress.margins.grid import Grid
 from regress.margins.indicators import switched_on
@@ -79,11 +79,7 @@ def adjusted_means(
     fit, link = covariance.fit, covariance.fit.link
     need_mean_errors(fit, "means()")
     grid = Grid(fit, question.shown, question.chosen)
-    weights = grid.weights()
-    linear = (
-        linear_over_levels(fit, weights) if fit.absorbed else linear_in_cells(fit, weights, "mean")
-    )
-    columns = mean_columns(covariance, linear, level)
+    columns = mean_columns(covariance, linear_means(fit, grid.weights()), level)
     if back:
         columns = back.columns(columns, "Estimate", "Std. Error")
     places = grid.places

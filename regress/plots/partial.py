@@ -78,7 +78,7 @@ def added_variable(
     """
     record = record_of(fit)
     record.need("submodels", "an added-variable plot")
-    if not record.absorbed:  # whose effects are swept out of the columns
+    if not record.can("projection"):
         record.need("hat matrix", "an added-variable plot")
     rows, solution, basis = record.working.rows("a plot"), record.solution, record.predictor.basis
     finite = np.flatnonzero(np.isfinite(record.coefficients)).tolist()
