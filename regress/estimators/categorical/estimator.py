@@ -17,7 +17,7 @@ from regress.estimators.categorical.fit import CategoricalFit
 from regress.estimators.categorical.likelihood import Likelihood, Objective
 from regress.estimators.categorical.newton import Optimum
 from regress.estimators.categorical.profile import profile_intervals
-from regress.estimators.categorical.separation import Escape, best_fit
+from regress.estimators.categorical.separation import Escape, fit_columns
 from regress.estimators.categorical.submodels import CategoricalSubmodels
 from regress.estimators.estimability import Estimability, estimability_of
 from regress.estimators.estimator import Estimator
@@ -45,8 +45,7 @@ class Categorical(Estimator):
 
     def solve(self, design: Design) -> Fit:
         layout, likelihood = design.spec.layout, self.likelihood(design.spec)
-        objective = Objective.of(design, layout, likelihood)
-        optimum, escape = best_fit(objective)
+        objective, optimum, escape = fit_columns(design, layout, likelihood)
         columns = likelihood.parameters(layout).columns
         kept, to_coefficients = ~objective.columns.aliased[columns], objective.to_coefficients
         values = np.full(len(kept), np.nan)
@@ -133,8 +132,7 @@ def _null_deviance(objective: Objective) -> float:
     design, totals = objective.design, objective.totals
     intercept = design.spec.layout.intercept
     if design.spec.terms.offsets:
-        alone = Objective.of(design, Layout.of(intercept=intercept), objective.likelihood)
-        return best_fit(alone)[0].deviance
+        return fit_columns(design, Layout.of(intercept=intercept), objective.likelihood)[1].deviance
     if intercept:
         return -2 * float(totals @ np.log(totals / totals.sum()))
     return 2 * float(totals.sum()) * math.log(len(totals))

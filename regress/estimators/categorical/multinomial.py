@@ -79,9 +79,12 @@ class Softmax(Likelihood):
         root = 1.0 if weights is None else np.sqrt(weights)
         q = q if weights is None else q * root
         spread = (p[1:, None] * q).reshape(len(point), n)
-        information, within = -gram_of(spread), np.dot(spread, q.T).reshape(count, width, width)
-        diagonal = np.arange(count)
-        information.reshape(count, width, count, width)[diagonal, :, diagonal] += within
+        information = -gram_of(spread)
+        # p (1 - p) is summed as p times each other chance, since 1 - p may have no digits left.
+        blocks, each = information.reshape(count, width, count, width), np.arange(count)
+        blocks[each, :, each] = 0
+        with_first = np.dot(spread, (q * p[0]).T).reshape(count, width, width)
+        blocks[each, :, each] = with_first - blocks.sum(axis=2)
         p.ravel()[own] -= 1
         loglik = logs.sum() if weights is None else logs @ weights
         return Evaluation(-2 * float(loglik), np.dot(p[1:] * -root, q.T).ravel(), information)

@@ -9,7 +9,7 @@ from regress.errors import listing, warn
 from regress.estimators.categorical.fit import CategoricalFit
 from regress.estimators.categorical.likelihood import Objective
 from regress.estimators.categorical.newton import Optimum, minimize
-from regress.estimators.categorical.separation import Escape, best_fit, find_escape
+from regress.estimators.categorical.separation import Escape, find_escape, fit_columns
 from regress.linalg.arrays import Floats, Ints
 from regress.progress import progress
 from regress.tails import t_multiplier
@@ -23,8 +23,7 @@ def profile_intervals(fit: CategoricalFit, at: Ints, level: float) -> Floats:
     fit.sample.need_passes('a profile interval, unlike method="wald",')
     ends, cutoff = np.empty((len(at), 2)), float(t_multiplier(level, math.inf))
     with progress("profile intervals", len(at)) as advance, fit.sample.checks_data_once():
-        objective = Objective.of(fit.design, fit.layout, fit.likelihood)
-        optimum, escape = best_fit(objective)
+        objective, optimum, escape = fit_columns(fit.design, fit.layout, fit.likelihood)
         combinations = fit.estimates.padded(objective.to_coefficients)
         for row, j in enumerate(at.tolist()):
             unit = float(np.linalg.norm(combinations[j]))

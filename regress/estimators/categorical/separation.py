@@ -16,7 +16,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import null_space
 
+from regress.design.build import Design
 from regress.design.computed import computed_layout, computed_rows
+from regress.design.layout import Layout
 from regress.design.rows import Rows
 from regress.errors import DataError
 from regress.estimators.categorical.likelihood import Likelihood, Objective, Whitening
@@ -27,6 +29,7 @@ from regress.estimators.glm.separation import find_separation
 from regress.linalg.arrays import Floats, Ints, orthonormal
 
 _FAR = 250  # times a direction that raises each margin by 4 or more: beyond the underflow of exp
+_LONGEST = 1e4  # of a margin's entries; only a row outside the `Bulk` has more
 
 
 class Escape(NamedTuple):
@@ -42,10 +45,24 @@ class Escape(NamedTuple):
         return _FAR * self.probes[:, 1]
 
 
+def fit_columns(
+    design: Design, layout: Layout, likelihood: Likelihood
+) -> tuple[Objective, Optimum, Escape | None]:
+    """Return the `best_fit` of a layout, after the objective whose coordinates served for it."""
+    objective = Objective.of(design, layout, likelihood)
+    if optimum := minimize(objective, warm_start(objective)):
+        return objective, optimum, None
+    robust = objective.for_bulk()
+    return (robust, *best_fit(robust)) if robust else (objective, *_limit(objective))
+
+
 def best_fit(objective: Objective) -> tuple[Optimum, Escape | None]:
     """Return the minimum or the limit, with any way in which it runs off."""
-    if optimum := minimize(objective, warm_start(objective)):
-        return optimum, None
+    optimum = minimize(objective, warm_start(objective))
+    return (optimum, None) if optimum else _limit(objective)
+
+
+def _limit(objective: Objective) -> tuple[Optimum, Escape | None]:
     escape = find_escape(objective, np.eye(len(objective.start)))
     start, free = (objective.start + escape.far, escape.free) if escape else (objective.start, None)
     if optimum := minimize(objective, start, free, exists=True):
@@ -80,6 +97,8 @@ def _margin_rows(likelihood: Likelihood, whitening: Whitening, among: Floats, ro
 
     def columns_at(at: Ints) -> Floats:
         own = rows.take(owners[at])
-        return among.T @ likelihood.margins(whitening.whole(own), own.y.astype(np.intp), rivals[at])
+        margins = likelihood.margins(whitening.whole(own), own.y.astype(np.intp), rivals[at])
+        # Only its sign matters, and a vast margin's rounding error would pass for a move.
+        return among.T @ margins / np.maximum(np.abs(margins).max(axis=0) / _LONGEST, 1)
 
     return computed_rows(repeated, among.shape[1], columns_at)

@@ -7,8 +7,8 @@ import numpy as np
 
 from regress.design.build import Design
 from regress.design.layout import Layout
-from regress.estimators.categorical.likelihood import Likelihood, Objective
-from regress.estimators.categorical.separation import best_fit
+from regress.estimators.categorical.likelihood import Likelihood
+from regress.estimators.categorical.separation import fit_columns
 from regress.estimators.submodels import Submodel, Submodels
 from regress.linalg.arrays import Floats, Ints
 from regress.linalg.sums import as_columns
@@ -32,10 +32,9 @@ class CategoricalSubmodels(Submodels):
         intercept, starts = bool(self._layout.intercept and 0 in columns[:1]), set(columns.tolist())
         layout = Layout.of([term for term in self._layout.terms if term.start in starts], intercept)
         with self._design.sample.checks_data_once():
-            objective = Objective.of(self._design, layout, self._likelihood)
-            deviance = best_fit(objective)[0].deviance
+            objective, optimum, _ = fit_columns(self._design, layout, self._likelihood)
         df = self._design.sample.tally.weighted_rows - len(objective.start)
-        return Submodel(columns, objective.columns, deviance, df)
+        return Submodel(columns, objective.columns, optimum.deviance, df)
 
     def drop_each(self, model: Submodel, groups: Sequence[Ints]) -> tuple[Floats, Floats]:
         df, changes = self._neighbours(model, [np.delete(model.columns, group) for group in groups])
