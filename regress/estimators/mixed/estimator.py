@@ -1,5 +1,6 @@
 """Fit a linear mixed model by REML or ML, with Satterthwaite's degrees of freedom."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -10,6 +11,7 @@ from scipy.linalg import lapack
 from regress.design.build import Data, Design
 from regress.design.layout import Layout
 from regress.design.request import read_request
+from regress.design.rows import Rows
 from regress.design.spec import Request
 from regress.errors import DataError, FormulaError
 from regress.estimators.absorbed import Absorbed
@@ -29,6 +31,7 @@ from regress.transforms.bindings import Scope
 
 _FLAT = 1e-8  # a smaller curvature is that of a boundary
 _SUSPECT = 1e-4  # and with this, beside the greatest, the variances may not be identified
+_UNEVEN = 1e5  # the largest weight over their geometric mean
 
 
 class WithRandomTerms(Estimator):
@@ -65,18 +68,13 @@ class Mixed(WithRandomTerms):
         return {} if self.reml else {"reml": "False"}
 
     def solve(self, design: Design) -> MixedFit:
-        problem = problem_of(design)
         try:
-            point = minimum(Criterion(problem, self.reml))
+            point, errors = self._minimum(design)
         except DataError:
-            refuse_unidentified(design.spec, problem)
+            self._refuse_uneven_weights(design)
             raise
-        problem = point.evaluation.criterion.problem
-        curvatures, axes, _ = lapack.dsyev(point.slopes.hessian)
-        if point.is_singular or curvatures[0] < _SUSPECT * max(curvatures[-1], 1):
-            refuse_unidentified(design.spec, problem)
-        errors = (axes / np.sqrt(np.maximum(curvatures, _FLAT)))[:, curvatures > _FLAT]
         best, covariances = point.evaluation, point.covariances
+        problem = best.criterion.problem
         pairs = zip(covariances.bases, covariances.places, strict=True)
         moves = [np.dot(basis.T, errors[at]).T for basis, at in pairs]
         columns = design.spec.grouped_columns
@@ -92,6 +90,32 @@ class Mixed(WithRandomTerms):
             shrinkage=Shrinkage(problem, self.reml, columns, point.settled_roots, moves),
             criterion=best.value,
         )
+
+    def _minimum(self, design: Design) -> tuple[Point, Floats]:
+        """Return the best covariances, and a root of the inverse Hessian of their parameters."""
+        problem = problem_of(design)
+        try:
+            point = minimum(Criterion(problem, self.reml))
+        except DataError:
+            refuse_unidentified(design.spec, problem)
+            raise
+        curvatures, axes, _ = lapack.dsyev(point.slopes.hessian)
+        if point.is_singular or curvatures[0] < _SUSPECT * max(curvatures[-1], 1):
+            refuse_unidentified(design.spec, point.evaluation.criterion.problem)
+        return point, (axes / np.sqrt(np.maximum(curvatures, _FLAT)))[:, curvatures > _FLAT]
+
+    def _refuse_uneven_weights(self, design: Design) -> None:
+        """Blame a failure on very uneven weights, unless equal ones fail too."""
+        spec, sample = design
+        if spec.request.weights is None:
+            return
+        typical = math.exp(sample.tally.log_weights / sample.tally.weighted_rows)
+        if (ratio := sample.reduce(_largest_weight, max) / typical) > _UNEVEN:
+            self._minimum(Design(spec, sample.through(_equally_weighted)))
+            raise DataError(
+                f"the weights are too uneven: the largest is {ratio:.0e} times a typical one, so "
+                "rounding would hide the variances. Cap them."
+            ) from None
 
     def submodels(self, design: Design, layout: Layout, fit: Fit | None = None) -> Submodels:
         if isinstance(fit, MixedFit):
@@ -135,3 +159,11 @@ def _satterthwaite(point: Point, errors: Floats) -> Satterthwaite:
     identity, signs = np.eye(best.solution.rank), best.signs
     forms = changes[:, -1:, -1:] * identity - changes[:, :-1, :-1] * (signs * signs[:, None])
     return Satterthwaite(identity, np.concatenate([forms, [identity / best.criterion.count**0.5]]))
+
+
+def _largest_weight(rows: Rows) -> float:
+    return 1.0 if rows.weights is None else float(rows.weights.max(initial=0))
+
+
+def _equally_weighted(rows: Rows) -> Rows:
+    return rows.regressing(rows.response, None if rows.counted is None else rows.counted * 1.0)

@@ -39,6 +39,19 @@ def test_the_cause_is_named(formula, cause, reml):
         rg.lmer(formula, MORE, reml=reml)
 
 
+@pytest.mark.parametrize(
+    ("formula", "cause"),
+    [
+        ("y ~ x + (1 | a)", "weights are too uneven"),
+        ("y ~ x + (x | a)", "weights are too uneven"),
+        ("y ~ C(a) + (1 | a)", "already fit all"),
+    ],
+)
+def test_a_vast_weight_is_blamed_only_if_it_is_the_cause(formula, cause):
+    with pytest.raises(rg.DataError, match=cause):
+        rg.lmer(formula, DATA, weights=np.r_[1e14, 0, np.ones(len(DATA) - 2)])
+
+
 def large(levels):
     random = np.random.default_rng(0)
     cell = np.arange(levels).repeat(2)
