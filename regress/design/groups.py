@@ -7,13 +7,14 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from regress.data.column import Column, distinct_of, label_of
+from regress.data.column import Column, distinct_of, in_zone, label_of
 from regress.data.levels import refuse_lookalikes
 from regress.design.frame import Frame
-from regress.design.spec import Absorption, Grouping, Request
+from regress.design.spec import Absorption, Grouping, Request, Spec
 from regress.errors import DataError, counted, listing, warn
 from regress.formula.syntax import Node
 from regress.linalg.arrays import Ints
+from regress.transforms.bindings import columns_read
 from regress.transforms.evaluate import Role
 
 # An Index fills its hash table on first use, and shows it half filled to any other thread.
@@ -86,6 +87,24 @@ def _new_level(request: Request, label: str, levels: pd.Index) -> DataError:
         f'{label} has the new level {new}. Pass unseen="population" to predict a new group as an '
         'average one, or unseen="nan".'
     )
+
+
+def shown_levels(spec: Spec, factor: int) -> pd.Index:
+    """Return the levels that have an effect. Times are kept in UTC, and shown in their zone."""
+    grouped, (_, levels, size) = spec.request.grouped, spec.groupings[factor]
+    assert grouped is not None
+
+    def shown(key: str, own: pd.Index) -> pd.Index:
+        if own.dtype.kind != "M":
+            return own
+        read = columns_read([grouped.variables[key]], spec.bindings)
+        zones = (spec.bindings.type_of(name).zone for name in read)
+        return in_zone(own, next(filter(None, zones), None))
+
+    keys, levels = grouped.factors[factor], levels[:size]
+    if isinstance(levels, pd.MultiIndex):
+        return levels.set_levels(list(map(shown, keys, levels.levels)))
+    return shown(keys[0], levels)
 
 
 def in_order(levels: pd.Index) -> Ints:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from regress.design.frame import Tally
-from regress.design.groups import in_order
+from regress.design.groups import in_order, shown_levels
 from regress.design.spec import Spec
 from regress.estimators.estimability import Estimability, estimability_of
 from regress.frozen import FrozenDict
@@ -46,7 +46,7 @@ class Absorbed(NamedTuple):
         self, spec: Spec, solution: Solution, estimability: Estimability | None
     ) -> dict[str, pd.Series]:
         """Return the effects to add to X b, on their levels in order; then any slopes."""
-        levels = [each.levels[: each.size] for each in spec.absorption.groupings]
+        levels = [shown_levels(spec, f) for f in range(len(spec.groupings))]
         orders = [in_order(each) for each in levels]
 
         def anchored(effects: Sequence[Floats], vector: Floats) -> list[Floats]:

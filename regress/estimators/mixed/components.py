@@ -11,7 +11,7 @@ import pandas as pd
 from scipy import linalg
 
 from regress.data.column import labels_of
-from regress.design.groups import in_order
+from regress.design.groups import in_order, shown_levels
 from regress.design.spec import Spec
 from regress.estimators.mixed.random_effects import RandomEffects
 from regress.estimators.mixed.standardization import Standardization, term_label, term_names
@@ -110,7 +110,7 @@ def effect_tables(
     dispersion: float | None = None,
 ) -> dict[str, pd.DataFrame]:
     """Return each factor's effects by level; with a `dispersion`, their conditional errors."""
-    tables, groupings = {}, {each.label: each for each in spec.random}
+    tables, factors = {}, [each.label for each in spec.random]
     for label in dict.fromkeys(each.factor for each in components):
         own = [each for each in components if each.factor == label]
         if dispersion is None:
@@ -119,7 +119,7 @@ def effect_tables(
             values = np.sqrt(
                 dispersion * np.vstack([random.variances_of_term(e.term) for e in own])
             )
-        order = in_order(levels := groupings[label].levels)
+        order = in_order(levels := shown_levels(spec, factors.index(label)))
         names = [name for each in own for name in each.names]
         tables[label] = pd.DataFrame(values.T[order], _labels(levels[order]).rename(label), names)
     return tables
@@ -157,5 +157,5 @@ def _labels(levels: pd.Index) -> pd.Index:
     if not isinstance(levels, pd.MultiIndex):
         return levels
     pairs = zip(levels.levels, levels.codes, strict=True)
-    parts = [np.array(labels_of(own.to_numpy()), object)[codes] for own, codes in pairs]
+    parts = [np.array(labels_of(own.array), object)[codes] for own, codes in pairs]
     return pd.Index(list(map(":".join, zip(*parts, strict=True))))

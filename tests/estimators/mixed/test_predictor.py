@@ -1,6 +1,7 @@
 """Predictions of a mixed model, against Henderson's equations."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
@@ -87,3 +88,15 @@ def test_a_studentized_residual_is_the_t_of_a_dummy_for_its_row():
     left = dense.y - dense.x @ beta
     scale = left @ inverse @ left / (len(DATA) - len(beta))
     assert FIT.rstudent()[5] == pytest.approx(beta[-1] / (scale * covariance[-1, -1]) ** 0.5)
+
+
+@pytest.mark.parametrize("zone", [None, "Europe/Paris"])
+def test_levels_that_are_times_keep_their_zone(zone, tmp_path):
+    days = pd.date_range("2020-01-01", periods=DATA.a.max() + 1, tz=zone, unit="ns")
+    data = DATA.assign(day=days[DATA.a], half=DATA.index % 2)
+    (fit := rg.lmer("y ~ x + (1 | day) + (1 | day:half)", data)).save(tmp_path / "fit.json")
+    for effects in fit.random_effects, rg.load(tmp_path / "fit.json").random_effects:
+        assert effects["day"].index.equals(days)
+        assert effects["day"].index.tz == days.tz
+        assert effects["day:half"].index[0] == "2020-01-01:0"
+    assert str(rg.lm("y ~ x | day", data).absorbed["day"].index[0]) == str(days[0])
