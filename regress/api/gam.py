@@ -225,8 +225,8 @@ class AdditiveModel(Inference, Margins, Reporting, Scoring, Selection, Refitting
         regress.plots.terms : Draws the other terms too.
         regress.plots.fitted_line : Draws on the response's scale.
         """
-        level, dotted = probability("level", level), flag("residuals", residuals)
-        return smooth_panels(self._fit, which, level, dotted, ax)
+        level = probability("level", level)
+        return smooth_panels(self._fit, which, level, flag("residuals", residuals), ax)
 
     def update(  # type: ignore[override]  # its method is a criterion, and no solver
         self,

@@ -30,7 +30,7 @@ from regress.api.model import Model
 from regress.api.results.summary import Summary
 from regress.api.updating import SAME, Change, Revised, revised
 from regress.design.request import Options
-from regress.errors import quietly
+from regress.errors import RegressError, quietly
 from regress.estimators.robust.huber import CUTOFFS, Robust, RobustFit
 from regress.estimators.robust.quantile import QuantileFit, QuantileLoss
 from regress.inference.covariance import CovarianceKind, covariance_of, repeated_choice
@@ -238,6 +238,8 @@ class QuantileModel(LossModel):
         """
         fit, vcov = self._fit, repeated_choice(self._fit.meat, same_data=True)
         each = sorted(probability("each of taus", tau) for tau in finite_numbers("taus", taus))
+        if not each:
+            raise RegressError("taus must hold at least one quantile.")
         with quietly():
             fits = (replace(fit.estimator, tau=tau).solve(fit.design) for tau in each)
             return quantile_panels(

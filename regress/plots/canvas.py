@@ -9,7 +9,7 @@ import numpy as np
 
 from regress.errors import RegressError, shorten
 from regress.estimators.fit import Fit
-from regress.linalg.arrays import Floats
+from regress.linalg.arrays import Floats, Ints
 from regress.numerals import format_number
 
 if TYPE_CHECKING:  # matplotlib is imported only when a figure is drawn
@@ -52,8 +52,10 @@ def refuse_classes(fit: Fit) -> None:
         )
 
 
-def panels(ax: Any, count: int, across: int = 2, **kind: Any) -> list[Any]:
+def panels(ax: Any, count: int, **kind: Any) -> list[Any]:
     """Return the axes given, or `count` new ones in one figure."""
+    if not count:
+        raise RegressError("there is nothing to plot: no panel was chosen.")
     if count > _MOST_PANELS:
         raise RegressError(
             f"{count:,} panels are too many for one figure. Name up to {_MOST_PANELS}."
@@ -69,11 +71,11 @@ def panels(ax: Any, count: int, across: int = 2, **kind: Any) -> list[Any]:
         if len(given) != count or not all(isinstance(each, axes.Axes) for each in given):
             raise RegressError(f"ax must be matplotlib axes, one for each panel: {count} here.")
         return given
-    across = min(across, count)
-    down = -(-count // across)
     if count == 1:
         figure = pyplot.figure(figsize=(6.0, 4.2), layout="constrained", gid=_OURS)
         return [figure.add_subplot(**kind)]
+    across = 2 if count == 4 else min(count, 3)
+    down = -(-count // across)
     # Fixed margins, in inches: measuring the text of several panels doubles the time to draw.
     width, height = 4.4 * across, 3.5 * down
     margins = {
@@ -281,3 +283,8 @@ def name_points(ax: Axes, x: Floats, y: Floats, labels: Sequence[object]) -> Non
 def thinned(count: int, most: int) -> Any:
     """Return the positions of at most `most` rows, chosen at random but repeatably."""
     return slice(None) if count <= most else np.random.default_rng(0).integers(count, size=most)
+
+
+def evenly(ordered: Floats, most: int) -> Ints:
+    """Return the positions of at most `most` sorted values, spread evenly over their range."""
+    return np.unique(np.searchsorted(ordered, np.linspace(ordered[0], ordered[-1], most)))

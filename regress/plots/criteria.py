@@ -5,7 +5,6 @@ from typing import Any
 
 import pandas as pd
 
-from regress.errors import RegressError
 from regress.options import one_of
 from regress.plots.canvas import ACCENT, GUIDE, describe, panels
 
@@ -22,9 +21,8 @@ _TITLES = {
 def criteria_panels(table: pd.DataFrame, criteria: Any, ax: Any) -> Any:
     """Draw a panel for each criterion, with a cross at its best size, and return the figure."""
     wanted = criteria if isinstance(criteria, list | tuple) else [criteria]
-    if not (names := [one_of("a criterion", name, _TITLES) for name in wanted]):
-        raise RegressError("choose at least one criterion to plot.")
-    axes = panels(ax, len(names), 3)
+    names = [one_of("a criterion", name, _TITLES) for name in wanted]
+    axes = panels(ax, len(names))
     for name, each in zip(names, axes, strict=True):
         scores = table[name].dropna()
         shown = scores[1:] if len(scores) > 2 else scores  # the empty model would flatten the rest

@@ -121,14 +121,11 @@ def fitted_line(
     _draw_data(axes, first, backs[0], along, codes if group else None, flag("residuals", residuals))
     lines, labels = list[Any](), list[str]()
     for fit, heights in zip(records, curves, strict=True):
+        names = [_model_name(fit, records)] * (len(records) > 1)
         grouped = heights.shape[1] > 1
         for i, (low, high) in enumerate(ranges if grouped else [_range(along)]):
-            color, at = f"C{len(lines)}", (low <= nodes) & (nodes <= high)
-            lines += axes.plot(nodes[at], heights[0, i, at], color=color, linewidth=2)
-            for k, band in enumerate(bands):
-                ends = heights[1 + 2 * k : 3 + 2 * k, i, at]
-                axes.fill_between(nodes[at], *ends, facecolor=color, alpha=_SHADES[band])
-            names = [_model_name(fit, records)] * (len(records) > 1)
+            at = (low <= nodes) & (nodes <= high)
+            lines.append(_draw_curve(axes, nodes[at], heights[:, i, at], bands, f"C{len(lines)}"))
             labels.append(", ".join([*names, str(group.labels[i])] if group and grouped else names))
     if len(lines) > 1:
         legend(axes, lines, labels, group and group.name)
@@ -278,13 +275,13 @@ def _undone(back: BackTransform | None, values: Floats) -> Floats:
     return back(values) if back else values
 
 
-def _is_surface(fit: Fit) -> bool:
-    """Say whether a model predicts without coefficients, so that its rows cannot be averaged."""
+def _is_local(fit: Fit) -> bool:
+    """A local regression has no coefficients, so it is predicted cell by cell, not averaged."""
     return bool(fit.layout.terms) and not len(fit.coefficients)
 
 
 def _grid(fit: Fit, shown: Sequence[Axis]) -> Grid:
-    if not _is_surface(fit):
+    if not _is_local(fit):
         return Grid(fit, shown, {})
     others = {*predictors_of(fit.spec)} - {axis.name for axis in shown}
     if labels := sorted(others & label_columns(fit.spec)):
@@ -313,9 +310,7 @@ def _curves(
     fit = grid.fit
     refuse_classes(fit)
     fit.need("mean errors", "a fitted curve")
-    if fit.link.classes:
-        raise RegressError("with several classes there is no one curve. Use rg.plots.means().")
-    if _is_surface(fit) and vcov is None:
+    if _is_local(fit) and vcov is None:
         return _predicted(grid, bands, level, back is not None)
     covariance = covariance_of(fit, vcov)
     linear = linear_in_cells(fit, grid.weights(), "fitted value")
@@ -329,6 +324,14 @@ def _curves(
         found = back.columns(found, "Estimate", "Std. Error") if back else found
         curves += [found["lwr"], found["upr"]]
     return grid.padded(np.array(curves).T).T
+
+
+def _draw_curve(ax: Axes, x: Floats, heights: Floats, bands: Sequence[str], color: str) -> Any:
+    """Draw one curve of `_curves` with its bands, and return its line."""
+    (line,) = ax.plot(x, heights[0], color=color, linewidth=2)
+    for band, low, high in zip(bands, heights[1::2], heights[2::2], strict=True):
+        ax.fill_between(x, low, high, facecolor=color, alpha=_SHADES[band])
+    return line
 
 
 def _draw_data(

@@ -59,7 +59,7 @@ class _Source(NamedTuple):
         return _Series(np.array(places, float), *self.estimates(at), np.array(nulls, float))
 
 
-class _Course(NamedTuple):
+class _Timeline(NamedTuple):
     """One model's effects over time."""
 
     estimated: list[str]  # the periods
@@ -197,8 +197,8 @@ def _event_study(
     rename: Labels,
 ) -> tuple[Axes, list[Any]]:
     own = list(zip(sources, terms, chosen, strict=True))
-    courses = [_course(source, term, at, window) for source, term, at in own]
-    shown = {level for each in courses for level in (*each.estimated, *each.references)}
+    timelines = [_timeline(source, term, at, window) for source, term, at in own]
+    shown = {level for each in timelines for level in (*each.estimated, *each.references)}
     refuse_too_many(len(shown), "Choose some with window=.")
     levels = [
         each for source, term, _ in own for each in source.fit.spec.variables[term.term[0]].levels
@@ -211,7 +211,7 @@ def _event_study(
             ends,
             np.array([places[each] for each in omitted]),
         )
-        for estimated, values, ends, omitted in courses
+        for estimated, values, ends, omitted in timelines
     ]
     (axes,) = panels(ax, 1)
     step = min(np.diff(np.unique([*places.values()])), default=1)
@@ -229,18 +229,18 @@ def _is_staggered(fit: Fit, term: TermColumns) -> bool:
     return any(each.term == term.term for each in staggered_terms(fit))
 
 
-def _course(source: _Source, term: TermColumns, at: list[int], window: object) -> _Course:
+def _timeline(source: _Source, term: TermColumns, at: list[int], window: object) -> _Timeline:
     fit = source.fit
     if not _is_staggered(fit, term):
         periods = periods_of(fit, term, at, window)
-        return _Course(periods.estimated, *source.estimates(periods.at), periods.references)
+        return _Timeline(periods.estimated, *source.estimates(periods.at), periods.references)
     if source.method == "profile":
         raise RegressError("an average of cells has only Wald's interval.")
     found, unit = averages(fit, "period", at), source.ratios.unit if source.ratios else 1
     shown = within(window, term, found.levels)
     tests = found.estimates(fit).tested(covariance_of(fit, source.vcov))
     values, ends = unit * tests.values[shown], unit * tests.ends(source.level).T[shown]
-    return _Course([*compress(found.levels, shown)], values, ends, reference_periods(fit, term))
+    return _Timeline([*compress(found.levels, shown)], values, ends, reference_periods(fit, term))
 
 
 def _draw(
@@ -250,7 +250,7 @@ def _draw(
     every = np.concatenate([[0], *(np.append(each.values, each.ends) for each in series)])
     finite = np.abs(every) < (300 if ratios else np.inf)
     low, high = every[finite].min(), every[finite].max()
-    reach = low - (high - low) / 4, high + (high - low) / 4  # for an unbounded interval
+    limits = low - (high - low) / 4, high + (high - low) / 4  # for an unbounded interval
     shown, order = (np.exp if ratios else np.asarray), -1 if across else 1
     marks, apart = [], step * min(0.2, 0.7 / len(series))
     for i, (places, values, ends, references) in enumerate(series):
@@ -260,7 +260,7 @@ def _draw(
         points = places + shift, shown(np.where(beyond, np.nan, values))
         marks += axes.plot(*points[::order], **style)
         lines = axes.hlines if across else axes.vlines
-        lines(places + shift, *shown(np.clip(ends, *reach)).T, color=f"C{i}")
+        lines(places + shift, *shown(np.clip(ends, *limits)).T, color=f"C{i}")
         if len(references):
             points = references + shift, shown(0 * references)
             axes.plot(*points[::order], markerfacecolor="white", **style)

@@ -47,10 +47,8 @@ def periods_of(fit: Fit, term: TermColumns, at: Sequence[int], window: object) -
     assert variable.contrast is not None
     levels = np.array(variable.levels)
     times, picked = _times(levels.tolist()), np.arange(len(levels))[coding.picked]
-    omitted, own = (
-        np.delete(np.arange(len(levels)), picked),
-        fit.parameters.of_columns(term.columns),
-    )
+    omitted = np.delete(np.arange(len(levels)), picked)
+    own = fit.parameters.of_columns(term.columns)
     if variable.contrast.column_names:  # a level that is not kept is no reference
         omitted = omitted[np.isin(levels[omitted], variable.contrast.row_names)]
     if times is not None and len(picked) > 1:

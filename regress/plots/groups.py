@@ -47,21 +47,17 @@ def random_effects(
     record = record_of(fit)
     if not (effects := record.random_effects()):
         raise RegressError("this model has no random effects. Fit one with rg.lmer().")
-    errors, reach = (
-        record.random_effects(errors=True),
-        t_multiplier(probability("level", level), np.inf),
-    )
+    errors = record.random_effects(errors=True)
+    multiplier = t_multiplier(probability("level", level), np.inf)
     labels = list(effects) if factor is None else [one_of("factor", factor, effects)]
     shown = [(label, name) for label in labels for name in effects[label]]
-    axes = panels(ax, len(shown), 3)
+    axes = panels(ax, len(shown))
     for each, (label, name) in zip(axes, shown, strict=True):
         table = effects[label]
         ranks = np.unique(np.linspace(0, len(table) - 1, min(len(table), _MOST_DRAWN)).round())
         order = np.argsort(-table.iloc[:, 0].to_numpy(), kind="stable")[ranks.astype(np.intp)]
-        values, margins = (
-            table[name].to_numpy()[order],
-            reach * errors[label][name].to_numpy()[order],
-        )
+        values = table[name].to_numpy()[order]
+        margins = multiplier * errors[label][name].to_numpy()[order]
         each.axvline(0, **GUIDE)
         named = len(table) <= _MOST_NAMED
         # Many intervals merge into a band, which must not hide the estimates.

@@ -1,4 +1,4 @@
-"""R's diagnostic panels, and three more from the course."""
+"""R's diagnostic panels, and three more from *An Introduction to Statistical Learning*."""
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -24,7 +24,7 @@ from regress.plots.canvas import (
     panels,
     points,
 )
-from regress.plots.smooth import draw_smooth
+from regress.plots.lowess import draw_smooth
 
 _NAMED = 3
 _MOST_CELLS = 40  # more are only numbered
@@ -48,11 +48,9 @@ def diagnostic_panels(influence: Influence, which: Any, ax: Any) -> Any:
     by_choice: dict[Any, Any] = {**dict(enumerate(draw.values(), 1)), **draw}
     wanted = which if isinstance(which, list | tuple | range | np.ndarray) else [which]
     chosen = [by_choice[one_of("which", choice, by_choice)] for choice in wanted]
-    if not chosen or influence.fit.df_residual < 1:
-        raise RegressError(
-            "there is nothing to plot: no panel was chosen, or the fit has no residuals."
-        )
-    source, axes = _Panels(influence), panels(ax, len(chosen), 3 if len(chosen) > 4 else 2)
+    if influence.fit.df_residual < 1:
+        raise RegressError("there is nothing to plot: the fit has no residuals.")
+    source, axes = _Panels(influence), panels(ax, len(chosen))
     for panel, each in zip(chosen, axes, strict=True):
         panel(source, each)
     return axes[0].figure
@@ -71,23 +69,26 @@ def cells_of_factors(fit: Fit, rows: Rows, keys: Sequence[str]) -> tuple[Ints, l
 
 
 class _Panels:
+    """A method for each panel, and the values that several of them draw."""
+
     def __init__(self, influence: Influence) -> None:
         self.influence, self.fit = influence, influence.fit
         self.is_plain = influence.pearson is influence.residuals  # there is one kind of residual
         self.along = "Fitted values" if self.is_plain else "Linear predictor"
         self.standardized = "Standardized residuals" if self.is_plain else "Std. Pearson residuals"
 
-    def shown(self, values: Floats) -> Floats:
+    def counted(self, values: Floats) -> Floats:
+        """Hide the rows of weight zero."""
         counted = self.influence.rows.counted
         return values if counted is None else np.where(counted, values, np.nan)
 
     @cached_property
     def fitted(self) -> Floats:
-        return self.shown(self.fit.by_row("linear"))
+        return self.counted(self.fit.by_row("linear"))
 
     @cached_property
     def hat(self) -> Floats:
-        return self.shown(self.influence.leverage)
+        return self.counted(self.influence.leverage)
 
     @cached_property
     def outlying(self) -> Ints:
@@ -120,7 +121,7 @@ class _Panels:
 
     def qq(self, ax: Axes) -> None:
         """As in R, deviance residuals are folded, since only their sizes are near normal."""
-        values = self.shown(self.influence.standardized)
+        values = self.counted(self.influence.standardized)
         values = values if self.is_plain else np.abs(values)
         ordered = np.sort(values[np.isfinite(values)])
         n = len(ordered)
@@ -197,7 +198,7 @@ class _Panels:
         cells, names = cells_of_factors(self.fit, rows, keys)
         if len(names) <= _MOST_CELLS:
             name_ticks(ax, names)
-        x, y = self.shown(cells.astype(float)), self.influence.standardized_pearson
+        x, y = self.counted(cells.astype(float)), self.influence.standardized_pearson
         self.scatter(ax, x, y, self.influential, smooth=False)
         factors = ":".join(spec.terms.variables[key].label for key in keys)
         describe(ax, factors, self.standardized, "Constant Leverage: Residuals vs Cells")
@@ -212,7 +213,7 @@ class _Panels:
 
     def order(self, ax: Axes) -> None:
         at = self.influence.rows.positions.astype(float)
-        residuals = self.shown(self.influence.pearson)
+        residuals = self.counted(self.influence.pearson)
         if len(at) <= MOST_POINTS // 5:
             ax.plot(at, residuals, color="0.6", linewidth=0.6)
         self.scatter(ax, at, residuals, self.outlying, smooth=False)

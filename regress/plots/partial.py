@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from regress.design.layout import Layout, TermColumns
 from regress.design.predictors import label_columns
@@ -18,7 +19,7 @@ from regress.inference.naming import positions_of
 from regress.linalg.arrays import Floats, Ints
 from regress.linalg.blocks import times
 from regress.margins.scales import linear_name
-from regress.options import flag, probability
+from regress.options import flag, instance, probability
 from regress.plots.canvas import (
     ACCENT,
     GUIDE,
@@ -28,6 +29,7 @@ from regress.plots.canvas import (
     Fitted,
     annotate_panel,
     describe,
+    evenly,
     legend,
     line_style,
     mark_infinite,
@@ -88,7 +90,7 @@ def added_variable(
         at = positions_of(record.parameters, name)
     if not (kept := estimated(record, at)):
         raise RegressError("there is no coefficient to plot.")
-    axes = panels(ax, len(at), 3 if len(at) > 4 else 2)
+    axes = panels(ax, len(at))
     residuals = record.by_row("pearson_residuals")
     for i, j, each in zip(at, kept, axes, strict=True):
         direction = solution.root[j] / solution.unscaled_errors[j] ** 2
@@ -151,11 +153,11 @@ def terms(
     if not chosen:
         raise RegressError("there is no term to plot.")
     binary = record.spec.request.response_kind.name == "binomial" and np.isin(rows.y, (0, 1)).all()
-    dotted = not binary if residuals is None else flag("residuals", residuals)
+    with_residuals = not binary if residuals is None else flag("residuals", residuals)
     covariance = covariance_of(record, vcov)
-    axes = panels(ax, len(chosen), 2 if len(chosen) == 4 else 3)
+    axes = panels(ax, len(chosen))
     for term, each in zip(chosen, axes, strict=True):
-        _TermPanel.of(record, rows, term).draw(each, covariance, level, dotted)
+        _TermPanel.of(record, rows, term).draw(each, covariance, level, with_residuals)
     return axes[0].figure
 
 
@@ -169,17 +171,12 @@ def estimated(fit: Fit, at: Sequence[int]) -> list[int]:
 def _terms_named(fit: Fit, names: Any) -> list[TermColumns]:
     """A column's name stands for the one variable that is made from it, as "age" for ns(age, 5)."""
     found, variables = [], fit.spec.terms.variables
-    for name in [names] if isinstance(names, str) else names:
-        if name in fit.spec.bindings.columns:
+    for name in names if pd.api.types.is_list_like(names) else [names]:
+        if instance("each term", name, str, "a name") in fit.spec.bindings.columns:
             name = variables[find_variable(variables, name, "the term")].label
         at = positions_of(fit.parameters, name)[0]
         found += [term for term in fit.layout.terms if term.start <= at < term.stop]
     return found
-
-
-def _evenly(ordered: Floats) -> Ints:
-    """Return the positions of some values that are spread evenly over the range of all."""
-    return np.unique(np.searchsorted(ordered, np.linspace(ordered[0], ordered[-1], _NODES)))
 
 
 class _TermPanel(NamedTuple):
@@ -221,9 +218,9 @@ class _TermPanel(NamedTuple):
         label, along = ":".join(node.label for node in nodes), np.prod(values, axis=0, dtype=float)
         return cls(fit, rows, term, label, along, cells, names)
 
-    def draw(self, ax: Axes, covariance: Covariance, level: float, dotted: bool) -> None:
+    def draw(self, ax: Axes, covariance: Covariance, level: float, with_residuals: bool) -> None:
         fit, centre, lines = self.fit, self._centre(), list[Any]()
-        if dotted:
+        if with_residuals:
             self._draw_residuals(ax, centre)
         for cell, at in enumerate(self._nodes()):
             weights = np.zeros((len(at), len(fit.layout.names) + 1))
@@ -264,7 +261,7 @@ class _TermPanel(NamedTuple):
         order = np.lexsort((self.along, self.cells))
         order = order[np.isfinite(self.along[order])]
         lines = np.split(order, np.flatnonzero(np.diff(self.cells[order])) + 1)
-        return [line[_evenly(self.along[line])] for line in lines]
+        return [line[evenly(self.along[line], _NODES)] for line in lines]
 
     def _columns(self, at: Any) -> Floats:
         return self.rows.take(np.arange(self.rows.n)[at]).matrix(Layout.of([self.term])).whole()

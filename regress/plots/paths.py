@@ -31,8 +31,10 @@ def coefficient_paths(
     return axes
 
 
-def loss_curve(table: pd.DataFrame, used: Ints, marks: Sequence[float], loss: str, ax: Any) -> Axes:
-    """Draw the loss and its error against lambda, with the number of columns `used` above."""
+def loss_curve(
+    table: pd.DataFrame, nonzero: Ints, marks: Sequence[float], loss: str, ax: Any
+) -> Axes:
+    """Draw the loss and its error against lambda, with the count of `nonzero` slopes above."""
     (axes,) = panels(ax, 1)
     lambdas, (losses, errors) = table.index.to_numpy(), table[["loss", "se"]].to_numpy().T
     axes.vlines(lambdas, losses - errors, losses + errors, color="0.7", linewidth=1)
@@ -46,7 +48,7 @@ def loss_curve(table: pd.DataFrame, used: Ints, marks: Sequence[float], loss: st
     )
     _logarithmic(axes, lambdas)
     every, top = len(lambdas) // 10 + 1, axes.secondary_xaxis("top")
-    top.set_xticks(lambdas[::every], list(map(str, used[::every])), fontsize="small")
+    top.set_xticks(lambdas[::every], list(map(str, nonzero[::every])), fontsize="small")
     top.minorticks_off()
     top.set_xlabel("Nonzero coefficients", fontsize="small")
     return axes

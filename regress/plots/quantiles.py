@@ -17,7 +17,7 @@ def quantile_panels(
     at, names = chosen_coefficients(covariances[0].fit, parm)
     tests = [coefficient_tests(each, quiet=True) for each in covariances]
     lines = np.array([[each.values, *each.ends(level)] for each in tests])[..., at].T
-    axes = panels(ax, len(names), 3 if len(names) > 4 else 2)
+    axes = panels(ax, len(names))
     for own, name, (values, low, high) in zip(axes, names, lines, strict=True):
         own.fill_between(taus, low, high, facecolor=ACCENT, alpha=0.2)
         own.plot(taus, values, "o-", color=ACCENT, markersize=4)

@@ -41,17 +41,18 @@ def rss_contours(
     """
     record = _least_squares(fit)
     solution, last = record.solution, [record.layout.names[i] for i in record.solution.kept[-2:]]
-    names = [x or "".join(last[:1]), y or "".join(last[1:])]
-    at = estimated(record, [position_of(record.parameters, name) for name in names])
+    names = ["".join(last[:1]) if x is None else x, "".join(last[1:]) if y is None else y]
+    positions = [position_of(record.parameters, name) for name in names]
+    at = estimated(record, positions)
     if at[0] == at[1] or not record.dispersion > 0:
         raise RegressError("RSS contours need two different coefficients, and residuals.")
     angles = np.linspace(0, 2 * np.pi, 361)
     circle = triangle_of(solution.root[at].T).T @ np.array([np.cos(angles), np.sin(angles)])
-    center, (axes,) = solution.coefficients[at], panels(ax, 1)
+    centre, (axes,) = solution.coefficients[at], panels(ax, 1)
     radii = [1, 2, 3, 4]  # in standard errors
     lines = [
         axes.plot(
-            *(center[:, None] + radius * math.sqrt(record.dispersion) * circle),
+            *(centre[:, None] + radius * math.sqrt(record.dispersion) * circle),
             color="C0",
             alpha=1.15 - radius / 5,
         )[0]
@@ -64,8 +65,8 @@ def rss_contours(
         [f"{record.deviance + radius**2 * record.dispersion:.{digits}g}" for radius in radii],
         "RSS",
     )
-    axes.plot(*center, "o", color=ACCENT)
-    describe(axes, *(f"Coefficient of {name}" for name in names))
+    axes.plot(*centre, "o", color=ACCENT)
+    describe(axes, *(f"Coefficient of {record.names[i]}" for i in positions))
     return axes
 
 

@@ -36,12 +36,14 @@ _TOO_FAR = 0.12  # of the ranges: a surface is not drawn farther than this from 
 
 
 def smooth_panels(
-    fit: AdditiveFit, which: Sequence[str] | str | None, level: float, dotted: bool, ax: Any
+    fit: AdditiveFit, which: Sequence[str] | str | None, level: float, with_residuals: bool, ax: Any
 ) -> Figure:
     """Draw some smooths. The curves share a vertical scale, so that their sizes can be compared."""
     chosen = _chosen(fit, which)
-    rows = fit.sample.rows("a plot of residuals") if dotted or fit.sample.in_memory else None
-    axes, curves = panels(ax, len(chosen), 2 if len(chosen) == 4 else 3), []
+    rows = (
+        fit.sample.rows("a plot of residuals") if with_residuals or fit.sample.in_memory else None
+    )
+    axes, curves = panels(ax, len(chosen)), []
     for term, each in zip(chosen, axes, strict=True):
         panel = _Panel(fit, term, rows, each)
         if term.smooth and term.smooth.random:
@@ -49,8 +51,8 @@ def smooth_panels(
         elif len(panel.covariates) > 1:
             panel.draw_surface()
         else:
-            panel.draw_curve(level, dotted)
-            curves += [each] * all(part.coding for part in term.parts[1:])  # else other units
+            panel.draw_curve(level, with_residuals)
+            curves += [each] * (not panel.is_slope)
     limits = np.array([each.get_ylim() for each in curves])
     for each in curves:
         each.set_ylim(limits.min(), limits.max())
@@ -74,8 +76,6 @@ def _chosen(fit: AdditiveFit, which: Sequence[str] | str | None) -> list[TermCol
                 f"{suggestion(str(name), labels)}"
             )
         chosen += found
-    if not chosen:
-        raise RegressError("name at least one smooth to plot.")
     return list({term.start: term for term in chosen}.values())
 
 
@@ -99,11 +99,21 @@ class _Panel(NamedTuple):
     def name(self) -> str:
         return f"{self.term.label}, {self.fit.column_df[0, self.term.columns].sum():.1f} df"
 
-    def draw_curve(self, level: float, dotted: bool) -> None:
+    @property
+    def is_slope(self) -> bool:
+        """Whether it multiplies a numeric ``by``, and so is not in the linear predictor's units."""
+        return not all(part.coding for part in self.term.parts[1:])
+
+    @property
+    def coefficients(self) -> Floats:
+        solution = self.fit.solution
+        return solution.padded(solution.coefficients)[self.term.columns]
+
+    def draw_curve(self, level: float, with_residuals: bool) -> None:
         ax, ((low, high),) = self.ax, self._ranges()
         x = np.linspace(low, high, _NODES)
         found = self._estimates(x[None])
-        if dotted:
+        if with_residuals and not self.is_slope:
             self._draw_residuals()
         ax.axhline(0, **GUIDE)
         ax.fill_between(x, *found.ends(level), facecolor="C0", alpha=0.25, zorder=3)
@@ -124,9 +134,7 @@ class _Panel(NamedTuple):
         x, y = np.meshgrid(*[np.linspace(a, b, _SURFACE_NODES) for a, b in ranges[:2]])
         held = ranges[2:].mean(axis=1)
         grid = np.vstack([x.ravel(), y.ravel(), np.outer(held, np.ones(x.size))])
-        solution = self.fit.solution
-        coefficients = solution.padded(solution.coefficients)[self.term.columns]
-        z = coefficients @ basis_of(self.fit.spec, self.term)(grid)
+        z = self.coefficients @ basis_of(self.fit.spec, self.term)(grid)
         if self.rows is not None:
             seen = self._inputs(_MOST_RUG)[:2]
             gaps = (grid[:2, :, None] - seen[:, None]) / np.ptp(ranges[:2], axis=1)[:, None, None]
@@ -159,7 +167,7 @@ class _Panel(NamedTuple):
         weights = np.zeros((x.shape[1], len(fit.names) + 1))
         weights[:, at] = basis_of(fit.spec, self.term)(x).T
         own = combine(fit, weights, "value", conventional=True)
-        if fit.layout.intercept and all(part.coding for part in self.term.parts[1:]):
+        if fit.layout.intercept and not self.is_slope:
             assert fit.centres is not None
             others = np.delete(np.arange(len(fit.names)), at)
             weights[:, others] = fit.centres[others]
@@ -189,11 +197,8 @@ class _Panel(NamedTuple):
 
     def _draw_residuals(self) -> None:
         assert self.rows is not None
-        rows, solution = self.rows.take(at := self._own_rows(MOST_POINTS)), self.fit.solution
-        if not all(part.coding for part in self.term.parts[1:]):
-            return  # the curve is a slope, which is not on the scale of the residuals
-        coefficients = solution.padded(solution.coefficients)[self.term.columns]
-        shares = rows.matrix(Layout.of([self.term])).whole() @ coefficients
+        rows = self.rows.take(at := self._own_rows(MOST_POINTS))
+        shares = rows.matrix(Layout.of([self.term])).whole() @ self.coefficients
         residuals = self.fit.by_row("working_residuals")[at]
         points(self.ax, inputs_of(rows, self.term)[0], shares + residuals, "0.55")
 

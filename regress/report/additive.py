@@ -4,17 +4,14 @@ import textwrap
 
 from regress.estimators.additive.fit import AdditiveFit
 from regress.numerals import format_general, format_numbers
-from regress.report.describe import wrapped
+from regress.report.describe import success_lines, wrapped
 from regress.report.summary import significant
 
 
 def heading_lines(fit: AdditiveFit) -> list[str]:
     """Return the family and the formula, and say which of two labels is the success."""
-    family, outcomes = fit.distribution, fit.spec.outcomes
-    chance = (
-        ["# The model is of the chance of {1}, against {0}.".format(*outcomes)] if outcomes else []
-    )
-    formula = ["Formula:", wrapped(fit.spec.request.formula), *chance]
+    family = fit.distribution
+    formula = ["Formula:", wrapped(fit.spec.request.formula), *success_lines(fit.spec)]
     return ["", f"Family: {family.title} ", f"Link function: {family.link.name} ", "", *formula]
 
 

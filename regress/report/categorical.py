@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from regress.estimators.fit import Fit
 from regress.linalg.arrays import Floats
 from regress.numerals import format_number, format_numbers
-from regress.report.sections import Sheet
+from regress.report.sections import Sheet, flush_right
 
 
 def number_sheet(
@@ -23,8 +23,7 @@ def class_sheet(fit: Fit, values: Floats) -> Sheet:
 
 def threshold_sheet(rows: Sequence[str], headings: Sequence[str], values: Floats) -> Sheet:
     """Write a matrix to four decimals, at one width."""
-    cells = format_numbers(values.T.round(4).ravel().tolist(), 7)
-    cells = [cell.rjust(max(map(len, cells))) for cell in cells]
+    cells = flush_right(format_numbers(values.T.round(4).ravel().tolist(), 7))
     columns = [cells[start : start + len(rows)] for start in range(0, len(cells), len(rows))]
     return Sheet(rows, headings, columns, range(len(headings)))
 

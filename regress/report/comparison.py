@@ -56,7 +56,7 @@ class Style(NamedTuple):
         # R drops final zeros, so -1.200 would look less exact than the -1.224 beside it.
         return padded if padded.startswith(text) and value % 1 else text
 
-    def beside(self, value: float, null: float) -> str:
+    def apart_from(self, value: float, null: float) -> str:
         """Write a number, with any more digits that it takes to tell it from `null`."""
         text, more = self.number(value), 0
         while math.isfinite(value) and value != null and float(text) == null and more < 17:
@@ -80,7 +80,7 @@ class Style(NamedTuple):
         elif len(spread) == 1:
             below = f"({self.number(spread[0])})"
         else:
-            below = f"[{', '.join(self.beside(end, null) for end in spread)}]"
+            below = f"[{', '.join(self.apart_from(end, null) for end in spread)}]"
         return self.number(value) + mark, below
 
     def statistic(self, name: str, value: float | tuple[int, ...]) -> str:
@@ -190,6 +190,8 @@ def comparison_sheet(
         first, second = zip(*map(style.estimate, each), strict=True)
         bare = all(not isinstance(cell, Estimate) or not cell.spread for cell in each)
         rows += [(label, first)] if bare else [(label, first), ("", second)]
+    if not (rows or below):
+        raise RegressError("there is nothing to compare: the table would have no rows.")
     labels, cells = zip(*rows, *below, strict=True)
     columns = list(zip(*cells, strict=True))
     return Sheet(labels, names, columns, rules=[len(above), len(rows)], marks=list(style.stars))

@@ -41,11 +41,15 @@ def call_of(spec: Spec, estimator: Estimator) -> str:
     """Return the call that makes a spec, and say which of two labels is the success."""
     options = call_options(spec, estimator.shown_options)
     call = wrapped(f"{estimator.function}({', '.join(map(' = '.join, options.items()))})")
+    return "\n".join([call, *success_lines(spec)])
+
+
+def success_lines(spec: Spec) -> list[str]:
+    """Say which of two labels is the success: in a comment, so that the rest stays R's text."""
     if not spec.outcomes or spec.request.response_kind.name != "binomial":
-        return call
+        return []
     failure, success = spec.outcomes
-    # As a comment on the call, so that the rest of a printout stays R's.
-    return f"{call}\n# The model is of the chance of {success}, against {failure}."
+    return [f"# The model is of the chance of {success}, against {failure}."]
 
 
 def call_sections(fit: Fit) -> list[Section]:

@@ -4,7 +4,8 @@ import math
 
 from regress.estimators.fit import Fit
 from regress.numerals import format_number, format_numbers
-from regress.report.summary import format_df, missing_lines, significant
+from regress.report.sections import flush_right
+from regress.report.summary import fixed, format_df, missing_lines, significant
 
 
 def brief_lines(fit: Fit) -> list[str]:
@@ -25,8 +26,8 @@ def brief_lines(fit: Fit) -> list[str]:
 def summary_lines(fit: Fit, title: str, iterations: int) -> list[str]:
     """Return the lines of a summary that follow its coefficients."""
     measures = fit.measures
-    deviances = _padded(format_numbers([measures.null_deviance, fit.deviance], 5, "NaN"))
-    df = _padded([str(measures.df_null), format_df(fit.df_residual)])
+    deviances = flush_right(format_numbers([measures.null_deviance, fit.deviance], 5, "NaN"))
+    df = flush_right([str(measures.df_null), format_df(fit.df_residual)])
     return [
         f"(Dispersion parameter for {title} family taken to be "
         f"{format_number(fit.dispersion, 7, 'NaN')})",
@@ -44,18 +45,10 @@ def summary_lines(fit: Fit, title: str, iterations: int) -> list[str]:
 def theta_lines(theta: float, error: float, loglik: float) -> list[str]:
     """Return what MASS adds for a negative binomial, to the decimals that its error warrants."""
     decimals = max(2 - math.floor(math.log10(error)), 0) if error > 0 else 3
-
-    def written(value: float, places: int) -> str:
-        return f"{value:.{places}f}" if math.isfinite(value) else format_number(value)
-
     return [
         "",
-        f"              Theta:  {written(theta, decimals)} ",
-        f"          Std. Err.:  {written(error, decimals)} ",
+        f"              Theta:  {fixed(theta, decimals)} ",
+        f"          Std. Err.:  {fixed(error, decimals)} ",
         "",
-        f" 2 x log-likelihood:  {written(2 * loglik, max(decimals, 3))} ",
+        f" 2 x log-likelihood:  {fixed(2 * loglik, max(decimals, 3))} ",
     ]
-
-
-def _padded(cells: list[str]) -> list[str]:
-    return [cell.rjust(max(map(len, cells))) for cell in cells]

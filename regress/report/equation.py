@@ -97,7 +97,7 @@ def _as_text(fit: Fit, line: _Line, digits: int) -> str:
         (value, " * ".join([format_number(abs(value), digits), *names]))
         for names, value in sums.items()
     ]
-    pieces += [(1, label) for label in _unscaled(fit)]
+    pieces += [(1, label) for label in _without_coefficients(fit)]
     return (
         f"{group}: " * bool(group) + f"{_linked(fit, response_name(fit), str)} = {_signed(pieces)}"
     )
@@ -113,14 +113,15 @@ def _as_latex(fit: Fit, line: _Line, digits: int) -> str:
         pieces.append(
             (value, r" \cdot ".join([number.replace("Inf", r"\infty"), *map(_upright, names)]))
         )
-    pieces += [(1, _upright(label)) for label in _unscaled(fit)]
+    pieces += [(1, _upright(label)) for label in _without_coefficients(fit)]
     heading = f"{_upright(group + ':')} \\quad " * bool(group)
     equals = "&=" if group else "="
     left = _linked(fit, f"\\widehat{{{_upright(response_name(fit))}}}", _upright)
     return f"{heading}{left} {equals} {_signed(pieces)}"
 
 
-def _unscaled(fit: Fit) -> list[str]:
+def _without_coefficients(fit: Fit) -> list[str]:
+    """Name the smooths, the offsets and the absorbed effects."""
     effects = [f"effect[{label}]" for label in fit.spec.absorbed_labels]
     smooths = [term.label for term in fit.layout.terms if term.smooth]
     return [*smooths, *(node.label for node in fit.spec.terms.offsets), *effects]

@@ -86,11 +86,11 @@ def joined(joint: str, pieces: Iterable[str]) -> str:
     if not any(isinstance(piece, RawLatex) for piece in pieces):
         return joint.join(pieces)
     whole = RawLatex(joint.join(pieces))
-    whole.source = escape_latex(joint).join(map(escape_latex, pieces))
+    whole.source = _escape(joint).join(map(_escape, pieces))
     return whole
 
 
-def escape_latex(text: str) -> str:
+def _escape(text: str) -> str:
     """Return `text` as LaTeX that typesets it literally, unless it is marked as raw."""
     if isinstance(text, RawLatex):
         return "{}" * text.source.lstrip().startswith(("[", "*")) + text.source
@@ -117,7 +117,7 @@ def latex_table(sheet: Sheet, notes: Sequence[str], caption: str, label: str) ->
         lines[0] = rf"{{{setting.size}\setlength{{\tabcolsep}}{{{5 * setting.gap:g}pt}}{lines[0]}"
         lines[-1] += "}"
     if caption or label:
-        title = [rf"\caption{{{escape_latex(caption)}}}", *[rf"\label{{{label}}}"] * bool(label)]
+        title = [rf"\caption{{{_escape(caption)}}}", *[rf"\label{{{label}}}"] * bool(label)]
         lines = [r"\begin{table}", r"\centering", *title, r"\smallskip", *lines, r"\end{table}"]
     return "\n".join(lines)
 
@@ -137,7 +137,7 @@ def _columns(sheet: Sheet) -> tuple[str, list[list[str]], Arrangement]:
     sides, columns = "", []
     for i, column in enumerate(texts):
         if sheet.has_stars and i == len(sheet.columns):
-            side, cells = r"@{\,}l", [_superscript([_mark(each)] * bool(each)) for each in column]
+            side, cells = r"@{\,}l", [_superscript(each) for each in column]
         elif of_words[i]:
             side, cells = "l", _words(column, arrangement.wrapped)
         else:
@@ -168,7 +168,7 @@ def _width(cells: Sequence[str], numbers: "_Numbers", of_words: bool) -> Width:
 
 def _words(cells: Sequence[str], width: float) -> list[str]:
     """Escape some cells, and wrap those that are wider than `width`."""
-    written = [escape_latex(cell).strip() for cell in cells]
+    written = [_escape(cell).strip() for cell in cells]
     for i, (cell, text) in enumerate(zip(cells, written, strict=True)):
         if ems(cell) > width and not isinstance(cell, RawLatex):
             broken = re.sub(r"[(=:](?! )", r"\g<0>\\allowbreak{}", text)  # code has few spaces
@@ -181,10 +181,10 @@ def _words(cells: Sequence[str], width: float) -> list[str]:
 def _note(note: str) -> str:
     """Escape a note. The stars of a legend are raised, and stay on one line with their bound."""
     if isinstance(note, RawLatex):
-        return escape_latex(note)
+        return _escape(note)
     pieces = re.split(r"(?<!\S)(\*+|[.+†‡]) p < ", note)
-    pieces[::2] = map(escape_latex, pieces[::2])
-    pieces[1::2] = (rf"{_superscript([_mark(mark)])}\,$p$~$<$~" for mark in pieces[1::2])
+    pieces[::2] = map(_escape, pieces[::2])
+    pieces[1::2] = (rf"{_superscript(mark)}\,$p$~$<$~" for mark in pieces[1::2])
     return "".join(pieces)
 
 
@@ -232,7 +232,7 @@ def _cells(cells: Sequence[str], numbers: _Numbers, aligned: bool) -> list[str]:
     Each number is padded with phantoms of the symbols that others in its column have and it
     lacks. All are then equally wide on each side of the point, so centring aligns them.
     """
-    written, widest = [escape_latex(cells[0]), *map(_other, cells[1:])], _envelope(numbers)
+    written, widest = [_escape(cells[0]), *map(_other, cells[1:])], _envelope(numbers)
     for i, number in numbers.items():
         _, before, after, raised = widest if aligned else number
         left = "".join((before - number.before).elements())
@@ -245,7 +245,7 @@ def _cells(cells: Sequence[str], numbers: _Numbers, aligned: bool) -> list[str]:
 def _other(cell: str) -> str:
     """Write a cell that is not one number. An interval gets true minus signs."""
     if isinstance(cell, RawLatex) or not re.fullmatch(r"\[[-+\d.eInf]+, [-+\d.eInf]+\]", cell):
-        return escape_latex(cell).strip()
+        return _escape(cell).strip()
     powers = re.sub(r"e\+?(-?)0*(\d+)", r"{\\times}10^{\1\2}", cell)
     return "$" + powers.replace("Inf", r"\infty") + "$"
 
@@ -254,11 +254,11 @@ def _mark(mark: str) -> str:
     """Write a mark of significance for a superscript."""
     if not mark.strip("*+"):
         return mark
-    return r"\cdot" if mark == "." else rf"\mbox{{\scriptsize {escape_latex(mark)}}}"
+    return r"\cdot" if mark == "." else rf"\mbox{{\scriptsize {_escape(mark)}}}"
 
 
-def _superscript(marks: Sequence[str]) -> str:
-    return f"$^{{{''.join(marks)}}}$" * bool(marks)
+def _superscript(mark: str) -> str:
+    return f"$^{{{_mark(mark)}}}$" * bool(mark)
 
 
 def _phantom(math: str) -> str:

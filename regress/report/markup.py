@@ -29,7 +29,7 @@ def export(
     return write(sheet, notes, caption, label)
 
 
-def escape_markdown(text: str) -> str:
+def _escape_markdown(text: str) -> str:
     """Return `text` as Markdown that shows it literally."""
     escaped = html.escape(_INLINE.sub(r"\\\g<0>", one_line(text).strip()), quote=False)
     escaped = _ABBREVIATION.sub(r"\g<0>\\", escaped)
@@ -39,9 +39,9 @@ def escape_markdown(text: str) -> str:
 def _markdown_table(sheet: Sheet, notes: Sequence[str], caption: str, label: str) -> str:
     return "\n\n".join([
         *[f'<a id="{label}"></a>'] * bool(label),
-        *[f"Table: {escape_markdown(caption)}"] * bool(caption),
-        _grid(sheet, "pipe", escape_markdown),
-        *(_OPENING.sub(r"\g<0>\\", escape_markdown(note)) for note in notes),
+        *[f"Table: {_escape_markdown(caption)}"] * bool(caption),
+        _grid(sheet, "pipe", _escape_markdown),
+        *(_OPENING.sub(r"\g<0>\\", _escape_markdown(note)) for note in notes),
     ])  # fmt: skip
 
 

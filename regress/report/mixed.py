@@ -14,7 +14,7 @@ from regress.estimators.residuals import ResidualSummary
 from regress.linalg.arrays import Floats, quotient
 from regress.numerals import format_number, format_numbers, round_decimals, zap_small
 from regress.report.describe import call_options, wrapped
-from regress.report.sections import WIDTH, Section, Sheet, Vector
+from regress.report.sections import WIDTH, Section, Sheet, Vector, flush_right
 
 _MOST_CORRELATED = 12  # with more coefficients, their correlations are not shown
 _SHORT = 6
@@ -55,14 +55,14 @@ def variance_sheet(components: Sequence[Component], residual: float | None, both
     columns = {
         "Groups": [each.group * (i == 0) for each, i in rows] + ["Residual"] * len(last),
         "Name": [each.names[i] for each, i in rows] + last,
-        **({"Variance": _flush_right(format_numbers(variances, 4))} if both else {}),
-        "Std.Dev.": _flush_right(format_numbers(list(map(math.sqrt, variances)), 4)),
+        **({"Variance": flush_right(format_numbers(variances, 4))} if both else {}),
+        "Std.Dev.": flush_right(format_numbers(list(map(math.sqrt, variances)), 4)),
     }
     correlations = [
         [_correlation(each.correlations[i, j]) if j < i else "" for each, i in rows] + last
         for j in range(max(len(each.names) for each in components) - 1)
     ]
-    correlations = list(map(_flush_right, correlations))
+    correlations = list(map(flush_right, correlations))
     headings = [*columns, *["Corr"][: len(correlations)], *[""] * (len(correlations) - 1)]
     cells = [*columns.values(), *correlations]
     return Sheet([""] * len(variances), headings, cells, range(len(cells)))
@@ -126,10 +126,6 @@ def _boundary(component: Component) -> str:
         return f"{names} {'do' if len(component.names) > 1 else 'does'} not vary by {factor}"
     how = "perfectly correlated" if len(component.names) == 2 else "linearly dependent"
     return f"the effects of {names} by {factor} are {how}"
-
-
-def _flush_right(cells: Sequence[str]) -> list[str]:
-    return [cell.rjust(max(map(len, cells))) for cell in cells]
 
 
 def _correlation(value: float) -> str:

@@ -32,7 +32,7 @@ class Printout(ABC):
 
 
 class Tabular(Printout, Exports):
-    """A printout whose heart is one table. What it says around that becomes the exports' notes."""
+    """A printout of one table. Its other text becomes the notes of an export."""
 
     _caption = ""
 
@@ -85,7 +85,8 @@ class Table(Tabular):
         table = table.to_frame() if isinstance(table, pd.Series) else table
         self.table: pd.DataFrame = instance("table", table, pd.DataFrame, "a DataFrame or a Series")
         self._digits = whole_number("digits", digits, 1, 17)
-        self._heading, self._caption = heading, instance("caption", caption, str, "text")
+        self._heading = instance("heading", heading, str, "text")
+        self._caption = instance("caption", caption, str, "text")
         self._notes = table.notes if isinstance(table, Findings) else ()
 
     def _sheet(self) -> Sheet:

@@ -72,6 +72,12 @@ def as_text(sections: Sequence[Section]) -> str:
     return "\n".join(section if isinstance(section, str) else section.text() for section in shown)
 
 
+def flush_right(cells: Sequence[str]) -> list[str]:
+    """Pad some written numbers to one width."""
+    width = max(map(len, cells), default=0)
+    return [cell.rjust(width) for cell in cells]
+
+
 def one_line(text: str) -> str:
     """Return `text` with a space for each line break or other control character."""
     return re.sub(r"[^\S ]|[\x00-\x1f\x7f]", " ", text)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 import pandas as pd
 
 from regress.numerals import format_numbers, format_p_values, round_decimals, zap_small
-from regress.report.sections import Section, Sheet
+from regress.report.sections import Section, Sheet, flush_right
 
 LEGEND = "---\nSignif. codes:  0 ‘***’ 0.001 ‘**’ 0.01 ‘*’ 0.05 ‘.’ 0.1 ‘ ’ 1"
 
@@ -16,7 +16,7 @@ _STATISTICS = {"F", "F value", "t value", "z value", "Chisq", "Cp", "statistic"}
 _P_VALUES = ("Pr(", "p-value")
 
 
-def stars(p_value: float) -> str:
+def _stars(p_value: float) -> str:
     """Return R's mark of significance."""
     return next((mark for bound, mark in _STARS if p_value <= bound), "")
 
@@ -31,7 +31,7 @@ def statistics_sheet(
 ) -> Sheet:
     """Write a table as R's ``printCoefmat`` does. `missing` writes NaN, given row and heading.
 
-    Estimates are rounded `alike` with the columns that follow them.
+    If the first column holds estimates, the first `alike` columns get the same decimals.
     """
     test_digits = max(1, min(5, digits - 1))
     has_p = headings[-1].startswith(_P_VALUES)
@@ -49,7 +49,9 @@ def statistics_sheet(
             if value != value:
                 written[i] = missing(i, heading)
     if has_p and any(p < 0.1 for p in columns[-1]):
-        return Sheet(rows, [*headings, ""], [*cells, [*map(stars, columns[-1])]], left=[len(cells)])
+        return Sheet(
+            rows, [*headings, ""], [*cells, [*map(_stars, columns[-1])]], left=[len(cells)]
+        )
     return Sheet(rows, headings, cells)
 
 
@@ -112,7 +114,5 @@ def _estimates(columns: Sequence[Sequence[float]], digits: int) -> list[list[str
     both, count = [value for column in columns for value in column], len(columns[0])
     sizes = [abs(value) for value in both if math.isfinite(value) and value]
     decimals = max(1, digits - 1 - math.floor(math.log10(min(sizes)))) if sizes else digits
-    cells = format_numbers([round_decimals(value, decimals) for value in both], digits)
-    width = max(map(len, cells))
-    cells = [cell.rjust(width) for cell in cells]
+    cells = flush_right(format_numbers([round_decimals(each, decimals) for each in both], digits))
     return [cells[i * count : (i + 1) * count] for i in range(len(columns))]

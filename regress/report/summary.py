@@ -40,7 +40,7 @@ def coefficient_heading(fit: Fit) -> str:
 
 
 def coefficient_sheet(
-    fit: Fit, headings: Sequence[str], columns: list[list[float]], alike: int = 2
+    fit: Fit, headings: Sequence[str], columns: list[list[float]], alike: int
 ) -> Sheet:
     """Write each coefficient with its error, statistic and p-value."""
     missing = ["NA" if aliased else "NaN" for aliased in fit.aliased.tolist()]
@@ -54,15 +54,12 @@ def book_sheet(names: Sequence[str], letter: str, columns: list[list[float]]) ->
     estimates, errors, statistics, p_values = columns
     smallest = min((abs(x) for x in estimates if 0 < abs(x) < math.inf), default=1)
     decimals = max(4, 1 - math.floor(math.log10(smallest)))
-
-    def written(values: list[float], places: int) -> list[str]:
-        return [f"{x:.{places}f}" if math.isfinite(x) else format_number(x) for x in values]
-
-    tails = [
-        "< 0.0001" if p < 1e-4 else text
-        for p, text in zip(p_values, written(p_values, 4), strict=True)
+    cells = [
+        [fixed(each, decimals) for each in estimates],
+        [fixed(each, decimals) for each in errors],
+        [fixed(each, 2) for each in statistics],
+        ["< 0.0001" if each < 1e-4 else fixed(each, 4) for each in p_values],
     ]
-    cells = [written(estimates, decimals), written(errors, decimals), written(statistics, 2), tails]
     rows = ["Intercept" if name == "(Intercept)" else name for name in names]
     return Sheet(rows, ["Coefficient", "Std. error", f"{letter}-statistic", "p-value"], cells)
 
@@ -107,6 +104,11 @@ def sigma_line(sigma: float, df: float) -> str:
     """Return the line of the residual standard error."""
     size = significant(sigma, DIGITS)
     return f"Residual standard error: {size} on {format_df(df)} degrees of freedom"
+
+
+def fixed(value: float, decimals: int) -> str:
+    """Write a number to some decimals, or else R's NA or Inf."""
+    return f"{value:.{decimals}f}" if math.isfinite(value) else format_number(value)
 
 
 def significant(value: float, digits: int, missing: str = "NaN") -> str:

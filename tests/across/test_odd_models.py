@@ -68,6 +68,7 @@ ALWAYS = [
 ]
 WITH_ERRORS = [
     "fit.summary()",
+    "fit.summary().to_markdown()",
     "fit.summary().to_latex(layout='book')",
     "fit.confint()",
     "fit.tidy(conf_int=True)",

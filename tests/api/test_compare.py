@@ -228,3 +228,8 @@ def test_a_model_with_unit_trends_has_the_units_effects_too():
     table = rg.compare(fits).table
     assert table.loc["origin"].tolist() == ["Yes", "Yes", "No"]
     assert table.loc["origin[year]"].tolist() == ["No", "Yes", "No"]
+
+
+def test_a_comparison_without_rows_is_refused():
+    with pytest.raises(rg.RegressError, match="nothing to compare"):
+        rg.compare(rg.lm("y ~ x", DATA).tidy(), keep=[])

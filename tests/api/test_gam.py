@@ -1,7 +1,5 @@
 """Additive models against mgcv 1.9, and the calls that follow a fit."""
 
-import json
-
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -173,9 +171,7 @@ def test_a_loaded_model_refits_with_its_options(tmp_path):
 
 def test_a_file_of_many_rows_holds_only_a_few_knots(tmp_path):
     rg.gam("y ~ s(z)", curves(5000)).save(tmp_path / "fit.json")
-    text = (tmp_path / "fit.json").read_text()
-    assert json.loads(text)
-    assert len(text) < 8 * 5000
+    assert (tmp_path / "fit.json").stat().st_size < 8 * 5000
 
 
 @pytest.mark.parametrize(
@@ -193,3 +189,15 @@ def test_a_file_of_many_rows_holds_only_a_few_knots(tmp_path):
 def test_what_a_gam_cannot_do_is_named(formula, options, message):
     with pytest.raises(rg.RegressError, match=message):
         rg.gam(formula, DATA, **options)
+
+
+def test_subtracting_a_term_that_is_absent_changes_nothing_as_in_lm():
+    plain, fit = rg.lm("y ~ g + poly(x, 2)", DATA), rg.gam("y ~ g + s(x, k = 5)", DATA)
+    assert plain.update(". ~ . - poly(x, 3) - z").formula == plain.formula
+    assert fit.update(". ~ . - s(x) - s(z)").formula == fit.formula
+    assert fit.update(". ~ . - s(x, k = 5)").formula == "y ~ g"
+
+
+def test_anova_heeds_a_request_for_the_classical_covariance():
+    fit = rg.gam("y ~ g + s(x)", DATA)
+    assert str(fit.update(vcov=2 * fit.vcov()).anova(vcov="classical")) == str(fit.anova())

@@ -50,3 +50,19 @@ def test_names_are_never_read_as_mathematics():
     for figure in (ax.figure, fit.plot(), rg.plots.coefficients(fit).figure):
         figure.savefig(io.BytesIO())  # bad mathematics would raise here
     assert [text.get_text() for text in ax.get_legend().get_texts()] == ["_a", r"\$^\$", "c"]
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        ("rg.rq('y ~ x', d).plot(taus=[])", "at least one quantile"),
+        ("rg.rq('y ~ x', d).plot([])", "no panel was chosen"),
+        ("rg.lm('y ~ x', d).plot([])", "no panel was chosen"),
+        ("rg.gam('y ~ s(x)', d).plot([])", "no panel was chosen"),
+        ("rg.subsets('y ~ x', d).plot([])", "no panel was chosen"),
+        ("rg.plots.terms(rg.lm('y ~ x', d), 1)", "each term must be a name"),
+    ],
+)
+def test_a_choice_of_panels_that_is_empty_or_no_name_is_refused(call, message):
+    with pytest.raises(rg.RegressError, match=message):
+        eval(call, {"rg": rg, "d": mixed(101)})

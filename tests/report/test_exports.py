@@ -57,3 +57,8 @@ def test_labels_rename_rows_columns_and_the_index():
 def test_bad_options_are_refused(option, message):
     with pytest.raises(rg.RegressError, match=message):
         FIT.anova().to_latex(**option)
+
+
+def test_a_heading_must_be_text():
+    with pytest.raises(rg.RegressError, match="heading must be text"):
+        rg.Table(FIT.confint(), heading=5)

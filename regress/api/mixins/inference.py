@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, Literal
 
+import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
@@ -16,9 +17,12 @@ from regress.estimators.fit import Fit
 from regress.findings import Findings, findings_of
 from regress.inference import coefficients, prediction
 from regress.inference.bootstrap import bootstrap, draws_for
+from regress.inference.combinations import combine
 from regress.inference.covariance import Covariance, CovarianceKind, covariance_of
+from regress.inference.staggered import effects_in, staggered_terms
 from regress.inference.term_predictions import predict_terms
 from regress.labels import table_of
+from regress.linalg.arrays import Floats
 from regress.options import flag, one_of, probability
 from regress.report.printout import Anova
 from regress.transforms.bindings import Scope
@@ -99,7 +103,8 @@ class Inference:
         Parameters
         ----------
         parm
-            Names of coefficients or of terms, or positions from 0. By default, all.
+            Names of coefficients or of terms, or positions from 0; or of the effects of a
+            ``sunab()`` term, such as ``"ATT"``. By default, all the coefficients.
         level
             The coverage of each interval.
         method
@@ -125,9 +130,12 @@ class Inference:
         (Intercept)  38.753  41.119
         horsepower   -0.168  -0.147
         """
-        at, names = coefficients.chosen_coefficients(self._fit, parm)
         covariance = covariance_of(self._fit, vcov)
-        ends = coefficients.intervals(covariance, at, level, method)
+        if parm is not None and staggered_terms(self._fit):
+            names, ends = _intervals_with_effects(covariance, parm, level, method)
+        else:
+            at, names = coefficients.chosen_coefficients(self._fit, parm)
+            ends = coefficients.intervals(covariance, at, level, method)
         notes = coefficients.table_notes(covariance)
         return findings_of(ends, names, coefficients.interval_labels(level), notes)
 
@@ -326,6 +334,25 @@ class Inference:
         model: Any = type(self)
         of_fit = statistic and (lambda again: statistic(model(again, self._env)))
         return Bootstrap(fit, subject, *bootstrap(fit, draws, n, seed, of_fit))
+
+
+def _intervals_with_effects(
+    covariance: Covariance, parm: Any, level: float, method: str | None
+) -> tuple[Sequence[str], Floats]:
+    """Return the names and the ends of some coefficients and averages of ``sunab()``'s cells."""
+    fit, names, ends = covariance.fit, list[str](), [np.empty((0, 2))]
+    for name in parm if pd.api.types.is_list_like(parm) else [parm]:
+        if (weights := effects_in(fit, str(name)).get(str(name))) is None:
+            at, own = coefficients.chosen_coefficients(fit, [name])
+            names += own
+            ends.append(coefficients.intervals(covariance, at, level, method))
+        elif one_of("method", method, (None, "profile", "wald")) == "profile":
+            raise RegressError("an average of cells has only Wald's interval.")
+        else:
+            effect = combine(fit, weights[None], "effect", conventional=True).tested(covariance)
+            names.append(name)
+            ends.append(effect.ends(probability("level", level)).T)
+    return names, np.vstack(ends)
 
 
 def wanted_of(

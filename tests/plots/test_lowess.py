@@ -1,7 +1,7 @@
 import numpy as np
 from numpy.testing import assert_allclose
 
-from regress.plots.smooth import lowess
+from regress.plots.lowess import lowess
 
 
 def test_the_smooth_is_that_of_r():

@@ -4,16 +4,15 @@ import numpy as np
 
 from regress.linalg.arrays import Floats
 from regress.linalg.local import ROBUST_FITS, Neighbourhoods, bisquare_weights
-from regress.plots.canvas import ACCENT, Axes, thinned
+from regress.plots.canvas import ACCENT, MOST_POINTS, Axes, evenly, thinned
 
 _SPAN = 2 / 3
 _NODES = 40
-_MOST_ROWS = 5000
 
 
 def draw_smooth(ax: Axes, x: Floats, y: Floats) -> None:
     """Draw the smooth of y on x, from a sample of the rows if they are many."""
-    some = thinned(len(x), _MOST_ROWS)
+    some = thinned(len(x), MOST_POINTS)
     x, y = x[some], y[some]
     finite = np.isfinite(x) & np.isfinite(y)
     if finite.sum() > 3:
@@ -23,9 +22,7 @@ def draw_smooth(ax: Axes, x: Floats, y: Floats) -> None:
 def lowess(x: Floats, y: Floats) -> tuple[Floats, Floats]:
     """Return nodes along x and the smooth at each."""
     ordered = np.sort(x)
-    nodes = np.unique(
-        ordered[np.searchsorted(ordered, np.linspace(ordered[0], ordered[-1], _NODES))]
-    )
+    nodes = ordered[evenly(ordered, _NODES)]
     near, weights = Neighbourhoods(x[None], nodes[None], _SPAN, degree=1), np.ones(len(x))
     for _ in range(ROBUST_FITS):
         smooth = near.operator(weights) @ (weights * y)
