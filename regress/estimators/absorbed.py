@@ -37,7 +37,7 @@ class Absorbed(NamedTuple):
         return cls(sweep.shift, effects, sweep.between, sweep.connections, probes)
 
     def estimability(self, solution: Solution, tally: Tally) -> Estimability:
-        """Return what judges a row by its columns, and by whether any rows connect its levels."""
+        """Return the probe of dependent columns, and of levels that no rows connect."""
         none = [np.zeros_like(each) for each in self.level_effects]
         parts = zip(self.probes or none, self.connections.probe() or none, strict=True)
         return estimability_of(solution, tally)._replace(by_level=[(a + b)[None] for a, b in parts])

@@ -18,10 +18,10 @@ _TIE = 1e-9  # what the direction does not move, but others do, could run off ei
 
 
 class Estimability(NamedTuple):
-    """Vectors whose products with a row of [X, y] - shift judge it.
+    """Null-space vectors v, the *probes*: for a row x of [X, y] - shift, x'b is known if x'v = 0.
 
-    The first is zero unless the row leaves the span of the fit's rows. A separated fit has two
-    more: one that is zero unless the row's estimate runs off, and the direction in which it does.
+    The first mixes the dependences among the columns. A separated fit has two more: a mixture of
+    the directions that separate, and the one in which its estimates run off.
     """
 
     probes: Floats
@@ -51,7 +51,7 @@ class Estimability(NamedTuple):
 
 
 def estimability_of(solution: Solution, tally: Tally) -> Estimability:
-    """Return what judges the dependences among a solution's columns."""
+    """Return the probe of the dependences among a solution's columns."""
     root_weight = math.sqrt(tally.weighted_rows * math.exp(tally.log_weights / tally.weighted_rows))
     root_weight = abs(solution.triangle[0, 0]) if solution.intercept else root_weight
     sizes = column_norms(solution.triangle) / root_weight

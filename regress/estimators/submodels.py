@@ -4,8 +4,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from regress.linalg.arrays import Floats, Ints
 from regress.linalg.solution import Solution
+from regress.linalg.sums import as_columns
+from regress.progress import progress
+from regress.tails import chi_squared_p_value
 
 
 class Submodel(NamedTuple):
@@ -64,3 +69,30 @@ class Submodels(ABC):
     def is_perfect(self, model: Submodel) -> bool:
         """Say whether a model leaves nothing by which to judge another."""
         return model.df_residual <= 0 or model.solution.is_perfect
+
+
+class Refits(Submodels):
+    """Submodels that are each fitted anew, and compared by likelihood ratios."""
+
+    def drop_each(self, model: Submodel, groups: Sequence[Ints]) -> tuple[Floats, Floats]:
+        df, changes = self._neighbours(model, [np.delete(model.columns, group) for group in groups])
+        return -df, changes
+
+    def add_each(self, model: Submodel, groups: Sequence[Ints]) -> tuple[Floats, Floats]:
+        df, changes = self._neighbours(model, [np.union1d(model.columns, each) for each in groups])
+        return df, -changes
+
+    def p_values(self, model: Submodel, df: Floats, deviances: Floats) -> tuple[Floats, Floats]:
+        statistics = np.abs(deviances - model.deviance)
+        return statistics, np.where(df != 0, chi_squared_p_value(statistics, np.abs(df)), np.nan)
+
+    def _neighbours(self, model: Submodel, choices: Sequence[Ints]) -> tuple[Floats, Floats]:
+        """Return the change in parameters and in deviance, for each choice of columns."""
+        found = []
+        with progress("refits", len(choices)) as advance:
+            for columns in choices:
+                other = model if len(columns) == len(model.columns) else self.solve(columns)
+                df, change = model.df_residual - other.df_residual, other.deviance - model.deviance
+                found.append((float(df), 0.0 if change * df >= 0 else change))
+                advance(1)
+        return as_columns(found)

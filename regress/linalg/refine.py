@@ -32,14 +32,14 @@ def needs_refinement(solution: Solution, squared: bool, thorough: bool, n: float
     """
     spread = np.sqrt(solution.inflation.max(initial=1))
     residual = np.sqrt(solution.rss)
-    reach = spread * solution.magnitude if squared else solution.magnitude + spread * residual
-    error = EPSILON * reach * solution.unscaled_errors
+    magnified = spread * solution.magnitude if squared else solution.magnitude + spread * residual
+    error = EPSILON * magnified * solution.unscaled_errors
     if solution.intercept:
         error[0] += EPSILON * abs(solution.shift[-1])
     if not (error > (1e-12 / spread if thorough else 1e-10) * np.abs(solution.coefficients)).any():
         return False
     collinear = spread > 100 and (squared or (error > 1e-7 * np.abs(solution.coefficients)).any())
-    return bool(thorough or collinear or EPSILON * reach > 1e-7 * residual / np.sqrt(n))
+    return bool(thorough or collinear or EPSILON * magnified > 1e-7 * residual / np.sqrt(n))
 
 
 def refine(source: Source, solution: Solution) -> Solution:

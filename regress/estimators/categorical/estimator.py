@@ -84,13 +84,13 @@ class Categorical(Estimator):
         return replace(self, is_refit=True)
 
     def state(self, fit: CategoricalFit) -> dict[str, Any]:
-        judges = {"of_rows": fit.of_rows, "of_parameters": fit.of_parameters}
+        probed = {"of_rows": fit.of_rows, "of_parameters": fit.of_parameters}
         return super().state(fit) | {
             "options": self.options,
             **{name: getattr(fit, name) for name in _PLAIN},
             **{
                 name: each and {"probes": each.probes, "sizes": each.sizes}
-                for name, each in judges.items()
+                for name, each in probed.items()
             },
         }
 
@@ -149,15 +149,17 @@ def _with_unknowns(
     fit = replace(
         fit,
         of_rows=Estimability(probes, sizes),
-        of_parameters=(judge := Estimability(own, sizes[fit.parameters.columns])),
+        of_parameters=(of_parameters := Estimability(own, sizes[fit.parameters.columns])),
     )
     if escape is None:
         return fit
     moves = objective.to_coefficients @ escape.probes
-    judge = judge._replace(probes=np.hstack([own, estimates.padded(moves, extra=1)]))
+    of_parameters = of_parameters._replace(
+        probes=np.hstack([own, estimates.padded(moves, extra=1)])
+    )
     units = column_norms(objective.to_coefficients.T)
     moves = moves / units[:, None]
     moves[np.abs(moves[:, 1]) * math.sqrt(objective.sample.size) < _TIE, 1] = 0
-    codes = judge.estimability_codes(np.column_stack([0 * units, moves]))
+    codes = of_parameters.estimability_codes(np.column_stack([0 * units, moves]))
     signs = estimates.padded(np.sign(codes))
-    return replace(fit, of_parameters=judge, signs=signs, intervals="profile")
+    return replace(fit, of_parameters=of_parameters, signs=signs, intervals="profile")

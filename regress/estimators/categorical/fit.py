@@ -36,22 +36,24 @@ _REASONS: Mapping[Ability, str] = {
 class ClassPredictor(Predictor):
     """Its results have a column for each class."""
 
-    drift: Floats | None = None  # a move of separated estimates that changes no fitted chance
+    null_move: Floats | None = None  # a move of separated estimates that changes no fitted chance
 
     def estimability_codes(self, estimability: Estimability, rows: Rows) -> Floats:
         codes = super().estimability_codes(estimability, rows)
-        if self.drift is None:
+        if self.null_move is None:
             return codes
-        moves = times(rows.matrix(self.layout), self.shift, self.parameters.by_column(self.drift))
+        moves = times(
+            rows.matrix(self.layout), self.shift, self.parameters.by_column(self.null_move)
+        )
         return codes + self._cancelled(self.linear(rows), moves)
 
     def limit_codes(self, linear: Floats, combinations: Floats) -> Floats | float:
-        if self.drift is None:
+        if self.null_move is None:
             return 0.0
-        return self._cancelled(linear, (combinations @ self.drift).reshape(linear.shape))
+        return self._cancelled(linear, (combinations @ self.null_move).reshape(linear.shape))
 
     def _cancelled(self, linear: Floats, moves: Floats) -> Floats:
-        """Return NaN where infinite estimates cancel, so that the `drift` changes the chances."""
+        """Return NaN where infinite estimates cancel, so that `null_move` changes a chance."""
         changes = np.einsum("rce,re->rc", self.link.jacobian(linear), moves)
         return np.where((np.abs(changes) > BEYOND_ROUNDING).any(axis=1), np.nan, 0)
 
@@ -80,8 +82,8 @@ class CategoricalFit(Fit):
     likelihood: Likelihood
     null_deviance: float
     weight: float  # of all the rows, which BIC counts as R does
-    of_rows: Estimability | None = None  # judges a row, if some columns are aliased or separate
-    of_parameters: Estimability | None = None  # and a combination of the coefficients
+    of_rows: Estimability | None = None  # of rows' means, if some columns are aliased or separate
+    of_parameters: Estimability | None = None  # and of combinations of the coefficients
     signs: Floats | None = None  # of the infinite coefficients: zero if finite, NaN if open
     intervals: str  # the usual method
 
@@ -150,9 +152,9 @@ class CategoricalFit(Fit):
 
     @cached_property
     def predictor(self) -> ClassPredictor:
-        judge = None if self.signs is None else self.of_parameters
-        drift = judge.probes[:, 1] if judge else None
-        return ClassPredictor(self.parameters, self.estimates, self.link, drift=drift)
+        estimability = None if self.signs is None else self.of_parameters
+        null_move = estimability.probes[:, 1] if estimability else None
+        return ClassPredictor(self.parameters, self.estimates, self.link, null_move=null_move)
 
     @cached_property
     def working(self) -> Sample:

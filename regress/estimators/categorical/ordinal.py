@@ -106,12 +106,12 @@ class Cumulative(Likelihood):
         weighted = g if weights is None else g * weights
         h = link.curvature(ends, below) * (signed if weights is None else signed * weights)
         own, crossed = weighted * g - h, weighted[0] * g[1]
-        pulls = own + crossed
+        curvatures = own + crossed
         members = (classes == np.arange(count)[:, None]) * 1.0
         sums = np.concatenate([weighted, own, crossed[None]]) @ members.T
         information = np.zeros((len(point), len(point)))
-        information[:slopes, :slopes] = np.dot(q * (pulls[0] + pulls[1]), q.T)
-        mixed = -np.dot(members[1:] * pulls[0] + members[:-1] * pulls[1], q.T)
+        information[:slopes, :slopes] = np.dot(q * (curvatures[0] + curvatures[1]), q.T)
+        mixed = -np.dot(members[1:] * curvatures[0] + members[:-1] * curvatures[1], q.T)
         information[slopes:, :slopes], information[:slopes, slopes:] = mixed, mixed.T
         at = np.arange(slopes, len(point))
         information[at, at] = sums[2, 1:] + sums[3, :-1]

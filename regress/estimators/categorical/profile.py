@@ -5,11 +5,11 @@ import math
 import numpy as np
 from scipy.linalg import null_space
 
-from regress.errors import listing, warn
 from regress.estimators.categorical.fit import CategoricalFit
 from regress.estimators.categorical.likelihood import Objective
 from regress.estimators.categorical.newton import Optimum, minimize
 from regress.estimators.categorical.separation import Escape, find_escape, fit_columns
+from regress.estimators.glm.profile import warn_of_lost_ends
 from regress.linalg.arrays import Floats, Ints
 from regress.progress import progress
 from regress.tails import t_multiplier
@@ -34,11 +34,7 @@ def profile_intervals(fit: CategoricalFit, at: Ints, level: float) -> Floats:
                 ends[row] = profile.around(optimum, escape)
             ends[row] *= unit
             advance(1)
-    if len(lost := at[np.isnan(ends).any(axis=1)]):
-        names = listing([fit.names[j] for j in lost])
-        warn(
-            f"the likelihood cannot be followed to an end of the interval of {names}, which is NaN."
-        )
+    warn_of_lost_ends(fit, at, ends)
     return ends
 
 
@@ -84,9 +80,8 @@ class _Profile:
                 length = (low + length) / 2
                 continue
             root = self._root(found)
-            guess = length + (self.cutoff - root) * (length - last[0]) / (
-                root - last[1] or math.nan
-            )
+            rise = root - last[1] or math.nan
+            guess = length + (self.cutoff - root) * (length - last[0]) / rise
             if abs(root - self.cutoff) < _CLOSE * self.cutoff:
                 return origin + guess * step
             if root < self.cutoff:

@@ -110,10 +110,14 @@ class Family(ABC):
         return False
 
     @property
+    def is_canonical(self) -> bool:
+        """Whether the link is the one for which the observed information is the expected."""
+        return self.link.name == self.links[0] and self.theta is None
+
+    @property
     def gains_by_newton(self) -> bool:
         """Whether Newton's step may be better than the scoring step that is now taken."""
-        canonical = self.link.name == self.links[0] and self.theta is None
-        return not (canonical or self.observed or self.has_edge)
+        return not (self.is_canonical or self.observed or self.has_edge)
 
     @property
     def title(self) -> str:
@@ -319,17 +323,13 @@ class Poisson(Family):
         return 1 + 2 * mu / (self.theta or math.inf)
 
     def score(self, y: Floats, eta: Floats) -> Floats:
-        if not self._is_canonical:
+        if not self.is_canonical:
             return super().score(y, eta)
         mu = np.exp(eta)
         return np.subtract(y, mu, out=mu)
 
     def information(self, y: Floats, eta: Floats) -> Floats:
-        return np.exp(eta) if self._is_canonical else super().information(y, eta)
-
-    @property
-    def _is_canonical(self) -> bool:
-        return self.link.name == "log" and self.theta is None
+        return np.exp(eta) if self.is_canonical else super().information(y, eta)
 
     def deviance(self, y: Floats, mu: Floats) -> Floats:
         return 2 * (_log_ratio(y, mu) - (y - mu))

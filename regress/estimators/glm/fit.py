@@ -34,7 +34,7 @@ class GeneralizedFit(FamilyFit):
     """Its solution is that of the working response, on the rows that are not separated."""
 
     seen: ResponseSummary
-    before: Floats
+    before: Floats  # the point of the last solve
     iterations: int
     separation: Separation | None = None
     separated_rows: int = 0
@@ -46,16 +46,8 @@ class GeneralizedFit(FamilyFit):
 
     @property
     def figures(self) -> Sequence[str]:
-        return (
-            "null_deviance",
-            "df_null",
-            "log_lik",
-            "aic",
-            "bic",
-            "deviance",
-            "df_residual",
-            "nobs",
-        )
+        null = "null_deviance", "df_null"
+        return *null, "log_lik", "aic", "bic", "deviance", "df_residual", "nobs"
 
     def objective(self, layout: Layout, sample: Sample) -> Objective:
         """Return what the estimator minimizes for some columns and rows."""

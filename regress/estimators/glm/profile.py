@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from regress.errors import listing, warn
+from regress.estimators.fit import Fit
 from regress.estimators.glm.fit import GeneralizedFit
 from regress.estimators.glm.iteration import Control, Optimum, descend
 from regress.estimators.glm.objective import Objective
@@ -43,12 +44,17 @@ def profile_intervals(fit: GeneralizedFit, at: Ints, level: float, control: Cont
             else:  # it could run off either way
                 ends[row] = -math.inf, math.inf
             advance(1)
+    warn_of_lost_ends(fit, at, ends)
+    return ends
+
+
+def warn_of_lost_ends(fit: Fit, at: Ints, ends: Floats) -> None:
+    """Name the coefficients, among those `at`, whose intervals have an end of NaN."""
     if len(lost := at[np.isnan(ends).any(axis=1)]):
-        names = listing([fit.layout.names[j] for j in lost])
+        names = listing([fit.names[j] for j in lost])
         warn(
             f"the likelihood cannot be followed to an end of the interval of {names}, which is NaN."
         )
-    return ends
 
 
 def signed_roots(fit: GeneralizedFit, control: Control) -> Floats:
@@ -85,7 +91,7 @@ class _Profiler:
         errors = (whole := objective.regression(lambda rows: rows)[0]).unscaled_errors
         objective.shifted(np.zeros(whole.width))
         zeros = np.eye(whole.width + 1)[np.append(fit.aliased, False)]
-        own = _weights(objective, j)[: whole.width + 1] / errors[whole.kept == j]
+        own = _combination(objective, j)[: whole.width + 1] / errors[whole.kept == j]
         rows = [zeros * np.append(column_norms(whole.triangle), 0), own]
         constrained = objective.on(fit.sample)
         constrained.shift = objective.shift
@@ -150,7 +156,7 @@ class _Profiler:
         farthest: float,
     ) -> float:
         """Go outwards from a point inside the interval, by Newton's method within a bracket."""
-        origin, low, high = float(_weights(self.objective, j) @ inside), 0.0, math.inf
+        origin, low, high = float(_combination(self.objective, j) @ inside), 0.0, math.inf
         for _ in range(_MOST_TRIALS):
             guess = math.nan
             if (found := self._constrained(j, inside + side * (distance - low) * along)) is None:
@@ -177,7 +183,7 @@ class _Profiler:
         return math.nan
 
     def _constrained(self, j: int, point: Floats) -> Optimum | None:
-        objective, constraint = self.objective, _weights(self.objective, j)
+        objective, constraint = self.objective, _combination(self.objective, j)
         found = descend(objective, point, objective.at(point), self.control, constraint)
         if found is None and objective.family.of_counts and not objective.family.least_root:
             objective.family = objective.family.with_least_weight()
@@ -190,7 +196,7 @@ class _Profiler:
         return found
 
 
-def _weights(objective: Objective, j: int) -> Floats:
+def _combination(objective: Objective, j: int) -> Floats:
     """Return the combination of a point that is one coefficient."""
     layout, shift = objective.layout, objective.shift
     assert shift is not None

@@ -31,7 +31,7 @@ from regress.linalg.arrays import Bools, Floats, quotient
 from regress.linalg.solution import Solution
 from regress.linalg.sweep import Sweep
 
-_STILL = 1e-9  # a row of the fit that moves by less, where a typical one moves by one, is still
+_STILL = 1e-9  # a smaller move of a row is none, where a typical row moves by one
 _ROUNDING = 1e-7  # the same for new rows, and for coefficients
 _FIXED_WEIGHT = 100  # any will do; a large one takes fewer steps
 _MOST_STEPS = 200

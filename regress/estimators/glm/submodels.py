@@ -17,14 +17,13 @@ from regress.estimators.glm.limit import Limit, limit_of
 from regress.estimators.glm.objective import Objective
 from regress.estimators.glm.theta import with_theta
 from regress.estimators.least_squares import deviance_f_tests
-from regress.estimators.submodels import Submodel, Submodels
+from regress.estimators.submodels import Refits, Submodel
 from regress.linalg.arrays import Floats, Ints, quotient
 from regress.linalg.sums import as_columns
 from regress.progress import progress
-from regress.tails import chi_squared_p_value
 
 
-class RefittedSubmodels(Submodels):
+class RefittedSubmodels(Refits):
     """Only deviances are needed, and those have limits even where the estimates have none.
 
     As in R, a model's neighbours share its theta.
@@ -59,16 +58,6 @@ class RefittedSubmodels(Submodels):
         family = near.details.objective.family if near else self._family
         return self._submodel(columns, family, near and self._start(near, columns))
 
-    def drop_each(self, model: Submodel, groups: Sequence[Ints]) -> tuple[Floats, Floats]:
-        df, changes = self._neighbours(model, [np.delete(model.columns, group) for group in groups])
-        return -df, changes
-
-    def add_each(self, model: Submodel, groups: Sequence[Ints]) -> tuple[Floats, Floats]:
-        df, changes = self._neighbours(
-            model, [np.union1d(model.columns, group) for group in groups]
-        )
-        return df, -changes
-
     def criteria(self, model: Submodel, df: Floats, deviances: Floats, penalty: float) -> Floats:
         objective, optimum, _ = model.details
         family, n = objective.family, self._design.sample.tally.weighted_rows
@@ -83,8 +72,7 @@ class RefittedSubmodels(Submodels):
     def p_values(self, model: Submodel, df: Floats, deviances: Floats) -> tuple[Floats, Floats]:
         if self._family.has_dispersion:
             return deviance_f_tests(model, df, deviances)
-        statistics = np.abs(deviances - model.deviance)
-        return statistics, np.where(df != 0, chi_squared_p_value(statistics, np.abs(df)), np.nan)
+        return super().p_values(model, df, deviances)
 
     def deviance_of(self, limit: Limit) -> float:
         """Return what the tests compare."""
@@ -94,29 +82,26 @@ class RefittedSubmodels(Submodels):
         return self._family.has_dispersion and super().is_perfect(model)
 
     def _neighbours(self, model: Submodel, choices: Sequence[Ints]) -> tuple[Floats, Floats]:
-        """Return the change in rank and in deviance, for each choice of columns."""
-        family, found = model.details.objective.family, {model.columns.tobytes(): (0.0, 0.0)}
+        found = {model.columns.tobytes(): (0.0, 0.0)}
         with progress("refits", len(choices)) as advance, self._design.sample.checks_data_once():
             for columns in choices:
                 if columns.tobytes() not in found:
-                    limit = self._refit(columns, family, self._start(model, columns), True)
-                    objective, optimum, _ = limit
-                    if optimum is None and len(columns):
-                        warn(f"{_failure(objective)}, so its test is NaN.")
-                    df, change = (
-                        float(limit.rank - model.rank),
-                        self.deviance_of(limit) - model.deviance,
-                    )
-                    if optimum and (
-                        objective.penalty is not None or model.details[0].penalty is not None
-                    ):
-                        df = model.df_residual - self._described(columns, limit).df_residual
-                    found[columns.tobytes()] = df, 0.0 if change * df >= 0 else change
+                    found[columns.tobytes()] = self._change(model, columns)
                 advance(1)
         return as_columns([found[columns.tobytes()] for columns in choices])
 
+    def _change(self, model: Submodel, columns: Ints) -> tuple[float, float]:
+        own: Objective = model.details.objective
+        limit = self._refit(columns, own.family, self._start(model, columns), quick=True)
+        if limit.optimum is None and len(columns):
+            warn(f"{_failure(limit.objective)}, so its test is NaN.")
+        df, change = float(limit.rank - model.rank), self.deviance_of(limit) - model.deviance
+        if limit.optimum and (limit.objective.penalty is not None or own.penalty is not None):
+            df = model.df_residual - self._described(columns, limit).df_residual
+        return df, 0.0 if change * df >= 0 else change
+
     def _submodel(self, columns: Ints, family: Family, start: Floats | None) -> Submodel:
-        objective, optimum, separation = self._refit(columns, family, start, False)
+        objective, optimum, separation = self._refit(columns, family, start, quick=False)
         if optimum and isinstance(family, NegativeBinomial):
             optimum = with_theta(objective, optimum, self._control)[0]
         if optimum is None:

@@ -47,7 +47,7 @@ class GeneralizedMixed(WithRandomTerms):
         return self.family.response_kind
 
     def solve(self, design: Design) -> GeneralizedMixedFit:
-        refits = _Refits(self, design)
+        refits = _GeneralizedSubmodels(self, design)
         problem, spec = refits.problem, design.spec
         found = refits.maximum(np.arange(problem.ordinary.width), problem)
         if np.linalg.eigvalsh(found.hessian)[0] < _SUSPECT or not found.parameters.all():
@@ -77,7 +77,7 @@ class GeneralizedMixed(WithRandomTerms):
 
     def submodels(self, design: Design, layout: Layout, fit: Fit | None = None) -> Submodels:
         design.sample.need_passes("refitting a glmer without some terms")
-        refits = _Refits(self, design if fit else with_layout(design, layout))
+        refits = _GeneralizedSubmodels(self, design if fit else with_layout(design, layout))
         if isinstance(fit, GeneralizedMixedFit):
             columns = np.arange(fit.solution.width)
             refits.whole = Submodel(columns, fit.solution, fit.criterion, fit.df_residual)
@@ -107,13 +107,8 @@ class GeneralizedMixed(WithRandomTerms):
     @classmethod
     def restore(cls, design: Design, state: Mapping[str, Any], absorbed: Absorbed | None) -> Fit:
         family, points = family_named(state["family"], state["link"]), int(state["quadrature"])
-        problem, columns = (
-            MixedProblem.restore(design, state["problem"]),
-            design.spec.grouped_columns,
-        )
-        seen = ResponseSummary(
-            *(state["response"][key] for key in ("whole", "binary", "weight", "total"))
-        )
+        problem = MixedProblem.restore(design, state["problem"])
+        columns, seen = design.spec.grouped_columns, ResponseSummary(**state["response"])
         return GeneralizedMixedFit(
             **cls(family, points).restored_fields(design, state),
             shrinkage=WorkingShrinkage(
@@ -127,7 +122,7 @@ class GeneralizedMixed(WithRandomTerms):
         )
 
 
-class _Refits(MixedSubmodels):
+class _GeneralizedSubmodels(MixedSubmodels):
     """The rows of a design, ready for a fit of any of its fixed columns."""
 
     def __init__(self, estimator: GeneralizedMixed, design: Design) -> None:
@@ -142,7 +137,7 @@ class _Refits(MixedSubmodels):
                 "quadrature needs a single random term with a single column, such as (1 | g). "
                 "For others, leave it at 1, which is Laplace's approximation."
             )
-        self.others = problem.variance_count - (self.family.name != "negative.binomial")
+        self.other_parameters = problem.variance_count - (self.family.name != "negative.binomial")
         self.random = RandomColumns(design, problem)
         doubts.refuse_unanimous(self.spec, self.random, self.family, problem.labels)
 

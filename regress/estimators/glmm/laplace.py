@@ -87,9 +87,9 @@ class Laplace:
     @cached_property
     def gradient(self) -> Floats:
         """The first derivatives of the whole criterion."""
-        covariances, (pulls, responses) = self.likelihood.covariances, self._pulls
+        covariances, (by_eta, responses) = self.likelihood.covariances, self._by_eta
         pairs = zip(covariances.directions(self.roots), self._slopes, strict=True)
-        parts = [self.likelihood.fixed.sums(pulls - 2 * self.step.scores)]
+        parts = [self.likelihood.fixed.sums(by_eta - 2 * self.step.scores)]
         parts += [flat(directions) @ slope.ravel() for directions, slope in pairs]
         if self.likelihood.has_theta:
             parts.append(self.by_theta(self.theta_score(self.here.eta), self._variances, responses))
@@ -134,12 +134,12 @@ class Laplace:
 
     @cached_property
     def _variances(self) -> Floats:
-        """h."""
+        """The variance h of each row's z'b."""
         return self._elimination.row_variances(self.random.columns, self.random.codes)
 
     @cached_property
-    def _pulls(self) -> tuple[Floats, Floats]:
-        """d, and Z P Z'c."""
+    def _by_eta(self) -> tuple[Floats, Floats]:
+        """The log-determinant's derivative d by each linear predictor, and Z P Z'c."""
         direct = self._variances * self.here.weight_slopes
         responses = self.random.smoothed(self.step.elimination, direct)
         return direct - self.here.information * responses, responses
@@ -147,12 +147,8 @@ class Laplace:
     @cached_property
     def _slopes(self) -> list[Floats]:
         """The derivative by each factor's S."""
-        expected, scores = (
-            self._elimination.derivatives(np.empty((0, 0))).expected,
-            self.step.scores,
-        )
-        pairs = zip(
-            self.random.sums(self._pulls[0] - scores), self.random.sums(scores), strict=True
-        )
+        expected = self._elimination.derivatives(np.empty((0, 0))).expected
+        sums, scores = self.random.sums, self.step.scores
+        pairs = zip(sums(self._by_eta[0] - scores), sums(scores), strict=True)
         halves = [left @ right.T for left, right in pairs]
         return [k + (half + half.T) / 2 for k, half in zip(expected, halves, strict=True)]

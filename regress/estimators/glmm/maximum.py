@@ -41,9 +41,7 @@ _CONFIRMED = 1e-7  # Newton's decrement
 _NEAR, _FAR = 0.02, 0.5  # steps over which the working Hessian, and its correction, are kept
 _FIRST_THETA = 3.0
 _LEAST_EXCESS = 1e-4  # of the variance over the Poisson's: with less, theta is infinite
-_ZERO = 1e-7
 _FEW_LEVELS, _MOST_STARTS = 12, 5  # with so few, there may be several maxima near a boundary
-_NEAR_BOUNDARY = 5.0  # twice the square of a root over its standard error
 
 
 class Maximum(NamedTuple):
@@ -60,18 +58,15 @@ class Maximum(NamedTuple):
 
     @property
     def roots(self) -> list[Floats]:
-        """Each factor's, in which an entry that follows a zero on the diagonal is zero too."""
+        """The root of each factor's covariance."""
         likelihood = self.best.likelihood
-        own = self.parameters[likelihood.of_roots]
-        return likelihood.covariances.roots(own * (np.abs(own) > _ZERO))
+        return likelihood.covariances.settled_roots(self.parameters[likelihood.of_roots])
 
     @property
     def is_near_boundary(self) -> bool:
         """Whether one of several roots may be zero, as far as the data show."""
-        likelihood = self.best.likelihood
-        distances = (self.parameters**2 * self.hessian.diagonal())[likelihood.of_roots]
-        distances = distances[likelihood.covariances.diagonal]
-        return len(distances) > 1 and bool(distances.min() < _NEAR_BOUNDARY)
+        covariances, at = self.best.likelihood.covariances, self.best.likelihood.of_roots
+        return covariances.is_near_boundary(self.parameters[at], self.hessian.diagonal()[at])
 
     @property
     def information(self) -> Floats:

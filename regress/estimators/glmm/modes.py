@@ -35,7 +35,7 @@ class Linearization:
         self.deviances, scaled = random.weighted(deviances), random.weighted(root)
         self.deviance = float(self.deviances.sum())
         self.scores, self.weights = scaled * pearson, scaled * root
-        self.is_canonical = family.link.name == family.links[0] and family.theta is None
+        self.is_canonical = family.is_canonical
 
     @cached_property
     def information(self) -> Floats:

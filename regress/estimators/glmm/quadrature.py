@@ -46,11 +46,8 @@ class _Quadrature(Laplace):
     ) -> None:
         super().__init__(likelihood, roots, step, loss)
         here, (self.nodes, logs) = self.here, likelihood.rule
-        self.z, self.codes, self.t = (
-            self.random.columns[0][0],
-            self.random.codes[0],
-            roots[0].item(),
-        )
+        self.z, self.codes = self.random.columns[0][0], self.random.codes[0]
+        self.t = roots[0].item()
         self.information = here.equations.blocks[0][0, 0]
         self.spread = (1 + self.t**2 * self.information) ** -0.5
         self.mode = self.t * self._sums(self.z * step.scores)
@@ -84,11 +81,11 @@ class _Quadrature(Laplace):
         by_mode = rates.sum(axis=0) + t * self._sums(z * direct)
         by_mode /= 1 + t**2 * self._sums(z**2 * here.information)
         by_scores = t * by_mode.take(self.codes) * z
-        pulls = direct - here.information * by_scores
-        by_t = 2 * t * by_precision * self.information + self.mode * self._sums(z * pulls)
+        by_eta = direct - here.information * by_scores
+        by_t = 2 * t * by_precision * self.information + self.mode * self._sums(z * by_eta)
         by_t += by_mode * self._sums(z * self.step.scores)
         by_t -= 2 * (self.shares * self.scores * self.places).sum(axis=0)
-        parts = [self.likelihood.fixed.sums(pulls - 2 * self.mean_scores)]
+        parts = [self.likelihood.fixed.sums(by_eta - 2 * self.mean_scores)]
         parts.append(by_t.sum() * self.likelihood.covariances.bases[0].ravel())
         if self.likelihood.has_theta:
             shares = (each.take(self.codes) for each in self.shares)

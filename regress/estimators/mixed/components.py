@@ -59,10 +59,8 @@ def components_of(
     """Return the terms in lme4's order: by their numbers of levels, downwards."""
     seen, found = Counter[str](), []
     for t, (f, at, scales) in enumerate(standardization.terms):
-        label, root = (
-            spec.random[standardization.order[f]].label,
-            roots[f][at, at] * dispersion**0.5,
-        )
+        label = spec.random[standardization.order[f]].label
+        root = roots[f][at, at] * dispersion**0.5
         group, half = f"{label}.{seen[label]}" if seen[label] else label, scales @ root
         levels, names = standardization.levels[f], term_names(spec, t)
         found.append(Component(t, label, group, levels, names, half @ half.T, root, scales))
@@ -72,19 +70,12 @@ def components_of(
 
 def variance_table(components: Sequence[Component], residual: float | None) -> pd.DataFrame:
     """Return ``as.data.frame(VarCorr(fit))``."""
-    rows: list[tuple[str, str | float, str | float, float, float]] = [
-        (each.group, each.names[i], np.nan, each.covariance[i, i], each.deviations[i])
-        if i == j
-        else (
-            each.group,
-            each.names[i],
-            each.names[j],
-            each.covariance[i, j],
-            each.correlations[i, j],
-        )
-        for each in components
-        for i, j in each.entries
-    ]
+    rows: list[tuple[str, str | float, str | float, float, float]] = []
+    for each in components:
+        for i, j in each.entries:
+            other = np.nan if i == j else each.names[j]
+            sdcor = each.deviations[i] if i == j else each.correlations[i, j]
+            rows.append((each.group, each.names[i], other, each.covariance[i, j], sdcor))
     if residual is not None:
         rows.append(("Residual", np.nan, np.nan, residual, residual**0.5))
     return pd.DataFrame(rows, columns=["grp", "var1", "var2", "vcov", "sdcor"])

@@ -18,6 +18,8 @@ from regress.linalg.arrays import Bools, Floats, triangle_of
 from regress.linalg.elimination import Derivatives, flat
 
 _LEAST_SHARE = 0.01  # of the variance of a level's mean, below which no search starts
+_NEAR_BOUNDARY = 5.0  # twice the square of a root over its standard error
+_ZERO = 1e-7  # of a parameter beside a boundary, in units of its start
 _WAYS = (1, 0), (0.7, 0.7), (0, 1), (0.7, -0.7)
 _MOST_SCORINGS = 10
 _LEAST_RATIO, _MOST_RATIO = 0.03, 100.0  # by which one scoring step may change a variance
@@ -61,6 +63,15 @@ class Covariances(NamedTuple):
         """Return each factor's T."""
         pairs = zip(self.bases, self.places, strict=True)
         return [np.dot(basis.transpose(1, 2, 0), parameters[at]) for basis, at in pairs]
+
+    def settled_roots(self, parameters: Floats) -> list[Floats]:
+        """Return the roots, in which an entry that follows a zero on the diagonal is zero too."""
+        return self.roots(parameters * (np.abs(parameters) > _ZERO))
+
+    def is_near_boundary(self, parameters: Floats, curvatures: Floats) -> bool:
+        """Say whether one of several roots may be zero, given the Hessian's diagonal."""
+        distances = (parameters**2 * curvatures)[self.diagonal]
+        return len(distances) > 1 and bool(distances.min() < _NEAR_BOUNDARY)
 
     def directions(self, roots: Sequence[Floats]) -> list[Floats]:
         """Return the derivatives of each factor's covariance by its parameters."""

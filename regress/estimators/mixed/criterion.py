@@ -38,13 +38,11 @@ from regress.linalg.solution import Solution, from_triangle
 _MOST_RATIO = 1e12  # of a group's variance to that of its mean, by which digits cancel
 _LARGE_RATIO = 1e7  # from here on, a search may fail for that reason
 _FEW_LEVELS, _MOST_STARTS = 30, 14
-_NEAR_BOUNDARY = 5.0  # twice the square of a root over its standard error
 _FAR = 30.0  # from its start, for a parameter, or from the residual's, for a root
-_ZERO = 1e-7  # of a parameter beside a boundary, in units of its start
 
 
 class Criterion:
-    """REML's or ML's, for one problem."""
+    """Minus twice the log-likelihood of one problem, restricted or not."""
 
     def __init__(self, problem: MixedProblem, reml: bool) -> None:
         ordinary, tally = problem.ordinary, problem.tally
@@ -180,12 +178,12 @@ class Point:
 
     @property
     def gradient(self) -> Floats:
-        """The first."""
+        """The first derivatives."""
         return self._searched.gradient
 
     @property
     def hessian(self) -> Floats:
-        """The second, which may be rough."""
+        """The second derivatives, which may be rough."""
         return self._searched.hessian
 
     @property
@@ -195,10 +193,10 @@ class Point:
 
     @property
     def settled_roots(self) -> list[Floats]:
-        """The roots, in which an entry that follows a zero on the diagonal is zero too."""
+        """The roots, with exact zeros on any boundary."""
         if not self.is_singular:
             return list(self.evaluation.roots)
-        return self.covariances.roots(self.parameters * (np.abs(self.parameters) > _ZERO))
+        return self.covariances.settled_roots(self.parameters)
 
 
 def minimum(criterion: Criterion) -> Point:
@@ -234,9 +232,7 @@ def _may_be_local(point: Point) -> bool:
     problem = point.evaluation.criterion.problem
     if min(problem.standardization.levels) > _FEW_LEVELS or problem.system.is_costly:
         return False
-    diagonal = point.covariances.diagonal
-    distances = (point.parameters**2 * point.hessian.diagonal())[diagonal]
-    return len(diagonal) > 1 and bool(distances.min() < _NEAR_BOUNDARY)
+    return point.covariances.is_near_boundary(point.parameters, point.hessian.diagonal())
 
 
 def _descent(criterion: Criterion, starts: Sequence[Floats]) -> Point:

@@ -37,7 +37,7 @@ _REASONS: Mapping[Ability, str] = {
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class MixedFit(Fit):
-    """Its solution is that of generalized least squares, and its deviance is their sum."""
+    """Its solution is that of generalized least squares, which its deviance sums."""
 
     shrinkage: Shrinkage
     criterion: float  # minus twice the log-likelihood, restricted or not

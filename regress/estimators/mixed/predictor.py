@@ -35,7 +35,7 @@ class Shrinkage:
 
     @cached_property
     def random(self) -> RandomEffects:
-        """The effects."""
+        """The predicted effects of the groups."""
         evaluation, columns = self.evaluation, self.columns
         return RandomEffects(
             columns.slopes, self.problem.standardization, columns.by_factor, self.roots,

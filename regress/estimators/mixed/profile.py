@@ -42,7 +42,7 @@ class _Profile:
 
     def __init__(self, problem: MixedProblem, level: float) -> None:
         self.best = minimum(Criterion(problem, False)).evaluation
-        self.criterion, self.reach = self.best.criterion, special.ndtri((1 + level) / 2)
+        self.criterion, self.cutoff = self.best.criterion, special.ndtri((1 + level) / 2)
         self.standardization = self.criterion.problem.standardization
         self.starts = scales_of(self.standardization, self.best.roots)
         self.roots = [  # each as a multiple of its start
@@ -124,11 +124,11 @@ class _Profile:
     ) -> list[float]:
         from scipy.optimize import brentq  # slow to import
 
-        known = {estimate: -self.reach}
+        known = {estimate: -self.cutoff}
 
         def excess(value: float) -> float:
             if value not in known:
-                known[value] = math.sqrt(max(deviance(value) - self.best.value, 0)) - self.reach
+                known[value] = math.sqrt(max(deviance(value) - self.best.value, 0)) - self.cutoff
             return float(known[value])
 
         ends = []

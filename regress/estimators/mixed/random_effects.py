@@ -66,7 +66,7 @@ class RandomEffects:
         return self.elimination.variances(functions)
 
     def unknown_variances(self, rows: Rows, all_new: bool) -> Floats:
-        """Return the variance of the effects of the others."""
+        """Return the variance of the effects of the groups that the fit has not seen."""
         total = np.zeros(rows.n)
         for f, (z, root) in enumerate(zip(self._columns(rows), self.roots, strict=True)):
             size = self.effects[f].shape[2] - 1

@@ -102,10 +102,8 @@ def standardized(design: Design, products: GroupProducts, residual: bool) -> Sta
     """Standardize the terms, unless the rows are plainly too few for one and a `residual`."""
     spec, n = design.spec, design.sample.tally.weighted_rows
     columns, width = spec.grouped_columns, len(spec.grouped_columns.slopes.names)
-    shift, triangle = (
-        products.dense.shift[:width],
-        factor_of(products.dense.gram[:width, :width] / n),
-    )
+    shift = products.dense.shift[:width]
+    triangle = factor_of(products.dense.gram[:width, :width] / n)
     if triangle is None:
         raise DataError("a column of a random term is too large or too small. Rescale it.")
     levels = [int(np.count_nonzero(each[0, 0])) for each in products.sums]

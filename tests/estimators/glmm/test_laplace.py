@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 from scipy import integrate, optimize, special, stats
 
 import regress as rg
-from regress.estimators.glmm.estimator import _Refits
+from regress.estimators.glmm.estimator import _GeneralizedSubmodels
 
 
 def counts(n=150, seed=0):
@@ -44,7 +44,7 @@ TERMS = [
 def test_the_gradient_is_exact(response, family, link, terms, points):
     formula = f"{response} ~ x + offset(z / 5) + {terms}"
     fit = rg.glmer(formula, DATA, family=family, link=link, quadrature=points, weights="w")._fit
-    refits = _Refits(fit.estimator, fit.design)
+    refits = _GeneralizedSubmodels(fit.estimator, fit.design)
     found = refits.maximum(np.arange(2), refits.problem)
     likelihood, near = found.best.likelihood, found.best.here
     assert found.best.gradient == pytest.approx(0, abs=1e-3)
