@@ -166,4 +166,6 @@ def _largest_weight(rows: Rows) -> float:
 
 
 def _equally_weighted(rows: Rows) -> Rows:
-    return rows.regressing(rows.response, None if rows.counted is None else rows.counted * 1.0)
+    return rows.regressing(
+        rows.response, None if rows.counted is None else rows.counted.astype(float)
+    )
