@@ -54,7 +54,6 @@ class Minimum(NamedTuple, Generic[P]):
     parameters: Floats
     point: P
     free: Bools  # which parameters are on no boundary
-    evaluations: int
 
 
 def minimize(
@@ -81,7 +80,7 @@ def minimize(
         )
     at = search.at
     bounded = (at == search.lower) | (at == search.upper) | (search.roots & (at == 0))
-    return Minimum(at, search.point, ~bounded, search.evaluations)
+    return Minimum(at, search.point, ~bounded)
 
 
 class _Search(Generic[P]):
@@ -96,7 +95,7 @@ class _Search(Generic[P]):
         roots: Bools | None,
         longest_step: float,
     ) -> None:
-        self.criterion, self.longest_step, self.evaluations = criterion, longest_step, 1
+        self.criterion, self.longest_step = criterion, longest_step
         self.lower, self.upper = lower + np.zeros(len(start)), upper + np.zeros(len(start))
         self.roots = np.zeros(len(start), bool) if roots is None else roots
         self.relative = bool(self.roots.any())
@@ -165,7 +164,6 @@ class _Search(Generic[P]):
     def _move(self, at: Floats, slack: float, step: Floats | None = None) -> bool:
         """Go to a point that is not worse by `slack`, or where a `step` has lost its slope."""
         point = self.criterion(at)
-        self.evaluations += 1
         rise = point.value - self.point.value
         better = bool(-np.inf < rise < slack)
         if step is not None and slack <= rise < _NEAR:

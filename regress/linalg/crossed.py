@@ -70,7 +70,7 @@ class _Elimination(Elimination):
     def __init__(self, system: Crossed, roots: Sequence[Floats]) -> None:
         self.system, coupling = system, system.coupling
         gram, (self.own, *_), (self.own_sums, *_), _ = system.equations
-        self.first = LevelBlocks.random(self.own, roots[0])
+        self.first = LevelBlocks.of(self.own, roots[0])
         self.axes, deviations, _ = zip(*map(np.linalg.svd, roots[1:]), strict=True)
         self.precisions = [np.maximum(each, _LEAST_DEVIATION) ** -2.0 for each in deviations]
         pairs = zip(self.precisions, system.shapes, strict=True)

@@ -1,6 +1,6 @@
 """The normal equations of the dummies of some factors.
 
-The largest factor is eliminated by its blocks, as in `levels`. That leaves the Schur complement of
+The largest factor is eliminated by its levels' means. That leaves the Schur complement of
 the others, which is singular and may be vast, so conjugate gradients solve it: plainly if the
 levels are well connected, and with a factorization if they are not, when one is cheap.
 """
@@ -15,7 +15,6 @@ from scipy import sparse
 from regress.errors import DataError
 from regress.linalg.arrays import Floats, Ints
 from regress.linalg.conjugate import MOST_DENSE, conjugate_gradients, factored
-from regress.linalg.levels import LevelBlocks
 
 Tables = Mapping[tuple[int, int], Any]  # the weight in each pair of levels; the larger factor first
 
@@ -35,8 +34,7 @@ class Dummies:
 
     def __init__(self, totals: Sequence[Floats], tables: Tables) -> None:
         self.first, *self._rest = largest_first([len(each) for each in totals])
-        self._largest = LevelBlocks.fixed(totals[self.first][None, None])
-        self._inverse = self._largest.inverse[0, 0]
+        self._inverse = _reciprocal(totals[self.first])
         self._totals, self._tables = totals, tables
         ends = [*accumulate((len(totals[f]) for f in self._rest), initial=0)]
         self._places = dict(zip(self._rest, (slice(*pair) for pair in pairwise(ends)), strict=True))
@@ -51,7 +49,7 @@ class Dummies:
         the rows.
         """
         random, own = np.random.default_rng(0), sums[self.first]
-        means = self._largest.solve(own[None])[0]
+        means = own * self._inverse
         rest = np.zeros((self.size, len(own) + probe))
         if self._rest:
             right = [sums[f].T - self._near(f).T @ means.T for f in self._rest]
@@ -60,7 +58,7 @@ class Dummies:
         effects = {f: np.ascontiguousarray(rest[at].T) for f, at in self._places.items()}
         first = np.concatenate([means, np.zeros_like(means[:1])]) if probe else means
         for f, at in self._places.items():
-            first -= self._largest.solve((self._near(f) @ rest[at]).T[None])[0]
+            first -= (self._near(f) @ rest[at]).T * self._inverse
         if probe:
             empty = self._inverse == 0
             first[-1, empty] = random.uniform(1, 2, np.count_nonzero(empty))
@@ -74,7 +72,7 @@ class Dummies:
     @property
     def full_rank(self) -> int:
         """The rank of the dummies, if the complement had no null space."""
-        return self._largest.rank + self.size
+        return int(np.count_nonzero(self._inverse)) + self.size
 
     def null_vectors(self, count: int) -> Floats:
         """Return random vectors from the null space of the complement, one to a column."""

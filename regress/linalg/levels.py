@@ -1,11 +1,10 @@
-"""Eliminate the effects of one factor, whose levels each have a small block of equations.
+"""Eliminate the random effects of one factor, whose levels each have a small block of equations.
 
 With A_j the cross-products of the factor's q columns in level j, and C_j their products with some
 other columns, the effects on those are W_j C_j, and their cross-products lose sum_j C_j' W_j C_j:
-that leaves the Schur complement. Only W depends on the kind of effect:
+that leaves the Schur complement. For effects with covariance T T',
 
-    fixed:                          W_j = A_j^-1, or a generalized inverse
-    random, with covariance T T':   W_j = T (I + T'A_j T)^-1 T'
+    W_j = T (I + T'A_j T)^-1 T'
 
 The level is the last axis of every array, so that each step is one operation on long vectors.
 """
@@ -17,36 +16,22 @@ from scipy import sparse
 
 from regress.linalg.arrays import Floats, Ints
 
-_LEAST_PIVOT = 1e-11  # a column of which less is left, within a level, has no effect there
-_LEAST_WEIGHT = 1e-300
-
 
 class LevelBlocks(NamedTuple):
     """The inverse W of each level's block."""
 
     inverse: Floats  # q by q by levels
-    pivots: Floats  # q by levels; zero for an effect that the rows cannot show
+    pivots: Floats  # q by levels
 
     @classmethod
-    def fixed(cls, blocks: Floats) -> "LevelBlocks":
-        """Invert the blocks of absorbed effects."""
-        least = np.maximum(_LEAST_PIVOT * np.einsum("iim->im", blocks), _LEAST_WEIGHT)
-        return cls(*_inverted(blocks.copy(), least))
-
-    @classmethod
-    def random(cls, blocks: Floats, root: Floats) -> "LevelBlocks":
-        """Invert those of random effects. The product of the pivots is |I + T'A T|."""
+    def of(cls, blocks: Floats, root: Floats) -> "LevelBlocks":
+        """Invert the blocks A, given the root T. The product of the pivots is |I + T'A T|."""
         size = len(root)
         both_sides = (root[:, None, :, None] * root[:, None]).reshape(size * size, -1)
         inner = np.dot(both_sides.T, blocks.reshape(size * size, -1))
         inner[:: size + 1] += 1
         inverse, pivots = _inverted(inner.reshape(blocks.shape))
         return cls(np.dot(both_sides, inverse.reshape(inner.shape)).reshape(blocks.shape), pivots)
-
-    @property
-    def rank(self) -> int:
-        """The number of effects that the rows can show."""
-        return int(np.count_nonzero(self.pivots))
 
     def solve(self, sums: Floats) -> Floats:
         """Return the effects on some columns, from their sums: both are q by columns by levels."""
@@ -96,16 +81,12 @@ def block_diagonal(blocks: Floats) -> Any:
     return as_sparse(blocks, levels, levels, (size, size))
 
 
-def _inverted(blocks: Floats, least: Floats | None = None) -> tuple[Floats, Floats]:
-    """Invert symmetric blocks in place by the sweep operator, skipping pivots below `least`."""
+def _inverted(blocks: Floats) -> tuple[Floats, Floats]:
+    """Invert symmetric blocks in place by the sweep operator, and return their pivots too."""
     pivots = np.empty(blocks.shape[1:])
     for k, pivot in enumerate(pivots):
-        if least is None:
-            pivot[:] = blocks[k, k]
-            reciprocal = 1 / pivot
-        else:
-            np.multiply(blocks[k, k], blocks[k, k] > least[k], out=pivot)
-            reciprocal = np.divide(1, pivot, out=np.zeros_like(pivot), where=pivot > 0)
+        pivot[:] = blocks[k, k]
+        reciprocal = 1 / pivot
         if len(blocks) == 1:
             return reciprocal[None, None], pivots
         row = blocks[k] * reciprocal

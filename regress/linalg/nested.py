@@ -70,7 +70,7 @@ class _Stage:
     ) -> None:
         self.size = size = len(strip)
         self.ancestors, self.x = ancestors, slice(strip.shape[1] - size - width, None)
-        self.blocks = LevelBlocks.random(strip[:, :size], root)
+        self.blocks = LevelBlocks.of(strip[:, :size], root)
         solved = self.blocks.solve(strip)
         self._strip, self._solved = strip, solved
         self.shares, self.effects = solved[:, :size], solved[:, size:]  # W A and F

@@ -1,6 +1,7 @@
 """Newton's search, on functions whose minima are known."""
 
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -61,9 +62,10 @@ def test_a_maximum_is_left_although_its_gradient_is_zero():
 
 
 def test_a_minimum_at_infinity_takes_few_steps():
-    found = minimize(flattening(1), np.zeros(1), lower=-30, upper=30)
+    criterion = Mock(wraps=flattening(1))
+    found = minimize(criterion, np.zeros(1), lower=-30, upper=30)
     assert found.parameters[0] == 30
-    assert found.evaluations < 12
+    assert criterion.call_count < 12
 
 
 def test_a_shallow_minimum_is_not_taken_for_one_at_infinity():

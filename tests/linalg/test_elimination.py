@@ -9,7 +9,7 @@ from scipy import linalg, sparse
 from regress.linalg import coupling
 from regress.linalg.crossed import Crossed
 from regress.linalg.elimination import GroupEquations
-from regress.linalg.levels import Cells, LevelBlocks
+from regress.linalg.levels import Cells
 from regress.linalg.nested import Nested
 
 N = 90
@@ -85,12 +85,3 @@ def test_every_result_is_that_of_the_dense_covariance(kind, widths, singular, mo
     assert found.variances(list(map(sparse.csr_array, functions))) == pytest.approx(
         np.diag(np.hstack(functions) @ posterior @ np.hstack(functions).T)
     )
-
-
-def test_fixed_effects_skip_a_column_that_does_not_vary_in_a_level():
-    columns = np.array([[[1, 1, 1], [1, 2, 4]], [[1, 1, 1], [3, 3, 3]], [[0, 0, 0], [0, 0, 0]]])
-    y = np.array([2.0, 3, 7])
-    blocks = LevelBlocks.fixed(np.einsum("man,mbn->abm", columns, columns).astype(float))
-    effects = blocks.solve((columns @ y).T[:, None])[:, 0].T
-    assert blocks.rank == 3
-    assert effects == pytest.approx(np.array([np.polyfit([1, 2, 4], y, 1)[::-1], [4, 0], [0, 0]]))
