@@ -14,7 +14,7 @@ from regress.errors import RegressError, listing
 from regress.estimators.fit import Fit
 from regress.estimators.two_stages import TwoStageFit
 from regress.findings import Findings
-from regress.inference.coefficients import RatioScale, coefficient_tests, intervals
+from regress.inference.coefficients import RatioScale, coefficient_tests, errors_notes, intervals
 from regress.inference.covariance import Covariance, CovarianceKind, covariance_of
 from regress.inference.endogeneity import effective_f, instrument_tests, strength
 from regress.inference.matching import Coefficient, match, with_baselines
@@ -23,7 +23,6 @@ from regress.inference.outcomes import outcome_suffix
 from regress.inference.statistics import ON_REQUEST
 from regress.inference.tidy import fit_statistics
 from regress.margins.ratios import ratio_scale, ratio_scales
-from regress.margins.tables import errors_notes
 from regress.options import flag, instance
 from regress.report.comparison import Estimate, Labels, Reference, for_each
 from regress.report.describe import call_options, response_name

@@ -13,6 +13,7 @@ from regress.design.solving import least_squares
 from regress.diagnostics.absorbed import absorbed_projection
 from regress.errors import DataError
 from regress.estimators.fit import Fit
+from regress.estimators.predictor import RowResult
 from regress.linalg.arrays import Floats, gram_of, quotient
 from regress.linalg.blocks import blocks, root_weights, transposed_product
 from regress.linalg.solution import Solution
@@ -60,15 +61,15 @@ def residual_rows(fit: Fit, test: str) -> Rows:
     return rows.without_zero_weights()
 
 
-def positive(fit: Fit, values: Floats) -> Floats:
-    """Return the entries of a per-row result that belong to rows of positive weight."""
-    counted = fit.sample.rows("this").counted
+def tested_values(fit: Fit, result: RowResult) -> Floats:
+    """Return a result for each of the `residual_rows`."""
+    counted, values = fit.sample.rows("a test of the residuals").counted, fit.by_row(result)
     return values if counted is None else values[counted]
 
 
 def leftover(fit: Fit, rows: Rows, extra: Callable[[slice], Floats]) -> Leftover:
     """Take the model out of weighted extra columns, which come in blocks of (columns, rows)."""
-    basis, residuals = fit.predictor.basis, positive(fit, fit.by_row("pearson_residuals"))
+    basis, residuals = fit.predictor.basis, tested_values(fit, "pearson_residuals")
     matrix = rows.matrix(basis.layout)
     absorbed = absorbed_projection(fit, rows, "this test")
     mixed = gram = with_residuals = by_first = by_rest = np.zeros(())
@@ -96,7 +97,7 @@ def added_f_test(fit: Fit, df: int, explained: float) -> Significance:
 
 def fitted_powers(fit: Fit, rows: Rows) -> Callable[[slice], Floats]:
     """Return the weighted squares and cubes of the fitted values, as extra columns."""
-    fitted = positive(fit, fit.by_row("linear"))
+    fitted = tested_values(fit, "linear")
     if fit.direction is not None:
         fitted = np.where(np.isinf(fitted), 0, fitted)  # those rows have no weight
     if fit.layout.has_constant and rows.offset is None:
@@ -125,7 +126,7 @@ def breusch_godfrey(fit: Fit, order: int) -> Significance:
     """Test that `order` residuals do not predict the next. Those before the first are zero."""
     rows = testable_rows(fit, "the Breusch-Godfrey test")
     order = whole_number("order", order, 1, min(int(fit.df_residual) - 1, _MOST_LAGS))
-    padded = np.append(np.zeros(order), positive(fit, fit.by_row("pearson_residuals")))
+    padded = np.append(np.zeros(order), tested_values(fit, "pearson_residuals"))
 
     def lagged(at: slice) -> Floats:
         return np.array([padded[at.start + i : at.stop + i] for i in range(order)])
@@ -136,7 +137,7 @@ def breusch_godfrey(fit: Fit, order: int) -> Significance:
 
 def variance_regression(fit: Fit, rows: Rows) -> tuple[Layout, Solution]:
     """Regress the squared weighted residuals on the predictors and a constant, without weights."""
-    squares = positive(fit, fit.by_row("pearson_residuals")) ** 2 / fit.dispersion
+    squares = tested_values(fit, "pearson_residuals") ** 2 / fit.dispersion
     if fit.layout.intercept:
         layout = fit.layout
     else:

@@ -70,7 +70,7 @@ def _correlation(fit: Fit, rows: Rows) -> Diagnosis:
         option = "" if one_series else f"time={json.dumps(time, ensure_ascii=False)}"
         cure = f"fit.summary(vcov=rg.newey_west({option}))"
         return Diagnosis(True, f"{evidence}; the rows are in time order", [time], cure)
-    if group := grouping(rows, auxiliary.positive(fit, fit.by_row("pearson_residuals"))):
+    if group := grouping(rows, auxiliary.tested_values(fit, "pearson_residuals")):
         cure = f"fit.summary(vcov={call('rg.cluster', group)})"
         if term := strata(fit, rows, group):
             cure = f"{call('rg.lmer', f'{fit.spec.terms.text} + {term}')[:-1]}, data)"
@@ -87,8 +87,8 @@ def _variance(fit: Fit, rows: Rows) -> Diagnosis:
     if solution.rank < 2:
         return Diagnosis(False, "there are no predictors")
     overall = auxiliary.koenker_test(solution, fit.nobs)
-    fitted = auxiliary.positive(fit, fit.by_row("fitted"))
-    squares = auxiliary.positive(fit, fit.by_row("pearson_residuals")) ** 2
+    fitted = auxiliary.tested_values(fit, "fitted")
+    squares = auxiliary.tested_values(fit, "pearson_residuals") ** 2
     trend = (
         np.corrcoef(fitted, squares)[0, 1] if np.ptp(fitted) > 0 and np.ptp(squares) > 0 else 0.0
     )

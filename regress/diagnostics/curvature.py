@@ -12,6 +12,7 @@ from regress.diagnostics import auxiliary
 from regress.diagnostics.diagnoses import Diagnosis, call, p_text
 from regress.estimators.fit import Fit
 from regress.formula.syntax import Node
+from regress.formula.terms import enclosed
 from regress.linalg.arrays import Floats
 from regress.tails import Significance
 from regress.transforms.bindings import columns_read
@@ -59,7 +60,7 @@ class Curvature(NamedTuple):
         worst, *_ = curved = sorted(curved, key=lambda node: -tests[node].statistic)
         evidence = f"square of {worst.label}: {p_text(tests[worst].p_value)}"
         evidence += self.gam_hint([worst])
-        cure = call("fit.update", f". ~ . + {_square(worst).label}")
+        cure = call("fit.update", f". ~ . + {square_of(worst).label}")
         return Diagnosis(True, evidence, [node.label for node in curved], cure)
 
     def gam_hint(self, nodes: Iterable[Node]) -> str:
@@ -74,6 +75,12 @@ class Curvature(NamedTuple):
         smooths = [Node("call", "s", (Node("name", name),), ("",)).label for name in names]
         shown = " + ".join(smooths[:_MOST_SMOOTHS] + ["..."] * (len(names) > _MOST_SMOOTHS))
         return f"; rg.gam() finds the shape, with {shown}"
+
+
+def square_of(node: Node) -> Node:
+    """Return the term that adds a variable's square."""
+    base = replace(node, kind="group", text="", tags=()) if node.function == "I" else enclosed(node)
+    return Node("call", "I", (Node("chain", args=(base, Node("number", "2")), tags=("^",)),), ("",))
 
 
 def _columns(fit: Fit, rows: Rows, keys: list[str]) -> Callable[[slice], Floats]:
@@ -91,8 +98,3 @@ def _columns(fit: Fit, rows: Rows, keys: list[str]) -> Callable[[slice], Floats]
         return block
 
     return columns
-
-
-def _square(node: Node) -> Node:
-    base = replace(node, kind="group", text="", tags=()) if node.function == "I" else node
-    return Node("call", "I", (Node("chain", args=(base, Node("number", "2")), tags=("^",)),), ("",))

@@ -12,7 +12,7 @@ from scipy import special
 
 from regress.design.rows import Rows
 from regress.diagnostics.absorbed import absorbed_basis, absorbed_traces
-from regress.diagnostics.auxiliary import positive, testable_rows
+from regress.diagnostics.auxiliary import testable_rows, tested_values
 from regress.errors import RegressError
 from regress.estimators.fit import Fit
 from regress.linalg.arrays import Floats
@@ -45,7 +45,7 @@ def serial_test(fit: Fit, rows: Rows, alternative: str, exact: bool | None) -> S
     exact = rows.n < _EXACT_BELOW if exact is None else flag("exact", exact)
     if exact and rows.n > _MOST_EXACT_ROWS:
         raise RegressError(f"an exact p-value is limited to {_MOST_EXACT_ROWS:,} rows.")
-    residuals = positive(fit, fit.by_row("pearson_residuals"))
+    residuals = tested_values(fit, "pearson_residuals")
     steps = residuals[1:] - residuals[:-1]
     statistic = float(steps @ steps / (residuals @ residuals))
     if exact:

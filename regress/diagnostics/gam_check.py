@@ -11,7 +11,7 @@ from regress.design.rows import Rows
 from regress.design.smooths import inputs_of
 from regress.diagnostics import auxiliary
 from regress.diagnostics.diagnoses import ALPHA, Diagnosis, call, p_text
-from regress.diagnostics.glm_check import overdispersion
+from regress.diagnostics.glm_check import dispersions, overdispersion
 from regress.estimators.additive.fit import AdditiveFit
 from regress.formula.smooths import covariates_of
 from regress.formula.syntax import Node
@@ -26,13 +26,9 @@ _NEGLIGIBLE = 1e-7
 
 def check(fit: AdditiveFit) -> dict[str, Diagnosis]:
     """Return a diagnosis of each problem."""
-    rows, residuals = auxiliary.testable_rows(fit, "check()"), fit.by_row("pearson_residuals")
-    pearson = float(residuals @ residuals) / fit.df_residual
-    # Overdispersion would make any pattern look real.
-    known = fit.seen.binary or fit.distribution.has_dispersion
-    scores = auxiliary.positive(fit, residuals) / math.sqrt(
-        fit.dispersion if known else max(1, pearson)
-    )
+    rows = auxiliary.testable_rows(fit, "check()")
+    pearson, scale = dispersions(fit)
+    scores = auxiliary.tested_values(fit, "pearson_residuals") / math.sqrt(scale)
     return {
         "Basis too small": _bases(fit, rows, scores),
         "Concurvity": _concurvity(fit),

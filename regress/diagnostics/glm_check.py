@@ -21,11 +21,7 @@ if TYPE_CHECKING:
 def check(fit: GeneralizedFit) -> dict[str, Diagnosis]:
     """Return a diagnosis of each problem. The tests of added columns are score tests."""
     rows, influence = auxiliary.residual_rows(fit, "check()"), Influence(fit)
-    pearson = float(influence.pearson @ influence.pearson) / fit.df_residual
-    # Overdispersion would make any added column look useful.
-    scale = (
-        fit.dispersion if fit.seen.binary or fit.distribution.has_dispersion else max(1, pearson)
-    )
+    pearson, scale = dispersions(fit)
     df_tests = fit.df_residual if fit.distribution.has_dispersion else math.inf
     curvature = Curvature.of(
         fit, rows, 1, lambda df, added: Significance.of_wald(added / scale, df, df_tests)
@@ -38,6 +34,17 @@ def check(fit: GeneralizedFit) -> dict[str, Diagnosis]:
         "Influential rows": _influence(influence),
         "Collinearity": collinearity(fit),
     }
+
+
+def dispersions(fit: GeneralizedFit) -> tuple[float, float]:
+    """Return Pearson's dispersion, and that by which to judge a pattern in the residuals.
+
+    Overdispersion that the model ignores would make any pattern look real.
+    """
+    residuals = fit.by_row("pearson_residuals")
+    pearson = float(residuals @ residuals) / fit.df_residual
+    trusted = fit.seen.binary or fit.distribution.has_dispersion
+    return pearson, fit.dispersion if trusted else max(1, pearson)
 
 
 def _separation(fit: GeneralizedFit) -> Diagnosis:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from regress.diagnostics.curvature import square_of
 from regress.diagnostics.diagnoses import (
     ALPHA,
     Diagnosis,
@@ -17,13 +18,12 @@ from regress.diagnostics.glm_check import overdispersion
 from regress.diagnostics.influence import Influence
 from regress.errors import RegressError, quietly
 from regress.estimators.fit import Fit
-from regress.estimators.freedom import df_of
 from regress.estimators.glmm.fit import GeneralizedMixedFit
 from regress.estimators.mixed.fit import MixedFit
 from regress.estimators.mixed.standardization import term_label
-from regress.formula.terms import enclosed
-from regress.linalg.arrays import quotient
-from regress.tails import chi_squared_p_value, t_multiplier, t_p_value
+from regress.inference.coefficients import coefficient_tests
+from regress.inference.covariance import Covariance
+from regress.tails import chi_squared_p_value, t_multiplier
 
 _MOST_REFITS = 20
 _MOST_SLOPES = 4  # of one term
@@ -125,17 +125,11 @@ def _squares(fit: MixedFit) -> Iterator[_Trial]:
         if len(each.term) == len(each.names) == 1 and each.term[0] not in fit.spec.factors
     ]
     for key in numbers[:_MOST_REFITS]:
-        square = f"I({enclosed(fit.spec.terms.variables[key]).label}^2)"
+        square = square_of(fit.spec.terms.variables[key]).label
         larger = _refitted(fit, formula := f". ~ . + {square}")
-        if larger is None or larger.rank == fit.rank or square not in larger.names:
-            continue
-        estimates, at = larger.estimates, larger.names.index(square)
-        direction = estimates.padded(estimates.root)[at, :, None]
-        error = np.linalg.norm(direction) * larger.dispersion**0.5
-        p_value = t_p_value(
-            quotient(larger.coefficients[at], error), df_of(larger.df_tests, direction)
-        )
-        yield float(np.ravel(p_value)[0]), square, formula
+        if larger and larger.rank > fit.rank and square in larger.names:
+            p_values = coefficient_tests(Covariance(larger), quiet=True).p_values
+            yield float(p_values[larger.names.index(square)]), square, formula
 
 
 def _variance(influence: Influence) -> Diagnosis:

@@ -17,6 +17,7 @@ from regress.data.dataset import Dataset
 from regress.errors import RegressError
 from regress.estimators.fit import Fit
 from regress.formula.syntax import Node
+from regress.inference.outcomes import is_binomial
 from regress.linalg.arrays import Floats
 from regress.options import flag
 from regress.transforms.bindings import Bindings, columns_in
@@ -77,11 +78,6 @@ def back_transform_of(fit: Fit, wanted: object) -> BackTransform | None:
             "and arithmetic with constants, as in log(y + 1) or I(y^0.25)."
         )
     return BackTransform(steps, node) if steps else None
-
-
-def is_binomial(fit: Fit) -> bool:
-    """Say whether the response is the share of some trials that succeed, or that are in a class."""
-    return fit.family in ("binomial", "quasibinomial", "multinomial")
 
 
 def unwrapped(node: Node) -> Node:

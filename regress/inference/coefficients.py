@@ -41,10 +41,14 @@ class RatioScale(NamedTuple):
         return self.of(ends if self.unit > 0 else ends[:, ::-1])
 
 
+def errors_notes(covariance: Covariance) -> list[str]:
+    """Name the errors, unless they are classical."""
+    return [f"Standard errors: {covariance.title}."] if covariance.meat else []
+
+
 def table_notes(covariance: Covariance) -> list[str]:
-    """Name any errors that are not classical, and count the rows that were dropped."""
-    errors = [f"Standard errors: {covariance.title}."] if covariance.meat else []
-    return [*errors, *covariance.fit.design.dropped_notes]
+    """Return the same, and count the rows that were dropped."""
+    return [*errors_notes(covariance), *covariance.fit.design.dropped_notes]
 
 
 def by_coefficient(fit: Fit, values: Floats) -> pd.Series:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from regress.errors import FormulaError, RegressError, listing, quietly
+from regress.errors import RegressError, listing, quietly
 from regress.estimators.fit import Fit
 from regress.formula.syntax import Node, backticked
 from regress.inference.combinations import combine, warn_if_perfect
@@ -17,6 +17,7 @@ from regress.inference.covariance import Covariance
 from regress.inference.naming import (
     is_abbreviation,
     matches,
+    named_by,
     position_of,
     positions_of,
     read_expression,
@@ -138,7 +139,7 @@ def _read(fit: Fit, equation: str, effects: Sequence[str]) -> list[Floats]:
     sides = _sides(fit, equation, effects)
     zero = len(sides) == 1 or (len(sides) == 2 and sides[1].key == "0")
     bare = sides[0].kind == "name" and sides[0].text not in effects
-    if zero and bare and len(at := _named(positions_of, fit, sides[0])) > 1:
+    if zero and bare and len(at := named_by(positions_of, fit.parameters, sides[0])) > 1:
         return _all_zero(fit, at, width)  # the whole of a term
     with np.errstate(all="ignore"):
         rows = [_linear(side, fit, effects) for side in sides]
@@ -165,13 +166,6 @@ def _sides(fit: Fit, equation: str, effects: Sequence[str]) -> Sequence[Node]:
     return tree.args if tree.is_chain("==") else [tree]
 
 
-def _named(find: Any, fit: Fit, node: Node) -> Any:
-    try:
-        return find(fit.parameters, node.text if node.kind == "name" else node.label)
-    except RegressError as error:
-        raise node.error(str(error), FormulaError) from None
-
-
 def _linear(node: Node, fit: Fit, effects: Sequence[str]) -> Floats:
     row = np.zeros(len(fit.names) + len(effects) + 1)
     if node.kind == "number":
@@ -185,7 +179,7 @@ def _linear(node: Node, fit: Fit, effects: Sequence[str]) -> Floats:
     elif node.kind == "name" and node.text in effects:
         row[len(fit.names) + effects.index(node.text)] = 1
     else:
-        row[_named(position_of, fit, node)] = 1
+        row[named_by(position_of, fit.parameters, node)] = 1
     return row
 
 

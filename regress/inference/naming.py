@@ -1,22 +1,23 @@
 """Find coefficients and terms by the names that users type."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from itertools import permutations, product
 from numbers import Integral
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from regress.design.layout import INTERCEPT, Layout
-from regress.errors import RegressError, listing, suggestion
+from regress.errors import FormulaError, RegressError, listing, suggestion
 from regress.estimators.parameters import Parameters
 from regress.formula.parser import parse
 from regress.formula.syntax import Node, backticked
 from regress.options import whole_number
 
+Found = TypeVar("Found")
 _MOST_PERMUTED = 5  # the parts of an interaction that may be typed in any order
 
 
@@ -35,6 +36,14 @@ def position_of(parameters: Parameters, name: object) -> int:
     return first
 
 
+def named_by(find: Callable[[Parameters, str], Found], parameters: Parameters, node: Node) -> Found:
+    """Apply either of those to a part of an expression, at which any error then points."""
+    try:
+        return find(parameters, node.text if node.kind == "name" else node.label)
+    except RegressError as error:
+        raise node.error(str(error), FormulaError) from None
+
+
 def is_abbreviation(text: str) -> bool:
     """Say whether text is such as ``i(...)`` or ``rel::-*``. A star between operands multiplies."""
     return bool(re.search(r"\.\.\.\)$|(?:^|:)\*|\*(?::|$)", _squeeze(text)))
@@ -43,18 +52,6 @@ def is_abbreviation(text: str) -> bool:
 def matches(pattern: str, name: str) -> bool:
     """Say whether a name fits a pattern, in which a star stands for any text."""
     return fnmatchcase(_squeeze(name), re.sub(r"[?[]", r"[\g<0>]", _squeeze(pattern)))
-
-
-def abbreviated_by(parameters: Parameters, text: str) -> list[int]:
-    """Find the coefficients that fit a pattern, or those of the one term that starts so."""
-    if not is_abbreviation(text):
-        return []
-    if not text.endswith("...)"):
-        return [at for at, name in enumerate(parameters.names) if matches(text, name)]
-    terms = [term.label for term in parameters.layout.terms if matches(f"{text[:-4]}*", term.label)]
-    if len(terms) > 1:
-        raise RegressError(f"{text} could be any of {listing(terms)}. Write more of it.")
-    return positions_of(parameters, terms)
 
 
 def read_expression(parameters: Parameters, text: str) -> Node:
@@ -90,13 +87,25 @@ def _positions(parameters: Parameters, name: object) -> list[int]:
     if len(places) > 1:
         raise RegressError(f"several coefficients are named {name!r}. Rename a column or a level.")
     if not places:
-        if abbreviated := abbreviated_by(parameters, squeezed):
+        if abbreviated := _abbreviated_by(parameters, squeezed):
             return abbreviated
         labels = [term.label for term in parameters.layout.terms]
         hint = suggestion(str(name), [*labels, *parameters.names])
         hint = hint or f" The model has {listing(parameters.names)}."
         raise RegressError(f"no coefficient named {name!r}.{hint}")
     return list(places.pop())
+
+
+def _abbreviated_by(parameters: Parameters, text: str) -> list[int]:
+    """Find the coefficients that fit a pattern, or those of the one term that starts so."""
+    if not is_abbreviation(text):
+        return []
+    if not text.endswith("...)"):
+        return [at for at, name in enumerate(parameters.names) if matches(text, name)]
+    terms = [term.label for term in parameters.layout.terms if matches(f"{text[:-4]}*", term.label)]
+    if len(terms) > 1:
+        raise RegressError(f"{text} could be any of {listing(terms)}. Write more of it.")
+    return positions_of(parameters, terms)
 
 
 def _spellings(parameters: Parameters, text: str) -> Iterator[tuple[str, Sequence[int], bool]]:

@@ -1,6 +1,11 @@
-"""Which of a response's labels a positive coefficient favours, in the words of a table."""
+"""Responses that are outcomes, and which of their labels a positive coefficient favours."""
 
 from regress.estimators.fit import Fit
+
+
+def is_binomial(fit: Fit) -> bool:
+    """Say whether the response is the share of some trials that succeed, or that are in a class."""
+    return fit.family in ("binomial", "quasibinomial", "multinomial")
 
 
 def outcome_notes(fit: Fit) -> list[str]:

@@ -10,6 +10,7 @@ import numpy as np
 
 from regress.design.rows import Rows
 from regress.inference.covariance import Covariance
+from regress.inference.outcomes import is_binomial
 from regress.linalg.arrays import Floats, quotient
 
 
@@ -18,8 +19,7 @@ def mean_response(covariance: Covariance) -> float:
     fit = covariance.fit
     if fit.link.classes:
         return math.nan
-    by_trials = fit.family in ("binomial", "quasibinomial")
-    total, count = fit.sample.reduce(partial(_response_sums, by_trials), add)
+    total, count = fit.sample.reduce(partial(_response_sums, is_binomial(fit)), add)
     return float(total / count)
 
 

@@ -9,18 +9,14 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from regress.data.column import Column
-from regress.data.dataset import Dataset
 from regress.design.rows import Rows
-from regress.design.sample import replay
-from regress.design.spec import Request, Spec
+from regress.design.spec import Spec
 from regress.errors import DataError, listing, warn
 from regress.estimators.fit import Fit
 from regress.estimators.mean import MeanFunction
 from regress.findings import Findings
-from regress.frozen import FrozenDict
 from regress.inference.combinations import Estimates, combine
 from regress.inference.covariance import Covariance
 from regress.linalg.arrays import Floats, Ints
@@ -35,6 +31,7 @@ from regress.margins.absorbed import (
 from regress.margins.axes import Axis, cell_index, spread_of, written
 from regress.margins.cells import Nesting, refuse_too_many
 from regress.margins.confounding import confounded_axis, warn_of_confounded
+from regress.margins.evaluation import rows_on
 from regress.margins.indicators import switches_of
 from regress.margins.means import Question
 from regress.margins.row_groups import RowGroups
@@ -42,7 +39,6 @@ from regress.margins.scales import scale_notes
 from regress.margins.tables import by_class, noted
 from regress.margins.tangents import readers_of, tangents, terms_with
 from regress.transforms.bindings import columns_read
-from regress.transforms.evaluate import Evaluator
 
 Groups = list[tuple[str, ...]]
 
@@ -239,10 +235,7 @@ def _replayed(spec: Spec, rows: Rows, changed: Mapping[str, Column], where: str)
     """Evaluate again whatever reads some columns that have changed."""
     readers = [*(node for name in changed for node in readers_of(spec, name)), *spec.terms.offsets]
     columns = {name: rows.column(name) for name in columns_read(readers, spec.bindings)}
-    variables = FrozenDict({node.key: node for node in readers if node not in spec.terms.offsets})
-    request = Request(replace(spec.terms, response=None, unused=(), variables=variables))
-    data = Dataset.of({**columns, **changed}, pd.RangeIndex(rows.n))
-    moved = replay(spec, request, Evaluator(data, spec.bindings, "new"), quiet=True)
+    moved = rows_on(spec, readers, {**columns, **changed}, rows.n)
     if moved.n < rows.n:
         raise DataError(f"{listing(list(moved.tally.missing))} is undefined at {where}.")
     return replace(_changed(rows, moved.values), offset=moved.offset)

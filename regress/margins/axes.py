@@ -1,6 +1,7 @@
 """The axes of a reference grid: the values that each predictor takes on it."""
 
 from collections.abc import Collection, Mapping, Sequence
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -152,6 +153,14 @@ def cell_index(axes: Sequence[Axis], places: Sequence[Ints]) -> pd.Index:
     if len(axes) == 1:
         return arrays[0].rename(axes[0].name)
     return pd.MultiIndex.from_arrays(arrays, names=[axis.name for axis in axes])
+
+
+def cell_names(axes: Sequence[Axis]) -> list[str]:
+    """Name every combination of some axes, such as "a:u", with the first varying fastest."""
+    return [
+        ":".join(map(written, cell[::-1]))
+        for cell in product(*[axis.labels for axis in axes[::-1]])
+    ]
 
 
 def columns_of(fit: Fit, axes: Collection[Axis]) -> set[str]:

@@ -4,17 +4,15 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from regress.data.column import cells_of
-from regress.data.dataset import Dataset
 from regress.design.nesting import Nest, ancestors, relatives
 from regress.design.predictors import factor_levels, own_factors
 from regress.errors import RegressError
 from regress.estimators.fit import Fit
 from regress.linalg.arrays import Bools, Floats, Ints
 from regress.margins.axes import Axis, default_axis, factor_name
-from regress.transforms.evaluate import Evaluator
+from regress.margins.evaluation import variable_on
 
 _MOST_NUMBERS = 20_000_000
 
@@ -100,9 +98,8 @@ class Nesting(NamedTuple):
             return np.arange(axis.size)
         column, spec = axis.column, self.fit.spec
         if axis.name in self.keys:
-            data = Dataset.of({axis.name: column}, pd.RangeIndex(axis.size))
             node = spec.terms.variables[self.keys[axis.name]]
-            column = Evaluator(data, spec.bindings, "new").variable(node)
+            column = variable_on(node, spec.bindings, {axis.name: column}, axis.size)
         return column.as_factor().recoded(self.levels[self.factor(axis)])
 
 

@@ -30,7 +30,8 @@ from regress.margins.confounding import confounded_axis, confounded_slope, warn_
 from regress.margins.grid import Grid
 from regress.margins.means import Question
 from regress.margins.multiplicity import ADJUSTMENTS, JOINT, adjusted, jointly_adjusted
-from regress.margins.scales import ratios_of, scale_notes
+from regress.margins.ratios import difference_scale
+from regress.margins.scales import scale_notes
 from regress.margins.slopes import grid_slopes, is_straight, number_to_slope
 from regress.margins.tables import by_class, noted
 from regress.transforms.bindings import columns_in
@@ -69,7 +70,7 @@ class Functions(NamedTuple):
         return total
 
 
-class Cells(NamedTuple):
+class GroupedCells(NamedTuple):
     """The cells of a grid, which lie in groups: one for each combination of ``by``."""
 
     grid: Grid
@@ -79,7 +80,7 @@ class Cells(NamedTuple):
     is_whole: bool  # whether the grid has also the terms that cancel in a difference
 
     @classmethod
-    def of(cls, fit: Fit, request: Comparison, whole: bool = False) -> "Cells":
+    def of(cls, fit: Fit, request: Comparison, whole: bool = False) -> "GroupedCells":
         """Lay out the cells for functions whose weights add up to zero, or if `whole`, for any."""
         question, count = request.question, len(request.question.by)
         grid = _grid(fit, request, whole)
@@ -112,38 +113,36 @@ class _Quantity(NamedTuple):
 def compared(
     covariance: Covariance,
     request: Comparison,
-    cells: Cells,
+    cells: GroupedCells,
     functions: Functions,
     headings: Sequence[str],
     notes: Sequence[str] = (),
 ) -> Findings:
     """Return a table whose `headings` name the estimate, its error, its ends and its p-value."""
     fit, question, grid = covariance.fit, request.question, cells.grid
-    ratios = ratios_of(fit) if request.exponentiate else None
+    ratios, on_scale = difference_scale(fit) if request.exponentiate else (None, _scale_notes(fit))
     if np.nanmax(covariance.coefficient_df, initial=0) <= 0:
         raise RegressError("a comparison needs residual degrees of freedom.")
     unknown, is_void = _confounded(request, cells, functions), warn_if_perfect(fit)
     parts = []
     for quantity in _quantities(grid, request.slope):
         tests = _tests(covariance, quantity, cells, functions, unknown)._replace(is_void=is_void)
-        multipliers, p_values = _adjusted(covariance, quantity, cells, functions, tests, request)
+        if request.adjust in JOINT:
+            adjustment = _jointly(covariance, quantity, cells, functions, tests, request)
+        else:
+            adjustment = _by_family_size(cells, functions, tests, request)
+        multipliers, p_values = adjustment
         ends = tests.values - multipliers * tests.errors, tests.values + multipliers * tests.errors
         parts.append([tests.values, tests.errors, *ends, p_values, *tests.df_column.values()])
     values = np.stack(parts, axis=-1).reshape(len(parts[0]), -1)
     if ratios:
-        values[[0, 2, 3]] = np.exp(
-            ratios.unit * values[[0, 2, 3] if ratios.unit > 0 else [0, 3, 2]]
-        )
+        values[0], values[2:4] = ratios.of(values[0]), ratios.of_ends(values[2:4].T).T
         values[1] *= abs(ratios.unit) * values[0]
     own = dict(zip(("Estimate", "Std. Error", "lwr", "upr", "p adj", "df"), values, strict=False))
     sources = {"diff": "Estimate", "ratio": "Estimate", "se": "Std. Error"}
     columns = {h: own[sources.get(h, h)] for h in headings if sources.get(h, h) in own}
-    notes = [
-        *_grid_notes(request, grid),
-        *notes,
-        *_adjustment_notes(request, cells, functions),
-        *([ratios.note] * bool(ratios.note) if ratios else _scale_notes(fit)),
-    ]
+    family = _adjustment_notes(request, cells, functions)
+    notes = [*_grid_notes(request, grid), *notes, *family, *on_scale]
     return noted(covariance, columns, by_class(fit, _index(question, cells, functions)), notes)
 
 
@@ -186,7 +185,7 @@ def _quantities(grid: Grid, slope: str | None) -> Iterator[_Quantity]:
         yield _Quantity(fit, grid.slopes(slope, spread), spread or 1.0)
 
 
-def _confounded(request: Comparison, cells: Cells, functions: Functions) -> Bools:
+def _confounded(request: Comparison, cells: GroupedCells, functions: Functions) -> Bools:
     """Find the functions of which absorbed effects hold a part."""
     grid, found = cells.grid, np.zeros(len(functions.cells), bool)
     if request.slope is not None and not confounded_slope(grid.fit, request.slope):
@@ -203,7 +202,11 @@ def _confounded(request: Comparison, cells: Cells, functions: Functions) -> Bool
 
 
 def _tests(
-    covariance: Covariance, quantity: _Quantity, cells: Cells, functions: Functions, unknown: Bools
+    covariance: Covariance,
+    quantity: _Quantity,
+    cells: GroupedCells,
+    functions: Functions,
+    unknown: Bools,
 ) -> Tests:
     """Return the functions' values, with their errors and degrees of freedom."""
     found, width = np.full((3, len(unknown)), np.nan), quantity.by_cell.shape[1]
@@ -240,46 +243,51 @@ def _all_pairs(covariance: Covariance, quantity: _Quantity, rows: Floats) -> Flo
         return np.array([cells.values[second] - cells.values[first], np.sqrt(variances)])
 
 
-def _adjusted(
+def _jointly(
     covariance: Covariance,
     quantity: _Quantity,
-    cells: Cells,
+    cells: GroupedCells,
     functions: Functions,
     tests: Tests,
     request: Comparison,
 ) -> Floats:
-    """Return the multipliers and p-values. Only what can be estimated counts in a family."""
-    is_joint, statistics = request.adjust in JOINT, tests.statistics
-    known = np.flatnonzero(tests.errors > 0 if is_joint else ~np.isnan(tests.values))
-    groups = cells.groups[functions.cells[known, 0]]
-    counts, found = np.bincount(groups), np.full((2, len(statistics)), np.nan)
-
-    def df_of(at: Ints) -> Floats | float:
-        return tests.df[at] if isinstance(tests.df, np.ndarray) else tests.df
-
-    if is_joint:
-        if counts @ counts > _MOST_JOINT:
-            raise RegressError(
-                f"{len(known):,} {functions.noun} are too many for adjust={request.adjust!r}. "
-                'Use adjust="sidak", which is a little more cautious.'
-            )
-        for at in filter(len, np.split(known, np.cumsum(counts))):
-            spread = covariance.spread(quantity.estimates(functions.of(quantity.by_cell, at))[1])
-            found[0, at], found[1, at] = jointly_adjusted(
-                statistics[at], spread, df_of(at), request.level
-            )
-        return found
-    used = np.zeros(len(cells.groups))
-    used[functions.cells[known]] = 1
-    families = np.bincount(cells.groups, used).astype(int)[groups] * len(statistics)
-    families += counts[groups] - 1
-    for family in np.unique(families).tolist():  # groups of one size are adjusted together
-        own, (size, more) = families == family, divmod(family, len(statistics))
-        at = known[own]
-        found[0, at], found[1, at] = adjusted(
-            request.adjust, statistics[at], groups[own], size, more + 1, df_of(at), request.level
+    """Return the multipliers and p-values, from the correlations within each group."""
+    known, statistics = np.flatnonzero(tests.errors > 0), tests.statistics
+    counts = np.bincount(cells.groups[functions.cells[known, 0]])
+    if counts @ counts > _MOST_JOINT:
+        raise RegressError(
+            f"{len(known):,} {functions.noun} are too many for adjust={request.adjust!r}. "
+            'Use adjust="sidak", which is a little more cautious.'
+        )
+    found = np.full((2, len(statistics)), np.nan)
+    for at in filter(len, np.split(known, np.cumsum(counts))):
+        spread = covariance.spread(quantity.estimates(functions.of(quantity.by_cell, at)).gradients)
+        found[0, at], found[1, at] = jointly_adjusted(
+            statistics[at], spread, _df_at(tests, at), request.level
         )
     return found
+
+
+def _by_family_size(
+    cells: GroupedCells, functions: Functions, tests: Tests, request: Comparison
+) -> Floats:
+    """Return the same from each group's counts. Only what can be estimated is counted."""
+    known, statistics = np.flatnonzero(~np.isnan(tests.values)), tests.statistics
+    groups, used = cells.groups[functions.cells[known, 0]], np.zeros(len(cells.groups))
+    used[functions.cells[known]] = 1
+    base, found = len(statistics) + 1, np.full((2, len(statistics)), np.nan)
+    sizes = np.bincount(cells.groups, used).astype(int)[groups] * base + np.bincount(groups)[groups]
+    for size in np.unique(sizes).tolist():  # so many cells and functions, as one number
+        at = known[alike := sizes == size]
+        (width, count), df = divmod(size, base), _df_at(tests, at)
+        found[0, at], found[1, at] = adjusted(
+            request.adjust, statistics[at], groups[alike], width, count, df, request.level
+        )
+    return found
+
+
+def _df_at(tests: Tests, at: Ints) -> Floats | float:
+    return tests.df[at] if isinstance(tests.df, np.ndarray) else tests.df
 
 
 def _grid_notes(request: Comparison, grid: Grid) -> list[str]:
@@ -289,7 +297,7 @@ def _grid_notes(request: Comparison, grid: Grid) -> list[str]:
     return [f"Of the slopes of {slope}.", *grid.notes(idle), *request.question.cautions(grid, idle)]
 
 
-def _adjustment_notes(request: Comparison, cells: Cells, functions: Functions) -> list[str]:
+def _adjustment_notes(request: Comparison, cells: GroupedCells, functions: Functions) -> list[str]:
     counts = np.bincount(cells.groups[functions.cells[:, 0]], minlength=cells.groups[-1] + 1)
     if counts.max() <= 1 or (request.adjust == "none" and functions.noun == "pairs"):
         return []
@@ -307,7 +315,7 @@ def _scale_notes(fit: Fit) -> list[str]:
     return [f"On the {fit.link.name} scale{f' of {fit.response.label}' * bool(scale_notes(fit))}."]
 
 
-def _index(question: Question, cells: Cells, functions: Functions) -> pd.Index:
+def _index(question: Question, cells: GroupedCells, functions: Functions) -> pd.Index:
     if not question.by:
         return pd.Index(functions.labels)[functions.label_codes]
     places = [at[functions.cells[:, 0]] for at in cells.grid.places[: len(question.by)]]

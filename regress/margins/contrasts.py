@@ -14,7 +14,7 @@ from regress.inference.covariance import Covariance
 from regress.linalg.arrays import Floats
 from regress.margins.axes import baseline_of, written
 from regress.margins.cells import refuse_too_many
-from regress.margins.comparisons import Cells, Comparison, Functions, compared
+from regress.margins.comparisons import Comparison, Functions, GroupedCells, compared
 from regress.margins.multiplicity import ADJUSTMENTS
 from regress.margins.pairs import differences
 from regress.options import one_of
@@ -44,7 +44,7 @@ def planned_contrasts(
     one_of("adjust", request.adjust, [name for name in ADJUSTMENTS if name != "tukey"])
     if ref is not None and kind != "control":
         raise RegressError('ref names the control, and so needs kind="control".')
-    cells = Cells.of(fit, request, whole=not all(map(_cancels, (given or {}).values())))
+    cells = GroupedCells.of(fit, request, whole=not all(map(_cancels, (given or {}).values())))
     if given is not None:
         functions = _weighted(cells, given)
         notes += ["Some weights do not add up to zero, and so give no contrast."] * cells.is_whole
@@ -77,7 +77,7 @@ def polynomial_weights(count: int) -> Floats:
     return np.array([row // math.gcd(*row) for row in rows[1:]], float)
 
 
-def _against_control(request: Comparison, cells: Cells, ref: object) -> Functions:
+def _against_control(request: Comparison, cells: GroupedCells, ref: object) -> Functions:
     if ref is None:
         factors, fit = request.question.factors, cells.grid.fit
         name = ":".join(written(axis.labels[baseline_of(fit, axis)]) for axis in factors)
@@ -93,7 +93,7 @@ def _against_control(request: Comparison, cells: Cells, ref: object) -> Function
     return differences(cells, controls, others, request.exponentiate)
 
 
-def _trends(cells: Cells) -> Functions:
+def _trends(cells: GroupedCells) -> Functions:
     sizes = np.bincount(cells.groups)
     refuse_too_many(len(sizes) * len(_DEGREES), widest := int(sizes.max()))
     by_size = {size: polynomial_weights(size) for size in set(sizes.tolist()) - {1}}
@@ -106,7 +106,7 @@ def _trends(cells: Cells) -> Functions:
     return Functions(np.array(places), np.array(weights), _DEGREES, np.array(degrees))
 
 
-def _weighted(cells: Cells, given: Mapping[Any, Any]) -> Functions:
+def _weighted(cells: GroupedCells, given: Mapping[Any, Any]) -> Functions:
     if not given:
         raise RegressError('give at least one contrast, as in {"a against b": [1, -1, 0]}.')
     count, groups = len(cells.names), int(cells.groups[-1]) + 1
@@ -122,7 +122,7 @@ def _weighted(cells: Cells, given: Mapping[Any, Any]) -> Functions:
     return Functions(places, weights[codes], [*map(str, given)], codes)
 
 
-def _weights_of(cells: Cells, name: object, given: Any) -> Floats:
+def _weights_of(cells: GroupedCells, name: object, given: Any) -> Floats:
     """Read a weight for each level in order, or weights by level, of which the rest are zero."""
     numbers, count = _numbers(given), len(cells.names)
     if _is_by_level(given) and len(numbers) == len(given):
@@ -156,7 +156,7 @@ def _cancels(given: Any) -> bool:
     return bool(abs(numbers.sum()) <= 1e-12 * np.abs(numbers).sum())
 
 
-def _code_of(cells: Cells, level: object, role: str) -> int:
+def _code_of(cells: GroupedCells, level: object, role: str) -> int:
     """Find a level, or a cell given as "a:u" or as a tuple."""
     parts: Sequence[object] = level if isinstance(level, list | tuple) else [level]
     as_doubles = [float(part) if type(part) is int else part for part in parts]  # as in "1e+05"

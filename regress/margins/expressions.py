@@ -8,21 +8,20 @@ import numpy as np
 import pandas as pd
 
 from regress.data.column import Column
-from regress.data.dataset import Dataset
-from regress.errors import FormulaError, RegressError
+from regress.errors import RegressError
 from regress.estimators.fit import Fit
 from regress.findings import Findings
 from regress.formula.syntax import Node
 from regress.inference.combinations import Estimates, combine
 from regress.inference.covariance import Covariance
-from regress.inference.naming import position_of, read_expression
+from regress.inference.naming import named_by, position_of, read_expression
 from regress.inference.staggered import with_effects_written_out
 from regress.linalg.arrays import Floats, Ints
 from regress.margins.derivatives import derivative
+from regress.margins.evaluation import variable_on
 from regress.margins.tables import with_tests
 from regress.options import instance
 from regress.transforms.bindings import Bindings, bind_names
-from regress.transforms.evaluate import Evaluator
 from regress.transforms.functions import CONSTANTS
 
 
@@ -55,10 +54,8 @@ def _estimate(fit: Fit, text: str) -> Estimates:
     value = evaluate(values)[0]
     if not np.isfinite(value).all():
         raise tree.error("this is not finite at the estimates.")
-    weights, errors = (
-        np.zeros((1, estimates.width + 1)),
-        estimates.padded(estimates.unscaled_errors),
-    )
+    weights = np.zeros((1, estimates.width + 1))
+    errors = estimates.padded(estimates.unscaled_errors)
     scale = np.sqrt(fit.dispersion) if fit.dispersion > 0 else 1.0
     for name, at in places.items():
         spread = max(abs(finite[at]), scale * errors[at])
@@ -75,10 +72,7 @@ def _coefficients_in(fit: Fit, tree: Node) -> dict[str, int]:
     places = {}
     for node in tree.walk():
         if node.kind == "name" and (node.text not in CONSTANTS or node.text in fit.names):
-            try:
-                places[node.text] = at = position_of(fit.parameters, node.text)
-            except RegressError as error:
-                raise node.error(str(error), FormulaError) from None
+            places[node.text] = at = named_by(position_of, fit.parameters, node)
             if fit.aliased[at]:
                 raise node.error(f"{node.text} is aliased, so it has no estimate.", RegressError)
     if not places:
@@ -88,7 +82,7 @@ def _coefficients_in(fit: Fit, tree: Node) -> dict[str, int]:
 
 def _evaluate(tree: Node, bindings: Bindings, values: Mapping[str, float]) -> Floats:
     columns = {name: Column("number", np.array([value])) for name, value in values.items()}
-    result = Evaluator(Dataset.of(columns, pd.RangeIndex(1)), bindings, "new").variable(tree)
+    result = variable_on(tree, bindings, columns, 1)
     if result.kind != "number" or len(result.suffixes) > 1:
         raise tree.error("this must give one number.")
     return result.numbers()[None]

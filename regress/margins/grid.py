@@ -7,33 +7,27 @@ The mean is a sum over terms, so each term is averaged over only the axes that i
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
-from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from regress.data.column import Column
-from regress.data.dataset import Dataset
 from regress.design.coding import Coding
 from regress.design.layout import Layout, Part, TermColumns
 from regress.design.learning import LOGICAL_LEVELS
 from regress.design.matrix import ModelMatrix
 from regress.design.predictors import label_columns, own_factors
 from regress.design.rows import Rows
-from regress.design.sample import replay
-from regress.design.spec import Request
 from regress.errors import DataError, listing
 from regress.estimators.fit import Fit
 from regress.formula.syntax import Node
-from regress.frozen import FrozenDict
 from regress.linalg.arrays import Floats, Ints
 from regress.margins.axes import Axis, cell_index, default_axis, factor_name, written
 from regress.margins.cells import Nesting, equal_shares, refuse_too_many
+from regress.margins.evaluation import rows_on
 from regress.margins.tangents import tangents
 from regress.transforms.bindings import columns_read
-from regress.transforms.evaluate import Evaluator
 
 
 class _Block(NamedTuple):
@@ -223,7 +217,7 @@ class Grid:
         pairs = [*((axis, first) for axis in self.fixed), *zip(axes, places, strict=True)]
         read = columns_read(nodes, spec.bindings)
         columns = {a.name: a.column.take(at) for a, at in pairs if a.column and a.name in read}
-        rows = self._evaluate(nodes, offsets, Dataset.of(columns, pd.RangeIndex(n)))
+        rows = self._evaluate(nodes, columns, n)
         codes = {axis.key: at for axis, at in pairs if axis.key}
         means = {axis.key: first for axis in self.averaged if axis.key and axis.key not in codes}
         terms = [
@@ -235,16 +229,11 @@ class Grid:
         values = {**rows.values, **codes, **means}
         return _Block(terms, offsets, columns, values, rows.offset, starts, shares)
 
-    def _evaluate(self, nodes: Sequence[Node], offsets: Sequence[Node], data: Dataset) -> Rows:
-        spec, typical = self.fit.spec, self.fit.typical
-        variables = FrozenDict({node.key: node for node in nodes if node not in offsets})
-        terms = replace(
-            spec.terms, response=None, unused=(), variables=variables, offsets=tuple(offsets)
-        )
-        binned = typical and not typical.binned.isdisjoint(variables)  # a mean's bin may be empty
-        request = Request(terms, unseen="nan" if binned else "error")
-        rows = replay(spec, request, Evaluator(data, spec.bindings, "new"), quiet=True)
-        if rows.n < data.n:
+    def _evaluate(self, nodes: Sequence[Node], columns: Mapping[str, Column], n: int) -> Rows:
+        typical = self.fit.typical
+        binned = typical and any(node.key in typical.binned for node in nodes)
+        unseen = "nan" if binned else "error"  # a mean's bin may be empty
+        if (rows := rows_on(self.fit.spec, nodes, columns, n, unseen)).n < n:
             raise DataError(
                 f"{listing(list(rows.tally.missing))} is undefined at some of these values, or "
                 "has a level there that no row has. Choose others with at=."
@@ -255,14 +244,6 @@ class Grid:
         if not self.shown:
             return np.zeros(len(places[0]) if places else 1, np.intp)
         return np.ravel_multi_index(places[: len(self.shown)], self._shape)
-
-
-def cell_names(axes: Sequence[Axis]) -> list[str]:
-    """Name every combination of some axes, such as "a:u", with the first varying fastest."""
-    return [
-        ":".join(map(written, cell[::-1]))
-        for cell in product(*[axis.labels for axis in axes[::-1]])
-    ]
 
 
 def _mean_part(part: Part) -> Part:

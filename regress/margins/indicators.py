@@ -6,10 +6,8 @@ Units that are never treated have no event time, so its levels are compared amon
 from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
-import pandas as pd
 
 from regress.data.column import Column
-from regress.data.dataset import Dataset
 from regress.errors import RegressError
 from regress.estimators.fit import Fit
 from regress.formula.syntax import Node
@@ -17,8 +15,8 @@ from regress.formula.terms import indicator_arguments, multiplier_of
 from regress.linalg.arrays import Ints
 from regress.margins.axes import Axis, default_axis
 from regress.margins.cells import Nesting
+from regress.margins.evaluation import variable_on
 from regress.transforms.bindings import columns_in, columns_read
-from regress.transforms.evaluate import Evaluator
 
 
 def switches_of(fit: Fit, axis: Axis) -> list[Node]:
@@ -85,5 +83,4 @@ def _evaluated(fit: Fit, node: Node, axes: Sequence[Axis]) -> tuple[list[Ints], 
     """Return all the combinations of some columns' axes, and an expression's value in each."""
     places = Nesting.of(fit, nested=False).crossed(axes)
     columns = {a.name: a.column.take(at) for a, at in zip(axes, places, strict=True) if a.column}
-    data = Dataset.of(columns, pd.RangeIndex(len(places[0])))
-    return places, Evaluator(data, fit.spec.bindings, "new").variable(node)
+    return places, variable_on(node, fit.spec.bindings, columns, len(places[0]))

@@ -11,7 +11,7 @@ from regress.inference.covariance import Covariance
 from regress.linalg.arrays import Ints
 from regress.margins.axes import operand
 from regress.margins.cells import Nesting
-from regress.margins.comparisons import Cells, Comparison, Functions, compared
+from regress.margins.comparisons import Comparison, Functions, GroupedCells, compared
 from regress.margins.multiplicity import ADJUSTMENTS
 from regress.options import one_of
 
@@ -26,7 +26,7 @@ def pairwise_differences(covariance: Covariance, request: Comparison) -> Finding
     if not Nesting.of(fit).relatives(question.shown):  # all combinations occur
         count, groups = (math.prod(axis.size for axis in each) for each in question[:2])
         _refuse_count(count, groups * math.comb(count, 2))
-    cells = Cells.of(fit, request)
+    cells = GroupedCells.of(fit, request)
     sizes, places = np.bincount(cells.groups), np.arange(len(cells.groups))
     _refuse_count(int(sizes.max()), int(sizes @ (sizes - 1)) // 2)
     later = np.cumsum(sizes)[cells.groups] - places - 1
@@ -37,7 +37,7 @@ def pairwise_differences(covariance: Covariance, request: Comparison) -> Finding
     return compared(covariance, request, cells, functions, headings)
 
 
-def differences(cells: Cells, first: Ints, second: Ints, as_ratios: bool) -> Functions:
+def differences(cells: GroupedCells, first: Ints, second: Ints, as_ratios: bool) -> Functions:
     """Return each `second` cell less its `first`, named as in "b-a" or "b/a"."""
     names, sign = [*map(operand, cells.names)], "/" if as_ratios else "-"
     codes, distinct = pd.factorize(cells.codes[first] * len(names) + cells.codes[second])

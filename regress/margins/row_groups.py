@@ -15,7 +15,7 @@ from regress.errors import DataError, RegressError
 from regress.estimators.fit import Fit
 from regress.formula.parser import parse
 from regress.formula.syntax import Node
-from regress.inference.back_transform import is_binomial
+from regress.inference.outcomes import is_binomial
 from regress.linalg.arrays import Floats
 from regress.margins.axes import factor_name, listed
 from regress.options import instance

@@ -7,11 +7,12 @@ import pandas as pd
 
 from regress.estimators.fit import Fit
 from regress.findings import Findings
+from regress.inference.coefficients import table_notes
 from regress.inference.combinations import Estimates, warn_if_perfect
 from regress.inference.covariance import Covariance
+from regress.inference.outcomes import outcome_notes
 from regress.labels import index_of
 from regress.linalg.arrays import Floats
-from regress.margins.scales import success_notes
 
 
 def noted(
@@ -20,18 +21,9 @@ def noted(
     """Label some columns, and name their errors if those are not classical."""
     table = Findings(np.array([*columns.values()]).T, index, index_of(columns), copy=False)
     table._made_with = covariance
-    table.notes = (
-        *notes,
-        *success_notes(covariance.fit),
-        *errors_notes(covariance),
-        *covariance.fit.design.dropped_notes,
-    )
+    success = [] if covariance.fit.link.classes else outcome_notes(covariance.fit)
+    table.notes = *notes, *success, *table_notes(covariance)
     return table
-
-
-def errors_notes(covariance: Covariance) -> list[str]:
-    """Name the errors, unless they are classical."""
-    return [f"Standard errors: {covariance.title}."] * (covariance.meat is not None)
 
 
 def with_tests(

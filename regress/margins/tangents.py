@@ -4,10 +4,8 @@ from collections.abc import Collection, Iterator, Mapping
 from functools import partial
 
 import numpy as np
-import pandas as pd
 
 from regress.data.column import Column
-from regress.data.dataset import Dataset
 from regress.design.layout import Layout
 from regress.design.predictors import label_columns
 from regress.design.spec import Spec
@@ -16,8 +14,8 @@ from regress.formula.syntax import Node
 from regress.formula.terms import indicator_arguments
 from regress.linalg.arrays import Floats, Ints
 from regress.margins.derivatives import derivative
+from regress.margins.evaluation import variable_on
 from regress.transforms.bindings import columns_in, columns_read
-from regress.transforms.evaluate import Evaluator
 
 
 def readers_of(spec: Spec, name: str) -> list[Node]:
@@ -86,6 +84,7 @@ def _moved(
     """Evaluate a variable at other values of one column. Where it is undefined, it is NaN."""
     taken = {each: column.take(rows) for each, column in columns.items() if each != name}
     own = Column(columns[name].kind, x, zone=columns[name].zone)
-    data = Dataset.of(taken | {name: own}, pd.RangeIndex(len(x)))
     with quietly():  # a step may cross a boundary knot
-        return np.atleast_2d(Evaluator(data, spec.bindings, "new").variable(node).numbers())
+        return np.atleast_2d(
+            variable_on(node, spec.bindings, taken | {name: own}, len(x)).numbers()
+        )

@@ -10,8 +10,7 @@ from numpy.typing import ArrayLike
 from regress.errors import RegressError
 from regress.inference.back_transform import back_transform_of
 from regress.inference.covariance import CovarianceKind, covariance_of
-from regress.margins.axes import Axis
-from regress.margins.grid import cell_names
+from regress.margins.axes import Axis, cell_names
 from regress.margins.means import Question, adjusted_means
 from regress.margins.scales import chance_name
 from regress.plots.canvas import (
