@@ -1,1 +1,1 @@
-"""Influence, and tests of what least squares assumes."""
+"""Influence, and tests of what a model assumes."""

@@ -41,7 +41,7 @@ class Leftover(NamedTuple):
 
 
 def need_projection(fit: Fit, purpose: str) -> None:
-    """Refuse a fit whose residuals are not what a projection leaves, whole or in parts."""
+    """Refuse a fit that has no hat matrix, even as the sum of its columns' and its effects'."""
     if not (fit.can("projection") and fit.can("influence")):
         fit.need("hat matrix", purpose)
 

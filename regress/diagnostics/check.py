@@ -89,9 +89,8 @@ def _variance(fit: Fit, rows: Rows) -> Diagnosis:
     overall = auxiliary.koenker_test(solution, fit.nobs)
     fitted = auxiliary.tested_values(fit, "fitted")
     squares = auxiliary.tested_values(fit, "pearson_residuals") ** 2
-    trend = (
-        np.corrcoef(fitted, squares)[0, 1] if np.ptp(fitted) > 0 and np.ptp(squares) > 0 else 0.0
-    )
+    both_vary = np.ptp(fitted) > 0 and np.ptp(squares) > 0
+    trend = np.corrcoef(fitted, squares)[0, 1] if both_vary else 0.0
     funnel = float(chi_squared_p_value(fit.nobs * trend**2, 1))
     evidence = f"Breusch-Pagan {p_text(overall.p_value)}; against the fit, {p_text(funnel)}"
     if not (overall.p_value < ALPHA / 2 or funnel < ALPHA / 2):

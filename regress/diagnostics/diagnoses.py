@@ -67,10 +67,9 @@ def collinearity(fit: Fit) -> Diagnosis:
         return _dependence(fit)
     predictors: dict[tuple[str, ...], list[Term]] = defaultdict(list)
     for term in terms.terms:
-        if (
-            len(term) == 1
-            and np.isfinite(fit.coefficients[fit.layout.columns_of([term])[first:]]).all()
-        ):
+        if len(term) > 1:
+            continue
+        if np.isfinite(fit.coefficients[fit.layout.columns_of([term])[first:]]).all():
             predictors[tuple(columns_in(terms.variables[term[0]], fit.spec.bindings))].append(term)
     if len(groups := list(predictors.values())) < 2:
         return Diagnosis(False, "fewer than two predictors")

@@ -34,9 +34,8 @@ def remote_rows(fit: Fit, alpha: float) -> Ints:
         plain, rank = _plain_leverage(fit)
         odds = plain / np.maximum(1 - plain, 1e-300)
         edge = odds[largest(odds, min(max(6, fit.nobs // 50), 20))[-1]]
-        remote &= _beyond_chance(plain, rank, fit.nobs, alpha) & (
-            (odds > _GAP * edge) | (plain > 0.5)
-        )
+        stands_apart = (odds > _GAP * edge) | (plain > 0.5)
+        remote &= stands_apart & _beyond_chance(plain, rank, fit.nobs, alpha)
     return np.flatnonzero(remote | (leverage == 1))
 
 

@@ -94,7 +94,7 @@ def _refitted(fit: Fit, formula: str) -> Fit | None:
 
 
 def _slopes(fit: MixedFit) -> Iterator[_Trial]:
-    """Let each predictor's effect differ by each factor. Left out, it makes tests too bold."""
+    """Try a random slope of each term by each factor. Without one, errors can be too small."""
     spec, grouped = fit.spec, fit.spec.request.grouped
     assert grouped is not None
     fixed = replace(spec.terms, bars=()).restricted(spec.terms.terms).text

@@ -79,16 +79,16 @@ def sums_of_squares_table(fit: Fit, kind: int) -> pd.DataFrame:
 def wald_table(covariance: Covariance, kind: int) -> pd.DataFrame:
     """Return Wald tests of the terms, as car's ``Anova`` makes them with a robust covariance."""
     fit = covariance.fit
-    layout, estimates, turn = fit.layout, fit.estimates, None
+    layout, estimates, to_fitted = fit.layout, fit.estimates, None
     if kind == 3:
-        layout, estimates, turn = _sum_coded_estimates(fit)
+        layout, estimates, to_fitted = _sum_coded_estimates(fit)
     rows, tested = [], tested_terms(layout, kind)
     for _, *groups in tested:
         columns, absent = map(fit.parameters.of_columns, groups)
-        found = _wald(covariance, estimates, turn, columns, absent)
+        found = _wald(covariance, estimates, to_fitted, columns, absent)
         if kind == 2 and len(absent):  # what the term adds to the test of the terms that contain it
             both, before = (
-                _wald(covariance, estimates, turn, at)
+                _wald(covariance, estimates, to_fitted, at)
                 for at in (np.append(absent, columns), absent)
             )
             found = both[0] - before[0], both[1] - before[1], found[2]
@@ -98,9 +98,9 @@ def wald_table(covariance: Covariance, kind: int) -> pd.DataFrame:
         walds[:] = np.nan
     warn_if_perfect(fit)
     labels, tests = [each.label for each in tested], _wald_tests(covariance, walds, counts, df)
-    if covariance.has_varying_df:
-        return table_of(np.array([counts, *tests.values()]).T, labels, ["NumDF", *tests])
     values = np.array([counts, *tests.values()]).T
+    if covariance.has_varying_df:
+        return table_of(values, labels, ["NumDF", *tests])
     if covariance.is_normal:
         return table_of(values, labels, ["Df", *tests])
     values = np.vstack([values, [covariance.joint_df(values), np.nan, np.nan]])
@@ -120,18 +120,21 @@ def wald_of_columns(covariance: Covariance, groups: Sequence[Ints]) -> dict[str,
 def _wald(
     covariance: Covariance,
     estimates: Coefficients,
-    turn: Floats | None,
+    to_fitted: Floats | None,
     tested: Ints,
     absent: Ints | None = None,
 ) -> tuple[int, float, float]:
-    """Return the rank, chi-squared and denominator df. `turn` leads to the fit's coordinates."""
+    """Return the rank, chi-squared and denominator df.
+
+    If the `estimates` are recoded, `to_fitted` maps their coordinates to the fit's.
+    """
     directions = own_directions(estimates, tested, absent)
     distances, written = estimates.coordinates(tested) @ directions, directions
     if covariance.has_varying_df:  # a joint df depends on the basis: take the tested coefficients
         own = estimates.root[np.isin(estimates.kept, tested)].T
         written = directions @ (directions.T @ own) if own.shape == directions.shape else directions
-    if turn is not None:
-        directions, written = turn @ directions, turn @ written
+    if to_fitted is not None:
+        directions, written = to_fitted @ directions, to_fitted @ written
         if covariance.has_varying_df:
             written = _as_fitted(covariance.fit.estimates, written, tested)
     return len(distances), covariance.wald(directions, distances), covariance.joint_df(written)
@@ -185,7 +188,7 @@ def _sum_coded_solution(fit: Fit) -> tuple[Layout, Solution]:
 
 
 def _sum_coded_estimates(fit: Fit) -> tuple[Layout, Coefficients, Floats | None]:
-    """Return the estimates under those contrasts, and any map to the fit's coordinates."""
+    """Return the estimates under sum-to-zero contrasts, and any map to the fit's coordinates."""
     spec, own = sum_coded(fit), fit.estimates
     if spec is fit.spec:
         return fit.layout, own, None

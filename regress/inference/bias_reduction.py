@@ -37,7 +37,7 @@ _NULL = 1e-9
 
 
 class _Columns(NamedTuple):
-    """What makes [F, X, e] for any of the rows.
+    """Builds the matrix [F, X, e] for any of the rows.
 
     Weights are taken as inverse variances, so that F is the weighted, orthonormal Q. But with a
     `root` L of Q'W Q, the errors have one variance whatever their weights, as in estimatr. Then

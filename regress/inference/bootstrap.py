@@ -113,7 +113,7 @@ def _statistics(
 
 
 def _refit(fit: Fit, counts: Ints) -> Fit | None:
-    """Without its baseline, a factor's coefficients would be against another: they are NaN."""
+    """Fit a resample. If a factor loses its baseline, its coefficients are marked `undrawn`."""
     try:
         again = fit.estimator.starting_from(fit).solve(resample(fit.design, counts))
     except DataError:
@@ -170,9 +170,8 @@ def _refuse_split_levels(fit: Fit, draws: Draws) -> None:
     for grouping, levels in zip(groupings, draws.rows.without_zero_weights().groups, strict=True):
         firsts = np.unique(cells_of([levels, draws.codes])[0], return_index=True)[1]
         spans = np.bincount(levels[firsts])[levels]
-        if (
-            share := np.mean((spans > 1) & (spans < min(_COVERING, draws.groups)))
-        ) > _MOST_UNCOVERED:
+        share = np.mean((spans > 1) & (spans < min(_COVERING, draws.groups)))
+        if share > _MOST_UNCOVERED:
             raise RegressError(
                 f"the bootstrap cannot draw {draws.title}: {share:.0%} of the rows have a level of "
                 f"{grouping.label} that is split among fewer than {_COVERING} of them, which "

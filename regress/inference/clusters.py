@@ -104,7 +104,7 @@ class Cluster(Sandwich):
             f"by {', '.join(map(_name, self.groups))}",
             1e-13 * regression.variance,
             self,
-            caution=f"{few}\n{sound_calls(fit, self)}" if min(counts) < FEW_CLUSTERS else None,
+            caution=f"{few}\n{advice_for_few(fit, self)}" if min(counts) < FEW_CLUSTERS else None,
         )
 
     def draws(self, rows: Rows) -> Draws:
@@ -123,8 +123,8 @@ class Cluster(Sandwich):
         return GroupDraws(rows, count, coarsest, f"{count:,} clusters of {name}")
 
 
-def sound_calls(fit: Fit, cluster: Cluster) -> str:
-    """Name what a fit has for few clusters."""
+def advice_for_few(fit: Fit, cluster: Cluster) -> str:
+    """Say what to use when a fit's clusters are few."""
     if not fit.can("projection"):
         return "Take its p-values as a lower bound."
     named = cluster.is_repeatable and len(cluster.groups) == 1

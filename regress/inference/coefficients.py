@@ -96,9 +96,8 @@ def intervals(
         )
     if (method or fit.usual_intervals) != "wald" and covariance.meat is None:
         columns = np.arange(len(fit.names))[at]
-        known = ~(fit.aliased if fit.unidentified is None else fit.aliased | fit.unidentified)[
-            columns
-        ]
+        unknown = fit.aliased if fit.unidentified is None else fit.aliased | fit.unidentified
+        known = ~unknown[columns]
         if (found := fit.estimator.profile_intervals(fit, columns[known], level)) is not None:
             ends = np.full((len(columns), 2), np.nan)
             ends[known] = found

@@ -58,7 +58,7 @@ class Tests(NamedTuple):
 
 
 class Estimates(NamedTuple):
-    """Some values, and their gradients in the coordinates. One that is not finite has none."""
+    """Some values, and their gradients in the coordinates: NaN, where a value is not finite."""
 
     values: Floats
     gradients: Floats  # coordinates by values; and then any absorbed effects that they depend on
@@ -88,13 +88,14 @@ def combine(
     *,
     conventional: bool = False,
     scale: float = 1.0,
-    judged: bool = True,
+    check: bool = True,
 ) -> Estimates:
     """Return combinations of the coefficients, each a row of `weights` followed by a constant.
 
     What the fit cannot estimate is NaN, with a warning that calls it a `noun`; but with
     `conventional`, aliased coefficients are zero, unless the fit leaves them `unidentified`.
-    `scale` turns the weights into the columns' units. Unless they are `judged`, all are known.
+    `scale` turns the weights into the columns' units. With `check` off, the caller judges
+    estimability.
     """
     estimates = fit.estimates
     shifted = weights[:, :-1]
@@ -105,7 +106,7 @@ def combine(
     kept = shifted[:, estimates.kept]
     values = kept @ estimates.shifted_coefficients + constants
     gradients = estimates.shifted_root.T @ kept.T
-    if judged and (estimability := fit.estimability) is not None:
+    if check and (estimability := fit.estimability) is not None:
         probed = shifted @ estimability.probes[:-1]
         if conventional:  # the weights are in any units, so bring them to those of a row
             sizes = np.abs(shifted) / np.where(estimability.sizes > 0, estimability.sizes, 1)

@@ -139,7 +139,7 @@ class Covariance:
         return combinations.T @ self.meat.matrix @ combinations
 
     def wald(self, directions: Floats, distances: Floats) -> float:
-        """Return chi-squared for orthonormal combinations of coordinates, off by `distances`.
+        """Return chi-squared for orthonormal combinations, at `distances` from their null values.
 
         It is NaN if their covariance is singular, as when they outnumber the clusters.
         """
@@ -151,7 +151,7 @@ class Covariance:
         return wald * joint_scale(self.freedom, directions)
 
     def test(self, combinations: Floats, distances: Floats) -> Significance:
-        """Test that some independent combinations, off by `distances`, are in truth not."""
+        """Make Wald's test of independent combinations, at `distances` from their null values."""
         triangle = triangle_of(combinations.copy())
         both = solve_triangle(
             triangle, np.column_stack([distances, combinations.T]), transposed=True
@@ -173,9 +173,9 @@ def covariance_of(fit: Fit, kind: CovarianceKind = None) -> Covariance:
     if own and sandwich.is_repeatable and own.is_repeatable and own.options() == sandwich.options():
         return Covariance(fit, fit.meat)
     meat = sandwich.estimate(Regression.of(fit))
-    return Covariance(
-        fit, meat if fit.df_residual else meat._replace(matrix=meat.matrix * math.nan)
-    )
+    if not fit.df_residual:  # the residuals are zero, and say nothing of the variance
+        meat = meat._replace(matrix=meat.matrix * math.nan)
+    return Covariance(fit, meat)
 
 
 def with_covariance(fit: Fit, kind: CovarianceKind) -> Fit:
@@ -200,10 +200,8 @@ def sandwich_of(kind: object) -> Sandwich | None:
         return kind if isinstance(kind, Sandwich) else None
     if instead := _our_spelling(kind):
         raise RegressError(f"there is no vcov={kind!r}. Write vcov={instead}.")
-    if kind.lower().startswith(("hc", "class")):
-        cures = {}
-    else:
-        cures = {"": 'To cluster, write rg.cluster("column").'}
+    is_misspelt = kind.lower().startswith(("hc", "class"))
+    cures = {} if is_misspelt else {"": 'To cluster, write rg.cluster("column").'}
     named = one_of("vcov", kind, ("classical", *HC_POWERS), cures)
     return None if named == "classical" else Heteroscedastic(named)
 

@@ -82,7 +82,7 @@ def excluded_effects(fit: TwoStageFit, response: Floats, sandwich: Sandwich | No
 
 
 def with_recorded_tests(fit: TwoStageFit) -> TwoStageFit:
-    """Return a fit that can leave its rows behind: robust tests need them."""
+    """Return a fit that holds its robust tests, which cannot be made later without the rows."""
     sandwich = fit.meat and fit.meat.choice
     if not sandwich or fit.recorded:
         return fit
@@ -106,7 +106,7 @@ def warn_if_jointly_weak(instruments: pd.DataFrame, conditional: pd.DataFrame) -
 
 
 def weakness_notes(instruments: pd.DataFrame) -> list[str]:
-    """Name the sound interval, if the instruments of a sole endogenous regressor are weak."""
+    """Recommend Anderson and Rubin's interval, if a sole regressor's instruments are weak."""
     first_stages = instruments["statistic"].iloc[:-2]
     if len(first_stages) != 1 or not first_stages.iloc[0] < _WEAK:
         return []
@@ -175,10 +175,11 @@ def _instrument_tests(fit: TwoStageFit, sandwich: Sandwich | None) -> Floats:
     regressors, instruments = stages.pick(stages.regressor_at), stages.pick(stages.instrument_at)
     exogenous = np.delete(regressors, stages.endogenous, axis=1)
     rows = [
-        _added(fit, exogenous, instruments, regressors[:, i], sandwich) for i in stages.endogenous
+        _f_test_of_added(fit, exogenous, instruments, regressors[:, i], sandwich)
+        for i in stages.endogenous
     ]
     fitted, response = stages.projected[:, stages.endogenous], stages.pick(np.array([-1]))[:, 0]
-    rows.append(_added(fit, regressors, fitted, response, sandwich))
+    rows.append(_f_test_of_added(fit, regressors, fitted, response, sandwich))
     rows.append(_hansen(fit, instruments, sandwich) if sandwich else _sargan(fit, instruments))
     return np.array(rows)
 
@@ -198,11 +199,13 @@ def _conditional_tests(fit: TwoStageFit, sandwich: Sandwich | None) -> Floats:
         if len(estimated) > 1:
             own = stages.regress(stages.projected[:, others], int(stages.regressor_at[i]))
             left = regressors[:, np.append(others, i)] @ own.residual_vector()
-        rows.append(_added(fit, exogenous, instruments, left, sandwich, len(estimated) - 1))
+        rows.append(
+            _f_test_of_added(fit, exogenous, instruments, left, sandwich, len(estimated) - 1)
+        )
     return np.reshape(rows, (-1, 4))
 
 
-def _added(
+def _f_test_of_added(
     fit: TwoStageFit,
     base: Floats,
     extra: Floats,

@@ -11,7 +11,7 @@ import numpy as np
 
 from regress.errors import RegressError, listing
 from regress.estimators.fit import Fit, Meat
-from regress.inference.clusters import Cluster, sound_calls
+from regress.inference.clusters import Cluster, advice_for_few
 from regress.inference.covariance import Covariance
 from regress.linalg.arrays import Bools, Floats
 from regress.linalg.groups import group_sums
@@ -47,12 +47,15 @@ def _caution(fit: Fit, cluster: Cluster, gradients: Floats, names: Sequence[str]
         return ""
     return (
         f"In effect, fewer than {_FEW_CARRIERS} clusters carry {listing(few, 3)}, so the errors "
-        f"may be too small.\n{sound_calls(fit, cluster)}"
+        f"may be too small.\n{advice_for_few(fit, cluster)}"
     )
 
 
 def _carried_by_few(fit: Fit, cluster: Cluster, gradients: Floats) -> Bools:
-    rows, width = fit.working.rows("this").without_zero_weights(), gradients.shape[1]
+    rows, width = (
+        fit.working.rows("counting effective clusters").without_zero_weights(),
+        gradients.shape[1],
+    )
     with np.errstate(invalid="ignore"):  # what is unknown is NaN, and is never named
         directions = gradients / np.abs(gradients).max(axis=0, initial=0)
     parts = fit.scoring._replace(matrix=fit.scoring.matrix[:, :-1] @ directions)

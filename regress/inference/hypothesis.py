@@ -28,7 +28,7 @@ from regress.tails import Significance
 
 
 class Equation(NamedTuple):
-    """Left - right, in the names in which it was asked."""
+    """An equation's left side less its right, with any ``sunab()`` averages kept by name."""
 
     source: str  # for messages
     row: Floats  # a weight for each coefficient, then for each of `effects`, then a constant

@@ -129,7 +129,7 @@ def _unqualified(node: Node) -> Node:
 
 
 def _identities(fit: Fit) -> Iterable[tuple[Hashable, list[tuple[str, str]]]]:
-    """Return what each coefficient means, with the pieces of its name."""
+    """Return a key for each coefficient that ignores spelling, with the pieces of its name."""
     if (columns := fit.parameters.columns) is None:
         return _column_identities(fit)
     of_columns, found = list(_column_identities(fit)), []

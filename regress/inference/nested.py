@@ -27,9 +27,8 @@ _SAME_ROWS = (
 def nested_table(fits: Sequence[Fit]) -> pd.DataFrame:
     """Test each least-squares fit against the one before it, with the variance of the largest."""
     for small, large, which in refuse_unlike(fits):
-        if not (small.sample.in_memory and large.sample.in_memory) and not _reproduces(
-            small, large
-        ):
+        has_rows = small.sample.in_memory and large.sample.in_memory
+        if not (has_rows or _reproduces(small, large)):
             raise DataError(f"{which} were fitted on different rows or weights. {_SAME_ROWS}")
     largest = min(fits, key=lambda fit: fit.df_residual)
     residual_df, rss = np.array([[fit.df_residual, fit.deviance] for fit in fits]).T
@@ -84,7 +83,7 @@ def is_nested(small: Fit, large: Fit, which: str) -> bool:
 def refuse_unlike(
     fits: Sequence[Fit], nested: Callable[[Fit, Fit, str], bool] = is_nested
 ) -> list[tuple[Fit, Fit, str]]:
-    """Return each pair of neighbours, the smaller first, unless one is not a case of the other."""
+    """Refuse models that are not nested. Return each pair, the smaller first, with its name."""
     pairs = []
     for number, (first, second) in enumerate(pairwise(fits), 1):
         which = f"models {number} and {number + 1}"

@@ -58,12 +58,8 @@ class OverTime(Sandwich):
                 block = dense_coordinates(regression.scoring, rows.take(at))
                 meat += _bartlett(block[:-1] * block[-1], places[at], lags)
         if regression.corrected:
-            meat *= (
-                len(ticks)
-                / (len(ticks) - 1)
-                * (fit.nobs - 1)
-                / (regression.df_residual or math.nan)
-            )
+            meat *= len(ticks) / (len(ticks) - 1)
+            meat *= (fit.nobs - 1) / (regression.df_residual or math.nan)
         title = f"{name}, {lags} lags of {self.time}" + f" within {self.by}" * (self.by is not None)
         df = math.inf if regression.df_tests == math.inf else len(ticks) - 1
         return Meat(meat, df, title, name, 1e-13 * regression.variance, self)

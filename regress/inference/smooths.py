@@ -28,7 +28,7 @@ def smooth_table(fit: AdditiveFit) -> pd.DataFrame:
 
 
 def term_table(fit: AdditiveFit, kind: int) -> pd.DataFrame:
-    """Return the same below Wald's tests of the other terms, whose df are whole."""
+    """Return Wald's tests of the parametric terms, followed by the `smooth_table`."""
     smooths, count = smooth_table(fit), len(fit.layout.terms) - len(fit.smooths)
     if not count:
         return smooths
@@ -57,9 +57,10 @@ def nested_table(fits: Sequence[AdditiveFit]) -> pd.DataFrame:
 
 
 def _is_within(first: Fit, second: Fit, _: str) -> bool:
-    """Bases differ in their knots, so it will do that the other has a term of each term's columns.
+    """Say whether the data columns of each term of one model are all in some term of the other.
 
-    Either may be the smaller, since a penalty can leave more terms with fewer df.
+    Spans cannot be compared, as bases differ in their knots. Either model may be the smaller,
+    since a penalty can leave more terms with fewer df.
     """
     ours, theirs = map(_columns_by_term, (first, second))
     return any(

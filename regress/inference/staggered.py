@@ -121,7 +121,7 @@ def with_names_replaced(text: str, names: Collection[str], write: Callable[[str]
 
 
 def effects_in(fit: Fit, text: str) -> dict[str, Floats]:
-    """Return the known averages of the kinds that a text may name. A coefficient hides one."""
+    """Return the weights of the averages that a text may name, unless a coefficient is so named."""
     if len(terms := staggered_terms(fit)) != 1:
         return {}
     effects: dict[str, Floats] = {}

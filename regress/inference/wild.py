@@ -56,7 +56,7 @@ class WildDraws(NamedTuple):
         own = int(not self.is_complete)
         return (int(np.count_nonzero(extreme)) + own) / (len(extreme) + own)
 
-    def reach(self, side: int, alpha: float) -> float:
+    def extent(self, side: int, alpha: float) -> float:
         """Return how far the interval goes on one side: -1 is above the estimate, and 1 below."""
         inner, outer = 0.0, self.error
         while self.p_value(side * outer) > alpha:
@@ -84,7 +84,7 @@ class _Scores(NamedTuple):
             scores -= left @ (right.T @ signs)
         return scores
 
-    def formed(self) -> "_Scores":
+    def compacted(self) -> "_Scores":
         """Return the same by one square matrix, if the clusters are few enough for that to pay."""
         count = len(self.own)
         if count**2 > sum(left.size + right.size for left, right in self.factors):
@@ -150,7 +150,7 @@ def _cluster_scores(
         )
         for vector, side in zip(vectors, sides, strict=True)
     )
-    return first.formed(), second.formed()
+    return first.compacted(), second.compacted()
 
 
 def _signs(count: int, n: int, random: "np.random.Generator") -> Iterator[Floats]:

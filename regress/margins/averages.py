@@ -53,7 +53,10 @@ class Settings(NamedTuple):
 
     @classmethod
     def of(cls, fit: Fit, axes: Sequence[Axis], rows: RowGroups) -> "Settings":
-        """A drug takes its route along with it, but a route cannot say which drug to take."""
+        """Add the factors in which the axes are nested, and find those nested in the axes.
+
+        With drugs nested in routes, setting the drug sets its route; setting a route sets no drug.
+        """
         switches = [node for axis in axes for node in switches_of(fit, axis)]
         nesting = Nesting.of(fit, nested=not switches).strict()
         axes = [*axes, *(nesting.axis(factor, {}) for factor in nesting.outer(axes))]
@@ -141,9 +144,10 @@ def slope_means(fit: Fit, name: str, rows: RowGroups) -> tuple[Groups, Floats]:
 
 
 def from_sums(fit: Fit, means: Floats, scale: float = 1.0, noun: str = "effect") -> Estimates:
-    """The last axes of `means` are columns, classes and equations: gradients, and last the values.
+    """Turn averages into estimates. The last axes of `means` are entries, classes and equations.
 
-    The gradients are in the shifted columns' coefficients, after those in any absorbed effects.
+    The entries are the gradient in any absorbed effects, then that in the shifted columns'
+    coefficients, and last the value.
     """
     means = means.reshape(-1, *means.shape[-3:])
     by_level, means = np.split(means, [means.shape[1] - len(fit.layout.names) - 1], axis=1)
@@ -161,7 +165,7 @@ def from_sums(fit: Fit, means: Floats, scale: float = 1.0, noun: str = "effect")
 
 
 def _mean_of(fit: Fit) -> MeanFunction:
-    """A linear fit's averages are judged at the end; a curved one needs each row's limit."""
+    """Under the identity link, estimability is judged of the average, and not of each row."""
     mean = fit.averaged_mean
     return mean._replace(estimability=None) if fit.link.is_identity else mean
 
@@ -193,9 +197,8 @@ def _slope_sums(
         moves += mean.predictor.other_slope(moved, node.key)
         sums[at] += mean.summed(moved, jacobian, layout)[:-1]
     if not link.is_identity:
-        sums += mean.summed(
-            rows, bends := link.jacobian_slope(linear, moves) * counts[:, None, None]
-        )
+        bends = link.jacobian_slope(linear, moves) * counts[:, None, None]
+        sums += mean.summed(rows, bends)
         sums = after_levels(mean, rows, bends, sums) if levels else sums
     sums[-1, :, 0] = np.einsum("rce,re->c", jacobian, moves.reshape(rows.n, jacobian.shape[2]))
     return sums[None]

@@ -19,7 +19,7 @@ def linear_in_cells(fit: Fit, weights: Floats, noun: str, scale: float | None = 
     count, judge = fit.parameters.count_of_equations, fit.mean_function.estimability
     by_equation = fit.parameters.weights(weights[:, None, None] * np.eye(count)[:, :, None])
     by_equation = by_equation.reshape(len(weights) * count, -1)
-    found = combine(fit, by_equation, noun, judged=False)
+    found = combine(fit, by_equation, noun, check=False)
     if judge is None:
         return found
     codes = judge.estimability_codes((scale or 1.0) * weights[:, :-1] @ judge.probes[:-1])

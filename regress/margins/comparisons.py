@@ -293,8 +293,12 @@ def _df_at(tests: Tests, at: Ints) -> Floats | float:
 def _grid_notes(request: Comparison, grid: Grid) -> list[str]:
     if (slope := request.slope) is None:
         return [*grid.notes(), *request.question.cautions(grid)]
-    idle = slope if is_straight(grid.fit, slope) and not grid.fit.link.classes else None
-    return [f"Of the slopes of {slope}.", *grid.notes(idle), *request.question.cautions(grid, idle)]
+    irrelevant = slope if is_straight(grid.fit, slope) and not grid.fit.link.classes else None
+    return [
+        f"Of the slopes of {slope}.",
+        *grid.notes(irrelevant),
+        *request.question.cautions(grid, irrelevant),
+    ]
 
 
 def _adjustment_notes(request: Comparison, cells: GroupedCells, functions: Functions) -> list[str]:

@@ -1,4 +1,4 @@
-"""A change of a predictor that would change the effect of a group has no known size."""
+"""Predictors whose effects are partly in the absorbed ones, and so are not identified."""
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from regress.transforms.bindings import columns_read
 
 
 def confounded_slope(fit: Fit, name: str) -> bool:
-    """Say whether the effects of groups hold part of the slope in a column."""
+    """Say whether absorbed effects hold part of the slope in a column."""
     return fit.confounds([name, *(node.key for node in direct_readers(fit.spec, name))])
 
 

@@ -53,11 +53,7 @@ from regress.margins.grid import Grid
 from regress.margins.row_groups import RowGroups
 from regress.margins.slopes import grid_slopes, is_straight, slope_grid
 from regress.margins.tables import by_class, with_tests
-from regress.margins.tangents import (
-    direct_readers,
-    readers_of,
-    refuse_no_slope,
-)
+from regress.margins.tangents import direct_readers, readers_of, refuse_no_slope
 from regress.progress import progress
 from regress.transforms.bindings import columns_read
 
@@ -94,15 +90,13 @@ def average_effects(
                 settings = Settings.of(fit, [axis], rows)
                 parts.append(_of_levels(fit, name, settings, ratio))
                 notes += settings.notes(1)
-                notes += (
-                    [] if settings.inner else _cautions(fit, name, settings.axes, settings.rows)
-                )
+                if not settings.inner:
+                    notes += _cautions(fit, name, settings.axes, settings.rows)
             advance(1)
     groups = [group for part in parts for group in part.groups for _ in part.labels]
     labels = [label for part in parts for _ in part.groups for label in part.labels]
-    index = by_class(
-        fit, rows.labelled(groups, pd.Index(labels, name="effect" if rows.by else None))
-    )
+    own = pd.Index(labels, name="effect" if rows.by else None)
+    index = by_class(fit, rows.labelled(groups, own))
     found = Estimates.joined(fit, [part.estimates for part in parts])
     notes = [*average_notes(fit, rows), *[_RATIO_NOTE] * ratio, *notes]
     return with_tests(covariance, found, index, level, notes, logarithms=ratio)
@@ -117,11 +111,8 @@ def _levels(fit: Fit, name: Any) -> Axis | None:
     readers = {node.key for node in direct_readers(spec, known_predictor(fit, name))}
     if name in label_columns(spec) or readers <= own_factors(spec).keys():
         return level_axis(fit, name, "the predictor", {})
-    if (
-        fit.typical
-        and fit.typical.numbers[name].binary
-        and spec.bindings.type_of(name).kind == "number"
-    ):
+    is_number = spec.bindings.type_of(name).kind == "number"
+    if is_number and fit.typical and fit.typical.numbers[name].binary:
         return Axis(name, [0, 1], Column("number", np.array([0.0, 1.0])))
     refuse_no_slope(spec, name)
     return None
@@ -143,7 +134,7 @@ def _needs_no_rows(fit: Fit, axes: Sequence[Axis], rows: RowGroups) -> bool:
     keys, names = {axis.key for axis in axes}, {axis.name for axis in axes if axis.column}
     nodes = [node for node in _interacting(fit, axes) if node.key not in keys]
     read = columns_read([*nodes, *_offsets(fit, axes)], fit.spec.bindings)
-    return fit.link.is_identity and rows.are_usual and names.issuperset(read)
+    return fit.link.is_identity and rows.needs_no_data and names.issuperset(read)
 
 
 def _of_number(fit: Fit, name: str, rows: RowGroups, ratio: bool) -> _Effects:

@@ -126,11 +126,11 @@ class Grid:
                     block.add(slopes, terms, {node.key: tangent})
         return slopes
 
-    def notes(self, idle: str | None = None) -> list[str]:
-        """Say what was averaged over, held fixed or nested, but for a predictor that is `idle`."""
-        told = {idle, *self.nesting.strict().outer(self.shown)}  # a drug has but one route
+    def notes(self, irrelevant: str | None = None) -> list[str]:
+        """Name the predictors that were averaged over, fixed or nested, but an `irrelevant` one."""
+        told = {irrelevant, *self.nesting.strict().outer(self.shown)}  # a drug has but one route
         averaged = [axis.name for axis in self.averaged if self.nesting.factor(axis) not in told]
-        fixed = [f"{a.name} = {written(a.labels[0])}" for a in self.fixed if a.name != idle]
+        fixed = [f"{a.name} = {written(a.labels[0])}" for a in self.fixed if a.name != irrelevant]
         names = {self.nesting.factor(a): a.name for a in (*self.shown, *self.averaged, *self.fixed)}
         nests = [
             f"{names[inner]} in {' and '.join(names[each] for each in outer)}"

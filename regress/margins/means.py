@@ -45,11 +45,11 @@ class Question(NamedTuple):
         """The axes in emmeans' order of rows, in which the first factor varies fastest."""
         return [*self.by[::-1], *self.factors[::-1]]
 
-    def cautions(self, grid: Grid, idle: str | None = None) -> list[str]:
+    def cautions(self, grid: Grid, irrelevant: str | None = None) -> list[str]:
         """Note each predictor on which the comparison depends, but which it does not show."""
         own = {term.term for term in terms_reading(grid.fit, self.factors)}
         own &= {term.term for term in grid.terms}
-        nested = [idle, *grid.nesting.relatives(self.factors)]
+        nested = [irrelevant, *grid.nesting.relatives(self.factors)]
         hidden = [
             axis.name
             for axis in (*grid.averaged, *grid.fixed)
@@ -101,7 +101,7 @@ def adjusted_means(
 
 
 def _outer_axes(fit: Fit, shown: Sequence[Axis], chosen: dict[str, Axis]) -> list[Axis]:
-    """Return the factors that a shown one's levels need beside them: dose 1, but of which drug?"""
+    """Return the outer factors of any shown one whose labels repeat, as doses do in each drug."""
     nesting = Nesting.of(fit)
     known, added = set(map(nesting.factor, shown)), []
     for (inner, *outer), cells in nesting.nests:

@@ -24,7 +24,8 @@ def pairwise_differences(covariance: Covariance, request: Comparison) -> Finding
     fit, question = covariance.fit, request.question
     one_of("adjust", request.adjust, ADJUSTMENTS)
     if not Nesting.of(fit).relatives(question.shown):  # all combinations occur
-        count, groups = (math.prod(axis.size for axis in each) for each in question[:2])
+        count = math.prod(axis.size for axis in question.factors)
+        groups = math.prod(axis.size for axis in question.by)
         _refuse_count(count, groups * math.comb(count, 2))
     cells = GroupedCells.of(fit, request)
     sizes, places = np.bincount(cells.groups), np.arange(len(cells.groups))

@@ -33,7 +33,7 @@ class _Sums(NamedTuple):
 
 
 class RowGroups(NamedTuple):
-    """What ``by=`` and ``weights=`` say. It travels to the rows."""
+    """The options ``by=`` and ``weights=``, which are sent to each partition of the rows."""
 
     by: Sequence[str]
     weights: str | Column | bool  # a column's name, values for all the data, or the fit's own
@@ -59,7 +59,7 @@ class RowGroups(NamedTuple):
         return cls(names, _weights(fit, weights), rows)
 
     @property
-    def are_usual(self) -> bool:
+    def needs_no_data(self) -> bool:
         """Whether neither option needs anything of the data."""
         return not self.by and isinstance(self.weights, bool)
 

@@ -51,8 +51,8 @@ def slopes_at(covariance: Covariance, name: str, by: object, at: object, level: 
     else:
         slopes = grid_slopes(grid, name, straight)
     index = grid.index if shown else pd.Index([name])
-    idle = name if straight and fit.link.is_identity else None
-    notes = grid.notes(idle) if listed(by) or not fit.link.is_identity else []
+    irrelevant = name if straight and fit.link.is_identity else None
+    notes = grid.notes(irrelevant) if listed(by) or not fit.link.is_identity else []
     notes += scale_notes(fit) or ["On the response's scale."] * (not fit.link.is_identity)
     if at_means := [axis.name for axis in shown if axis.size == 1 and axis.name not in chosen]:
         notes.insert(0, f"At the mean of {', '.join(at_means)}; at= chooses other values.")

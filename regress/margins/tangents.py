@@ -27,7 +27,7 @@ def readers_of(spec: Spec, name: str) -> list[Node]:
 
 
 def direct_readers(spec: Spec, name: str) -> list[Node]:
-    """Return the same without any ``i(f, x)`` that x only multiplies, as a variable of its own."""
+    """Return the same but for ``i(f, x)`` when the column is x, which is a variable of its own."""
     return [
         node
         for node in readers_of(spec, name)
@@ -43,9 +43,8 @@ def is_plain(node: Node) -> bool:
 
 def refuse_no_slope(spec: Spec, name: str) -> None:
     """Refuse a predictor that enters the model through any factor."""
-    if name in label_columns(spec) or spec.factors & {
-        node.key for node in direct_readers(spec, name)
-    }:
+    is_label = name in label_columns(spec)
+    if is_label or any(node.key in spec.factors for node in direct_readers(spec, name)):
         raise RegressError(
             f"{name} enters the model as a factor, so it has no slope. Use pairwise()."
         )

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import special
 
 from regress.errors import DataError, RegressError, counted
-from regress.inference.scores import area_under, classes_of, forecasts, roc_curve
+from regress.inference.accuracy import area_under, classes_of, forecasts, roc_curve
 from regress.linalg.arrays import Floats
 from regress.options import probability, whole_number
 from regress.plots.canvas import (

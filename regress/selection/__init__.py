@@ -1,1 +1,1 @@
-"""Choose among terms. Every search works on the triangular factor, not on the data."""
+"""Choose among terms, and validate a choice. Least squares is searched on its triangle alone."""

@@ -123,7 +123,7 @@ def _too_large(count: int, candidates: Candidates) -> RegressError:
 
 
 def _own_columns(candidates: Candidates) -> list[Ints]:
-    """Return the columns that each term adds to those that it needs; at least one, if only idle."""
+    """Return the columns that each term adds to those that it needs; one, if all are aliased."""
     groups: list[Ints] = []
     solution = candidates.solution
     for span, needs in zip(candidates.spans, candidates.needs, strict=True):

@@ -75,10 +75,8 @@ def _table(
     wald: dict[str, Floats] | None,
 ) -> pd.DataFrame:
     """Tabulate a model's neighbours, which have `df` more columns and `rises` more deviance."""
-    deviances, (*headings, statistic, p_value) = (
-        model.deviance + np.append(0, rises),
-        submodels.headings,
-    )
+    deviances = model.deviance + np.append(0, rises)
+    *headings, statistic, p_value = submodels.headings
     tests = wald or dict(
         zip((statistic, p_value), submodels.p_values(model, df, deviances[1:]), strict=True)
     )

@@ -92,9 +92,7 @@ class _Search:
                 chosen[term] ^= True
                 if chosen.tobytes() in seen:  # p-values can go round in a circle
                     break
-                order = (
-                    [*order, term] if chosen[term] else [other for other in order if other != term]
-                )
+                order = [other for other in order if other != term] + [term] * bool(chosen[term])
                 now, sign = self.candidates.solve(chosen, now), "+" if chosen[term] else "-"
                 path.append(self._step(f"{sign} {self.candidates.label(term)}", now, p_value))
                 advance(1)

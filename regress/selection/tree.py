@@ -81,7 +81,7 @@ class Best:
 
 
 class Walk:
-    """One walk of the tree, which teaches `best`."""
+    """One walk of the tree, which offers each model that it visits to `best`."""
 
     def __init__(self, best: Best, widths: Ints, dropping: bool) -> None:
         self.best, self.widths, self.dropping = best, widths, dropping
@@ -147,9 +147,8 @@ class Walk:
         if self.best.needs is not None:
             viable = self._viable(inside, terms[node], place, rss[node, place])
             node, place, inside = node[viable], place[viable], inside[viable]
-        return self._eliminated(
-            nodes, np.column_stack([order, every * 0 + order.shape[1]]), terms, node, place, inside
-        )
+        with_response = np.column_stack([order, np.full(len(order), order.shape[1])])
+        return self._eliminated(nodes, with_response, terms, node, place, inside)
 
     def _changes(self, nodes: Nodes) -> Floats:
         """Return, at each free column, by how much switching its whole term changes the RSS."""

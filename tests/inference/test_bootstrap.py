@@ -111,7 +111,7 @@ class TestAnyStatistic:
     @pytest.mark.parametrize("vcov", [None, rg.cluster("id")])
     @pytest.mark.parametrize("function", [rg.lm, partial(rg.glm, family="poisson", tol=1e-12)])
     def test_it_sees_the_model_of_the_rows_drawn(self, function, vcov):
-        data = clustered().assign(row=range(500))
+        data = DATA.assign(row=range(500))
         fit = function("count ~ x", data, weights="w", subset="t > 0", vcov=vcov)
         drawn = []
 
@@ -127,23 +127,22 @@ class TestAnyStatistic:
         assert_allclose(found.iloc[:, :2], fit.bootstrap(n=3, seed=1).replicates, 1e-6)
 
     def test_the_error_of_a_mean(self):
-        data = clustered()
-        found = rg.lm("y ~ 1", data).bootstrap(
+        found = rg.lm("y ~ 1", DATA).bootstrap(
             statistic=lambda m: {"mean": m.fitted.mean()}, seed=0
         )
-        assert_allclose(found.se["mean"], data.y.sem(), rtol=0.07)
+        assert_allclose(found.se["mean"], DATA.y.sem(), rtol=0.07)
 
     @pytest.mark.parametrize("statistic", ["coef", lambda m: m.tidy(), lambda m: None])
     def test_what_is_no_statistic(self, statistic):
         with pytest.raises(rg.RegressError, match="statistic must"):
-            rg.lm("y ~ x", clustered()).bootstrap(statistic=statistic)
+            rg.lm("y ~ x", DATA).bootstrap(statistic=statistic)
 
 
 class TestAbsorbedEffects:
     @pytest.mark.filterwarnings("ignore:.*(could not estimate|is infinite)")
     @pytest.mark.parametrize("function", [rg.lm, partial(rg.glm, family="poisson", tol=1e-12)])
     def test_clusters_give_the_replicates_of_dummies(self, function):
-        data, options = clustered().eval("count = count + 1"), {"vcov": rg.cluster("state")}
+        data, options = DATA.eval("count = count + 1"), {"vcov": rg.cluster("state")}
         found, expected = (
             function(f"count ~ x {right}", data, weights="w", **options).bootstrap(n=5, seed=1)
             for right in ("| id + t", "+ C(id) + C(t)")
@@ -151,7 +150,7 @@ class TestAbsorbedEffects:
         assert_allclose(found.replicates.x, expected.replicates.x, rtol=1e-6)
 
     def test_levels_that_the_draws_break_up_are_refused(self):
-        fit = rg.lm("y ~ x | state", clustered())
+        fit = rg.lm("y ~ x | state", DATA)
         with pytest.raises(rg.RegressError, match="must draw whole clusters"):
             fit.bootstrap()
         with pytest.raises(rg.RegressError, match="level of state that is split"):
@@ -159,7 +158,7 @@ class TestAbsorbedEffects:
 
 
 def test_separated_resamples_make_the_error_infinite():
-    data = clustered()[:100].assign(rare=[1] * 12 + [0] * 88, y=[0] + [1] * 11 + [0, 1] * 44)
+    data = DATA[:100].assign(rare=[1] * 12 + [0] * 88, y=[0] + [1] * 11 + [0, 1] * 44)
     with pytest.warns(UserWarning, match="are separated") as caught:
         found = rg.glm("y ~ rare", data, family="binomial").bootstrap(n=50, seed=1)
     assert len(caught) == 1

@@ -9,9 +9,9 @@ from regress.diagnostics.augment import augmented_table
 from regress.estimators.fit import Fit
 from regress.findings import Findings
 from regress.inference import tidy
+from regress.inference.accuracy import unseen_option
 from regress.inference.coefficients import intervals
 from regress.inference.covariance import Covariance, CovarianceKind, covariance_of
-from regress.inference.scores import unseen_option
 from regress.margins.ratios import ratio_scale
 from regress.options import flag, one_of, probability
 from regress.report.describe import response_name

@@ -9,7 +9,7 @@ from regress.api.arguments import NewData, Weights
 from regress.api.fitting import scope_of
 from regress.estimators.fit import Fit
 from regress.findings import Findings
-from regress.inference import scores
+from regress.inference import accuracy
 from regress.inference.back_transform import back_transform_of
 from regress.labels import index_of
 from regress.linalg.arrays import quotient
@@ -66,17 +66,17 @@ class Scoring:
         3.3
         """
         fit, back = self._fit, back_transform_of(self._fit, back_transform)
-        found = scores.forecasts(fit, data, weights, unseen, scope_of(self._env))
+        found = accuracy.forecasts(fit, data, weights, unseen, scope_of(self._env))
         if found.classes:
-            errors, notes = scores.errors_of_chances(found), []
+            errors, notes = accuracy.errors_of_chances(found), []
         elif back:
-            errors = scores.errors_of_numbers(
+            errors = accuracy.errors_of_numbers(
                 back(found.observed), back(found.predicted), found.weights
             )
             notes = [f"In the units of {back.original.label}."]
         else:
-            errors, notes = scores.errors_of_numbers(*found[:3]), scale_notes(fit)
-            errors = scores.errors_of_quantile(fit.quantile, *found[:3]) | errors
+            errors, notes = accuracy.errors_of_numbers(*found[:3]), scale_notes(fit)
+            errors = accuracy.errors_of_quantile(fit.quantile, *found[:3]) | errors
         figures = errors | {"nobs": len(found.weights), "left_out": found.left_out}
         table = Findings({name: np.array([value]) for name, value in figures.items()}, copy=False)
         table.notes = [*notes, *found.notes]
@@ -110,10 +110,10 @@ class Scoring:
         --------
         score, regress.plots.roc
         """
-        classes = scores.classes_of(self._fit, "confusion()")
+        classes = accuracy.classes_of(self._fit, "confusion()")
         threshold = None if threshold is None else probability("threshold", threshold)
-        found = scores.forecasts(self._fit, data, weights, unseen, scope_of(self._env))
-        counts = scores.confusion_counts(found, threshold)
+        found = accuracy.forecasts(self._fit, data, weights, unseen, scope_of(self._env))
+        counts = accuracy.confusion_counts(found, threshold)
         notes = [f"Error rate {1 - counts.trace() / counts.sum():.1%}."]
         if len(classes) == 2:
             specificity, sensitivity = quotient(counts.diagonal(), counts.sum(axis=0))

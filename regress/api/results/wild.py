@@ -65,7 +65,7 @@ class WildTest(Result):
     @cached_property
     def interval(self) -> tuple[float, float]:
         """The null values that the same draws do not reject. Very few clusters leave no ends."""
-        below, above = (self._draws.reach(side, round(1 - self._level, 12)) for side in (1, -1))
+        below, above = (self._draws.extent(side, round(1 - self._level, 12)) for side in (1, -1))
         return self.estimate - below, self.estimate + above
 
     @property

@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import regress as rg
-from regress.inference.scores import (
+from regress.inference.accuracy import (
     Forecasts,
     confusion_counts,
     errors_of_chances,

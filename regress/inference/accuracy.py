@@ -72,10 +72,8 @@ def unseen_option(fit: Fit, unseen: str) -> str:
 
 def forecasts(fit: Fit, data: object, weights: object, unseen: str, scope: Scope) -> Forecasts:
     """Predict some rows that have a response, or the fit's own, and count those that cannot be."""
-    sample, classes = (
-        _sample(fit, data, weights, unseen_option(fit, unseen), scope),
-        classes_of(fit),
-    )
+    sample = _sample(fit, data, weights, unseen_option(fit, unseen), scope)
+    classes = classes_of(fit)
     task = partial(_forecast, fit.mean_function, len(classes) == 2)
     *columns, absent = zip(*sample.reduce(task, add, threads=False), strict=True)
     observed, predicted, sizes = map(np.concatenate, columns)
