@@ -26,7 +26,7 @@ SMALL = """y,x,z,g,h,w
 
 
 # The examples of the plots run in their own modules.
-collect_ignore = ["regress/plots/__init__.py", *["regress/sklearn.py"] * (not find_spec("sklearn"))]
+collect_ignore = ["regress/plots/__init__.py", *["regress/sklearn"] * (not find_spec("sklearn"))]
 
 
 @pytest.fixture(autouse=True)
