@@ -27,6 +27,7 @@ EXACT = 2**53  # beyond this, doubles skip integers
 
 _LEAST_STEPS = 1000  # the doubles that must lie within the range of a rounded column
 _BASIS_ROWS = 32_768
+_ROUND = re.compile(r"-?\d+000", re.ASCII)  # and not lump()'s "under 1000"
 _LONG_DECIMAL = re.compile(r"\d+\.\d{8,}", re.ASCII)
 _OTHER_SPELLING = re.compile(r"-?\d(?:\.\d+)?e[-+]\d\d|-?\d+\.\d+", re.ASCII)
 
@@ -300,7 +301,8 @@ def names_of(levels: Sequence[str], order: Order) -> tuple[str, ...]:
     if not order.startswith("double"):
         return tuple(levels)
     return tuple(
-        format_number(float(level)) if level.endswith("000") else level for level in levels
+        format_number(float(level)) if level.endswith("000") and _ROUND.fullmatch(level) else level
+        for level in levels
     )
 
 

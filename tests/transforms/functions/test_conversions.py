@@ -40,3 +40,9 @@ def test_converted_numbers_have_r_s_labels(term, in_r):
 @pytest.mark.parametrize("test", ["as.character(big) == 2e5", "factor(big) == '2e+05'"])
 def test_a_converted_number_equals_both_of_its_spellings(test):
     assert rg.model_matrix(f"~ I({test})", {"big": [1e5, 2e5]}).iloc[:, 1].tolist() == [0, 1]
+
+
+def test_a_label_among_numbers_may_end_like_one():
+    term = 'lump(big, 2, "under 1000")'
+    names = rg.model_matrix(f"~ 0 + {term}", {"big": [1e5, 1e5, 1.0, 2.0]}).columns
+    assert names.tolist() == [f"{term}1e+05", f"{term}under 1000"]
