@@ -81,7 +81,8 @@ class Times(NamedTuple):
     def counts(self, unit: str) -> tuple[NDArray[Any], float]:
         """Return each time as a count, and how many counts make one `unit`."""
         if unit == "own":
-            return self.values if self.values.dtype.kind == "i" else self.numbers, 1
+            are_whole = self.values.dtype.kind == "i"
+            return self.values.astype(np.int64) if are_whole else self.numbers, 1
         if unit in _PERIODS:
             return self.local.to_period(_PERIODS[unit]).asi8, 1
         if unit == "weekday":

@@ -50,6 +50,7 @@ CALENDARS = {
     "tenths of a second since 1970": 1.6e9 + np.arange(N) / 10,
     "nanoseconds since 1970": 1_600_000_000_000_000_001 + np.arange(N),
     "months as float32 years": np.float32(2000 + np.arange(N) / 12),
+    "narrow integers": np.int16(2000 * (np.arange(N) - 15)),
     "durations": pd.to_timedelta(np.arange(N) * 100, "ms"),
 }  # fmt: skip
 
