@@ -94,13 +94,15 @@ class Findings(Exports, pd.DataFrame):
         # The classes keep MathJax from reading "$" in a name as mathematics.
         return table and f'<div class="tex2jax_ignore mathjax_ignore">{table}<p>{notes}</p></div>'
 
-    def round(self, decimals: int | dict[str, int] | pd.Series = 0) -> "Findings":
+    def round(self, decimals: int | dict[str, int] | pd.Series = 0, out: None = None) -> "Findings":
         """Round the numbers, and keep the notes. In R: ``round(x, digits)``.
 
         Parameters
         ----------
         decimals
             The number of decimals, or a dict of those by column.
+        out
+            Always None. ``np.round(table)`` passes it.
 
         Returns
         -------
@@ -111,7 +113,7 @@ class Findings(Exports, pd.DataFrame):
         --------
         regress.Table : Shows fewer digits, and changes no number.
         """
-        table: Findings = self._alike(super().round(decimals))
+        table: Findings = self._alike(super().round(decimals, out=out))
         places = pd.Series(decimals).tolist() + [self._decimals] * (self._decimals is not None)
         table._decimals = min(places, default=None)
         return table

@@ -17,6 +17,7 @@ TABLE = rg.lm("log(mpg) ~ C(origin)", AUTO).average_effects("origin")
     [
         lambda table: table.round(2),
         lambda table: round(table, 2),
+        lambda table: np.round(table, 2),
         lambda table: table[["Estimate", "lwr"]],
         lambda table: table[table["Estimate"] > 0.1],
         lambda table: table.loc[:, "Estimate":"lwr"],
