@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from regress.data.column import Column, names_of
-from regress.data.contrasts import DEFAULT, POLY, TREATMENT, Contrast
+from regress.data.contrasts import DEFAULT, OMITTING, POLY, TREATMENT, Contrast
 from regress.data.levels import (
     Levels,
     levels_of,
@@ -28,6 +28,7 @@ from regress.design.spec import Absorption, Request, Spec
 from regress.errors import DataError, listing, shorten, warn
 from regress.formula.smooths import covariates_of, is_random, is_smooth
 from regress.formula.syntax import Node
+from regress.formula.terms import multiplier_of
 from regress.frozen import FrozenDict
 from regress.limits import MAX_COLUMNS
 from regress.transforms.bindings import Bindings, ColumnType, columns_in
@@ -88,6 +89,7 @@ def describe(
             rounded.append(name)
     if has_labels:
         refuse_blanks(request, frame, evaluator.bindings)
+    _refuse_lost_multipliers(request, evaluator)
     for key, node in request.variables.items():
         column = frame.columns[key]
         if column.kind != "number" or len(column.suffixes) > 1:
@@ -132,6 +134,8 @@ def learn_spec(
             continue
         if len(column.suffixes) > 1:
             raise node.error("several logical columns cannot be one factor.")
+        if key in request.contrasts and column.contrast and column.contrast.name == OMITTING:
+            raise node.error(f"{node.label} chooses its own dummies, and takes no contrasts=.")
         if key in seen.sizes and column.contrast:
             variables[key] = cells = cohort_variable(node, column.contrast, seen.levels[key].used)
             sizes = tuple([float(seen.sizes[key][level]) for level in cells.levels])
@@ -154,6 +158,20 @@ def learn_spec(
     outcomes = _outcomes(request, seen.levels[_RESPONSE]) if _RESPONSE in seen.levels else ()
     groupings = (absorption, ()) if absorption else groupings_of(request, seen.groups, seen.texts)
     return Spec(request, bindings, FrozenDict(variables), rounded, outcomes, *groupings)
+
+
+def _refuse_lost_multipliers(request: Request, evaluator: Evaluator) -> None:
+    """It is the layout that multiplies ``i(f, x)`` by x, and it sees only terms."""
+    calls = [node for node in request.needed if "i(" in node.key]
+    if not calls or "i" in evaluator.bindings.functions:
+        return
+    nested = [part for node in calls for arg in node.args for part in arg.walk()]
+    for node in (*nested, *(request.grouped.variables.values() if request.grouped else ())):
+        if (by := multiplier_of(node)) and not evaluator.variable(by).is_coded:
+            raise node.error(
+                f"{node.label} multiplies by {by.label} only as a term. For a slope in each "
+                f"level, absorb g[{by.label}], or write ({by.label} | g) in a mixed model."
+            )
 
 
 def _contrast(column: Column, pair: Sequence[str]) -> Contrast:

@@ -137,9 +137,9 @@ def bind_names(
                 raise node.error("'.' stands for the other columns only as a term on the right.")
             stack.extend(reversed(arguments(node)))
         if not uses_column:
-            name = next((node for node in variable.walk() if node.kind == "name"), None)
-            if name is not None:
-                raise name.error(unknown_column(name.text, columns))
+            for name in variable.walk():
+                if name.kind == "name" and name.text not in columns:
+                    raise name.error(unknown_column(name.text, columns))
             raise variable.error("this uses no column of the data.")
     return Bindings(FrozenDict(read), FrozenDict(constants), FrozenDict(functions))
 

@@ -58,6 +58,8 @@ def test_a_function_of_ones_own_may_be_called_s():
         ("g * s(x)", "cannot be part of an interaction"),
         ("s(w, bs = 're')", r"s\(factor\(w\), bs"),
         ("s(x, by = poly(z, 2))", "one column"),
+        ("s(bs = 're', by = x)", "uses no column"),
+        ("g + s(x, by = i(g, z))", "only as a term"),
     ],
 )
 def test_a_misplaced_smooth_says_why(term, message):

@@ -109,6 +109,8 @@ def _crossed(learn: Learn, factors: Sequence[Column], choices: Sequence[Contrast
         raise DataError(f"there are more than {_MOST_CELLS:,} cells. Absorb them after a bar.")
     slow, fast = (each.recoded(axis) for each, axis in zip(factors, axes, strict=True))
     codes = np.where((slow < 0) | (fast < 0), -1, slow.astype(np.intp) * len(axes[1]) + fast)
+    if not all(wanted):
+        raise DataError("every level of a factor is a reference, so no cell has a dummy.")
     chooses = any(choice.row_names or choice.column_names for choice in choices)
     kept = tuple(map(CROSS.join, product(*wanted))) if chooses else ()
     cells = coded("factor", codes, list(map(CROSS.join, product(*axes))), "given")

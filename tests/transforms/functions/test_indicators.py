@@ -59,6 +59,9 @@ def test_columns(data):
         ('i(t, bin = "bin::0")', "whole number"),
         ("i(t, x, ref2 = 1)", "second factor"),
         ('i(f, h, ref2 = "z")', "no row has the reference"),
+        ('i(f, h, ref2 = c("u", "v"))', "no cell has a dummy"),
+        ("I(i(f, x))", "only as a term"),
+        ("z | i(f, x)", r"absorb g\[x\]"),
         ("f(x)", "lead"),
         ("lag(f, 0:2, by = id, time = t)", "term for each"),
         ("w | id | x ~ z", r'ivreg\("y ~ w \| id \| x ~ z"'),
@@ -67,6 +70,15 @@ def test_columns(data):
 def test_refusals(data, term, message):
     with pytest.raises(rg.RegressError, match=message):
         rg.lm(f"y ~ {term}", data)
+
+
+def test_the_cells_of_two_factors_can_be_absorbed(data):
+    assert_allclose(rg.lm("y ~ x | i(f, h)", data).coef, rg.lm("y ~ x | f:h", data).coef)
+
+
+def test_contrasts_cannot_replace_the_dummies(data):
+    with pytest.raises(rg.FormulaError, match="takes no contrasts"):
+        rg.lm("y ~ i(f, x)", data, contrasts={"f": "contr.sum"})
 
 
 @pytest.mark.parametrize("function", ["lag", "lead", "diff"])
