@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 
-EPSILON = 2.220446049250313e-16
+EPSILON = math.ulp(1.0)
 
 
 def format_numbers(

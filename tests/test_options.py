@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 import regress as rg
-from regress import progress
 
 NONSENSE = ["no such thing!", -1.5, object(), {"no": "thing"}, [[object()]], np.zeros((3, 1, 2))]
 
@@ -69,12 +68,6 @@ def test_every_option_of_every_call_refuses_nonsense(small):
 def test_a_misspelt_choice_gets_a_suggestion(small):
     with pytest.raises(rg.RegressError, match="Did you mean 'prediction'"):
         rg.lm("y ~ x", small).predict(interval="predict")
-
-
-def test_progress_needs_no_stderr(small, monkeypatch):
-    monkeypatch.setattr(progress, "DELAY", 0)
-    monkeypatch.setattr(sys, "stderr", None)
-    assert len(rg.lm("y ~ x", small).bootstrap(n=5).replicates) == 5
 
 
 def test_a_plot_without_matplotlib_names_the_extra(small, monkeypatch):

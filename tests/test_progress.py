@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 
 import regress as rg
@@ -29,3 +31,9 @@ class TestProgress:
         with pytest.raises(KeyboardInterrupt):
             rg.subsets("y ~ .", numeric(50, 5))
         assert capsys.readouterr().err.endswith(" \r")
+
+
+def test_progress_needs_no_stderr(small, monkeypatch):
+    monkeypatch.setattr(progress, "DELAY", 0)
+    monkeypatch.setattr(sys, "stderr", None)
+    assert len(rg.lm("y ~ x", small).bootstrap(n=5).replicates) == 5

@@ -115,13 +115,13 @@ class Column:
         return self.values.astype(float, copy=False)
 
     def for_matrix(self) -> Any:
-        """Return the numbers as a model matrix takes them: an array, or an `Expansion`."""
+        """Return the numbers as a model matrix takes them: an array, or `LazyColumns`."""
         if self.basis is None:
             return self.values
         if not self.lazy:
             return self.numbers()
         is_small = self.values.shape[-1] * len(self.suffixes) <= KEPT_BASIS_CELLS
-        return Expansion(self, self.numbers() if is_small else None)
+        return LazyColumns(self, self.numbers() if is_small else None)
 
     def refuse_rounding(self) -> None:
         """Refuse integers or times that differ by too little for doubles to show."""
@@ -131,9 +131,9 @@ class Column:
             return
         present = ~self.missing()
         numbers, integers = self.values[present].astype(float), self.integers[present]
-        if (integers != integers[:1]).any() and np.ptp(numbers) < _LEAST_STEPS * np.spacing(
-            np.abs(numbers).max()
-        ):
+        if (integers == integers[:1]).all():
+            return
+        if np.ptp(numbers) < _LEAST_STEPS * np.spacing(np.abs(numbers).max()):
             raise DataError(
                 "its values are too close together, for their size, to be told apart as numbers. "
                 "Subtract an origin from the column, or use C() if they are labels."
@@ -207,7 +207,7 @@ class Column:
 
 
 @dataclass(slots=True)
-class Expansion:
+class LazyColumns:
     """An array of shape (columns, rows) that exists only where it is read."""
 
     column: Column
@@ -220,10 +220,10 @@ class Expansion:
         """The numbers of columns and of rows."""
         return len(self.column.suffixes), self.column.values.shape[-1]
 
-    def __getitem__(self, index: tuple[Any, Any]) -> "Expansion":
+    def __getitem__(self, index: tuple[Any, Any]) -> "LazyColumns":
         """Return some rows, which are chosen as ``[..., rows]``."""
         kept = None if self.kept is None else self.kept[index]
-        return Expansion(self.column.holding(self.column.values[index]), kept)
+        return LazyColumns(self.column.holding(self.column.values[index]), kept)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Floats:
         assert self.column.basis is not None

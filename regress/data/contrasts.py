@@ -24,11 +24,11 @@ class Contrast:
     size: int | None = None  # the number of levels that it was written for
     count: int | None = None  # keep only this many columns
     matrix: tuple[tuple[float, ...], ...] = ()
-    row_names: tuple[str, ...] = ()
-    column_names: tuple[str, ...] = ()
+    row_names: tuple[str, ...] = ()  # of the matrix; for OMITTING, the references
+    column_names: tuple[str, ...] = ()  # for OMITTING, the levels to keep, or none for all
 
     def picked(self, levels: Sequence[str]) -> list[int]:
-        """Return the places of the levels in any `column_names`, but not in `row_names`."""
+        """Return the levels with OMITTING dummies: any `column_names`, less the `row_names`."""
         if absent := [level for level in self.row_names if level not in levels]:
             raise DataError(
                 f"no row has the reference {listing(absent)}, only {listing(levels, 12)}."

@@ -183,10 +183,8 @@ def refuse_lookalikes(name: str, labels: Sequence[str], otherwise: str = "") -> 
     for label in labels:
         groups.setdefault(folded(label), []).append(label)
     if twins := next((group for group in groups.values() if len(group) > 1), None):
-        cause, cure = (
-            "a final dot or the form of a letter",
-            '.str.normalize("NFKC").str.rstrip(".")',
-        )
+        cause = "a final dot or the form of a letter"
+        cure = '.str.normalize("NFKC").str.rstrip(".")'
         if len({" ".join(each.split()).casefold() for each in twins}) < len(twins):
             cause, cure = "spaces or case", ".str.strip().str.lower()"
         elif hidden := next((c for c in "".join(twins) if c == "\0" or _INVISIBLE.match(c)), None):

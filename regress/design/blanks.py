@@ -1,5 +1,7 @@
 """Keep empty text from passing for a level, or for a "no", unless the formula provides for it."""
 
+from typing import Any
+
 from regress.data.levels import refuse_blank
 from regress.design.frame import Frame
 from regress.design.spec import Request
@@ -25,7 +27,7 @@ def refuse_blanks(request: Request, frame: Frame, bindings: Bindings) -> None:
 
 def blank_state(
     request: Request, bindings: Bindings, texts: list[str]
-) -> dict[tuple[str, str], bool]:
+) -> dict[tuple[str, str], Any]:
     """Mark those columns of `texts` whose empty text is to be missing in new data."""
     provided_for = {
         name

@@ -92,13 +92,10 @@ def _learn_in_memory(request: Request, data: Dataset, bindings: Bindings) -> tup
     spec = learn_spec(request, bindings, describe(request, frame, evaluator, groups))
     frame = frame._replace(groups=[each.codes for each in groups]) if groups else frame
     sample = InMemorySample(bind(spec, request, frame, training=True))
-    if request.absorbed and (
-        left := pruned(spec, sample)
-    ):  # other factors may lose levels with those rows
+    if request.absorbed and (left := pruned(spec, sample)):
         absorption, places = left
-        frame = with_codes(
-            frame, [new.take(old) for new, old in zip(places, frame.groups, strict=True)]
-        )
+        codes = [new.take(old) for new, old in zip(places, frame.groups, strict=True)]
+        frame = with_codes(frame, codes)  # other factors may lose levels with those rows
         spec = learn_spec(request, bindings, describe(request, frame, evaluator), absorption)
         sample = InMemorySample(bind(spec, request, frame, training=True))
     if spec.slope_columns:
@@ -114,9 +111,8 @@ def new_sample(
 ) -> Sample:
     """Evaluate data with a learned spec. Only `request.weights` can bring new names."""
     if request.weights is not None:
-        old, new = spec.bindings, bind_names([request.weights], data.known, data.attached, scope)
-        both = new.adding(**old._asdict())
-        spec = replace(spec, bindings=both)
+        new = bind_names([request.weights], data.known, data.attached, scope)
+        spec = replace(spec, bindings=new.adding(**spec.bindings._asdict()))
     if isinstance(data, PartitionedDataset):
         spec.bindings.refuse_lags(request.expressions, "a pass over partitions")
         return PartitionedSample(spec, request, data, "new")

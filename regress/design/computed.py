@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from regress.design.layout import Layout, Part, TermColumns
+from regress.design.layout import Layout, TermColumns
 from regress.design.rows import Rows
 from regress.linalg.arrays import Floats, Ints
 
@@ -30,8 +30,8 @@ class _Deferred:
 
 def computed_layout(width: int) -> Layout:
     """Return the layout of `computed_rows`."""
-    part = Part(_KEY, _KEY, tuple(map(str, range(width))), None)
-    return Layout.of([TermColumns((_KEY,), _KEY, (part,), 0, width)] * bool(width))
+    term = TermColumns.of_numbers(_KEY, tuple(map(str, range(width))))
+    return Layout.of([term] * bool(width))
 
 
 def computed_rows(rows: Rows, width: int, columns_at: Callable[[Ints], Floats]) -> Rows:

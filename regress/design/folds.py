@@ -45,14 +45,11 @@ class Folds(NamedTuple):
         weights = np.ones(self.rows.n) if self.rows.weights is None else self.rows.weights
         if not math.isfinite(mean := float(self.mean(losses))):
             return math.nan
-        shares = (
-            np.bincount(self.codes, weights * np.where(weights > 0, losses - mean, 0))
-            / weights.sum()
-        )
-        count = np.count_nonzero(np.bincount(self.codes, weights))
-        return (
-            math.hypot(*shares.tolist()) * math.sqrt(count / (count - 1)) if count > 1 else math.nan
-        )
+        if (count := np.count_nonzero(np.bincount(self.codes, weights))) < 2:
+            return math.nan
+        deviations = weights * np.where(weights > 0, losses - mean, 0)
+        shares = np.bincount(self.codes, deviations) / weights.sum()
+        return math.hypot(*shares.tolist()) * math.sqrt(count / (count - 1))
 
 
 def assign_folds(rows: Rows, folds: object, seed: object) -> Folds:
@@ -75,7 +72,7 @@ def assign_folds(rows: Rows, folds: object, seed: object) -> Folds:
 
 
 class Splitter(NamedTuple):
-    """What tells the folds of rows, wherever they are."""
+    """A rule that gives each row its fold, whether the rows are in memory or in partitions."""
 
     split: Callable[[Rows], tuple[Ints, Sequence[Hashable]]]  # each row's code, and their labels
     columns: Sequence[str] = ()  # that it reads

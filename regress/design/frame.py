@@ -57,7 +57,7 @@ class Frame(NamedTuple):
     tally: Tally
     weights: Floats | None  # the user's, times any trials
     trials: Floats | None  # successes plus failures
-    groups: Sequence[Ints] = ()  # codes into the levels of each absorbed factor
+    groups: Sequence[Ints] = ()  # codes into the levels of each grouping factor
 
     def take(self, at: Ints) -> "Frame":
         """Return some of the rows, as if the others had been incomplete."""
@@ -99,20 +99,13 @@ def model_frame(
             if request.na_action == "fail":
                 _refuse_missing(node, request, data, _at(gaps, selected))
             complete = ~gaps if complete is None else complete & ~gaps
-            missing |= _blame(node, gaps, selected, evaluator, quiet)
+            missing |= _count_missing(node, gaps, selected, evaluator, quiet)
     kept = selected if complete is None else _at(complete, selected)
     columns = {node.key: columns[node.key].take(kept) for node in request.needed}
     for key in suspects.keys() & columns.keys():
         _refuse_infinite(suspects[key], columns[key], data, kept)
     rows = data.n if kept is None else len(kept)
-    weights = trials = None
-    if request.weights is not None:
-        weights = _sizes(request.weights, columns, data, kept, "the weight")
-    if len(request.responses) > 1:
-        trials = np.add(
-            *[_sizes(node, columns, data, kept, "the count") for node in request.responses]
-        )
-        weights = trials if weights is None else weights * trials
+    weights, trials = _weights_and_trials(request, columns, data, kept)
     if request.smoothing is not None:
         columns = with_smooths(request, columns, weights, evaluator)
     dropped = 0 if complete is None else len(complete) - rows
@@ -122,11 +115,11 @@ def model_frame(
 
 def missing_in(node: Node, columns: Mapping[str, Column]) -> Bools:
     """Return the rows that need a variable, and lack it."""
-    gaps, idle = columns[node.key].missing(), idle_rows(node, columns)
-    return gaps if idle is None else gaps & ~idle
+    gaps, zeroed = columns[node.key].missing(), zeroed_rows(node, columns)
+    return gaps if zeroed is None else gaps & ~zeroed
 
 
-def idle_rows(node: Node, columns: Mapping[str, Column]) -> Bools | None:
+def zeroed_rows(node: Node, columns: Mapping[str, Column]) -> Bools | None:
     """Return the rows in which ``i(f, x)`` is zero whatever f is; None for any other variable."""
     number = multiplier_of(node)
     column = columns.get(number.key) if number else None
@@ -172,7 +165,7 @@ def _chosen(node: Node, column: Column, positions: Ints | None) -> Ints:
     return _at(_within(column.values != 0, positions), positions)
 
 
-def _blame(
+def _count_missing(
     node: Node, gaps: Bools, selected: Ints | None, evaluator: Evaluator, quiet: bool
 ) -> dict[str, int]:
     """Count the missing values by the column they come from, and warn of those made here."""
@@ -227,7 +220,21 @@ def _refuse_unmatched(
             )
 
 
-def _sizes(
+def _weights_and_trials(
+    request: Request, columns: dict[str, Column], data: Dataset, kept: Ints | None
+) -> tuple[Floats | None, Floats | None]:
+    weights = None
+    if request.weights is not None:
+        weights = _nonnegative(request.weights, columns, data, kept, "the weight")
+    if len(request.responses) < 2:
+        return weights, None
+    trials = np.add(
+        *[_nonnegative(node, columns, data, kept, "the count") for node in request.responses]
+    )
+    return trials if weights is None else weights * trials, trials
+
+
+def _nonnegative(
     node: Node, columns: dict[str, Column], data: Dataset, kept: Ints | None, role: str
 ) -> Floats:
     sizes = one_numeric(node, columns, role + "s")

@@ -47,15 +47,13 @@ def groupings_of(
             if key in texts:
                 node, verb = grouped.variables[key], "absorb" if request.absorbed else "group by"
                 otherwise = f"{verb} C({node.label}) to make each distinct value a level."
-                try:
+                with node.blamed():
                     refuse_lookalikes(node.label, own.tolist(), otherwise)
-                except DataError as error:
-                    raise node.error(str(error), DataError) from None
     groupings = tuple(map(Grouping, grouped.labels, levels, map(len, levels)))
     return (Absorption(groupings), ()) if request.absorbed else (Absorption(), groupings)
 
 
-def coded(
+def with_known_groups(
     request: Request, groupings: Sequence[Grouping], frame: Frame, role: Role, quiet: bool
 ) -> Frame:
     """Return a frame with codes into a spec's levels, and without the rows that have none.
@@ -125,14 +123,12 @@ def with_codes(frame: Frame, codes: Sequence[Ints]) -> Frame:
 
 
 def _groups(node: Node, column: Column) -> Groups:
-    try:
+    with node.blamed(f"in {node.label}, "):
         if column.kind == "logical" or len(column.suffixes) > 1:
             column = column.as_factor()
         if not column.is_coded:
             codes, distinct = column.distinct()
             return Groups(codes.astype(np.intp, copy=False), pd.Index(distinct, copy=False))
-    except DataError as error:
-        raise node.error(f"in {node.label}, {error}", DataError) from None
     codes, used = distinct_of(column.values)
     return Groups(codes, pd.Index(np.array(column.levels, dtype=object)[used], dtype=object))
 

@@ -12,8 +12,8 @@ from scipy import sparse
 
 from regress.data.contrasts import OMITTING, Contrast
 from regress.design.coding import Coding, all_dummies, contrast_coding, one_dummy, picked_dummies
-from regress.errors import DataError, FormulaError
-from regress.formula.smooths import by_of, multipliers_of, smooth_label
+from regress.errors import FormulaError
+from regress.formula.smooths import by_of, smooth_label, smooth_multipliers
 from regress.formula.terms import Term, Terms, indicator_label, multiplier_of
 from regress.limits import MAX_COLUMNS
 from regress.linalg.arrays import Floats, Ints
@@ -69,6 +69,11 @@ class TermColumns(NamedTuple):
     stop: int
     penalties: tuple[Floats, ...] = ()  # each a root E, on its own columns, of a penalty |E b|^2
     smooth: Smooth | None = None  # a smooth by a factor has one such term for each level
+
+    @classmethod
+    def of_numbers(cls, key: str, names: Sequence[str]) -> "TermColumns":
+        """Return a term of no formula, whose columns are the rows' values under `key`."""
+        return cls((key,), key, (Part(key, key, names, None),), 0, len(names))
 
     @property
     def columns(self) -> Ints:
@@ -256,7 +261,7 @@ def _smooth_terms(
     node, smooth = terms.variables[term[0]], variables[term[0]].smooth
     assert smooth is not None
     parts = []
-    for each in (node, *multipliers_of(node)):
+    for each in (node, *smooth_multipliers(node)):
         names, _, contrast, _ = variables[each.key]
         parts.append(Part(each.key, each.label, names, all_dummies(names) if contrast else None))
     label, by = smooth_label(node), by_of(node)
@@ -323,7 +328,7 @@ def _parts(
     if contrast is None:
         return [Part(key, node.label, tuple([node.label + name for name in names]), None)]
     label, more = node.label, []
-    try:
+    with node.blamed(f"in {node.label}, "):
         if variables[key].spans_constant:
             coding = all_dummies(names) if in_full else contrast_coding(contrast, names)
         else:
@@ -335,6 +340,4 @@ def _parts(
             if layout.has_constant and not (more or contrast.row_names or contrast.column_names):
                 contrast = replace(contrast, row_names=levels[:1])
             coding = picked_dummies(contrast, levels, [f"::{name}" for name in names])
-    except DataError as error:
-        raise node.error(f"in {node.label}, {error}", DataError) from None
     return [Part(key, label, tuple([label + name for name in coding.names]), coding), *more]

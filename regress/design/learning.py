@@ -14,7 +14,6 @@ from regress.data.levels import (
     Levels,
     levels_of,
     refuse_ambiguous_text,
-    refuse_lookalikes,
     refuse_partly_labelled,
 )
 from regress.design.blanks import blank_state, refuse_blanks
@@ -22,10 +21,10 @@ from regress.design.cohorts import CELL_SIZES, cell_sizes, cohort_variable
 from regress.design.frame import Frame, Tally
 from regress.design.groups import Groups, groupings_of
 from regress.design.layout import TO_ABSORB, Variable
-from regress.design.outcomes import class_levels, classes_of
+from regress.design.outcomes import outcomes_of, response_levels
 from regress.design.smooths import refuse_smooth, smooth_variables
 from regress.design.spec import Absorption, Request, Spec
-from regress.errors import DataError, listing, shorten, warn
+from regress.errors import DataError, listing, warn
 from regress.formula.smooths import covariates_of, is_random, is_smooth
 from regress.formula.syntax import Node
 from regress.formula.terms import multiplier_of
@@ -61,9 +60,7 @@ class Description(NamedTuple):
         tally = self.tally.merge(other.tally)
         if not (self.tally.rows and other.tally.rows):
             return (self if self.tally.rows else other)._replace(tally=tally)
-        if differing := [
-            name for name, column_type in self.types.items() if other.types[name] != column_type
-        ]:
+        if differing := [name for name, own in self.types.items() if other.types[name] != own]:
             raise DataError(f"the partitions hold different types in {listing(differing)}.")
         levels = {key: seen.merge(other.levels[key]) for key, seen in self.levels.items()}
         groups = [a.append(b).unique() for a, b in zip(self.groups, other.groups, strict=True)]
@@ -78,8 +75,7 @@ def describe(
     request: Request, frame: Frame, evaluator: Evaluator, groups: Sequence[Groups] = ()
 ) -> Description:
     """Describe the variables of a frame."""
-    types, rounded, variables, levels = {}, [], {}, {}
-    sizes = {}
+    types, rounded, variables, levels, sizes = {}, [], {}, {}, {}
     has_labels = bool(evaluator.bindings.functions)
     for name in evaluator.bindings.columns:
         column = frame.data.column(name)
@@ -98,13 +94,8 @@ def describe(
                 levels[key] = levels_of(column)
                 if node.function == "sunab" and "sunab" not in evaluator.bindings.functions:
                     sizes[key] = cell_sizes(column, frame.weights)
-    if (
-        request.response_kind.name == "binomial"
-        and (column := frame.columns[request.responses[0].key]).is_coded
-    ):
-        levels[_RESPONSE] = levels_of(column)
-    elif request.response_kind.name in ("classes", "ordered"):
-        levels[_RESPONSE] = class_levels(request, frame.columns[request.responses[0].key])
+    if response := response_levels(request, frame):
+        levels[_RESPONSE] = response
     grouping = grouped.variables if (grouped := request.grouped) else ()
     return Description(
         types, frozenset(rounded), variables, levels, evaluator.witnesses, frame.tally,
@@ -117,47 +108,47 @@ def learn_spec(
     request: Request, bindings: Bindings, seen: Description, absorption: Absorption | None = None
 ) -> Spec:
     """Fix the kinds of the columns, and the levels and contrasts of the factors."""
-    texts = [
-        name for name, column_type in seen.types.items() if column_type.kind in ("text", "factor")
-    ]
-    blanks = blank_state(request, bindings, texts) if texts else {}
-    bindings = bindings.adding(columns=seen.types, witnesses=seen.witnesses, state=blanks)
+    texts = [name for name, held in seen.types.items() if held.kind in ("text", "factor")]
+    state = blank_state(request, bindings, texts) if texts else {}
     variables = {}
     for key, node in request.variables.items():
-        column = seen.variables.get(key)
-        if column is not None and request.smoothing is None:
+        if key in seen.variables and request.smoothing is None:
             refuse_smooth(node, bindings)
-        if column is None or column.kind in ("number", "date"):
-            if key in request.contrasts:
-                raise node.error(f"{node.label} is not a factor, so it has no contrasts. Use C().")
-            variables[key] = _NUMBER if column is None else Variable(tuple(column.suffixes))
-            continue
-        if len(column.suffixes) > 1:
-            raise node.error("several logical columns cannot be one factor.")
-        if key in request.contrasts and column.contrast and column.contrast.name == OMITTING:
-            raise node.error(f"{node.label} chooses its own dummies, and takes no contrasts=.")
-        if key in seen.sizes and column.contrast:
-            variables[key] = cells = cohort_variable(node, column.contrast, seen.levels[key].used)
-            sizes = tuple([float(seen.sizes[key][level]) for level in cells.levels])
-            state = {(FITTED_LEVELS.name, key): cells.levels, (CELL_SIZES, key): sizes}
-            bindings = bindings.adding(state=state)
-            continue
-        if key in request.contrasts or (column.ordered and request.default_contrasts):
-            column = replace(column, partly_labelled=False)  # it is meant as a factor
-        levels = LOGICAL_LEVELS if column.kind == "logical" else _used_levels(node, column, seen)
-        contrast = request.contrasts.get(key) or _contrast(column, request.default_contrasts)
-        variables[key] = Variable(names_of(levels, column.order), levels, contrast)
-        if node.function in ("addNA", "lump"):
-            bindings = bindings.adding(state={(FITTED_LEVELS.name, key): levels})
+        variable = variables[key] = _variable(request, node, seen)
+        if key in seen.sizes:
+            state[CELL_SIZES, key] = tuple([float(seen.sizes[key][at]) for at in variable.levels])
+        if variable.contrast and (key in seen.sizes or node.function in ("addNA", "lump")):
+            state[FITTED_LEVELS.name, key] = variable.levels
+    bindings = bindings.adding(columns=seen.types, witnesses=seen.witnesses, state=state)
     if request.smoothing is not None:
         ordered = {key for key, column in seen.variables.items() if column.ordered}
         bindings, variables = smooth_variables(request, bindings, variables, ordered)
     if request.terms.repeats_response:
         warn("the response was on the right-hand side too, and was dropped there.")
     rounded = _rounded(request, bindings, variables, seen.rounded) if seen.rounded else frozenset()
-    outcomes = _outcomes(request, seen.levels[_RESPONSE]) if _RESPONSE in seen.levels else ()
+    outcomes = outcomes_of(request, seen.levels[_RESPONSE]) if _RESPONSE in seen.levels else ()
     groupings = (absorption, ()) if absorption else groupings_of(request, seen.groups, seen.texts)
     return Spec(request, bindings, FrozenDict(variables), rounded, outcomes, *groupings)
+
+
+def _variable(request: Request, node: Node, seen: Description) -> Variable:
+    """Return a variable as numbers, or as a factor with its levels and its contrast."""
+    column, chosen = seen.variables.get(node.key), request.contrasts.get(node.key)
+    if column is None or column.kind in ("number", "date"):
+        if chosen:
+            raise node.error(f"{node.label} is not a factor, so it has no contrasts. Use C().")
+        return _NUMBER if column is None else Variable(tuple(column.suffixes))
+    if len(column.suffixes) > 1:
+        raise node.error("several logical columns cannot be one factor.")
+    if chosen and column.contrast and column.contrast.name == OMITTING:
+        raise node.error(f"{node.label} chooses its own dummies, and takes no contrasts=.")
+    if node.key in seen.sizes and column.contrast:
+        return cohort_variable(node, column.contrast, seen.levels[node.key].used)
+    if chosen or (column.ordered and request.default_contrasts):
+        column = replace(column, partly_labelled=False)  # it is meant as a factor
+    levels = LOGICAL_LEVELS if column.kind == "logical" else _used_levels(node, column, seen)
+    contrast = chosen or _contrast(column, request.default_contrasts)
+    return Variable(names_of(levels, column.order), levels, contrast)
 
 
 def _refuse_lost_multipliers(request: Request, evaluator: Evaluator) -> None:
@@ -180,30 +171,6 @@ def _contrast(column: Column, pair: Sequence[str]) -> Contrast:
     default = Contrast(pair[column.ordered]) if pair else usual
     own = column.contrast or default
     return replace(own, name=default.name) if own.name == DEFAULT else own
-
-
-def _outcomes(request: Request, levels: Levels) -> tuple[str, ...]:
-    """Return the classes; or the failure and the success, of which one may have no row."""
-    if request.response_kind.name != "binomial":
-        return classes_of(request, levels)
-    node, labels = request.responses[0], levels.in_order()
-    if len(request.responses) > 1:
-        return ()
-    if len(labels) == 1 and levels.order.endswith("given"):
-        labels = levels.in_order(only_used=False)
-    try:
-        refuse_lookalikes(node.label, labels)
-    except DataError as error:
-        raise node.error(str(error), DataError) from None
-    if len(labels) != 2:
-        raise node.error(
-            f"a binomial response needs two levels, and {node.label} has {listing(labels)}. Say "
-            f'which is the success, as in I({node.label} == "{shorten(labels[-1], 30)}").'
-            + " For all the classes, use rg.multinom(), or rg.polr() if they have an order."
-            * (len(labels) > 2),
-            DataError,
-        )
-    return tuple(labels)
 
 
 def _uses_last_digit(column: Column) -> bool:
@@ -244,13 +211,11 @@ def _used_levels(node: Node, column: Column, seen: Description) -> tuple[str, ..
             "used, and needs two. Drop it from the formula.",
             DataError,
         )
-    try:
+    with node.blamed():
         if column.kind == "text" and not _makes_labels(node):
             refuse_ambiguous_text(node.label, levels, seen.tally.rows)
         elif column.partly_labelled:
             refuse_partly_labelled(node.label, levels, seen.tally.rows)
-    except DataError as error:
-        raise node.error(str(error), DataError) from None
     if len(levels.used) > MAX_COLUMNS:
         raise node.error(
             f"the factor {node.label} has {len(levels.used):,} levels, and a model can have at "

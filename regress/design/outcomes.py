@@ -1,15 +1,51 @@
-"""The classes of a response that has several."""
+"""The outcomes of a response of labels: its classes, or its failure and its success."""
 
 from regress.data.column import Column
 from regress.data.levels import Levels, levels_of, refuse_lookalikes
+from regress.design.frame import Frame
 from regress.design.spec import Request
-from regress.errors import DataError, listing, warn
+from regress.errors import DataError, listing, shorten, warn
 
 MOST_CLASSES = 100
 
 
-def class_levels(request: Request, column: Column) -> Levels:
-    """Return the labels that some rows show of such a response."""
+def response_levels(request: Request, frame: Frame) -> Levels | None:
+    """Return the labels that some rows show of the response; None if it is read as numbers."""
+    if request.response_kind.name == "number":
+        return None
+    column = frame.columns[request.responses[0].key]
+    if request.response_kind.name == "binomial":
+        return levels_of(column) if column.is_coded else None
+    return _class_levels(request, column)
+
+
+def outcomes_of(request: Request, levels: Levels) -> tuple[str, ...]:
+    """Return the classes; or the failure and the success, of which one may have no row."""
+    if request.response_kind.name == "binomial":
+        return _failure_and_success(request, levels)
+    return _classes(request, levels)
+
+
+def _failure_and_success(request: Request, levels: Levels) -> tuple[str, ...]:
+    node, labels = request.responses[0], levels.in_order()
+    if len(request.responses) > 1:
+        return ()
+    if len(labels) == 1 and levels.order.endswith("given"):
+        labels = levels.in_order(only_used=False)
+    with node.blamed():
+        refuse_lookalikes(node.label, labels)
+    if len(labels) != 2:
+        raise node.error(
+            f"a binomial response needs two levels, and {node.label} has {listing(labels)}. Say "
+            f'which is the success, as in I({node.label} == "{shorten(labels[-1], 30)}").'
+            + " For all the classes, use rg.multinom(), or rg.polr() if they have an order."
+            * (len(labels) > 2),
+            DataError,
+        )
+    return tuple(labels)
+
+
+def _class_levels(request: Request, column: Column) -> Levels:
     node = request.responses[0]
     if len(column.suffixes) > 1:
         raise node.error(
@@ -28,7 +64,7 @@ def class_levels(request: Request, column: Column) -> Levels:
     return levels_of(column if column.is_coded else column.as_factor())
 
 
-def classes_of(request: Request, levels: Levels) -> tuple[str, ...]:
+def _classes(request: Request, levels: Levels) -> tuple[str, ...]:
     """Return the classes that have rows, in order."""
     node, count = request.responses[0], len(levels.used)
     if count > MOST_CLASSES:
@@ -43,10 +79,8 @@ def classes_of(request: Request, levels: Levels) -> tuple[str, ...]:
             f"the response {node.label} has only one class, {listing(labels)}, in the rows used.",
             DataError,
         )
-    try:
+    with node.blamed():
         refuse_lookalikes(node.label, labels)
-    except DataError as error:
-        raise node.error(str(error), DataError) from None
     if empty := [each for each in levels.in_order(only_used=False) if each not in levels.used]:
         warn(f"no row of {node.label} is in the class {listing(empty)}, which is left out.")
     return tuple(labels)

@@ -8,7 +8,7 @@ from regress.data.checksums import Checksums, changed, checksums
 from regress.data.dataset import Dataset
 from regress.data.partitioned_dataset import PartitionedDataset
 from regress.design.frame import Tally, is_expected_gap, model_frame
-from regress.design.groups import coded, groups_in
+from regress.design.groups import groups_in, with_known_groups
 from regress.design.learning import Description, describe, learn_spec
 from regress.design.losses import check_rows
 from regress.design.pruning import pruned
@@ -171,7 +171,7 @@ def _describe(
         return evaluator.pending
     if absorption is None:
         return describe(request, frame, evaluator, groups_in(request, frame))
-    frame = coded(request, absorption.groupings, frame, "partition", True)
+    frame = with_known_groups(request, absorption.groupings, frame, "partition", True)
     return describe(request, frame, evaluator)
 
 

@@ -40,7 +40,7 @@ class Typical(NamedTuple):
 
 
 class TypicalValues(NamedTuple):
-    """What a reference grid needs of the data, and what tells one sample from another."""
+    """What a reference grid needs of the data. `response` shows if two fits had the same rows."""
 
     numbers: Mapping[str, Typical]
     levels: Mapping[str, tuple[str, ...]]  # of the labels that no one factor stands for
@@ -142,9 +142,9 @@ def _binned(spec: Spec) -> frozenset[str]:
 
 
 def _nests(spec: Spec, sample: Sample, typical: TypicalValues) -> tuple[Nest, ...]:
-    coders: dict[str, Coder] = {}
     if len(factors := factor_levels(spec, typical)) < 2:
         return ()
+    coders: dict[str, Coder] = {}
     for name, levels in factors.items():
         if name in typical.numbers:
             coders[name] = partial(_pair_codes, name, typical.numbers[name].pair[1])

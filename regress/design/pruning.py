@@ -23,7 +23,7 @@ _SCANS = 30  # after so many rounds, it is worth listing the rows of each level
 
 
 class _Cells(NamedTuple):
-    """Rows, or combinations of levels."""
+    """Rows, or the combinations of levels that they have, with each one's code in each factor."""
 
     codes: Sequence[Ints]
     counts: Floats  # the rows that have weight; then those of them that are off each limit
@@ -48,12 +48,12 @@ def pruned(spec: Spec, sample: Sample) -> tuple[Absorption, list[Ints]] | None:
     """Return the levels that are left, and each level's new code or -1; None if all are left."""
     sizes, limits = spec.absorption.sizes, spec.request.response_kind.limits
     tallies = sample.reduce(partial(_tallies, sizes, limits), _add)
-    if not any(_is_spent(each).any() for each in tallies):
+    if not any(_is_uninformative(each).any() for each in tallies):
         return None
-    held = sample.in_memory
-    cells = (
-        _cells(limits, held) if held else sample.reduce(partial(_combined, limits), _Cells.merge)
-    )
+    if rows := sample.in_memory:
+        cells = _cells(limits, rows)
+    else:
+        cells = sample.reduce(partial(_combined, limits), _Cells.merge)
     singletons, perfect = _peel(cells, tallies)
     groupings, codes = [], []
     for (label, levels, _), kept in zip(
@@ -67,7 +67,7 @@ def pruned(spec: Spec, sample: Sample) -> tuple[Absorption, list[Ints]] | None:
 
 
 def _peel(cells: _Cells, tallies: list[Floats]) -> tuple[int, int]:
-    """Take spent levels' rows off the `tallies`, and count those of singletons and the others."""
+    """Take uninformative levels off the `tallies`. Count the singletons, and the other rows."""
     left, dropped = np.ones(cells.counts.shape[1], dtype=bool), [0, 0]
     suspects = [[np.arange(each.shape[1])] for each in tallies]
     listed: Callable[[int], sparse.csr_array] = cache(partial(_rows_by_level, cells, tallies))
@@ -75,17 +75,17 @@ def _peel(cells: _Cells, tallies: list[Floats]) -> tuple[int, int]:
     while any(suspects):
         for f, tally in enumerate(tallies):
             levels, suspects[f] = np.concatenate([np.arange(0), *suspects[f]]), []
-            spent = np.unique(levels[_is_spent(tally[:, levels])])
-            if not len(spent):
+            lost = np.unique(levels[_is_uninformative(tally[:, levels])])
+            if not len(lost):
                 continue
-            counts = tally[0, spent]
+            counts = tally[0, lost]
             dropped[0] += int((counts == 1).sum())
             dropped[1] += int(counts[counts > 1].sum())
             if (rounds := rounds + 1) > _SCANS:
-                at = listed(f)[spent].indices
+                at = listed(f)[lost].indices
             else:
                 marked = np.zeros(tally.shape[1], dtype=bool)
-                marked[spent] = True
+                marked[lost] = True
                 at = np.flatnonzero(marked.take(cells.codes[f]))
             at = at[left[at]]
             left[at] = False
@@ -102,7 +102,8 @@ def _rows_by_level(cells: _Cells, tallies: list[Floats], f: int) -> sparse.csr_a
     return sparse.csr_array(entries, (tallies[f].shape[1], len(codes)))
 
 
-def _is_spent(tally: Floats) -> Bools:
+def _is_uninformative(tally: Floats) -> Bools:
+    """Say which levels have under two rows, or all their responses at one limit."""
     return (tally[0] < 2) | (tally == 0).any(axis=0)
 
 

@@ -17,7 +17,7 @@ from regress.formula.algebra import is_operation
 from regress.formula.grouping import GroupingTerms
 from regress.formula.hierarchy import MODES
 from regress.formula.parser import parse
-from regress.formula.smooths import multipliers_of
+from regress.formula.smooths import smooth_multipliers
 from regress.formula.syntax import Node
 from regress.formula.terms import Terms, expand, expand_over, sides, substitute_dot, update_terms
 from regress.frozen import FrozenDict
@@ -149,7 +149,7 @@ def find_variable(variables: Mapping[str, Node], name: object, role: str) -> str
     users = [
         key
         for key, node in variables.items()
-        if _mentions(node, name) and not any(_mentions(by, name) for by in multipliers_of(node))
+        if _mentions(node, name) and not any(_mentions(by, name) for by in smooth_multipliers(node))
     ]
     if len(users) == 1:
         return users[0]

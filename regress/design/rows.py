@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from regress.data.column import Column
 from regress.data.dataset import Dataset
 from regress.data.levels import levels_of
-from regress.design.frame import Frame, Tally, idle_rows, one_numeric
+from regress.design.frame import Frame, Tally, one_numeric, zeroed_rows
 from regress.design.layout import Layout, Variable
 from regress.design.matrix import ModelMatrix
 from regress.design.spec import Request, Spec
@@ -216,7 +216,7 @@ def _response(spec: Spec, node: Node, frame: Frame) -> Floats:
 def _values(node: Node, frame: Frame, variable: Variable, training: bool) -> NDArray[Any]:
     column = frame.columns[node.key]
     if variable.contrast:
-        return _codes(node, column, variable, idle_rows(node, frame.columns))
+        return _codes(node, column, variable, zeroed_rows(node, frame.columns))
     if column.is_coded or len(column.suffixes) != len(variable.names):
         raise node.error(f"{node.label} gives other columns than it did in the fit.", DataError)
     if training and column.integers is not None:
@@ -227,12 +227,12 @@ def _values(node: Node, frame: Frame, variable: Variable, training: bool) -> NDA
     return column.for_matrix()
 
 
-def _codes(node: Node, column: Column, variable: Variable, idle: Bools | None = None) -> Ints:
-    """Any level will do for the `idle` rows, whose columns are zero."""
+def _codes(node: Node, column: Column, variable: Variable, zeroed: Bools | None = None) -> Ints:
+    """Any level will do for the `zeroed` rows, whose columns are zero."""
     factor = column if column.is_coded else column.as_factor()
     codes = factor.recoded(variable.levels)
-    if idle is not None:
-        codes = np.where(idle & (codes < 0), 0, codes)
+    if zeroed is not None:
+        codes = np.where(zeroed & (codes < 0), 0, codes)
     if codes is not factor.values and codes.min(initial=0) < 0:
         new = [factor.levels[code] for code in np.unique(factor.values[codes < 0]).tolist()]
         raise node.error(

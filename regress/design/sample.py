@@ -7,7 +7,7 @@ from functools import cached_property, partial, reduce
 from typing import Any, NamedTuple, TypeVar
 
 from regress.design.frame import Tally, model_frame
-from regress.design.groups import coded
+from regress.design.groups import with_known_groups
 from regress.design.layout import Layout
 from regress.design.rows import Rows, bind
 from regress.design.spec import Request, Spec
@@ -40,7 +40,7 @@ class Sample(ABC):
         """The dataset from which the rows can be evaluated again."""
 
     def need_passes(self, purpose: str) -> None:
-        """Refuse a `purpose` that needs passes over the rows, if there are none to be had."""
+        """Refuse a `purpose` that reads the rows, if they are neither here nor in partitions."""
         return
 
     @property
@@ -233,7 +233,8 @@ def replay(spec: Spec, request: Request, evaluator: Evaluator, quiet: bool = Fal
         }
     frame = model_frame(request, evaluator, quiet or bool(known), known)
     if request.grouped is not None:
-        frame = coded(request, spec.groupings, frame, evaluator.role, quiet or known is not None)
+        quiet = quiet or known is not None
+        frame = with_known_groups(request, spec.groupings, frame, evaluator.role, quiet)
     return bind(spec, request, frame, evaluator.role != "new")
 
 

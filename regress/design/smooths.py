@@ -4,17 +4,17 @@ from collections.abc import Mapping
 from functools import partial
 from typing import TYPE_CHECKING, cast
 
-from regress.data.column import Column, Expansion
+from regress.data.column import Column, LazyColumns
 from regress.design.layout import Smooth, TermColumns, Variable
 from regress.design.spec import Request, Spec
-from regress.errors import DataError, FormulaError, RegressError, listing, suggestion
+from regress.errors import FormulaError, listing, suggestion
 from regress.formula.smooths import (
     by_of,
     covariates_of,
     is_random,
     is_smooth,
-    multipliers_of,
     smooth_label,
+    smooth_multipliers,
 )
 from regress.formula.syntax import Node
 from regress.frozen import FrozenDict
@@ -42,10 +42,8 @@ def with_smooths(
         if evaluator.role == "whole" and not inputs[:, counted].size:
             return columns[node.key]  # the check of the rows says why there are none
         plan = _plan(request, node, columns)
-        try:
+        with node.blamed(f"in {node.label}, "):
             state = learn_smooth(partial(evaluator.learn, node), plan, inputs[:, counted])
-        except RegressError as error:
-            raise node.error(f"in {node.label}, {error}", DataError) from None
         return smooth_column(inputs, state)
 
     keys = [node.key for node in nodes]
@@ -81,7 +79,7 @@ def basis_of(spec: Spec, term: TermColumns) -> Basis:
 
 def inputs_of(rows: "Rows", term: TermColumns) -> Floats:
     """Return the variables of such a smooth, with shape (variables, rows)."""
-    return cast(Expansion, rows.values[term.term[0]]).column.values
+    return cast(LazyColumns, rows.values[term.term[0]]).column.values
 
 
 def refuse_smooth(node: Node, bindings: Bindings) -> None:
@@ -111,7 +109,7 @@ def _knot_name(covariate: Node) -> str:
 
 
 def _smooth(node: Node, bindings: Bindings, variables: Mapping[str, Variable]) -> Smooth:
-    for each in multipliers_of(node):
+    for each in smooth_multipliers(node):
         if not variables[each.key].contrast and len(variables[each.key].names) > 1:
             raise each.error("one column is needed here, not several.")
     if (state := bindings.state.get((SMOOTH.name, node.key))) is not None:

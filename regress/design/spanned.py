@@ -8,7 +8,7 @@ from zlib import crc32
 import numpy as np
 
 from regress.design.hierarchy import spanning_terms
-from regress.design.layout import Layout, Part, TermColumns
+from regress.design.layout import Layout, TermColumns
 from regress.design.rows import Rows
 from regress.design.sample import Sample
 from regress.design.solving import products_by_group
@@ -59,11 +59,9 @@ def _wholly_explained(
     keys = [key for key, node in variables.items() if node.kind != "name" and node not in alone]
     if not names + keys:
         return frozenset()
-    places = map(str, range(len(names + keys)))
-    terms = [TermColumns((at,), at, (Part(at, at, (at,), None),), 0, 1) for at in places]
-    task = partial(
-        _products, spec, spec.layout.emptied(False).followed_by(terms), names, labels, keys
-    )
+    terms = [TermColumns.of_numbers(at, (at,)) for at in map(str, range(len(names + keys)))]
+    layout = spec.layout.emptied(False).followed_by(terms)
+    task = partial(_products, spec, layout, names, labels, keys)
     sweep = sweep_of(sample.reduce(task, GroupProducts.merge))
     spanned = sweep.within.diagonal() <= _NOTHING_LEFT * sweep.before.diagonal()
     return frozenset(name for i, name in enumerate(names + keys) if spanned[i])

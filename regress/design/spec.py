@@ -22,7 +22,7 @@ from regress.transforms.bindings import Bindings
 
 NA_ACTIONS = ("omit", "exclude", "fail")
 
-# Vectors passed as options become columns of the table under these names.
+# Vectors passed as options become columns of the dataset under these names.
 WEIGHTS, SUBSET = "(weights)", "(subset)"
 
 

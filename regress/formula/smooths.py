@@ -29,7 +29,7 @@ def by_of(smooth: Node) -> Node | None:
     return None if by is None or by.kind == "keyword" else by
 
 
-def multipliers_of(node: Node) -> list[Node]:
+def smooth_multipliers(node: Node) -> list[Node]:
     """Return the variables whose columns multiply those of a smooth; none for any other node."""
     if not is_smooth(node):
         return []

@@ -3,10 +3,11 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
-from regress.errors import FormulaError, RegressError
+from regress.errors import DataError, FormulaError, RegressError
 from regress.numerals import format_number
 
 Kind = Literal[
@@ -22,17 +23,8 @@ _SYNTACTIC = re.compile(r"(?:[^\W\d_]|\.(?!\d))[\w.]*")
 _QUALIFIED = re.compile(r"[A-Za-z][A-Za-z0-9.]*:::?[A-Za-z][\w.]*")
 KEYWORDS = frozenset({"TRUE", "FALSE", "NULL", "Inf", "NaN", "NA", "True", "False", "None"})
 _RESERVED = KEYWORDS | {
-    ".",
-    "if",
-    "else",
-    "repeat",
-    "while",
-    "function",
-    "for",
-    "in",
-    "next",
-    "break",
-}
+    ".", "if", "else", "repeat", "while", "function", "for", "in", "next", "break",
+}  # fmt: skip
 
 
 class Span(NamedTuple):
@@ -97,6 +89,14 @@ class Node:
     def error(self, message: str, kind: type[RegressError] = FormulaError) -> RegressError:
         """Return an error that points at this part of the formula."""
         return (self.span or Span(self.label, 0, len(self.label))).error(message, kind)
+
+    @contextmanager
+    def blamed(self, lead: str = "") -> Iterator[None]:
+        """Make any DataError meanwhile point at this part, with `lead` before its message."""
+        try:
+            yield
+        except DataError as error:
+            raise self.error(f"{lead}{error}", DataError) from None
 
     def relabelled(self, label: str) -> "Node":
         """Return the same expression under another label."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from regress.formula.algebra import Expansion, bits, is_operation
-from regress.formula.smooths import is_smooth, multipliers_of
+from regress.formula.smooths import is_smooth, smooth_multipliers
 from regress.formula.syntax import Node, chain
 from regress.frozen import FrozenDict
 
@@ -137,8 +137,8 @@ def expand(response: Node | None, right: Node, mixed: bool = False) -> Terms:
     used = {i for term in written for i in term}
     keys = [node.key for node in nodes]
     variables = {keys[i]: nodes[i] for i in sorted(used - apart)}
-    variables |= {each.key: each for node in variables.values() if (each := multiplier_of(node))}
-    variables |= {each.key: each for node in variables.values() for each in multipliers_of(node)}
+    variables |= {by.key: by for node in variables.values() if (by := multiplier_of(node))}
+    variables |= {by.key: by for node in variables.values() for by in smooth_multipliers(node)}
     return Terms(
         response=response,
         right=right.label,

@@ -18,6 +18,10 @@ T = TypeVar("T")
 FORMAT = "regress model"
 VERSION = 3
 _MIGRATIONS = version_1.migrate, version_2.migrate
+_DAMAGE = (  # what decoding may raise, if a file was edited and its checksum made again
+    ValueError, TypeError, LookupError, AttributeError, ArithmeticError, AssertionError,
+    RecursionError,
+)  # fmt: skip
 
 
 class UnknownEstimator(DataError):
@@ -58,15 +62,7 @@ def read(path: object, decode: Callable[[dict[str, Any]], T]) -> T:
         cause = "its checksum does not match"
     except UnknownEstimator:
         raise
-    except (
-        ValueError,
-        TypeError,
-        LookupError,
-        AttributeError,
-        ArithmeticError,
-        AssertionError,
-        RecursionError,
-    ) as error:
+    except _DAMAGE as error:
         cause = f"{type(error).__name__}: {error}"
     raise DataError(
         f"{path} was edited or damaged after it was saved ({cause}). Fit and save the model again."

@@ -1,7 +1,6 @@
 """The schema of a spec. Every key is spelled out, so that no renaming in the code alters a file."""
 
 import re
-from dataclasses import replace
 from datetime import timedelta, timezone, tzinfo
 from zoneinfo import ZoneInfo
 
@@ -65,26 +64,6 @@ def encode_spec(spec: Spec) -> Plain:
 
 def decode_spec(saved: Plain, env: Scope) -> Spec:
     """Undo `encode_spec`. The user's functions come from `env`, or are None."""
-    request = Request(
-        terms=_decode_terms(saved["terms"]),
-        instruments=saved["instruments"] and _decode_terms(saved["instruments"]),
-        absorbed=saved["absorbed"] and _decode_terms(saved["absorbed"]["terms"]),
-        weights=saved["weights"] and _decode_node(saved["weights"]),
-        subset=saved["subset"] and _decode_node(saved["subset"]),
-        positions=np.empty(0, dtype=np.intp) if saved["by_position"] else None,
-        na_action=saved["na_action"],
-        mixed=bool(saved["random"]),
-        hierarchy=saved["hierarchy"],
-        method=saved["method"],
-        response_kind=ResponseKind(saved["response_kind"]),
-        contrasts=FrozenDict(
-            {
-                _key(each["variable"]): _decode_contrast(each["contrast"])
-                for each in saved["contrasts"]
-            }
-        ),
-        default_contrasts=saved["default_contrasts"],
-    )
     bindings = Bindings().adding(
         columns={each["name"]: _decode_column(each) for each in saved["columns"]},
         constants={each["name"]: each["value"] for each in saved["constants"]},
@@ -108,8 +87,33 @@ def decode_spec(saved: Plain, env: Scope) -> Spec:
         each["factor"]: SlopeBasis(each["centres"], each["maps"], each["shown"] > 0)
         for each in (saved["absorbed"]["slopes"] if saved["absorbed"] else ())
     }
-    learned = FrozenDict(variables), frozenset[str](), saved["outcomes"]
-    return Spec(request, bindings, *learned, absorption, random, FrozenDict(slopes))
+    return Spec(
+        _decode_request(saved), bindings, FrozenDict(variables), outcomes=saved["outcomes"],
+        absorption=absorption, random=random, slopes=FrozenDict(slopes),
+    )  # fmt: skip
+
+
+def _decode_request(saved: Plain) -> Request:
+    return Request(
+        terms=_decode_terms(saved["terms"]),
+        instruments=saved["instruments"] and _decode_terms(saved["instruments"]),
+        absorbed=saved["absorbed"] and _decode_terms(saved["absorbed"]["terms"]),
+        weights=saved["weights"] and _decode_node(saved["weights"]),
+        subset=saved["subset"] and _decode_node(saved["subset"]),
+        positions=np.empty(0, dtype=np.intp) if saved["by_position"] else None,
+        na_action=saved["na_action"],
+        mixed=bool(saved["random"]),
+        hierarchy=saved["hierarchy"],
+        method=saved["method"],
+        response_kind=ResponseKind(saved["response_kind"]),
+        contrasts=FrozenDict(
+            {
+                _key(each["variable"]): _decode_contrast(each["contrast"])
+                for each in saved["contrasts"]
+            }
+        ),
+        default_contrasts=saved["default_contrasts"],
+    )
 
 
 def encode_node(node: Node | None) -> Plain | None:
@@ -231,8 +235,8 @@ def _encode_contrast(contrast: Contrast) -> Plain:
 
 
 def _decode_contrast(saved: Plain) -> Contrast:
-    return replace(
-        Contrast(saved["name"]),
+    return Contrast(
+        saved["name"],
         base=saved["base"],
         numbered=saved["numbered"],
         count=saved["count"],

@@ -10,15 +10,7 @@ from regress.formula.terms import Terms, expand
 from regress.storage.specs import encode_node, encode_terms
 from regress.storage.values import Plain
 
-_ARRAYS = (
-    "triangle",
-    "effects",
-    "shift",
-    "noise",
-    "inverse",
-    "shifted_coefficients",
-    "coefficients",
-)
+_ARRAYS = "triangle", "effects", "shift", "noise", "inverse", "shifted_coefficients", "coefficients"
 _QUARTILES = ["Min", "1Q", "Median", "3Q", "Max"]
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from regress.data.column import Kind, Value
 from regress.data.contrasts import NAMES
 from regress.errors import DataError, RegressError
-from regress.formula.smooths import SMOOTHS, multipliers_of
+from regress.formula.smooths import SMOOTHS, smooth_multipliers
 from regress.formula.syntax import Node
 from regress.frozen import FrozenDict
 from regress.transforms.calendars import TIME_STEP
@@ -92,7 +92,7 @@ def arguments(call: Node) -> Sequence[Node]:
 
     What multiplies a smooth is a variable of its own, and no operand.
     """
-    if call.text in SMOOTHS and (own := multipliers_of(call)):
+    if call.text in SMOOTHS and (own := smooth_multipliers(call)):
         return [_NULL if any(arg is each for each in own) else arg for arg in call.args]
     if call.function != "C":
         return call.args

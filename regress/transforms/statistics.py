@@ -9,7 +9,7 @@ from regress.data.column import Column, as_typed, label_of
 from regress.data.levels import Levels, levels_of
 from regress.errors import DataError
 from regress.frozen import frozen
-from regress.limits import MAX_COLUMNS
+from regress.limits import MAX_LEVELS
 from regress.linalg.arrays import Floats, quantiles_of
 
 
@@ -119,7 +119,7 @@ def _merge_recurrences(a: dict[str, Any], b: dict[str, Any]) -> dict[str, Any]:
 
 
 def _all_levels(levels: Levels) -> tuple[str, ...]:
-    if not levels.order.endswith("given") and len(levels.labels) > 10 * MAX_COLUMNS:
+    if not levels.order.endswith("given") and len(levels.labels) > MAX_LEVELS:
         raise DataError(
             f"{len(levels.labels):,} levels are too many. If they identify rows, leave them out."
         )

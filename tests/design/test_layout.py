@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
-from regress.design.layout import Layout, Part, TermColumns
+from regress.design.layout import Layout, TermColumns
 
 
 def term(label, width, *penalties):
     names = tuple(f"{label}{i}" for i in range(width))
-    return TermColumns((label,), label, (Part(label, label, names, None),), 0, width, penalties)
+    return TermColumns.of_numbers(label, names)._replace(penalties=penalties)
 
 
 def test_a_layout_without_penalties_has_none():

@@ -70,7 +70,7 @@ def column_of(value: Value) -> Column:
     return value
 
 
-def finite_numbers(value: Value) -> Floats:
+def column_numbers(value: Value) -> Floats:
     """Return the numbers of a column, which may be missing but not infinite."""
     numbers = column_of(value).numbers()
     if np.isinf(numbers).any():

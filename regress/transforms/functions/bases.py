@@ -11,7 +11,7 @@ from regress.data.column import Column, Value
 from regress.errors import DataError, FormulaError, warn
 from regress.limits import MAX_COLUMNS
 from regress.linalg.arrays import Floats
-from regress.transforms.functions.arguments import count, finite_numbers, numbers, switch
+from regress.transforms.functions.arguments import column_numbers, count, numbers, switch
 from regress.transforms.statistics import MOMENTS, QUANTILES, RECURRENCE, Learn, present
 
 _MOST_DEGREE = 100
@@ -23,7 +23,7 @@ def poly(learn: Learn, x: Value, *more: Value, degree: Value = 1.0, raw: Value =
     """Return orthogonal polynomials, or plain powers, in one variable or several."""
     if len(more) == 1 and not isinstance(more[0], Column):
         degree, more = more[0], ()
-    top, inputs = count(degree, "degree", most=_MOST_DEGREE), list(map(finite_numbers, (x, *more)))
+    top, inputs = count(degree, "degree", most=_MOST_DEGREE), list(map(column_numbers, (x, *more)))
     if math.comb(top + len(inputs), top) > MAX_COLUMNS:
         raise FormulaError(f"this is too large: a model can have at most {MAX_COLUMNS:,} columns.")
     bases: list[_Basis] = []
@@ -95,7 +95,7 @@ def bs(
     boundary_knots: Value = None,
 ) -> Column:
     """Return a B-spline basis. Beyond the boundary knots, the end pieces continue."""
-    values, order = finite_numbers(x), count(degree, "degree", most=20)
+    values, order = column_numbers(x), count(degree, "degree", most=20)
     skipped = int(not switch(intercept, "intercept"))
     ends, inner = _knots(learn, values, df, knots, boundary_knots, order + 1 - skipped)
     if ((values < ends[0]) | (values > ends[1])).any():
@@ -113,7 +113,7 @@ def ns(
     boundary_knots: Value = None,
 ) -> Column:
     """Return a natural cubic spline basis, which is linear beyond the boundary knots."""
-    values, skipped = finite_numbers(x), int(not switch(intercept, "intercept"))
+    values, skipped = column_numbers(x), int(not switch(intercept, "intercept"))
     ends, inner = _knots(learn, values, df, knots, boundary_knots, 2 - skipped)
     return _numbered(
         values, partial(_natural_splines, ends, inner, skipped), len(inner) + 2 - skipped

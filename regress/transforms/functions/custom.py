@@ -56,7 +56,7 @@ class Call(NamedTuple):
         return Witness(self._at(rows), whole.take(rows))
 
     def _probes(self) -> Iterator[Ints]:
-        """Yield a spread of rows, then those which a summary of the others is likeliest to move."""
+        """Yield a spread of rows; then, each alone, the extremes, a gap, and an uncommon label."""
         n = len(self.columns[0])
         yield np.linspace(n - 1, 0, min(n // 2 + 1, _PROBED_ROWS)).astype(np.intp)
         alone = set()

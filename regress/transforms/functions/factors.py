@@ -15,13 +15,14 @@ from regress.data.contrasts import DEFAULT, TREATMENT, Contrast, as_contrast
 from regress.data.levels import Levels, levels_of
 from regress.errors import DataError, FormulaError, listing, suggestion
 from regress.frozen import frozen
+from regress.limits import MAX_LEVELS
 from regress.linalg.arrays import Floats, Ints
 from regress.numerals import format_general
 from regress.transforms.functions.arguments import (
+    column_numbers,
     column_of,
     constants,
     count,
-    finite_numbers,
     numbers,
     switch,
     text,
@@ -30,8 +31,6 @@ from regress.transforms.statistics import LEVELS, MOMENTS, USED_LEVELS, Learn, S
 
 # The levels in the rows of the fit, which a subset or missing values may make fewer.
 FITTED_LEVELS = Statistic("fitted levels", tuple, None, is_deferred=True)
-
-_MOST_CELLS = 100_000
 
 
 def factor(
@@ -126,8 +125,8 @@ def interaction(
     for i, each in enumerate(factors):
         known = learn(LEVELS._replace(name=f"levels {i + 1}"), each)
         axes.append(list(dict.fromkeys([*known, *each.levels])))
-    if math.prod(map(len, axes)) > _MOST_CELLS:
-        raise DataError(f"there are more than {_MOST_CELLS:,} combinations. Use paste() instead.")
+    if math.prod(map(len, axes)) > MAX_LEVELS:
+        raise DataError(f"there are more than {MAX_LEVELS:,} combinations. Use paste() instead.")
     slow_first = slice(None, None, 1 if switch(lex_order, "lex.order") else -1)
     codes = np.array([each.recoded(axis) for each, axis in zip(factors, axes, strict=True)])
     shape = [max(len(axis), 1) for axis in axes[slow_first]]
@@ -199,9 +198,8 @@ def _level_counts(column: Column) -> tuple[Levels, Counter[str]]:
 def _common_levels(least: int, seen: tuple[Levels, Counter[str]]) -> Any:
     """Only the common levels are kept, since the rare may be as many as the rows."""
     levels, counts = seen
-    common = levels._replace(
-        used=frozenset(x for x in levels.used if counts[x] >= least)
-    ).in_order()
+    enough = frozenset(label for label in levels.used if counts[label] >= least)
+    common = levels._replace(used=enough).in_order()
     rare = len(levels.used) - len(common)
     return frozen({"levels": common, "counts": [counts[label] for label in common], "rare": rare})
 
@@ -223,7 +221,7 @@ def cut(
     values, ends = column_of(x).numbers(), np.sort(numbers(breaks, "breaks", infinite=True))
     stored = column_of(x).values.dtype
     if len(ends) <= 1:
-        ends = _even_breaks(learn(MOMENTS, finite_numbers(x)), count(breaks, "breaks", least=2))
+        ends = _even_breaks(learn(MOMENTS, column_numbers(x)), count(breaks, "breaks", least=2))
     if (ends[1:] == ends[:-1]).any():
         raise DataError(f"the breaks {listing(ends.tolist())} must all differ.")
     closed_right, lowest = switch(right, "right"), switch(include_lowest, "include.lowest")
@@ -239,10 +237,8 @@ def cut(
         names = _interval_labels(ends, count(dig_lab, "dig.lab", 1, 22), closed_right, lowest)
     elif len(names := _labels(labels, "labels")) != len(ends) - 1:
         raise FormulaError(f"there are {len(names)} labels for {len(ends) - 1} intervals.")
-    column, is_ordered = (
-        coded("factor", codes, names, "given"),
-        switch(ordered_result, "ordered_result"),
-    )
+    is_ordered = switch(ordered_result, "ordered_result")
+    column = coded("factor", codes, names, "given")
     return replace(column, ordered=is_ordered, polynomial=is_ordered)
 
 

@@ -11,8 +11,8 @@ import numpy as np
 from regress.data.column import Bins, Column, Scalar, Value, coded, distinct_of, label_of
 from regress.data.contrasts import OMITTING, Contrast
 from regress.errors import DataError, FormulaError, listing
-from regress.limits import MAX_COLUMNS
-from regress.transforms.functions.arguments import column_of, constants, finite_numbers, numbers
+from regress.limits import MAX_LEVELS
+from regress.transforms.functions.arguments import column_numbers, column_of, constants, numbers
 from regress.transforms.functions.factors import FITTED_LEVELS, as_factor
 from regress.transforms.statistics import USED_LEVELS, Learn
 
@@ -20,7 +20,6 @@ CROSS = " × "  # between the two levels in a cell of i(f, g)
 
 _COHORT, _NEVER = ":cohort::", ":never"
 _DECIMALS = 8  # times such as 2001 + 1/12 have rounding error
-_MOST_CELLS = 10 * MAX_COLUMNS
 
 
 def indicators(
@@ -105,8 +104,8 @@ def _crossed(learn: Learn, factors: Sequence[Column], choices: Sequence[Contrast
         known = learn(USED_LEVELS._replace(name=f"levels {i + 1}"), factor)
         axes.append(list(dict.fromkeys([*known, *factor.levels])))
         wanted.append([known[at] for at in choice.picked(known)])
-    if len(axes[0]) * len(axes[1]) > _MOST_CELLS:
-        raise DataError(f"there are more than {_MOST_CELLS:,} cells. Absorb them after a bar.")
+    if len(axes[0]) * len(axes[1]) > MAX_LEVELS:
+        raise DataError(f"there are more than {MAX_LEVELS:,} cells. Absorb them after a bar.")
     slow, fast = (each.recoded(axis) for each, axis in zip(factors, axes, strict=True))
     codes = np.where((slow < 0) | (fast < 0), -1, slow.astype(np.intp) * len(axes[1]) + fast)
     if not all(wanted):
@@ -160,13 +159,13 @@ def sunab(
             "the cohort, which is the time of first treatment, and the time must be numbers that "
             "count periods, such as years, or 12 * year + month."
         )
-    starts, times = column_of(cohort).numbers(), finite_numbers(period)
+    starts, times = column_of(cohort).numbers(), column_numbers(period)
     if np.isneginf(starts).any():
         raise DataError("the cohort -Inf was always treated. Leave its rows out of the data.")
     own, cohorts = Column("number", np.where(starts < 2.0**52, starts, np.inf)).distinct()
     when, clock = column_of(period).distinct()
     codes, pairs = distinct_of(np.where(when < 0, -1, own * len(clock) + when))
-    if len(pairs) > _MOST_CELLS:
+    if len(pairs) > MAX_LEVELS:
         raise DataError(f"cohorts and times make {len(pairs):,} cells. Use longer periods.")
     if (gaps := np.isnan(times)).any():
         codes, pairs = np.where(gaps, -1, (np.cumsum(pairs >= 0) - 1)[codes]), pairs[pairs >= 0]

@@ -49,7 +49,7 @@ def _quantile(learn: Learn, a: Value, q: Value, axis: Value = None) -> Value:
 
 def _std(learn: Learn, a: Value, axis: Value = None, *, ddof: Value = 0.0) -> Value:
     _check_axis(axis)
-    moments = summaries.moments_of(learn, a, True)
+    moments = summaries.learned_moments(learn, a, True)
     return float(np.sqrt(np.divide(moments["squares"], moments["count"] - number(ddof, "ddof"))))
 
 

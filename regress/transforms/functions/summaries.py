@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from regress.data.column import Column, Value
 from regress.errors import DataError, FormulaError, counted
 from regress.transforms.functions.arguments import (
+    column_numbers,
     column_of,
-    finite_numbers,
     number,
     numbers,
     switch,
@@ -15,10 +15,10 @@ from regress.transforms.functions.arguments import (
 from regress.transforms.statistics import MOMENTS, QUANTILES, Learn
 
 
-def moments_of(learn: Learn, x: Value, na_rm: Value) -> Mapping[str, float]:
+def learned_moments(learn: Learn, x: Value, na_rm: Value) -> Mapping[str, float]:
     """Return the count, sum, mean, squares and extremes of a column or of some constants."""
     if isinstance(x, Column):
-        moments = learn(MOMENTS, finite_numbers(x))
+        moments = learn(MOMENTS, column_numbers(x))
     else:
         moments = MOMENTS.of(numbers(x, "x"))
     if not switch(na_rm, "na.rm") and moments["missing"]:
@@ -31,17 +31,17 @@ def moments_of(learn: Learn, x: Value, na_rm: Value) -> Mapping[str, float]:
 
 def mean(learn: Learn, x: Value, *, na_rm: Value = False) -> Value:
     """Return the mean."""
-    return moments_of(learn, x, na_rm)["mean"]
+    return learned_moments(learn, x, na_rm)["mean"]
 
 
 def total(learn: Learn, x: Value, *, na_rm: Value = False) -> Value:
     """Return the sum."""
-    return moments_of(learn, x, na_rm)["sum"]
+    return learned_moments(learn, x, na_rm)["sum"]
 
 
 def var(learn: Learn, x: Value, *, na_rm: Value = False) -> float:
     """Return the sample variance."""
-    moments = moments_of(learn, x, na_rm)
+    moments = learned_moments(learn, x, na_rm)
     return moments["squares"] / (moments["count"] - 1) if moments["count"] > 1 else math.nan
 
 
@@ -53,7 +53,7 @@ def sd(learn: Learn, x: Value, na_rm: Value = False) -> Value:
 def _extremes(learn: Learn, values: tuple[Value, ...], na_rm: Value, end: str) -> list[float]:
     if sum(isinstance(value, Column) for value in values) > 1:
         raise FormulaError(f"{end}() takes one column. For the {end} in each row, use p{end}().")
-    return [moments_of(learn, value, na_rm)[end] for value in values]
+    return [learned_moments(learn, value, na_rm)[end] for value in values]
 
 
 def minimum(learn: Learn, x: Value, *others: Value, na_rm: Value = False) -> Value:
@@ -79,7 +79,7 @@ def quantile(
     if not ((probabilities >= 0) & (probabilities <= 1)).all():
         raise FormulaError("probs must lie from 0 to 1.")
     values = learn(QUANTILES, column_of(x).numbers(), probabilities)
-    moments_of(learn, x, na_rm)
+    learned_moments(learn, x, na_rm)
     return values[0] if len(values) == 1 else tuple(values)
 
 
@@ -95,7 +95,7 @@ def scale(learn: Learn, x: Value, center: Value = True, scale: Value = True) -> 
         center = mean(learn, x, na_rm=True)
     origin = number(center, "center")
     if scale is True:
-        moments = moments_of(learn, x, True)
+        moments = learned_moments(learn, x, True)
         squares = moments["squares"] + moments["count"] * (moments["mean"] - origin) ** 2
         scale = math.sqrt(squares / max(moments["count"] - 1, 1))
     unit = 1.0 if scale is False else number(scale, "scale")

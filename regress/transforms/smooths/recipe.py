@@ -1,4 +1,7 @@
-"""``s()``, ``te()`` and ``ti()``: what a formula asks of a smooth, before any rows are chosen."""
+"""``s()``, ``te()`` and ``ti()``: what a formula asks of a smooth, before any rows are chosen.
+
+Their `by` is accepted but not read: it is a variable of its own, by which the layout multiplies.
+"""
 
 import math
 from collections.abc import Mapping
@@ -88,13 +91,8 @@ def s(
     return _column(learn, inputs, recipe)
 
 
-def tensor(
-    function: str,
-    learn: Learn,
-    x: tuple[Value, ...],
-    k: Value,
-    bs: Value,
-    fx: Value,
+def _tensor(
+    function: str, learn: Learn, x: tuple[Value, ...], k: Value, bs: Value, fx: Value
 ) -> Column:
     """Return a tensor product, which has a smoothness for each variable."""
     inputs, bases = _inputs(x), _bases(bs, len(x))
@@ -110,14 +108,14 @@ def te(
     learn: Learn, *x: Value, k: Value = None, bs: Value = "cr", by: Value = None, fx: Value = False
 ) -> Column:
     """Return a smooth of several variables in any units (Wood 2006)."""
-    return tensor("te", learn, x, k, bs, fx)
+    return _tensor("te", learn, x, k, bs, fx)
 
 
 def ti(
     learn: Learn, *x: Value, k: Value = None, bs: Value = "cr", by: Value = None, fx: Value = False
 ) -> Column:
     """Return the same without the smooths of fewer variables: their interaction alone."""
-    return tensor("ti", learn, x, k, bs, fx)
+    return _tensor("ti", learn, x, k, bs, fx)
 
 
 def smooth_column(inputs: Floats, state: Mapping[str, Any]) -> Column:

@@ -6,6 +6,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 import regress as rg
+from tests.simulate import panel
+
+PANEL = panel("unbalanced").sample(frac=1, random_state=0).assign(treat=lambda d: d.unit % 2 == 1)
 
 
 @pytest.fixture
@@ -53,6 +56,7 @@ def test_columns(data):
 @pytest.mark.parametrize(
     ("term", "message"),
     [
+        ("i(t, ref = 9)", "no row has the reference '9'"),
         ("i(t, keep = 9)", "is kept"),
         ("i(t, bin = 8:9)", "no row is in the bin"),
         ("i(t, bin = list(a = 1:2, b = 2:3))", "two bins"),
@@ -63,7 +67,6 @@ def test_columns(data):
         ("I(i(f, x))", "only as a term"),
         ("z | i(f, x)", r"absorb g\[x\]"),
         ("f(x)", "lead"),
-        ("lag(f, 0:2, by = id, time = t)", "term for each"),
         ("w | id | x ~ z", r'ivreg\("y ~ w \| id \| x ~ z"'),
     ],
 )
@@ -79,14 +82,6 @@ def test_the_cells_of_two_factors_can_be_absorbed(data):
 def test_contrasts_cannot_replace_the_dummies(data):
     with pytest.raises(rg.FormulaError, match="takes no contrasts"):
         rg.lm("y ~ i(f, x)", data, contrasts={"f": "contr.sum"})
-
-
-@pytest.mark.parametrize("function", ["lag", "lead", "diff"])
-def test_several_steps_are_a_column_each(data, function):
-    term = function + "(x, {}, by = id, time = t)"
-    both = rg.lm(f"y ~ {term.format('1:2')}", data)
-    assert_allclose(both.coef, rg.lm(f"y ~ {term.format(1)} + {term.format(2)}", data).coef)
-    assert both.coef.index[-1] == term.format("1:2") + "2"
 
 
 @pytest.mark.parametrize(("typed", "absorb"), [("w | x", None), ("w | id + t | x", "id + t")])
@@ -112,3 +107,51 @@ def test_absorbed_cells_keep_the_order_typed(data, tmp_path):
         assert each.formula.endswith("| h + f:h + id:h")
         assert each.absorbed["f:h"].index.tolist() == fit.absorbed["f:h"].index.tolist()
     assert_allclose(fit.predict(data), rg.lm("y ~ x | id:h", data).fitted)
+
+
+@pytest.mark.parametrize(
+    ("term", "years", "by"),
+    [
+        ("i(year, ref = 2002)", [0, 1, 3, 4, 5], ""),
+        ("i(year)", [1, 2, 3, 4, 5], ""),
+        ("i(year, treat, ref = c(2000, 2003))", [1, 2, 4, 5], "treat"),
+        ("i(year, z)", range(6), "z"),
+        ("i(year, ref = 2001, var = z)", [0, 2, 3, 4, 5], "z"),
+    ],
+)
+def test_indicators(term, years, by, tmp_path):
+    fit, data = rg.lm(f"y ~ {term} | unit", PANEL, subset="year < 2006"), PANEL.query("year < 2006")
+    expected = pd.DataFrame(
+        {
+            f"year::{2000 + year}:{by}".rstrip(":"): (data.year == 2000 + year)
+            * (data[by] if by else 1)
+            * 1.0
+            for year in years
+        }
+    )
+    pd.testing.assert_frame_equal(fit.model_matrix(), expected.loc[fit.fitted.index])
+    assert fit.test(term).df[0] == len(fit.confint("i(...)")) == len(years)
+    assert fit.anova(type=3).table.iloc[0, 0] == pytest.approx(fit.drop1().table.iloc[1, 1])
+    fit.save(tmp_path / "model.json")
+    assert_allclose(
+        rg.load(tmp_path / "model.json").predict(data.loc[fit.fitted.index]), fit.fitted
+    )
+
+
+def test_the_average_effect_of_a_treatment_that_differs_by_year():
+    fit = rg.lm("y ~ i(year, treat * 1, ref = 2002) | firm + year", PANEL)
+    shares = PANEL.year[fit.fitted.index].value_counts(normalize=True).sort_index().drop(2002)
+    assert fit.average_effects("treat")["Estimate"].item() == pytest.approx(
+        shares @ fit.coef.to_numpy()
+    )
+
+
+def test_an_event_study_has_time_across_and_the_reference_at_zero():
+    pyplot = pytest.importorskip("matplotlib.pyplot")
+    pyplot.switch_backend("agg")
+    fit = rg.lm("y ~ x + i(year, treat, ref = 2002) | unit + year", PANEL)
+    axes = rg.plots.coefficients(fit, "i(...)")
+    estimates, reference = (line.get_xydata() for line in axes.lines if line.get_marker() == "o")
+    pyplot.close("all")
+    assert_allclose(estimates.T, [[2000, 2001, *range(2003, 2008)], fit.coef[1:]])
+    assert reference.tolist() == [[2002, 0]]

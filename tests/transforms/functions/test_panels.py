@@ -1,4 +1,4 @@
-"""lag(), lead(), diff() and i(), against joins and dummies made by hand."""
+"""lag(), lead() and diff(), against joins. test_calendars.py has the steps of dates."""
 
 import numpy as np
 import pandas as pd
@@ -40,11 +40,6 @@ def test_gaps_in_time_are_respected(term, expected):
     [
         1990 + 5 * np.arange(8),
         2000 + np.arange(8) / 12,
-        pd.date_range("2020-01-01", periods=8, freq="MS"),
-        pd.date_range("2020-01-01", periods=8, freq="QE"),
-        pd.date_range("2020-03-10", periods=8, freq="7D", tz="Europe/Berlin"),
-        pd.date_range("2020-03-28 22:00", periods=8, freq="h", tz="Europe/Berlin"),
-        pd.period_range("2020Q1", periods=8, freq="Q"),
         pd.Categorical(list("zyxwvuts"), list("zyxwvuts"), ordered=True),
     ],
 )
@@ -73,7 +68,7 @@ def test_new_rows_keep_the_step_of_the_fit():
             "rg.lm('y ~ diff(x, by = unit, time = year)', d).cross_validate(folds=5)",
             "cannot follow",
         ),
-        ("rg.lm('y ~ i(year, ref = 1999)', d)", "no row has the reference '1999'"),
+        ("rg.lm('y ~ lag(g, 0:2, by = unit, time = year)', d)", "term for each"),
     ],
 )
 def test_refusals(call, message):
@@ -81,49 +76,9 @@ def test_refusals(call, message):
         eval(call, {"rg": rg, "d": DATA})
 
 
-@pytest.mark.parametrize(
-    ("term", "years", "by"),
-    [
-        ("i(year, ref = 2002)", [0, 1, 3, 4, 5], ""),
-        ("i(year)", [1, 2, 3, 4, 5], ""),
-        ("i(year, treat, ref = c(2000, 2003))", [1, 2, 4, 5], "treat"),
-        ("i(year, z)", range(6), "z"),
-        ("i(year, ref = 2001, var = z)", [0, 2, 3, 4, 5], "z"),
-    ],
-)
-def test_indicators(term, years, by, tmp_path):
-    fit, data = rg.lm(f"y ~ {term} | unit", DATA, subset="year < 2006"), DATA.query("year < 2006")
-    expected = pd.DataFrame(
-        {
-            f"year::{2000 + year}:{by}".rstrip(":"): (data.year == 2000 + year)
-            * (data[by] if by else 1)
-            * 1.0
-            for year in years
-        }
-    )
-    pd.testing.assert_frame_equal(fit.model_matrix(), expected.loc[fit.fitted.index])
-    assert fit.test(term).df[0] == len(fit.confint("i(...)")) == len(years)
-    assert fit.anova(type=3).table.iloc[0, 0] == pytest.approx(fit.drop1().table.iloc[1, 1])
-    fit.save(tmp_path / "model.json")
-    assert_allclose(
-        rg.load(tmp_path / "model.json").predict(data.loc[fit.fitted.index]), fit.fitted
-    )
-
-
-def test_the_average_effect_of_a_treatment_that_differs_by_year():
-    fit = rg.lm("y ~ i(year, treat * 1, ref = 2002) | firm + year", DATA)
-    shares = DATA.year[fit.fitted.index].value_counts(normalize=True).sort_index().drop(2002)
-    assert fit.average_effects("treat")["Estimate"].item() == pytest.approx(
-        shares @ fit.coef.to_numpy()
-    )
-
-
-def test_an_event_study_has_time_across_and_the_reference_at_zero():
-    pyplot = pytest.importorskip("matplotlib.pyplot")
-    pyplot.switch_backend("agg")
-    fit = rg.lm("y ~ x + i(year, treat, ref = 2002) | unit + year", DATA)
-    axes = rg.plots.coefficients(fit, "i(...)")
-    estimates, reference = (line.get_xydata() for line in axes.lines if line.get_marker() == "o")
-    pyplot.close("all")
-    assert_allclose(estimates.T, [[2000, 2001, *range(2003, 2008)], fit.coef[1:]])
-    assert reference.tolist() == [[2002, 0]]
+@pytest.mark.parametrize("function", ["lag", "lead", "diff"])
+def test_several_steps_are_a_column_each(function):
+    term = function + "(x, {}, by = unit, time = year)"
+    both = rg.model_matrix(f"~ {term.format('1:2')}", DATA)
+    assert_allclose(both, rg.model_matrix(f"~ {term.format(1)} + {term.format(2)}", DATA))
+    assert both.columns[-1] == term.format("1:2") + "2"
