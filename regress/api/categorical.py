@@ -22,6 +22,7 @@ from regress.api.model import Model
 from regress.api.results.anova import DEVIANCE_TITLE, classical_between, deviance_anova
 from regress.api.results.check import Check
 from regress.api.results.summary import Summary
+from regress.design.outcomes import CLASS_VALUES
 from regress.diagnostics.categorical_check import separation
 from regress.diagnostics.diagnoses import Diagnosis
 from regress.errors import RegressError
@@ -207,7 +208,8 @@ def _dtype_of_classes(fit: CategoricalFit) -> pd.CategoricalDtype:
         numbers = pd.to_numeric(labels, errors="coerce")
         if numbers.is_unique and not numbers.hasnans:
             return pd.CategoricalDtype(numbers)
-    return pd.CategoricalDtype(labels, any(each.ordered for each in types))
+    classes = bindings.state.get((CLASS_VALUES, fit.response.key), labels)
+    return pd.CategoricalDtype(pd.Index(classes), any(each.ordered for each in types))
 
 
 def _likeliest(chances: pd.DataFrame, dtype: pd.CategoricalDtype) -> pd.Series:

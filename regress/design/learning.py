@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,7 @@ from regress.design.cohorts import CELL_SIZES, cell_sizes, cohort_variable
 from regress.design.frame import Frame, Tally
 from regress.design.groups import Groups, groupings_of
 from regress.design.layout import TO_ABSORB, Variable
-from regress.design.outcomes import outcomes_of, response_levels
+from regress.design.outcomes import CLASS_VALUES, class_values, outcomes_of, response_levels
 from regress.design.smooths import refuse_smooth, smooth_variables
 from regress.design.spec import Absorption, Request, Spec
 from regress.errors import DataError, listing, warn
@@ -54,6 +54,7 @@ class Description(NamedTuple):
     groups: Sequence[pd.Index]  # the levels of each grouping factor
     texts: frozenset[str]  # the grouping variables that are plain text
     sizes: Mapping[str, Counter[str]]  # of the cells of each sunab()
+    classes: Mapping[str, Any]  # the numbers that the labels of the response stand for
 
     def merge(self, other: "Description") -> "Description":
         """Return the description of two sets of rows together."""
@@ -64,10 +65,10 @@ class Description(NamedTuple):
             raise DataError(f"the partitions hold different types in {listing(differing)}.")
         levels = {key: seen.merge(other.levels[key]) for key, seen in self.levels.items()}
         groups = [a.append(b).unique() for a, b in zip(self.groups, other.groups, strict=True)]
-        rounded = self.rounded | other.rounded
+        rounded, classes = self.rounded | other.rounded, {**self.classes, **other.classes}
         sizes = {key: own + other.sizes[key] for key, own in self.sizes.items()}
         return self._replace(
-            rounded=rounded, levels=levels, tally=tally, groups=groups, sizes=sizes
+            rounded=rounded, levels=levels, tally=tally, groups=groups, sizes=sizes, classes=classes
         )
 
 
@@ -101,6 +102,7 @@ def describe(
         types, frozenset(rounded), variables, levels, evaluator.witnesses, frame.tally,
         [each.levels for each in groups],
         frozenset([key for key in grouping if frame.columns[key].kind == "text"]), sizes,
+        class_values(request, frame, evaluator.bindings),
     )  # fmt: skip
 
 
@@ -127,6 +129,9 @@ def learn_spec(
         warn("the response was on the right-hand side too, and was dropped there.")
     rounded = _rounded(request, bindings, variables, seen.rounded) if seen.rounded else frozenset()
     outcomes = outcomes_of(request, seen.levels[_RESPONSE]) if _RESPONSE in seen.levels else ()
+    if seen.classes and seen.classes.keys() >= {*outcomes}:
+        values = tuple([seen.classes[label] for label in outcomes])
+        bindings = bindings.adding(state={(CLASS_VALUES, request.responses[0].key): values})
     groupings = (absorption, ()) if absorption else groupings_of(request, seen.groups, seen.texts)
     return Spec(request, bindings, FrozenDict(variables), rounded, outcomes, *groupings)
 

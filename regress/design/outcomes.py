@@ -1,12 +1,19 @@
 """The outcomes of a response of labels: its classes, or its failure and its success."""
 
+from typing import Any
+
+import numpy as np
+
 from regress.data.column import Column
 from regress.data.levels import Levels, levels_of, refuse_lookalikes
 from regress.design.frame import Frame
 from regress.design.spec import Request
 from regress.errors import DataError, listing, shorten, warn
+from regress.transforms.bindings import Bindings, columns_in
+from regress.transforms.statistics import numeric_categories
 
 MOST_CLASSES = 100
+CLASS_VALUES = "class values"  # the state of a response: the categories that its classes label
 
 
 def response_levels(request: Request, frame: Frame) -> Levels | None:
@@ -17,6 +24,16 @@ def response_levels(request: Request, frame: Frame) -> Levels | None:
     if request.response_kind.name == "binomial":
         return levels_of(column) if column.is_coded else None
     return _class_levels(request, column)
+
+
+def class_values(request: Request, frame: Frame, bindings: Bindings) -> dict[str, Any]:
+    """Return, by label, the numbers in any Categorical from which the classes are made."""
+    values: dict[str, Any] = {}
+    if request.response_kind.name in ("classes", "ordered"):
+        for name in columns_in(request.responses[0], bindings):
+            if frame.data.column(name).kind == "factor":
+                values |= numeric_categories(frame.data.array(name, np.arange(0)))
+    return values
 
 
 def outcomes_of(request: Request, levels: Levels) -> tuple[str, ...]:

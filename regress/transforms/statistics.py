@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from regress.data.column import Column, as_typed, label_of
+from regress.data.column import as_typed, label_of
 from regress.data.levels import Levels, levels_of
 from regress.errors import DataError
 from regress.frozen import frozen
@@ -126,12 +126,11 @@ def _all_levels(levels: Levels) -> tuple[str, ...]:
     return tuple(levels.in_order(only_used=False))
 
 
-def _categories(column: Column, array: Any) -> tuple[Levels, dict[str, Any]]:
-    """Pair each level with its category, where that is a plain number or logical."""
+def numeric_categories(array: Any) -> dict[str, Any]:
+    """Return, by label, those categories of an array that are plain numbers or logicals."""
     categories = getattr(array, "categories", np.empty(0))
     items = as_typed(np.asarray(categories)) if categories.dtype.kind == "f" else categories
-    plain = {label_of(item): item for item in items.tolist() if isinstance(item, int | float)}
-    return levels_of(column), plain
+    return {label_of(item): item for item in items.tolist() if isinstance(item, int | float)}
 
 
 MOMENTS = Statistic("moments", moments_of, merge_moments)
@@ -147,7 +146,7 @@ LEVELS = Statistic("levels", levels_of, Levels.merge, _all_levels)
 USED_LEVELS = Statistic("used levels", levels_of, Levels.merge, lambda seen: tuple(seen.in_order()))
 CATEGORIES = Statistic(
     "categories",
-    _categories,
+    lambda column, array: (levels_of(column), numeric_categories(array)),
     lambda a, b: (a[0].merge(b[0]), a[1] | b[1]),
     lambda seen: tuple(seen[1].get(label, label) for label in _all_levels(seen[0])),
 )

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import regress as rg
+from tests.simulate import held_as
 
 X = np.linspace(0, 1, 90)
 CODES = np.digitize(X + np.sin(np.arange(90)) / 3, [0.33, 0.67])
@@ -17,6 +18,9 @@ RESPONSES = {
     "unordered": pd.Categorical.from_codes(CODES, LABELS),
     "ordered": pd.Categorical.from_codes(CODES, LABELS, ordered=True),
     "digits": pd.Categorical.from_codes(CODES, ["1", "2", "3"]),
+    "integer categories": pd.Categorical.from_codes(CODES, [10, 2, 5], ordered=True),
+    "double categories": pd.Categorical.from_codes(CODES, [1.0, 2.0, 3.0]),
+    "logical categories": pd.Categorical(CODES > 0),
 }
 
 
@@ -27,6 +31,13 @@ def test_predicted_classes_compare_with_the_response(function, kind):
     fit = function("y ~ x", data)
     wrong = fit.predict(type="class") != data.y
     assert wrong.mean() == pytest.approx(fit.score().error_rate.item())
+
+
+@pytest.mark.parametrize("where", ["memory", "dask"])
+def test_a_saved_model_keeps_numeric_categories(where, tmp_path):
+    data = pd.DataFrame({"x": X, "y": RESPONSES["integer categories"]})
+    rg.multinom("y ~ x", held_as(where, data)).save(tmp_path / "model.json")
+    assert rg.load(tmp_path / "model.json").predict(data, type="class").dtype == data.y.dtype
 
 
 def test_a_categorical_of_polars_has_no_order_but_an_enum_has():
