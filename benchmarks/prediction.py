@@ -27,13 +27,13 @@ def logistic(data):
 # Ours, the peer and its code, and how far the answers may differ.
 CALLS = {
     "score, lm": (
-        lambda data: linear(data).score(data).iloc[0, :2],
+        lambda data: linear(data).score(data).to_numpy()[0, :2],
         "stats",
         f"{{e <- data$x2 - predict({LM}, data); c(sqrt(mean(e^2)), mean(abs(e)))}}",
         1e-6,
     ),
     "score, glm": (
-        lambda data: logistic(data).score(data).iloc[0, :3],
+        lambda data: logistic(data).score(data).to_numpy()[0, :3],
         "pROC",
         f"{{{CHANCES}; c(-mean(dbinom(y, 1, p, log = TRUE)), mean((y - p)^2), {AUC})}}",
         1e-6,

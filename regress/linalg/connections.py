@@ -104,7 +104,12 @@ def _is_constant(effects: Floats, levels: int) -> bool:
 def _connected_sets(table: Any) -> tuple[Ints, Ints] | None:
     from scipy.sparse.csgraph import connected_components  # slow to import
 
-    links, (rows, columns) = sparse.csr_array(table > 0), table.shape
+    rows, columns = table.shape
+    if not sparse.issparse(table):
+        counts = np.count_nonzero(table, axis=1)
+        if counts.min() and counts.max() == columns:  # as when one unit is seen in every period
+            return None
+    links = sparse.csr_array(table > 0)
     none = [sparse.csr_array((n, rows), dtype=bool) for n in (rows, columns)]
     # Joining blocks that are all CSR needs no sort.
     grid = [[none[0], links], [none[1], sparse.csr_array((columns, columns), dtype=bool)]]

@@ -17,6 +17,7 @@ from regress.linalg.arrays import Floats, solve_triangle, triangle_of
 
 _GAP = 1e-11  # for each row, where a typical residual is one
 _MOST_STEPS = 200
+_SIGNS = np.array([[1.0], [-1.0]])
 
 
 class Quantile(NamedTuple):
@@ -44,37 +45,31 @@ def quantile_loss(residuals: Floats, tau: float) -> float:
 
 
 def _interior(x: Floats, y: Floats, tau: float) -> tuple[Floats, Floats, Floats]:
-    n, b = len(y), np.zeros(len(x))
-    a, s, w, z = np.full(n, 1 - tau), np.full(n, tau), np.maximum(y, 0) + 1, np.maximum(-y, 0) + 1
+    """The pairs (a, s) and (z, w) are each the two rows of one array."""
+    n, b, floor = len(y), np.zeros(len(x)), np.eye(len(x), order="F") * 1e-10
+    primal, dual = np.repeat([[1 - tau], [tau]], n, axis=1), np.maximum(-_SIGNS * y, 0) + 1
     for _ in range(_MOST_STEPS):
-        if (gap := a @ z + s @ w) < _GAP * n:
-            return b, a, s
-        low, high = z / a, w / s
-        q = 1 / (low + high)
-        triangle = triangle_of((x * np.sqrt(q)).T, np.eye(len(x), order="F") * 1e-10)
-        aim_z, aim_w = -z, -w
+        if (gap := np.vdot(primal, dual)) < _GAP * n:
+            return b, primal[0], primal[1]
+        ratios, aims = dual / primal, -dual
+        q = 1 / (ratios[0] + ratios[1])
+        triangle = triangle_of((x * np.sqrt(q)).T, floor.copy("F"))
         for corrected in (False, True):
-            pull = aim_z - aim_w
+            pull = aims[0] - aims[1]
             db = solve_triangle(triangle, solve_triangle(triangle, x @ (q * pull), transposed=True))
-            da = q * (pull - db @ x)
-            dz, dw = aim_z - low * da, aim_w + high * da
-            primal, dual = _length(-da / a, da / s), _length(-dz / z, -dw / w)
+            da = _SIGNS * (q * (pull - db @ x))
+            dz = aims - ratios * da
+            length = _length(dz / dual)
+            moved = primal + _length(da / primal) * da, dual + length * dz
             if not corrected:
-                left = (a + primal * da) @ (z + dual * dz) + (s - primal * da) @ (w + dual * dw)
-                mu = (left / gap) ** 3 * gap / (2 * n)
-                aim_z, aim_w = (mu - da * dz) / a - z, (mu + da * dw) / s - w
-        a, s, b, z, w = (
-            a + primal * da,
-            s - primal * da,
-            b + dual * db,
-            z + dual * dz,
-            w + dual * dw,
-        )
+                mu = (np.vdot(*moved) / gap) ** 3 * gap / (2 * n)
+                aims = (mu - da * dz) / primal - dual
+        (primal, dual), b = moved, b + length * db
     raise DataError(
         "the quantile regression did not converge. Rescale any extreme rows or weights."
     )
 
 
-def _length(*falls: Floats) -> float:
-    """Return the longest step, up to one, that leaves positive what falls by these shares."""
-    return 1 / max(1.0, *(float(each.max()) / 0.9995 for each in falls))
+def _length(changes: Floats) -> float:
+    """Return the longest step, up to one, that leaves positive what changes by these shares."""
+    return 1 / max(1.0, -float(changes.min()) / 0.9995)

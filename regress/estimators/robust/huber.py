@@ -21,7 +21,8 @@ from regress.estimators.absorbed import Absorbed
 from regress.estimators.estimator import Estimator
 from regress.estimators.fit import Fit
 from regress.estimators.robust.fit import Coordinates, LossEstimator, LossFit, Psi
-from regress.linalg.arrays import Floats
+from regress.linalg.arrays import Floats, median_of
+from regress.linalg.cholesky import solve_positive
 
 # Each keeps 95% of the efficiency of least squares on normal errors.
 CUTOFFS = {"huber": 1.345, "bisquare": 4.685}
@@ -135,7 +136,7 @@ class Robust(LossEstimator):
         quick = n > _MANY_ROWS * columns.plain.rank
         for count in range(_MOST_STEPS):
             residuals = columns.residuals(point) * root
-            if (scale := float(np.median(np.abs(residuals))) / _NORMAL_MAD) <= zero:
+            if (scale := median_of(np.abs(residuals)) / _NORMAL_MAD) <= zero:
                 return point, residuals, 0.0, count
             u = residuals / scale
             if move < _CLOSE * scale + zero / 100:
@@ -153,6 +154,8 @@ class Robust(LossEstimator):
 
 
 def _solved(gram: Floats, right: Floats) -> Floats:
+    if (step := solve_positive(gram, right)) is not None:
+        return step
     step, _, rank, _ = np.linalg.lstsq(gram, right, rcond=1e-14)
     if rank < len(gram):
         raise DataError(
@@ -165,7 +168,7 @@ def _solved(gram: Floats, right: Floats) -> Floats:
 def _negligible(y: Floats) -> float:
     """Return a residual that is zero but for rounding."""
     some = y[:: len(y) // 1000 + 1]
-    return float(1e-12 * np.median(np.abs(some)) or 1e-12 * np.abs(y).mean())
+    return float(1e-12 * median_of(np.abs(some)) or 1e-12 * np.abs(y).mean())
 
 
 def _psi(name: str, scale: float, residuals: Floats, weights: Floats) -> Floats:

@@ -21,7 +21,7 @@ from regress.estimators.absorbed import Absorbed
 from regress.estimators.estimator import Estimator
 from regress.estimators.fit import Fit
 from regress.estimators.robust.fit import Coordinates, LossEstimator, LossFit, Psi
-from regress.linalg.arrays import Floats, triangle_of
+from regress.linalg.arrays import Floats, median_of, triangle_of
 from regress.linalg.interior import Quantile, least_quantile_loss, quantile_loss
 
 _FEW_ROWS = 5000  # are solved all at once
@@ -133,9 +133,9 @@ class _Solver:
         found = Quantile(point, True)
         for _ in range(3):
             sizes = np.abs(residuals := self.residuals(point))
-            if not 0 < (size := float(np.median(sizes) or sizes.mean())) < last / 1e3:
+            if not 0 < (size := float(median_of(sizes) or sizes.mean())) < last / 1e3:
                 break
-            if last < math.inf and size < 1e-12 * np.median(
+            if last < math.inf and size < 1e-12 * median_of(
                 np.abs(self.columns.rows.y * self.weights)
             ):
                 break
@@ -153,7 +153,7 @@ class _Solver:
         low, high = (self.minimum(tau + side * h, point).coefficients for side in (-1, 1))
         gaps = self.columns.residuals(low - high)
         least = (
-            _ROUNDING * np.median(np.abs(self.columns.residuals(point)))
+            _ROUNDING * median_of(np.abs(self.columns.residuals(point)))
             + 1e-6 * np.abs(gaps).mean()
         )
         slope = self.columns.gram(self.weights * 2 * h / np.where(gaps > least, gaps, np.inf))
