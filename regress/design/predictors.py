@@ -47,7 +47,7 @@ class TypicalValues(NamedTuple):
     response: tuple[float, float]  # the mean and the standard deviation, without weights
     nests: Sequence[Nest]  # among the `factor_levels`
     binned: frozenset[str]  # the factors that cut numbers, and so follow those numbers' means
-    absorbed: frozenset[str]  # the columns and variables that absorbed effects explain wholly
+    absorbed: frozenset[str]  # the columns and variables whose effects are partly absorbed
 
 
 def predictors_of(spec: Spec) -> list[str]:

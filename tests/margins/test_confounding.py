@@ -30,6 +30,7 @@ DATA = outcomes().assign(
         ("I(treat * post) | firm + year", lambda fit: fit.pairwise("treat", by="post")),
         ("i(year, treat, ref = 2) | firm + year", lambda fit: fit.pairwise("year", by="treat")),
         ("x + x:age | firm + year", lambda fit: fit.slopes("age")),
+        ("x + x:age + year | firm", lambda fit: fit.slopes("age")),
         ("I(age^2) | firm + year", lambda fit: fit.slopes("age")),
     ],
 )
