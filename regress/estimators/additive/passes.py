@@ -77,7 +77,7 @@ class Around(NamedTuple):
     def misclassifies(self, rows: Rows) -> bool:
         """Say whether a binary response is given at most an even chance. Most often one soon is."""
         for _, part, eta in self._blocks(rows):
-            if part.total((np.abs(part.y - self.family.link.mean(eta)) >= 0.5) * 1.0):
+            if part.total((np.abs(part.y - self.family.link.mean(eta)) >= 0.5).astype(float)):
                 return True
         return False
 

@@ -135,7 +135,7 @@ class Jeffreys(Objective):
     ) -> Step | None:
         """Once steps gain slowly, as they do near separation, they become Newton's."""
         if found := super().step(here, point, constraint):
-            slow = bool(found.decrement > self._last / 10 and (point == self._aim).all())
+            slow = bool(found.decrement > self._last / 10 and np.all(point == self._aim))
             self.is_rugged |= slow and self._rank <= _MOST_FOR_NEWTON
             self._last = found.decrement if found.decrement < 1 else math.inf
             self._aim = found.change if point is None else point + found.change

@@ -154,8 +154,8 @@ class Robust(LossEstimator):
 
 
 def _solved(gram: Floats, right: Floats) -> Floats:
-    if (step := solve_positive(gram, right)) is not None:
-        return step
+    if (sound := solve_positive(gram, right)) is not None:
+        return sound
     step, _, rank, _ = np.linalg.lstsq(gram, right, rcond=1e-14)
     if rank < len(gram):
         raise DataError(
