@@ -213,7 +213,9 @@ class _Point:
     def true_hessian(self) -> Floats:
         """Differences are taken along axes in which it is near the identity."""
         curvatures, axes = np.linalg.eigh(self.working)
-        scales = np.sqrt(np.maximum(np.abs(curvatures), 1))
+        # Only a variance needs a short step where it is flat. A fixed effect's would be rounding.
+        least = (axes[self.search.likelihood.fixed.count :] ** 2).sum(axis=0) + _ROUNDING
+        scales = np.sqrt(np.maximum(np.abs(curvatures), least))
         axes /= scales
         inner = np.array([self._change(axis) for axis in axes.T]) @ axes
         back = axes * scales**2

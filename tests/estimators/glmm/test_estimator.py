@@ -97,6 +97,14 @@ def test_vast_counts_show_each_group_exactly():
     assert fit.se.iloc[0] == pytest.approx(effects.std() / 8**0.5, rel=2e-3)
 
 
+@pytest.mark.parametrize("far", [1e6, 1e8])
+def test_a_row_far_out_on_its_own_side_adds_nothing(far):
+    data = DATA.copy()
+    data.loc[0, ["x", "won"]] = far, 1
+    fit, rest = (logistic("won ~ x + (1 | a)", each) for each in (data, data[1:]))
+    assert_allclose(numbers(fit), numbers(rest), rtol=2e-4)
+
+
 def test_a_model_needs_no_fixed_effects():
     fit = logistic("won ~ 0 + (1 | a)")
     assert fit.coef.empty
