@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose
 from scipy import special
 
 import regress as rg
+from regress.estimators.categorical import newton
 from tests.simulate import outcomes
 
 WAGE = rg.datasets.load("Wage")[:600].assign(e=lambda d: d.education.astype(str).str[0].astype(int))
@@ -247,3 +248,37 @@ def test_each_class_has_its_reference_level():
     table = rg.compare(rg.multinom("c ~ g", DATA), exponentiate=True, reference=True).table
     references = table.index[table["(1)"] == "1 (ref.)"]
     assert references.tolist() == [f"{each}:g{min(DATA.g)}" for each in "mno"]
+
+
+def test_without_an_intercept_the_null_model_has_equal_chances():
+    assert rg.multinom("c ~ 0 + x", DATA).null_deviance == pytest.approx(2 * 300 * np.log(4))
+
+
+def test_multinom_refuses_an_offset_from_three_classes_on():
+    with pytest.raises(rg.FormulaError, match="one offset cannot say"):
+        rg.multinom("g ~ x + offset(z)", DATA)
+
+
+@pytest.mark.filterwarnings("ignore:the data are separated")
+@pytest.mark.parametrize("unit", [1e-9, 1, 1e9])
+def test_which_estimates_are_infinite_does_not_depend_on_units(unit):
+    data = DATA.assign(v=unit * DATA.u * (DATA.g == "c") * (DATA.k < 3))
+    coef = rg.multinom("g ~ x + v", data).coef
+    assert coef["c:v"] == np.inf
+    assert np.isfinite(coef[["b:x", "c:x"]]).all()
+
+
+@each_function
+def test_a_fit_that_runs_out_of_steps_is_an_error(function, monkeypatch):
+    monkeypatch.setattr(newton, "_MOST_STEPS", 1)
+    with pytest.raises(rg.DataError, match="did not converge"):
+        function("c ~ x", DATA)
+
+
+@each_function
+def test_ratios_of_chances_are_those_of_average_predictions(function):
+    fit = function("c ~ x + h", DATA)
+    low, high = (fit.predict(DATA.assign(h=level)).mean() for level in ("lo", "hi"))
+    ratios, step = fit.average_effects("h", ratio=True), fit.average_effects("h")
+    assert_allclose(ratios["Estimate"], high / low)
+    assert_allclose(step["Estimate"], high - low)

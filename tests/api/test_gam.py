@@ -201,3 +201,21 @@ def test_subtracting_a_term_that_is_absent_changes_nothing_as_in_lm():
 def test_anova_heeds_a_request_for_the_classical_covariance():
     fit = rg.gam("y ~ g + s(x)", DATA)
     assert str(fit.update(vcov=2 * fit.vcov()).anova(vcov="classical")) == str(fit.anova())
+
+
+def test_a_gamma_response_with_little_spread_has_mgcvs_criterion():
+    fit = rg.gam("I(20 + y / 4) ~ s(x, bs = 'cr')", DATA, family="Gamma", link="log")
+    assert_allclose([fit.criterion, fit.edf], [37.0342617, 5.5263761], 1e-5)
+
+
+def test_the_p_value_of_a_fractional_rank_is_mgcvs():
+    fit = rg.gam("y ~ s(z, bs = 'cr')", DATA)
+    assert fit.summary().smooths["p-value"].item() == pytest.approx(0.0072841, rel=2e-3)
+
+
+@pytest.mark.parametrize(
+    ("response", "family", "line"),
+    [("y", "gaussian", "GCV score: 1.3313"), ("won", "binomial", "UBRE score: 0.2562")],
+)
+def test_the_score_has_mgcvs_name(response, family, line):
+    assert line in str(rg.gam(f"{response} ~ s(x)", DATA, family=family, method="GCV.Cp"))

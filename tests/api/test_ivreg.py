@@ -75,3 +75,20 @@ def test_a_file_without_its_robust_tests_still_prints_and_exports(tmp_path):
         assert f"{live.summary().coefficients.loc['weight', 't value']:.2f}" in text
     with pytest.raises(rg.RegressError, match="needs the rows"):
         _ = summary.diagnostics
+
+
+def test_wu_hausman_with_one_degree_of_freedom_is_the_test_of_the_first_residuals():
+    data = mixed(4)
+    control = rg.lm("y ~ x + left", data.assign(left=rg.lm("x ~ z", data).residuals))
+    found = rg.ivreg("y ~ x | z", data).summary().diagnostics
+    assert found.loc["Wu-Hausman", "p-value"] == pytest.approx(control.p_values["left"])
+
+
+def test_anderson_rubin_inverts_the_unadjusted_test_with_two_way_clusters():
+    data, right = mixed(200, 1).eval("v = x + z * u / 4").eval("m = index % 7"), "z + u + g + h + w"
+    fit = rg.ivreg(f"y ~ x + {right} | v + {right}", data)
+    (ends,) = fit.confint("x", method="anderson-rubin", vcov=rg.cluster("k", "m")).to_numpy()
+    for end in ends:
+        reduced = rg.lm(f"left ~ v + {right}", data.assign(left=data.y - end * data.x))
+        found = reduced.test("v", vcov=rg.cluster("k", "m", fix=False))
+        assert found.p_value == pytest.approx(0.05)

@@ -177,3 +177,8 @@ def test_bins_keep_their_errors_beside_a_far_outlier(monkeypatch):
     monkeypatch.setattr(surface, "_EXACT_POINTS", (10, 10))
     found = rg.loess("y ~ x + z", data).predict(se_fit=True)
     assert_allclose(found["se.fit"], exact["se.fit"], rtol=0.1)
+
+
+def test_three_predictors_of_too_many_rows_are_refused():
+    with pytest.raises(rg.DataError, match="5,000 distinct rows, and these data have 5,001"):
+        rg.loess("y ~ x + z + u", wavy(5001).assign(u=np.arange(5001) % 7))

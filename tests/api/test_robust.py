@@ -180,3 +180,16 @@ def test_the_summary_of_rlm_has_the_quartiles_of_its_residuals(tmp_path):
     assert_allclose(np.array(shown, float), np.percentile(fit.residuals, range(0, 101, 25)), 1e-3)
     fit.save(tmp_path / "fit")
     assert str(rg.load(tmp_path / "fit").summary()) == str(fit.summary())
+
+
+@pytest.mark.parametrize("copies", [3, 5])
+def test_rlm_gives_the_same_estimates_for_copies_of_the_rows(copies):
+    data = fan(500)
+    assert_allclose(rg.rlm("y ~ x", pd.concat([data] * copies)).coef, rg.rlm("y ~ x", data).coef)
+
+
+@pytest.mark.parametrize("unit", [1e-20, 1e20])
+def test_the_units_of_rlms_weights_are_nothing(unit):
+    data = fan(200)
+    fit, other = (rg.rlm("y ~ x", data, weights=data.w * each) for each in (1, unit))
+    assert_allclose([other.coef, other.se], [fit.coef, fit.se], 1e-6)

@@ -99,3 +99,31 @@ def test_the_columns_of_many_rows_never_exist():
 def test_a_smooth_that_cannot_be_says_why(term, message):
     with pytest.raises(rg.RegressError, match=message):
         rg.gam(f"y ~ {term}", DATA)
+
+
+def test_a_thin_plate_of_three_variables_is_mgcvs():
+    fit = rg.gam("y ~ s(x, z, u, k = 20, fx = TRUE)", DATA)
+    assert fit.deviance == pytest.approx(155.5866165)
+
+
+def test_the_least_df_gives_a_straight_line():
+    assert_allclose(rg.gam("y ~ s(x, df = 1)", DATA).fitted, rg.lm("y ~ x", DATA).fitted, atol=1e-4)
+
+
+def test_a_thin_plate_needs_more_columns_than_its_plane():
+    with pytest.raises(rg.RegressError, match="k must be a whole number from 4"):
+        rg.gam("y ~ s(x, z, k = 3)", DATA)
+
+
+@pytest.mark.parametrize(
+    ("term", "knots", "message"),
+    [
+        ("s(z, bs = 'ps')", {"z": DATA.z.nsmallest(2).mean() + np.arange(-3, 11)}, "must cover"),
+        ("s(z, bs = 'ps')", {"z": DATA.z.nlargest(2).mean() - np.arange(-3, 11)}, "must cover"),
+        ("s(z, bs = 'ps', k = 6)", {"z": [0, 0.5, 1]}, "k = 6 needs 10 different knots"),
+        ("s(x, z)", {"x": DATA.x[:40], "z": DATA.z[:39]}, "equally many"),
+    ],
+)
+def test_knots_that_will_not_do_say_why(term, knots, message):
+    with pytest.raises(rg.DataError, match=message):
+        rg.gam(f"y ~ {term}", DATA, knots=knots)

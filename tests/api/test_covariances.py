@@ -1,0 +1,25 @@
+"""The limits of the covariances for panels."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+import regress as rg
+from tests.simulate import staggered
+
+
+def test_lags_may_reach_across_the_panel_and_no_further():
+    data = staggered()
+    fit = rg.lm("y ~ x", data)
+    x, apart = fit.model_matrix().to_numpy(), np.abs(data.t.to_numpy()[:, None] - data.t.to_numpy())
+    shares = np.linalg.pinv(x) * fit.residuals.to_numpy()
+    expected = shares @ (1 - apart / 8) @ shares.T * 8 / 7 * 239 / 238
+    assert_allclose(fit.vcov(rg.driscoll_kraay(7, time="t")), expected)
+    with pytest.raises(rg.RegressError, match="at most 7"):
+        fit.vcov(rg.driscoll_kraay(8, time="t"))
+
+
+def test_the_bootstrap_refuses_a_panels_covariance():
+    fit = rg.lm("y ~ x", staggered(), vcov=rg.newey_west(2, by="id", time="t"))
+    with pytest.raises(rg.RegressError, match="does not draw runs of time in a panel"):
+        fit.bootstrap(n=5)
