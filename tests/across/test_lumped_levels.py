@@ -37,7 +37,7 @@ def test_the_fit_is_that_of_recoded_data(term, place, tmp_path):
 
 
 @pytest.mark.parametrize("by_subset", [False, True])
-def test_with_no_rare_level_a_new_one_is_the_rarest(by_subset):
+def test_with_no_rare_level_a_new_one_is_unseen(by_subset):
     common = DATA.g.isin([*"abc"])
     fit = (
         rg.lm("y ~ lump(g)", DATA, subset=common)
@@ -45,7 +45,10 @@ def test_with_no_rare_level_a_new_one_is_the_rarest(by_subset):
         else rg.lm("y ~ lump(g)", DATA[common])
     )
     means = DATA.groupby("g").y.mean()
-    assert_allclose(fit.predict(NEW), [*means[[*"abbb"]], np.nan])
+    assert_allclose(fit.predict(NEW, unseen="nan"), [*means[[*"ab"]], *[np.nan] * 3])
+    assert_allclose(fit.fitted, means[DATA.g[common]])
+    with pytest.raises(rg.DataError, match="'d', 'new'"):
+        fit.predict(NEW)
 
 
 def test_names_and_means():
@@ -66,7 +69,9 @@ def test_missing_is_a_level_only_if_the_fit_had_it():
 def test_each_fold_lumps_its_own_rows():
     data = DATA.dropna().assign(fold=np.arange(66) % 3)
     fit = rg.lm("y ~ x + lump(g)", data)
-    parts = [fit.update(data=data[data.fold != k]).predict(data[data.fold == k]) for k in range(3)]
-    found = fit.cross_validate(folds="fold")
+    refits = [fit.update(data=data[data.fold != k]) for k in range(3)]
+    parts = [each.predict(data[data.fold == k], unseen="nan") for k, each in enumerate(refits)]
+    with pytest.warns(rg.RegressWarning):  # one fold has all the rare rows
+        found = fit.cross_validate(folds="fold")
     assert_allclose(found.predictions, pd.concat(parts)[data.index])
-    assert found.left_out == 0
+    assert found.left_out == 4

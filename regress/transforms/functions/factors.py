@@ -159,18 +159,14 @@ def relevel(learn: Learn, x: Value, ref: Value) -> Column:
 def lump(learn: Learn, x: Value, min: Value = 10.0, other: Value = "Other") -> Column:
     """Make one level, the last, of those with fewer than `min` rows and of any new ones.
 
-    If the fit had no rows in it, a new level is taken for the rarest that the fit has.
+    If the fit had no rows in it, a new level stays new, as that of any factor does.
     """
     column, least, rest = as_factor(x), count(min, "min"), text(other, "other")
-    sizes = learn(_COMMON._replace(finish=partial(_common_levels, least)), column)
-    fitted = learn(FITTED_LEVELS)
-    levels = list(fitted or [*(label for label in sizes["levels"] if label != rest), rest])
-    if rest in levels and (fitted or sizes["rare"] or rest in sizes["levels"]):
-        absent = levels.index(rest)
-    else:
-        ranked = sorted(zip(sizes["counts"], sizes["levels"], strict=True))
-        absent = next((levels.index(label) for _, label in ranked if label in levels), 0)
-    return _relabelled(column, column.recoded(levels, absent), levels)
+    common = learn(_COMMON._replace(finish=partial(_common_levels, least)), column)["levels"]
+    levels = list(learn(FITTED_LEVELS) or [*(label for label in common if label != rest), rest])
+    if rest not in levels:
+        return column
+    return _relabelled(column, column.recoded(levels, levels.index(rest)), levels)
 
 
 def add_na(learn: Learn, x: Value) -> Column:
@@ -199,9 +195,7 @@ def _common_levels(least: int, seen: tuple[Levels, Counter[str]]) -> Any:
     """Only the common levels are kept, since the rare may be as many as the rows."""
     levels, counts = seen
     enough = frozenset(label for label in levels.used if counts[label] >= least)
-    common = levels._replace(used=enough).in_order()
-    rare = len(levels.used) - len(common)
-    return frozen({"levels": common, "counts": [counts[label] for label in common], "rare": rare})
+    return frozen({"levels": levels._replace(used=enough).in_order()})
 
 
 _COMMON = Statistic("common levels", _level_counts, lambda a, b: (a[0].merge(b[0]), a[1] + b[1]))
