@@ -9,7 +9,6 @@ compared. Every other excuse checks its premise, as tests/tools/test_differentia
 
 import re
 import sys
-import warnings
 from collections import Counter
 from decimal import Decimal
 
@@ -18,6 +17,7 @@ import pandas as pd
 
 import regress as rg
 from tests.reference.oracle import DROPPED, Case, ask_r, difference, numbers, without_call
+from tools.harness import FAULT, tally
 from tools.likelihood import independent_columns
 
 SPELLINGS = [
@@ -102,8 +102,13 @@ def random_frame(random, sizes=(9, 14, 30, 80, 250)):
     return data
 
 
+def random_variables(random):
+    """Return a spelling of each column, in a random order."""
+    return [random.choice(SPELLINGS[i]) for i in random.permutation(len(SPELLINGS))]
+
+
 def random_case(random, name):
-    parts = [random.choice(SPELLINGS[i]) for i in random.permutation(len(SPELLINGS))]
+    parts = random_variables(random)
     ending = random.choice(["", "", "", "", " - 1", " + 0", " + offset(w)"])
     formula = (
         f"{random.choice(['y', 'y', 'log(y)'])} ~ {random.choice(SHAPES).format(*parts)}{ending}"
@@ -143,13 +148,13 @@ def judge(case, data, answers, shaken):
         exec(case.setup[0], scope)
     except rg.RegressError as error:
         both = FAILURES.search(refusal or "")
-        yield ("both refuse", "") if both else ("DISAGREE", f"regress: {error}; R: {refusal}")
+        yield ("both refuse", "") if both else (FAULT, f"regress: {error}; R: {refusal}")
         return
     fit = scope["fit"]
     if refusal and "2 or more levels" in refusal and _subtracts_one_level(case, data, fit):
         yield _if_least_squares(fit, "departure: a subtracted factor has one level")
     elif refusal:
-        yield "DISAGREE", f"only R refuses: {refusal}"
+        yield FAULT, f"only R refuses: {refusal}"
     elif _kept_by_tolerance(fit, numbers(answers[SIZES])[-1]):
         yield _if_least_squares(fit, "departure: ill-conditioned column kept")
     else:
@@ -194,14 +199,14 @@ def _if_least_squares(fit, excuse):
     left = np.linalg.norm(residuals @ np.linalg.qr(kept)[0])
     sound = max(left, np.linalg.norm(residuals - root * fit.residuals)) < 1e-5 * np.linalg.norm(y)
     sound = sound and fit.rank == fit.coef.count() == independent_columns(kept, 1e-11).sum()
-    return (excuse, "") if sound else ("DISAGREE", f"{excuse}, but this is not least squares")
+    return (excuse, "") if sound else (FAULT, f"{excuse}, but this is not least squares")
 
 
 def compared(scope, answers, shaken, tolerance):
     for question, answer in answers.items():
         if "error" in answer:
             known = FAILURES.search(answer["error"])
-            yield ("R fails", "") if known else ("DISAGREE", f"{question}: R: {answer['error']}")
+            yield ("R fails", "") if known else (FAULT, f"{question}: R: {answer['error']}")
             continue
         ours = eval(question, scope)
         if not (detail := difference(ours, answer, tolerance)):
@@ -209,8 +214,8 @@ def compared(scope, answers, shaken, tolerance):
         elif _agrees_where_stable(ours, answer, shaken[question], tolerance):
             yield "agree wherever R's answer is stable", ""
         else:
-            outcome = "rounding" if _is_rounding(str(ours), answer) else "DISAGREE"
-            yield outcome, f"{outcome}: {question}\n{detail}"
+            outcome = "rounding" if _is_rounding(str(ours), answer) else FAULT
+            yield outcome, f"{question}\n{detail}"
 
 
 def _agrees_where_stable(ours, answer, again, tolerance):
@@ -249,21 +254,20 @@ def _is_rounding(ours, answer):
     return b.is_finite() and place < 0 and abs(a - b) == Decimal(1).scaleb(place)
 
 
-def run(random_frame, random_case, judge, shake, count, seed=0):
-    warnings.simplefilter("ignore", rg.RegressWarning)
-    random, outcomes = np.random.default_rng(seed), Counter()
+def judged(random_frame, random_case, judge, shake, count, seed):
+    random = np.random.default_rng(seed)
     for start in range(0, count, 500):
         frames = {f"frame{i}": random_frame(random) for i in range(100)}
         cases = [random_case(random, f"frame{i % 100}") for i in range(min(500, count - start))]
         shaken = [case._replace(setup=("", shake + case.setup[1])) for case in cases]
         answers = ask_r(cases + shaken, frames)
         for case, own, again in zip(cases, answers, answers[len(cases) :], strict=False):
-            for outcome, detail in judge(case, frames[case.data], own, again):
-                outcomes[outcome] += 1
-                if detail:
-                    print(f"[{case.data}] {case.setup[0].splitlines()[0]}\n{detail}\n", flush=True)
-    print(f"{count:,} models: {dict(outcomes)}")
-    return int("DISAGREE" in outcomes)
+            for verdict in judge(case, frames[case.data], own, again):
+                yield f"[{case.data}] {case.setup[0].splitlines()[0]}", *verdict
+
+
+def run(random_frame, random_case, judge, shake, count, seed=0):
+    return tally(f"{count:,} models", judged(random_frame, random_case, judge, shake, count, seed))
 
 
 if __name__ == "__main__":

@@ -4,18 +4,13 @@ Run ``python -m tools.differential_gam COUNT [SEED]`` with R on PATH. It exits 1
 is ever worse than mgcv's, if only mgcv gives a fit, or if the same optimum has other answers.
 """
 
-import json
-import subprocess
 import sys
-import tempfile
-import warnings
-from collections import Counter
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 import regress as rg
+from tools.harness import FAULT, answers_of, fitted, judge_criteria, judge_errors, tally
 
 FAMILIES = [
     *[("gaussian", "identity", "y")] * 6,
@@ -34,21 +29,16 @@ TERMS = [
     "s(x) + s(id, u, bs = 're')", "te(x, u, bs = c('tp', 'ps'), k = c(4, 5))",
 ]  # fmt: skip
 ORACLE = """
-suppressMessages(library(mgcv)); folder <- commandArgs(TRUE)[1]
-answers <- lapply(jsonlite::read_json(file.path(folder, "cases.json")), function(case) tryCatch({
-  data <- read.csv(file.path(folder, case$file), stringsAsFactors = TRUE)
-  if (!case$weighted) data$w <- 1
+suppressMessages(library(mgcv))
+answer <- function(case, data) {
   family <- if (case$family == "negative.binomial") nb() else get(case$family)(case$link)
-  fit <- suppressWarnings(gam(as.formula(case$formula), family, data, weights = w,
+  fit <- gam(as.formula(case$formula), family, data, weights = w,
     method = case$method, select = case$select,
-    control = gam.control(epsilon = 1e-11, newton = list(conv.tol = 1e-10))))
+    control = gam.control(epsilon = 1e-11, newton = list(conv.tol = 1e-10)))
   at <- predict(fit, se.fit = TRUE); tests <- summary(fit)$s.table
-  list(criterion = I(unname(fit$gcv.ubre)), edf = I(unname(tests[, 1])),
-       p = I(unname(tests[, 4])), link = as.numeric(at$fit), se = as.numeric(at$se.fit),
-       aic = I(AIC(fit)))
-}, error = function(e) list(error = conditionMessage(e))))
-jsonlite::write_json(answers, file.path(folder, "answers.json"),
-                     digits = NA, auto_unbox = TRUE, na = "null")
+  list(criterion = fit$gcv.ubre, edf = I(tests[, 1]), p = I(tests[, 4]),
+       link = as.numeric(at$fit), se = as.numeric(at$se.fit), aic = AIC(fit))
+}
 """
 
 
@@ -69,64 +59,50 @@ def random_frame(random):
     })  # fmt: skip
 
 
-def random_case(random, name):
+def random_case(random):
     family, link, response = FAMILIES[random.integers(len(FAMILIES))]
     methods = ["REML", "REML", "ML", "GCV.Cp"][: 4 - (family == "negative.binomial")]
     return {
-        "file": f"{name}.csv", "formula": f"{response} ~ {random.choice(TERMS)}", "family": family,
+        "formula": f"{response} ~ {random.choice(TERMS)}", "family": family,
         "link": link, "method": str(random.choice(methods)), "select": bool(random.random() < 0.15),
         "weighted": bool(random.random() < 0.2 and response != "won"),
     }  # fmt: skip
 
 
-def judge(case, data, answer):
+def judge(case, fit, answer):
     """Return an outcome, and any detail."""
-    options = {name: case[name] for name in ("family", "link", "method", "select")}
     fails = "error" in answer or (case["link"] != "identity" and np.abs(answer["link"]).max() > 25)
-    try:
-        fit = rg.gam(case["formula"], data, weights="w" if case["weighted"] else None, **options)
-    except rg.RegressError as error:
-        return ("both fail", "") if fails else ("DISAGREE", str(error))
+    if isinstance(fit, str):
+        return ("both fail", "") if fails else (FAULT, fit)
     if fails:
         return "only mgcv fails, or runs off to chances of 0 and 1", ""
     theirs = {name: np.array(each, float) for name, each in answer.items()}
-    gap = fit.criterion - theirs["criterion"][0]
+    gap = fit.criterion - theirs["criterion"]
     if case["method"] == "GCV.Cp":  # to the scale of a log-likelihood
         gap *= fit.nobs / 2 / (1 if fit.dispersion == 1 else fit.criterion)
     if abs(gap) > 2e-3 and "fx" not in case["formula"]:  # whose scale adds a constant to REML
-        return ("DISAGREE", f"ours is worse by {gap:.3g}") if gap > 0 else ("ours is better", "")
+        return judge_criteria(gap)
     ours, tests = fit.predict(type="link", se_fit=True), fit.summary().smooths
     logs = np.log10(np.maximum([tests["p-value"], theirs["p"]], 1e-3))
-    errors = {  # each over what is allowed
+    return judge_errors({
         "edf": np.abs(tests["edf"] - theirs["edf"]).max() / 0.05,
         "fit": (np.abs(ours["fit"] - theirs["link"]) / theirs["se"]).max() / 0.03,
         "se": np.abs(ours["se.fit"] / theirs["se"] - 1).max() / 0.03,
-        "aic": abs(fit.aic - theirs["aic"][0]) / 0.5,
+        "aic": abs(fit.aic - theirs["aic"]) / 0.5,
         "p": np.ptp(logs, axis=0).max() / 0.1,
-    }  # fmt: skip
-    wrong = {name: round(float(error), 1) for name, error in errors.items() if error > 1}
-    return ("DISAGREE", str(wrong)) if wrong else ("the same", "")
+    })  # fmt: skip
+
+
+def judged(count, seed):
+    random = np.random.default_rng(seed)
+    drawn = [(random_case(random), random_frame(random)) for _ in range(count)]
+    cases, frames = zip(*drawn, strict=True)
+    for i, answer in enumerate(answers_of(ORACLE, cases, frames)):
+        yield f"[{i}] {cases[i]}", *judge(cases[i], fitted(rg.gam, cases[i], frames[i]), answer)
 
 
 def main(count, seed=0):
-    random, outcomes = np.random.default_rng(seed), Counter()
-    cases = [(random_case(random, i), random_frame(random)) for i in range(count)]
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        for case, data in cases:
-            data.to_csv(folder / case["file"], index=False)
-        (folder / "cases.json").write_text(json.dumps([case for case, _ in cases]))
-        (folder / "oracle.R").write_text(ORACLE)
-        subprocess.run(["Rscript", folder / "oracle.R", folder], check=True)
-        answers = json.loads((folder / "answers.json").read_text())
-    warnings.simplefilter("ignore", rg.RegressWarning)
-    for (case, data), answer in zip(cases, answers, strict=True):
-        outcome, detail = judge(case, data, answer)
-        outcomes[outcome] += 1
-        if detail:
-            print(*case.values(), len(data), detail)
-    print(dict(outcomes))
-    return int("DISAGREE" in outcomes)
+    return tally("gam", judged(count, seed))
 
 
 if __name__ == "__main__":

@@ -17,6 +17,7 @@ import pandas as pd
 import regress as rg
 from tests.reference.oracle import Case, difference, numbers
 from tools import differential
+from tools.harness import FAULT
 from tools.likelihood import CHANCES, Likelihood, flaw, independent_columns
 
 FAMILIES = [
@@ -78,10 +79,7 @@ def random_frame(random):
 
 def random_case(random, name):
     family, link, response = FAMILIES[random.integers(len(FAMILIES))]
-    parts = [
-        random.choice(differential.SPELLINGS[i])
-        for i in random.permutation(len(differential.SPELLINGS))
-    ]
+    parts = differential.random_variables(random)
     ending = random.choice(["", "", "", "", " - 1", " + offset(w/50)"])
     formula = f"{response} ~ {random.choice(SHAPES).format(*parts)}{ending}"
     # A listed departure: with a weight of zero, R's Gaussian AIC is infinite.
@@ -110,22 +108,22 @@ def judge(case, data, answers, shaken):
     scope = {"rg": rg, "np": np, "data": data}
     state, tight = (_ending(answers[key]) for key in (STATE, TIGHT_STATE))
     if unknown := [each.error for each in (state, tight) if each.error and not differential.FAILURES.search(each.error)]:  # fmt: skip
-        yield "DISAGREE", f"R cannot be asked: {unknown[0]}"
+        yield FAULT, f"R cannot be asked: {unknown[0]}"
         return
     try:
         exec(case.setup[0], scope)
     except rg.RegressError as error:
         fits = state.converged or tight.converged
-        yield ("DISAGREE", f"only regress refuses: {error}") if fits else ("both fail", "")
+        yield (FAULT, f"only regress refuses: {error}") if fits else ("both fail", "")
         return
     fit = scope["fit"]
     likelihood, eta = _likelihood(fit, scope["rows"])
     # At a tight epsilon R can miss an aliased column, and fit its rounding errors.
     tight = tight if tight.rank <= fit.rank else Ending()
     if wrong := _other_matrix(scope, answers[MATRIX]) or flaw(fit, likelihood, eta):
-        yield "DISAGREE", wrong
+        yield FAULT, wrong
     elif fit.deviance > (least := min(state.deviance, tight.deviance)) * (1 + 1e-5) + 1e-5:
-        yield "DISAGREE", f"R reaches a lower deviance: {least}, not {fit.deviance}"
+        yield FAULT, f"R reaches a lower deviance: {least}, not {fit.deviance}"
     elif np.isinf(eta).any():
         yield _separated(fit, tight, answers[TIGHT])
     elif excuse := _excuse(fit, likelihood, eta, state, answers):
@@ -162,7 +160,7 @@ def _separated(fit, tight, answer):
     # An estimate that is d standard errors off adds d^2 dispersions to the deviance.
     bound = fit.se * (1e-3 + 3 * np.sqrt(abs(gap) / fit.dispersion))
     if (far := np.isfinite(fit.coef) & (np.abs(fit.coef - numbers(answer)) > bound)).any():
-        return "DISAGREE", f"separated, with other finite estimates: {fit.coef[far].to_dict()}"
+        return FAULT, f"separated, with other finite estimates: {fit.coef[far].to_dict()}"
     return "separated, with R's finite estimates", ""
 
 
@@ -179,9 +177,9 @@ def _excuse(fit, likelihood, eta, state, answers):
         chance = CHANCES[likelihood.link]
         if np.minimum(chance.cdf(eta), chance.sf(eta)).min() < 3e-16:
             return "departure: R keeps chances off 0 and 1"
-    sooner = fit._fit.iterations > state.iterations and "values" in answers[TIGHT]
+    r_is_sooner = fit._fit.iterations > state.iterations and "values" in answers[TIGHT]
     if (
-        sooner
+        r_is_sooner
         and difference(fit.coef, answers["fit.coef"], 1e-5)
         and not difference(fit.coef, answers[TIGHT], 1e-5)
     ):

@@ -6,18 +6,13 @@ unfounded. R checks each excuse: it evaluates its own criterion at our estimates
 dependence among the variances, or the separation, that we name.
 """
 
-import json
-import subprocess
 import sys
-import tempfile
-import warnings
-from collections import Counter
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 import regress as rg
+from tools.harness import FAULT, answers_of, fitted, judge_criteria, judge_errors, tally
 
 FIXED = ["1", "x", "x + f", "x * f + between", "0 + f + z", "x + z + between + offset(z / 3)"]
 RANDOM = [
@@ -33,7 +28,7 @@ FAMILIES = [
     *[("poisson", "log", "count")] * 3, ("negative.binomial", "log", "spread"),
 ]  # fmt: skip
 ORACLE = """
-suppressMessages(library(lmerTest)); folder <- commandArgs(TRUE)[1]; options(warn = -1)
+suppressMessages(library(lmerTest))
 search <- list(rhoend = 1e-8, maxfun = 1e5)
 fitted_by <- function(case, data, theta = NULL, ...) {
   formula <- as.formula(case$formula)
@@ -63,9 +58,8 @@ dependent <- function(fit, residual) {  # are the covariances' matrices so, once
   sizes <- svd(do.call(cbind, parts), 0, 0)$d
   min(sizes) < 1e-6 * max(sizes, 1)
 }
-answer <- function(case) {
-  data <- read.csv(file.path(folder, case$file), stringsAsFactors = TRUE); ours <- case$ours
-  if (!case$weighted) data$w <- 1
+answer <- function(case, data) {
+  ours <- case$ours
   theta <- if (identical(case$family, "negative.binomial")) min(ours$theta, 1e7)
   table <- try({fit <- fitted_by(case, data, theta); coef(summary(fit))}, silent = TRUE)
   if (inherits(table, "try-error")) return(list(error = conditionMessage(attr(table, "condition"))))
@@ -79,9 +73,6 @@ answer <- function(case) {
     found$se <- tail(sqrt(diag(2 * solve(optimHess(at, criterion, control = list(ndeps = 0 * at + 5e-3))))), nrow(table))
   c(found, at_ours = criterion(at), at_theirs = criterion(c(getME(fit, "theta"), if (isGLMM(fit)) fixef(fit))))
 }
-answers <- lapply(jsonlite::read_json(file.path(folder, "cases.json")), function(case) tryCatch(
-  lapply(suppressMessages(answer(case)), unname), error = function(e) list(error = conditionMessage(e), unchecked = TRUE)))
-jsonlite::write_json(answers, file.path(folder, "answers.json"), digits = NA, auto_unbox = TRUE, na = "null")
 """  # noqa: E501
 
 
@@ -137,21 +128,11 @@ def random_glmer(random):
     }, random_counts(random)  # fmt: skip
 
 
-def fitted(case, data):
-    """Return our model, or our refusal."""
-    options = {key: value for key, value in case.items() if key != "weighted"}
-    function = rg.glmer if "family" in case else rg.lmer
-    try:
-        return function(data=data, weights="w" if case["weighted"] else None, **options)
-    except rg.RegressError as error:
-        return str(error)
-
-
 def estimates(fit):
     """Return what R needs to evaluate its criterion where we ended. It holds any theta there."""
     if isinstance(fit, str):
         return None
-    variances = fit.variances.drop(columns="sdcor").fillna("").to_dict("records")
+    variances = fit.variances.drop(columns="sdcor").astype(object).fillna("").to_dict("records")
     found = {"coef": fit.coef.dropna().tolist(), "variances": variances}
     if isinstance(fit, rg.MixedModel):
         return found | {"scale": fit.sigma**2}
@@ -160,8 +141,8 @@ def estimates(fit):
 
 def judge(case, fit, answer):
     """Return an outcome, and any detail."""
-    if "unchecked" in answer:
-        return "DISAGREE", f"R could not check ours: {answer['error'][:100]}"
+    if "uncaught" in answer:
+        return FAULT, f"R could not check ours: {answer['error'][:100]}"
     if "error" in answer:
         return "both fail" if isinstance(fit, str) else "only lme4 fails", answer["error"][:70]
     if isinstance(fit, str):
@@ -172,57 +153,40 @@ def judge(case, fit, answer):
             and answer["dependent"]
         ):
             return "lme4 fits what is not identified", ""
-        return "DISAGREE", fit[:120]
+        return FAULT, fit[:120]
     theirs = {name: np.array(each, float) for name, each in answer.items()}
     linear, gap = "family" not in case, theirs["at_ours"] - theirs["at_theirs"]
     slack = 1e-6 if linear else 1e-3  # lme4 takes its determinant one step before the modes
     apart = -2 * fit.loglik - theirs["at_ours"]
     if case.get("quadrature", 1) == 1 and abs(apart) > 10 * slack:  # else it drops a constant
-        return "DISAGREE", f"at our estimates, the criteria differ by {apart:.3g}"
+        return FAULT, f"at our estimates, the criteria differ by {apart:.3g}"
     if abs(gap) > slack:
-        return ("DISAGREE", f"ours is worse by {gap:.3g}") if gap > 0 else ("ours is better", "")
+        return judge_criteria(gap)
     ours, allowed = fit.summary().coefficients, 1e-3 if linear else 2e-2
     # lme4's errors hold theta fixed, and on a boundary they hold the variances fixed too.
     alike = linear or not (fit.is_singular or fit.theta)
     moved = np.abs(fit.predict(type="link") - theirs["linear"]).max() / theirs["sigma"]
-    errors = {  # each over what is allowed
+    return judge_errors({
         "coef": (np.abs(ours["Estimate"] - theirs["coef"]) / theirs["se"]).max() / allowed,
         "se": np.abs(ours["Std. Error"] / theirs["se"] - 1).max() / allowed * alike,
         "df": np.abs(ours["df"] / theirs["df"] - 1).max() / 2e-2 if linear else 0,
         "fit": moved / 3 / allowed,
         "singular": 2 * (theirs["singular"] > fit.is_singular),
-    }  # fmt: skip
-    wrong = {name: round(float(error), 1) for name, error in errors.items() if error > 1}
-    return ("DISAGREE", str(wrong)) if wrong else ("the same", "")
+    })  # fmt: skip
 
 
-def compare(function, count, seed):
-    """Count the outcomes for one of the two functions."""
-    random, outcomes = np.random.default_rng(seed), Counter()
-    cases = [{"lmer": random_lmer, "glmer": random_glmer}[function](random) for _ in range(count)]
-    fits, asked = [fitted(*pair) for pair in cases], []
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        for i, ((case, data), fit) in enumerate(zip(cases, fits, strict=True)):
-            data.to_csv(folder / f"{i}.csv", index=False)
-            asked.append(case | {"file": f"{i}.csv", "ours": estimates(fit)})
-        (folder / "cases.json").write_text(json.dumps(asked))
-        (folder / "oracle.R").write_text(ORACLE)
-        subprocess.run(["Rscript", folder / "oracle.R", folder], check=True)
-        answers = json.loads((folder / "answers.json").read_text())
-    for i, ((case, data), fit, answer) in enumerate(zip(cases, fits, answers, strict=True)):
-        outcome, detail = judge(case, fit, answer)
-        outcomes[outcome] += 1
-        if detail:
-            print(i, *case.values(), len(data), f"{outcome}: {detail}")
-    print(function, dict(outcomes))
-    return outcomes
+def judged(name, count, seed):
+    random, draw = np.random.default_rng(seed), {"lmer": random_lmer, "glmer": random_glmer}[name]
+    cases, frames = zip(*(draw(random) for _ in range(count)), strict=True)
+    fits = [fitted(getattr(rg, name), *pair) for pair in zip(cases, frames, strict=True)]
+    asked = [case | {"ours": estimates(fit)} for case, fit in zip(cases, fits, strict=True)]
+    for i, answer in enumerate(answers_of(ORACLE, asked, frames)):
+        yield f"[{i}] {cases[i]}", *judge(cases[i], fits[i], answer)
 
 
-def main(count, seed=0, *functions):
-    warnings.simplefilter("ignore", rg.RegressWarning)
-    found = [compare(each, int(count), int(seed)) for each in functions or ("lmer", "glmer")]
-    return int(any("DISAGREE" in outcomes for outcomes in found))
+def main(count, seed=0, *names):
+    names = names or ("lmer", "glmer")
+    return max(tally(name, judged(name, int(count), int(seed))) for name in names)
 
 
 if __name__ == "__main__":

@@ -23,10 +23,8 @@ def trial(random, family, axes):
     noisy = eta + (random.normal(size=n) if family == "gaussian" else random.logistic(size=n))
     data = data.assign(y=noisy if family == "gaussian" else noisy > 0)
     fit = rg.gam("y ~ s(a) + s(b) + s(c) + s(idle)", data, family=family)
-    p_value, ends = (
-        fit.summary().smooths["p-value"].iloc[-1],
-        fit.predict(type="link", interval="confidence"),
-    )
+    p_value = fit.summary().smooths["p-value"].iloc[-1]
+    ends = fit.predict(type="link", interval="confidence")
     found = {f"rejects at {level}": p_value < level for level in (0.05, 0.01)}
     found["covers the mean"] = eta.between(ends["lwr"], ends["upr"]).mean()
     found["check() flags the basis"] = "Basis too small" in fit.check().flagged

@@ -85,7 +85,7 @@ def flaw(fit, likelihood, eta):
         return "a finite estimate, with no rows left" * bool(np.isfinite(fit.coef).any())
     units = np.linalg.norm(likelihood.matrix[:, kept], axis=0)
     matrix, edge = rest.matrix[:, kept] / units, rest.on_edge(eta)
-    free = linalg.orth(matrix @ _still(matrix[edge]), 1e-10)
+    free = linalg.orth(matrix @ _null_space(matrix[edge]), 1e-10)
     gradient = scores @ free
     step = np.linalg.lstsq(free.T * information @ free, gradient, rcond=None)[0]
     if not gradient @ step < 1e-5 * (fit.deviance + 0.1):
@@ -100,7 +100,7 @@ def flaw(fit, likelihood, eta):
 
 def _wrong_estimates(matrix, linear, estimates):
     """Those that the rows determine must give the linear predictor, and no others be finite."""
-    determined = np.linalg.norm(_still(matrix), axis=1) < 1e-7
+    determined = np.linalg.norm(_null_space(matrix), axis=1) < 1e-7
     if (np.isfinite(estimates) != determined).any():
         return "other estimates should be finite"
     left = linear - matrix[:, determined] @ estimates[determined]
@@ -119,7 +119,7 @@ def _wrong_errors(matrix, information, errors):
     return "the standard errors are not those of the information" * wrong
 
 
-def _still(matrix):
+def _null_space(matrix):
     """Return the directions that move no row."""
     return linalg.null_space(matrix, 1e-10) if matrix.size else np.eye(matrix.shape[1])
 
