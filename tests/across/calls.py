@@ -17,8 +17,9 @@ KINDS = {ESTIMATE, ERROR, TEST, AVERAGE, ROWS, WHOLE, ORDER}
 DATA = "the rows, anywhere"
 MEMORY = "the rows in memory"
 COLUMNS = "columns that the model does not use"
-LEVERAGE = "leverages"
-MEAN = "errors of the absorbed effects"
+HAT_MATRIX = "the whole hat matrix"
+GRID_EFFECT = "the error of the absorbed effects' average, with equal weights"
+ONE_EFFECT = "the error of one absorbed effect"
 RESAMPLING = "resampling"
 
 
@@ -48,17 +49,17 @@ _INFERENCE = _MODEL | {
     "fit.test('x = z').p_value": (TEST,),
     "fit.estimate('x - z', 'exp(x)')['Estimate']": (ESTIMATE,),
     "fit.estimate('x - z', 'exp(x)')['Std. Error']": (ERROR,),
-    "fit.predict(new, se_fit=True)['se.fit']": (ERROR, MEAN),
-    "fit.predict(new, interval='confidence')": (TEST, MEAN),
-    "fit.means('g', at=at)['Estimate']": (ESTIMATE, MEAN),
-    "fit.means('g', at=at)['Std. Error']": (ERROR, MEAN),
-    "fit.means('g')['Estimate']": (ROWS, MEAN),  # at the means of the rows, as in emmeans
+    "fit.predict(new, se_fit=True)['se.fit']": (ERROR, ONE_EFFECT),
+    "fit.predict(new, interval='confidence')": (TEST, ONE_EFFECT),
+    "fit.means('g', at=at)['Estimate']": (ESTIMATE, GRID_EFFECT),
+    "fit.means('g', at=at)['Std. Error']": (ERROR, GRID_EFFECT),
+    "fit.means('g')['Estimate']": (ROWS, GRID_EFFECT),  # at the means of the rows, as in emmeans
     "fit.pairwise('g', at=at)['diff']": (ESTIMATE,),
     "fit.pairwise('g', at=at)": (TEST,),
-    "fit.slopes('x', at=at)['Estimate']": (ESTIMATE, MEAN),
-    "fit.average_effects('z')['Estimate']": (AVERAGE, DATA, MEAN),
-    "fit.average_effects('g')['Estimate']": (AVERAGE, DATA, MEAN),
-    "fit.average_predictions('g')['Estimate']": (AVERAGE, DATA, MEAN),
+    "fit.slopes('x', at=at)['Estimate']": (ESTIMATE, ONE_EFFECT),
+    "fit.average_effects('z')['Estimate']": (AVERAGE, DATA),
+    "fit.average_effects('g')['Estimate']": (AVERAGE, DATA),
+    "fit.average_predictions('g')['Estimate']": (AVERAGE, DATA),
     "fit.contrasts('g', 'control', at=at)": (TEST,),
     "fit.df_residual": (ROWS,),
     "fit.augment(new)[['fitted']]": (ESTIMATE,),
@@ -86,21 +87,21 @@ _LIKELIHOOD = _INFERENCE | {
     "fit.vif()": (WHOLE,),
     "fit.hatvalues()": (ROWS, DATA),
     "fit.summary(vcov='HC3').coefficients": (ROWS, DATA),
-    "fit.rstandard()": (ROWS, MEMORY, LEVERAGE),
-    "fit.rstudent()": (ROWS, MEMORY, LEVERAGE),
-    "fit.cooks_distance()": (ROWS, MEMORY, LEVERAGE),
-    "fit.dffits()": (ROWS, MEMORY, LEVERAGE),
-    "fit.dfbetas()": (ROWS, MEMORY, LEVERAGE),
-    "fit.covratio()": (ROWS, MEMORY, LEVERAGE),
-    "fit.outlier_test().iloc[0].abs()": (ROWS, MEMORY, LEVERAGE),
-    "fit.check().table['flagged']": (ORDER, MEMORY, LEVERAGE),
+    "fit.rstandard()": (ROWS, MEMORY),
+    "fit.rstudent()": (ROWS, MEMORY),
+    "fit.cooks_distance()": (ROWS, MEMORY),
+    "fit.dffits()": (ROWS, MEMORY),
+    "fit.dfbetas()": (ROWS, MEMORY),
+    "fit.covratio()": (ROWS, MEMORY),
+    "fit.outlier_test().iloc[0].abs()": (ROWS, MEMORY),
+    "fit.check().table['flagged']": (ORDER, MEMORY),
     "fit.cross_validate(folds='fold').table": (ROWS, MEMORY, COLUMNS, RESAMPLING),
 }
 _SQUARES = {
     "fit.rss": (ESTIMATE,),
     "[fit.sigma, fit.r_squared, fit.adj_r_squared]": (ROWS,),
     "fit.within_r_squared": (WHOLE,),
-    "fit.predict(new, interval='prediction', weights=1)": (TEST, MEAN),
+    "fit.predict(new, interval='prediction', weights=1)": (TEST, ONE_EFFECT),
 }
 
 LM = (
@@ -108,11 +109,11 @@ LM = (
     | _SQUARES
     | {
         "fit.anova(type=3).table": (WHOLE, DATA),
-        "fit.breusch_pagan().statistic": (ROWS, MEMORY, LEVERAGE),
-        "fit.reset_test().statistic": (ROWS, MEMORY, LEVERAGE),
-        "fit.breusch_godfrey().statistic": (ORDER, MEMORY, LEVERAGE),
-        "fit.durbin_watson().statistic": (ORDER, MEMORY, LEVERAGE),
-        "fit.update('exp(y) ~ .').boxcox().power": (ROWS, MEMORY, LEVERAGE),
+        "fit.breusch_pagan().statistic": (ROWS, MEMORY, HAT_MATRIX),
+        "fit.reset_test().statistic": (ROWS, MEMORY),
+        "fit.breusch_godfrey().statistic": (ORDER, MEMORY, HAT_MATRIX),
+        "fit.durbin_watson().statistic": (ORDER, MEMORY, HAT_MATRIX),
+        "fit.update('exp(y) ~ .').boxcox().power": (ROWS, MEMORY, HAT_MATRIX),
     }
 )
 IVREG = (
@@ -120,7 +121,7 @@ IVREG = (
     | _SQUARES
     | {
         "fit.summary().diagnostics": (TEST,),
-        "fit.effective_f": (ROWS, DATA),
+        "fit.effective_f": (TEST, DATA),
         "fit.first_stage()['x'].coef": (ESTIMATE, DATA),
     }
 )

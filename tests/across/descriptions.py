@@ -28,6 +28,7 @@ class Pair:
     shared: frozenset = frozenset(KINDS)
     identities: tuple[str, ...] = ()  # what the two share in place of the other kinds
     refusals: dict = field(default_factory=dict)  # the second's alone: its words, for each need
+    skipped: str | None = None  # a need, whose calls ask each of the two another question
     unshared: str = "(?!)"  # the labels of dummies, or of cells that the identities stand for
     share: float = 1  # of the calls that are made
     note: str = ""
@@ -66,8 +67,9 @@ def used_rows(model):
 
 
 _ABSORBING = {
-    calls.LEVERAGE: "not computed with absorbed effects",
-    calls.MEAN: "absorbed",
+    calls.HAT_MATRIX: "not computed with absorbed effects",
+    calls.GRID_EFFECT: "over the absorbed levels, since the fit is separated",
+    calls.ONE_EFFECT: "(a prediction|the response's scale) does not apply here: it depends on the",
     calls.RESAMPLING: "do not cover the absorbed levels",
 }
 _DUMMIES = r"C\([ftc]\)|\(Intercept\)|NULL"
@@ -98,6 +100,7 @@ def pruned(model, random):
         shared={ESTIMATE, ERROR},
         identities=(deviance,),
         refusals=_ABSORBING,
+        skipped=calls.GRID_EFFECT,  # a level that is dropped is left out of the average
         unshared=_DUMMIES,
     )
 
@@ -181,7 +184,7 @@ def saved(model, random):
             return rg.load(Path(folder, "model.json"))
 
     refusals = dict.fromkeys([calls.DATA, calls.MEMORY], "a saved model does not hold")
-    refusals[calls.MEAN] = "errors of the absorbed effects, which a saved model lacks"
+    refusals[calls.GRID_EFFECT] = "errors of the absorbed effects, which a saved model lacks"
     return Pair(model, model, through_a_file, identities=_printouts(model), refusals=refusals)
 
 

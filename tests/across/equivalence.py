@@ -70,7 +70,11 @@ def _outcomes(pair, first, second, random):
         exact = pair.first.errors is None and pair.first.estimator.dispersion is None
         if abs(ratio - 1) > 1e-3 or not (exact or first.df_residual == second.df_residual):
             shared.discard(calls.TEST)  # the errors' own relation is checked instead
-    asked = {call: entry for call, entry in asked.items() if entry[0] in shared}
+    asked = {
+        call: entry
+        for call, entry in asked.items()
+        if entry[0] in shared and pair.skipped not in entry
+    }
     chosen = sorted(random.permutation(len(asked))[: math.ceil(pair.share * len(asked))])
     asked = [[*asked.items()][i] for i in chosen]
     for call, (kind, *needs) in [*asked, *((call, [None]) for call in pair.identities)]:

@@ -21,6 +21,8 @@ FIT = rg.lm("y ~ x + g", DATA)
         ("fit.rsquared", "Use .r_squared."),
         ("fit.conf_int()", "Use .confint()."),
         ("fit.fit()", "fitted already"),
+        ("fit.sumary()", "Did you mean 'summary'"),
+        ("rg.ivreg('y ~ x | z', d).vif()", "first_stage"),
         ("fit.confint(0.9)", "level=0.9"),
         ("fit.test('g[T.b] = 0')", "no brackets: gb."),
         ("fit.vcov('HAC')", "rg.newey_west"),

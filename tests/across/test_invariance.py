@@ -5,9 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import regress as rg
-from regress.design import matrix
-from regress.inference import sandwich
-from regress.linalg import blocks, groups, solve, threads
+from tests.across.thresholds import lowered
 from tests.simulate import mixed, outcomes
 
 MODELS = {
@@ -82,19 +80,12 @@ CALLS = {
     ],
 }
 # Each makes small data take the path of large data.
-THRESHOLDS = {
-    "cross-products": [
-        (solve, "_SMALL_CELLS", 0),
-        (sandwich, "_FEW_ROWS", 0),
-        (groups, "_FEW_ROWS", 0),
-    ],
-    "blocks": [
-        (blocks, "KEPT_CELLS", 0),
-        (blocks, "BLOCK_CELLS", 1),
-        (blocks, "FEWEST_BLOCK_ROWS", 70),
-    ],
-    "slots": [(matrix, "WIDE_CELLS", 0), (sandwich, "_FEW_ROWS", 0)],
-    "threads": [(threads, "FEWEST_ROWS", 20), (threads, "_ROWS_PER_COLUMN", 1)],
+PATHS = {
+    "small": [],
+    "cross-products": ["cross-products", "sandwiches of raw columns", "sparse sums"],
+    "blocks": ["blocks"],
+    "slots": ["wide terms", "sandwiches of raw columns"],
+    "threads": ["threads"],
 }
 DATA = (
     outcomes(600)
@@ -114,17 +105,15 @@ def model(request):
     return request.param, answers(request.param, DATA)
 
 
-@pytest.mark.parametrize("path", [None, *THRESHOLDS])
+@pytest.mark.parametrize("path", PATHS)
 @pytest.mark.parametrize(
     ("unit", "origin"), [(1, 0), (2.0**-40, 0), (2.0**40, 0), (1, 2000), (1, -5)]
 )
-def test_every_call(model, monkeypatch, path, unit, origin):
+def test_every_call(model, path, unit, origin):
     name, expected = model
-    for setting in THRESHOLDS.get(path, ()):
-        monkeypatch.setattr(*setting)
-    found = answers(
-        name, DATA.assign(x=DATA.x * unit + origin).sample(frac=1, random_state=0), unit
-    )
+    moved = DATA.assign(x=DATA.x * unit + origin).sample(frac=1, random_state=0)
+    with lowered(PATHS[path]):
+        found = answers(name, moved, unit)
     for call, wanted in expected.items():
         assert_allclose(found[call], wanted, rtol=2e-6, atol=1e-7, err_msg=call)
 

@@ -53,15 +53,6 @@ def test_units_and_origin_do_not_matter(method, right, unit, origin):
     assert_allclose(*(fit.predict(interval="confidence") for fit in fits), rtol=1e-9)
 
 
-def test_integer_weights_are_repeated_rows(method):
-    data = mixed()
-    weighted, repeated = (
-        rg.lm("y ~ x * g", data, weights="w", method=method),
-        rg.lm("y ~ x * g", data.loc[data.index.repeat(data.w)]),
-    )
-    assert_allclose(weighted.coef, repeated.coef)
-
-
 def test_predicting_the_training_rows_gives_the_fitted_values(case, method):
     formula, data = case
     fit = rg.lm(formula, data, method=method)

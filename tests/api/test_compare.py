@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import regress as rg
+from regress.report.comparison import Style
 from tests.simulate import mixed
 
 DATA = mixed()
@@ -233,3 +234,18 @@ def test_a_model_with_unit_trends_has_the_units_effects_too():
 def test_a_comparison_without_rows_is_refused():
     with pytest.raises(rg.RegressError, match="nothing to compare"):
         rg.compare(rg.lm("y ~ x", DATA).tidy(), keep=[])
+
+
+@pytest.mark.parametrize(
+    ("value", "text"),
+    [(-1.19996, "-1.200"), (27.003, "27.00"), (0.218, "0.2180"), (999.97, "1000"), (3, "3"),
+     (123456.7, "123457"), (2e-9, "2e-09"), (float("inf"), "Inf"), (float("nan"), "NA")],
+)  # fmt: skip
+def test_a_comparison_keeps_final_zeros(value, text):
+    assert Style(None, {}).number(value) == text
+
+
+def test_an_effect_takes_the_label_of_its_predictor():
+    effects = rg.lm("y ~ g", DATA).average_effects()
+    rows = rg.compare(effects, labels={"g": "Group", "g: c-a": "Last"}).table.index
+    assert {"Group b-a", "Last"} <= set(rows)

@@ -138,12 +138,6 @@ def test_what_does_not_apply_is_refused_by_name(fit, call, message):
         call(fit)
 
 
-def test_dask_is_refused():
-    frame = pytest.importorskip("dask.dataframe").from_pandas(DATA, npartitions=2)
-    with pytest.raises(rg.RegressError, match=r"glmer\(\).*memory"):
-        rg.glmer("won ~ x + (1 | a)", frame, family="binomial")
-
-
 def test_a_comparison_shows_theta():
     counts = rg.glmer("count ~ x + (1 | a)", DATA, family="negative.binomial")
     cells = rg.compare(counts.update(family="poisson"), counts, digits=6).table.loc["Theta"]

@@ -114,11 +114,6 @@ def test_what_it_cannot_fit_is_refused(formula, options, cause):
         rg.loess(formula, wavy(40), **options)
 
 
-def test_it_has_no_coefficients():
-    with pytest.raises(rg.RegressError, match="has no coefficients"):
-        rg.loess("y ~ x", wavy(40)).confint()
-
-
 def test_the_plot_is_the_prediction():
     pytest.importorskip("matplotlib")
     fit = rg.loess("y ~ x", wavy(80))
@@ -139,7 +134,14 @@ def test_update_changes_the_options_that_it_is_given():
 
 
 @pytest.mark.parametrize(
-    "call", [rg.compare, rg.anova, rg.plots.coefficients, rg.LocalModel.equation]
+    "call",
+    [
+        rg.compare,
+        rg.anova,
+        rg.plots.coefficients,
+        rg.LocalModel.equation,
+        lambda fit: fit.confint(),
+    ],
 )
 def test_a_call_on_coefficients_says_that_there_are_none(call):
     with pytest.raises(rg.RegressError, match="has no coefficients"):

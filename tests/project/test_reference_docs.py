@@ -38,24 +38,3 @@ def test_an_entry_is_whole(name):
 def test_the_reference_lists_everything_that_is_exported():
     page = (Path(__file__).parents[2] / "docs" / "api.md").read_text("utf-8")
     assert [name for name in EXPORTED if f"::: regress.{name}" not in page] == []
-
-
-@pytest.mark.parametrize(
-    ("name", "advice"),
-    [
-        ("params", "Use .coef"),
-        ("bse", "Use .se"),
-        ("pvalues", "Use .p_values"),
-        ("resid", "Use .residuals"),
-        ("rsquared", "Use .r_squared"),
-        ("conf_int", r"Use .confint\(\)"),
-        ("fit", "fitted already"),
-        ("sumary", "Did you mean 'summary'"),
-        ("vif", "first_stage"),
-    ],
-)
-def test_a_habit_from_elsewhere_gets_a_pointer_and_no_alias(small, name, advice):
-    fit = rg.ivreg("y ~ x | z", small)
-    assert not hasattr(fit, name)
-    with pytest.raises(rg.RegressError, match=advice):
-        getattr(fit, name)

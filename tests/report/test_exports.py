@@ -62,3 +62,24 @@ def test_bad_options_are_refused(option, message):
 def test_a_heading_must_be_text():
     with pytest.raises(rg.RegressError, match="heading must be text"):
         rg.Table(FIT.confint(), heading=5)
+
+
+def cells(table, line):
+    return [cell.strip() for cell in table.to_markdown().split("\n")[line].split("|")[1:-1]]
+
+
+def test_a_confusion_table_says_which_way_it_runs():
+    fit = rg.glm("I(x > 0) ~ z", mixed(), family="binomial")
+    assert cells(fit.confusion(), 0) == ["Predicted", "Observed 0", "Observed 1"]
+
+
+def test_a_table_of_one_row_has_no_row_number():
+    fit = rg.lm("y ~ x", mixed())
+    assert cells(fit.score(), 2)[0] == cells(fit.glance(), 2)[0] == ""
+
+
+def test_steps_and_random_terms_have_the_exports():
+    fit = rg.lmer("y ~ x + (1 | g)", mixed())
+    steps = rg.step(rg.lm("y ~ x + z + u", mixed())).steps
+    for table in (fit.variance_intervals(), fit.random_effects["g"], steps):
+        assert "Our note" in table.to_latex(notes="Our note")
