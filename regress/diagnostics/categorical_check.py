@@ -9,9 +9,9 @@ from scipy.linalg import orth
 from regress.design.rows import Rows
 from regress.diagnostics.diagnoses import ALPHA, Diagnosis, p_text
 from regress.estimators.categorical.fit import CategoricalFit
-from regress.estimators.categorical.likelihood import Objective, Whitening
+from regress.estimators.categorical.likelihood import Whitening
 from regress.estimators.categorical.ordinal import Cumulative
-from regress.estimators.categorical.separation import best_fit
+from regress.estimators.categorical.separation import fit_columns
 from regress.linalg.arrays import Floats, column_norms
 from regress.tails import chi_squared_p_value
 
@@ -38,8 +38,8 @@ def proportional_odds(fit: CategoricalFit) -> Diagnosis:
     if count * len(fit.layout.names) > _MOST_PARAMETERS:
         return Diagnosis(False, "not tested: there are too many thresholds and columns")
     fit.sample.need_passes("check()")
-    objective = Objective.of(fit.design, fit.layout, likelihood)
-    task = partial(_score_sums, likelihood, objective.whitening, best_fit(objective)[0].point)
+    objective, optimum, _ = fit_columns(fit.design, fit.layout, likelihood)
+    task = partial(_score_sums, likelihood, objective.whitening, optimum.point)
     sums: Floats = objective.sample.reduce(task, add)
     triangle = objective.columns.triangle
     statistic, df = _score_test(sums, count, triangle)
