@@ -1,7 +1,7 @@
 """A fitted model as a plain record."""
 
 import math
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cached_property, partial
 from operator import add
@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 import numpy as np
 
 from regress.design.build import Design
-from regress.design.layout import Layout
+from regress.design.layout import INTERCEPT, Layout
 from regress.design.predictors import TypicalValues, typical_values
 from regress.design.rows import Rows
 from regress.design.sample import Sample
@@ -21,7 +21,6 @@ from regress.estimators.absorbed import Absorbed
 from regress.estimators.estimability import Estimability, estimability_of
 from regress.estimators.freedom import Freedom, Satterthwaite
 from regress.estimators.identification import identification_note, unidentified_columns
-from regress.estimators.links import IDENTITY, InverseLink
 from regress.estimators.mean import MeanFunction
 from regress.estimators.measures import Measures
 from regress.estimators.membership import nested_rank
@@ -30,6 +29,7 @@ from regress.estimators.predictor import Basis, Predictor, RowResult, capped
 from regress.estimators.projection import projection_of
 from regress.estimators.residuals import ResidualSummary, summarize_residuals
 from regress.estimators.submodels import Submodels
+from regress.estimators.traits import Traits
 from regress.formula.syntax import Node
 from regress.frozen import FrozenDict
 from regress.linalg.arrays import Bools, Floats
@@ -57,7 +57,7 @@ class Meat(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Fit:
+class Fit(Traits):
     """A fitted model, which states all that inference needs to know of it.
 
     By itself it has coefficients and predictions. A subclass `claims` whatever else it can answer.
@@ -79,20 +79,21 @@ class Fit:
 
     claims: ClassVar[frozenset[Ability]] = frozenset()
     reasons: ClassVar[Mapping[Ability, str]] = {}  # why it claims no more, and what to use instead
-    shows_residuals: ClassVar[bool] = False  # in its summary, though it is not least squares
-    tests_deviance: ClassVar[bool] = True  # as it stands, and not with a penalty of its own
 
     _by_row: dict[str, Floats] = field(default_factory=dict, init=False, repr=False)
+
+    def __init_subclass__(cls) -> None:
+        inherits = cls.working is Fit.working and cls.scoring is Fit.scoring
+        if inherits and "scores" in cls.claims and "least squares" not in cls.claims:
+            raise TypeError(
+                f'{cls.__name__} claims "scores" but not "least squares", whose scores are the '
+                "default. Override `working` or `scoring`."
+            )
 
     @property
     def design(self) -> Design:
         """The spec and the sample."""
         return Design(self.spec, self.sample)
-
-    @property
-    def ratio_roots(self) -> Floats | None:
-        """The signed roots of any likelihood ratios that test the coefficients, in Wald's place."""
-        return None
 
     @property
     def layout(self) -> Layout:
@@ -116,49 +117,9 @@ class Fit:
         return self.spec.terms.response
 
     @property
-    def family(self) -> str:
-        """The distribution of the response."""
-        return "gaussian"
-
-    @property
-    def link(self) -> InverseLink:
-        """The link between the mean and the linear predictor."""
-        return IDENTITY
-
-    @property
-    def quantile(self) -> float | None:
-        """The quantile of the response that the fit predicts; None for the mean."""
-        return None
-
-    @property
-    def has_known_scale(self) -> bool:
-        """Whether nothing about the variance is estimated, beyond the mean."""
-        return False
-
-    @property
-    def is_discrete(self) -> bool:
-        """Whether the likelihood is a probability, which cannot be compared with a density."""
-        return False
-
-    @property
-    def likelihood_kind(self) -> Hashable:
-        """What two fits of the same responses must share, for their likelihoods to be compared."""
-        return self.is_discrete
-
-    @property
     def has_constant(self) -> bool:
         """Whether the model can fit any constant, and so measures variation about the mean."""
         return self.layout.has_constant
-
-    @property
-    def variance_doubt(self) -> str | None:
-        """Why the classical errors may not apply, though robust ones would."""
-        return None
-
-    @property
-    def scales_clusters(self) -> bool:
-        """Whether a clustered covariance is multiplied by (n - 1) / (n - k), as HC1 is."""
-        return True
 
     @property
     def counts_fewest_clusters(self) -> bool:
@@ -219,8 +180,10 @@ class Fit:
 
     @property
     def coefficients(self) -> Floats:
-        """A coefficient for each column, with NaN for the aliased and the `unidentified`."""
+        """One for each parameter: NaN if aliased or `unidentified`, and infinite if it runs off."""
         values = self.estimates.padded(self.estimates.coefficients, np.nan)
+        if (direction := self.direction) is not None:
+            values = np.where(direction, np.where(direction, direction, 1) * np.inf, values)
         return values if self.unidentified is None else np.where(self.unidentified, np.nan, values)
 
     @cached_property
@@ -249,23 +212,23 @@ class Fit:
         """The way in which infinite coefficients run off, if there are any."""
         return None
 
+    @property
+    def infinite_terms(self) -> list[str]:
+        """The labels of the terms that have an infinite coefficient."""
+        infinite, of_columns = np.isinf(self.coefficients), self.parameters.of_columns
+        terms = [term for term in self.layout.terms if infinite[of_columns(term.columns)].any()]
+        labels = [term.label for term in terms]
+        return labels or [each.label for each in self.spec.absorption.groupings] or [INTERCEPT]
+
     @cached_property
     def estimability(self) -> Estimability | None:
-        """What judges whether a combination of the coefficients is known; None if all are."""
+        """The test of whether a combination of the coefficients is known; None if all are."""
         absorbed, estimates, tally = self.absorbed, self.estimates, self.sample.tally
         if absorbed and (
             absorbed.probes or absorbed.connections.sets or absorbed.connections.hidden
         ):
             return absorbed.estimability(self.solution, tally)
         return None if estimates.rank == estimates.width else estimability_of(self.solution, tally)
-
-    def unit_deviances(self, observed: Floats, predicted: Floats) -> Floats:
-        """Return each row's part of the deviance, for a weight of one."""
-        return (observed - predicted) ** 2
-
-    def losses(self, observed: Floats, predicted: Floats) -> dict[str, Floats]:
-        """Return what cross-validation averages over the rows, by name; first, the deviance."""
-        return {"MSE": self.unit_deviances(observed, predicted)}
 
     @property
     def is_perfect(self) -> bool:
@@ -277,31 +240,6 @@ class Fit:
     def measures(self) -> Measures:
         """The null deviance and the likelihood, for a fit that claims either."""
         raise RegressError(self._lacking("likelihood"))
-
-    @property
-    def figures(self) -> Sequence[str]:
-        """The statistics that describe such a fit, by broom's names."""
-        return ("nobs",)
-
-    @property
-    def own_figures(self) -> Mapping[str, float]:
-        """The values of those that not every fit could have."""
-        return {}
-
-    @property
-    def figure_sets(self) -> Mapping[str, Mapping[str, float]]:
-        """The statistics that take several rows of a comparison, each with its own title."""
-        return {}
-
-    @property
-    def usual_intervals(self) -> str:
-        """The method of R's confint(), if the estimator has a profile."""
-        return "profile"
-
-    @property
-    def usual_residuals(self) -> RowResult:
-        """Those that R's residuals() gives."""
-        return "residuals"
 
     def refusal(self, ability: Ability) -> str | None:
         """Say why the fit lacks an ability, and what to use instead; None if it has it."""

@@ -282,6 +282,11 @@ class TestClaimingNothing:
         assert self.FIT.update(". ~ x").coef.index.tolist() == ["(Intercept)", "x"]
 
 
+def test_a_claim_of_scores_must_bring_its_own():
+    with pytest.raises(TypeError, match="Override `working` or `scoring`"):
+        type("Careless", (Fit,), {"claims": frozenset(["errors", "scores"])})
+
+
 class TestAbsorbingIsOptIn:
     def test_a_new_estimator_refuses_a_bar(self):
         with pytest.raises(rg.FormulaError, match=r"huber\(\) cannot absorb"):

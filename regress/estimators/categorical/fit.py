@@ -7,7 +7,6 @@ from functools import cached_property, partial
 import numpy as np
 
 from regress.design.computed import computed_layout, computed_rows
-from regress.design.layout import INTERCEPT
 from regress.design.rows import Rows
 from regress.design.sample import Sample
 from regress.estimators.abilities import Ability
@@ -125,22 +124,8 @@ class CategoricalFit(Fit):
         return False
 
     @property
-    def coefficients(self) -> Floats:
-        finite, signs = super().coefficients, self.signs
-        return (
-            finite if signs is None else np.where(signs, np.where(signs, signs, 1) * np.inf, finite)
-        )
-
-    @property
     def direction(self) -> Floats | None:
         return self.signs
-
-    @property
-    def infinite_terms(self) -> list[str]:
-        """The labels of the terms that have an infinite coefficient."""
-        infinite, of_columns = np.isinf(self.coefficients), self.parameters.of_columns
-        terms = [term for term in self.layout.terms if infinite[of_columns(term.columns)].any()]
-        return [term.label for term in terms] or [INTERCEPT]
 
     @cached_property
     def estimability(self) -> Estimability | None:

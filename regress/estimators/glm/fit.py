@@ -10,7 +10,7 @@ from typing import Any, get_args
 import numpy as np
 
 from regress.design.build import Design
-from regress.design.layout import INTERCEPT, Layout
+from regress.design.layout import Layout
 from regress.design.rows import Rows
 from regress.design.sample import Sample
 from regress.estimators.abilities import Ability
@@ -84,23 +84,8 @@ class GeneralizedFit(FamilyFit):
         return int((~self.separation.aliased).sum()) if self.separation else self.solution.rank
 
     @property
-    def coefficients(self) -> Floats:
-        finite, direction = super().coefficients, self.direction
-        if direction is None:
-            return finite
-        limits = np.where(direction, np.where(direction, direction, 1) * np.inf, finite)
-        return limits if self.unidentified is None else np.where(self.unidentified, np.nan, limits)
-
-    @property
     def direction(self) -> Floats | None:
         return None if self.separation is None else self.separation.direction
-
-    @property
-    def infinite_terms(self) -> list[str]:
-        """The labels of the terms that have an infinite coefficient."""
-        infinite = np.isinf(self.coefficients)
-        labels = [term.label for term in self.layout.terms if infinite[term.columns].any()]
-        return labels or [each.label for each in self.spec.absorption.groupings] or [INTERCEPT]
 
     @cached_property
     def estimability(self) -> Estimability | None:
