@@ -96,7 +96,7 @@ class Around(NamedTuple):
         The observed one needs third derivatives, which come from a difference of the second.
         """
         family, link = self.family, self.family.link
-        if observed and not is_canonical(family):
+        if observed and not family.is_canonical:
             step = _STEP * (1 if link.limits[0] == 0 else np.abs(eta))  # a power has no units
             change = family.information(y, eta + step) - family.information(y, eta - step)
             return _finite(change / (2 * step))
@@ -105,11 +105,6 @@ class Around(NamedTuple):
         ratio = slope / family.variance(mu)
         bend = 2 * link.curvature(eta, mu) - slope * ratio * family.variance_slope(mu)
         return _finite(ratio * bend)
-
-
-def is_canonical(family: Family) -> bool:
-    """Say whether the observed information is the expected."""
-    return family.link.name == family.links[0] and family.theta is None
 
 
 def _lengths(root: Floats, columns: Floats) -> Floats:

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from regress.design.bulk import bulk_of
 from regress.design.layout import Layout
 from regress.errors import DataError, counted, listing
 from regress.estimators import search
@@ -30,6 +31,7 @@ _SUBJECT = "the smoothness"
 _GRID_STEP = 1.5  # a valley of a criterion is several times as wide
 _PROMISING = 1.0  # a valley is explored if the grid puts it within this of the best
 _MOST_ROUNDS = 100
+_FARTHEST = 1e7  # a row farther out from the bulk moves as if it were separated
 _FEW_ROWS = 1_000  # with no more, the working model may miss a valley
 _LEAST_THETA = 1e-6
 _ROUNDING = 1e-29  # of the response's squares: a deviance below this is rounding error
@@ -243,6 +245,7 @@ def _first_fit(objective: SmoothObjective, mean: float, control: Control) -> Flo
     if found and is_moving(objective, found.max_eta_change):
         found = minimize(objective, mean, control._replace(tol=1e-11, cautious=True))
         if found and is_moving(objective, found.max_eta_change):
+            bulk_of(objective.layout, objective.sample, _FARTHEST)
             raise DataError(_separated(objective, found))
     if found and isinstance(objective.family, NegativeBinomial):
         found, _ = with_theta(objective, found, rough)

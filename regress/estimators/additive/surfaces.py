@@ -11,7 +11,6 @@ import numpy as np
 
 from regress.estimators.additive.criteria import Criterion
 from regress.estimators.additive.objective import SmoothObjective
-from regress.estimators.additive.passes import is_canonical
 from regress.estimators.additive.ridge import Quadratic, Ridge
 from regress.estimators.glm.iteration import Control, descend
 from regress.linalg.arrays import Floats
@@ -114,7 +113,7 @@ class IteratedSurface(Surface):
             objective.quadratic(point),
         )
         quadratic, theta = objective.on_free_columns(whole), objective.family.theta
-        if not is_canonical(objective.family):
+        if not objective.family.is_canonical:
             quadratic = quadratic._replace(excess=sample.reduce(around.excess, add)[np.ix_(at, at)])
         criterion = self.judge(self.ridge(quadratic, parameters))
         if not math.isfinite(criterion.value):

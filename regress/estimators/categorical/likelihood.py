@@ -12,12 +12,13 @@ from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from operator import add, itemgetter
+from operator import add
 from typing import NamedTuple
 
 import numpy as np
 
 from regress.design.build import Design
+from regress.design.bulk import FAR_OUT, Bulk, bulk_of
 from regress.design.layout import Layout
 from regress.design.rows import Rows
 from regress.design.sample import InMemorySample, Sample
@@ -27,13 +28,12 @@ from regress.estimators.links import InverseLink
 from regress.estimators.parameters import Parameters
 from regress.estimators.predictor import Basis
 from regress.linalg.arrays import Floats, Ints
-from regress.linalg.blocks import products, times
+from regress.linalg.blocks import products
 from regress.linalg.solution import Solution
 
 _MOST_PARAMETERS = 2_000  # each iteration costs their square for each row
 _CACHED_CELLS, _FEWEST_ROWS = 180_000, 500
-_SAMPLE_ROWS = 1_000
-_FAR_OUT, _TOO_FAR_OUT = 100, 1e11  # from a column's median, in its typical distances from that
+_TOO_FAR_OUT = 1e11
 
 
 class Batch(NamedTuple):
@@ -117,27 +117,6 @@ class Whitening(Basis):
                 )
 
 
-class Bulk(NamedTuple):
-    """Where most rows lie, in each column of [X, y]."""
-
-    layout: Layout
-    medians: Floats
-    spreads: Floats  # the median distance from those, among the rows that have any
-
-    def distances(self, rows: Rows) -> Floats:
-        """Return how many spreads each row is from the median, in its farthest column."""
-        parts = products(rows.matrix(self.layout), self.medians, np.diag(1 / self.spreads)[:, :-1])
-        return np.concatenate([[], *(np.abs(each).max(axis=0, initial=0) for _, each in parts)])
-
-    def farthest(self, rows: Rows) -> float:
-        """Return the greatest of the `distances`."""
-        return float(self.distances(rows).max(initial=0))
-
-    def weighted(self, rows: Rows) -> Rows:
-        """Weight the rows so that none counts as more than `_FAR_OUT`."""
-        return rows.regressing(None, np.maximum(self.distances(rows) / _FAR_OUT, 1) ** -2)
-
-
 @dataclass(frozen=True, eq=False)
 class Objective:
     """The deviance of some columns on the rows that have weight."""
@@ -189,14 +168,9 @@ class Objective:
 
     def for_bulk(self) -> "Objective | None":
         """Return the same deviance in coordinates that suit most rows; None if none is far out."""
-        layout, largest = self.whitening.layout, partial(max, key=itemgetter(0))
-        bulk = self.sample.reduce(partial(_bulk, layout), largest)[1]
-        if (farthest := self.sample.reduce(bulk.farthest, max)) > _TOO_FAR_OUT:
-            raise DataError(
-                f"a value of a predictor is {farthest:.0e} times as far from the median as most "
-                "are, so rounding would hide the fit. Correct it, or transform that predictor."
-            )
-        return self.of(self.design, layout, self.likelihood, bulk) if farthest > _FAR_OUT else None
+        layout = self.whitening.layout
+        bulk, farthest = bulk_of(layout, self.sample, _TOO_FAR_OUT)
+        return self.of(self.design, layout, self.likelihood, bulk) if farthest > FAR_OUT else None
 
     def at(self, point: Floats) -> Evaluation:
         """Make a pass. The deviance is not finite where some row has no chance."""
@@ -223,20 +197,6 @@ def _evaluate(
             own = likelihood.evaluate(point, batch)
             found = own if found is None else found.merge(own)
     return found or Evaluation(0.0, np.zeros(len(point)), np.zeros((len(point),) * 2))
-
-
-def _bulk(layout: Layout, rows: Rows) -> tuple[int, Bulk]:
-    """Return the number of some rows, and the bulk of a sample of them."""
-    few, width = rows.take(np.arange(0, rows.n, rows.n // _SAMPLE_ROWS + 1)), len(layout.names) + 1
-    values = times(few.matrix(layout), np.zeros(width), np.eye(width))
-    medians = np.median(values, axis=0) if few.n and layout.intercept else np.zeros(width)
-    medians[0] = 0  # the intercept is never shifted
-    # A spline's basis has rounding error where it should have zeros.
-    gaps = [
-        each[each > 1e-13 * each.max(initial=0).clip(max=1)] for each in abs(values - medians).T
-    ]
-    spreads = [np.median(each) if len(each) else np.inf for each in gaps]
-    return rows.n, Bulk(layout, medians, np.array(spreads))
 
 
 def _with_weight(rows: Rows) -> Rows:

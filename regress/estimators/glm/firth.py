@@ -26,7 +26,7 @@ from regress.estimators.fit import Fit
 from regress.estimators.glm.estimator import Generalized
 from regress.estimators.glm.families import Family, ResponseSummary
 from regress.estimators.glm.fit import GeneralizedFit
-from regress.estimators.glm.iteration import Optimum
+from regress.estimators.glm.iteration import Control, Optimum, descend
 from regress.estimators.glm.limit import Limit
 from regress.estimators.glm.objective import Objective, Step, linear_at
 from regress.estimators.glm.passes import Evaluation, Gather, Part, Pass
@@ -44,6 +44,7 @@ from regress.linalg.sweep import Sweep
 from regress.transforms.bindings import Scope
 
 _MOST_FOR_NEWTON = 200  # columns: its sums number their cube
+_MOST_PLAIN_STEPS = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,6 +141,18 @@ class Jeffreys(Objective):
             self._last = found.decrement if found.decrement < 1 else math.inf
             self._aim = found.change if point is None else point + found.change
         return found
+
+    def better_start(self, loss: float) -> Floats | None:
+        """A far row has much information where its slope is near zero, which makes a valley there.
+
+        Maximum likelihood is blind to that, and so lies in any other.
+        """
+        plain = Objective(self.spec, self.layout, self.sample, self.family)
+        plain.shift = self.shift
+        found = descend(plain, None, plain.at(None), Control(_MOST_PLAIN_STEPS))
+        if found and self.at(found.point, gather="nothing").loss < loss - 1e-6:
+            return found.point
+        return None
 
     def solution(self, here: Evaluation, point: Floats | None) -> tuple[Solution, Sweep | None]:
         return super().solution(self.at(point, gather="factor"), point)

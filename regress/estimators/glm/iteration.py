@@ -58,6 +58,8 @@ def minimize(
         with np.errstate(all="ignore"):
             point = objective.origin(mean)
         optimum = descend(objective, point, objective.at(point), control._replace(cautious=True))
+    if optimum and (other := objective.better_start(optimum.loss)) is not None:
+        return descend(objective, other, objective.at(other), control._replace(cautious=True))
     return optimum
 
 

@@ -4,6 +4,7 @@ import math
 from functools import partial
 from typing import NamedTuple
 
+from regress.design.bulk import bulk_of
 from regress.estimators.glm.families import ResponseSummary
 from regress.estimators.glm.iteration import Control, Optimum, is_moving, minimize
 from regress.estimators.glm.objective import Objective
@@ -33,6 +34,7 @@ def limit_of(objective: Objective, found: Optimum | None, control: Control) -> L
     """Go on from the end of an iteration, or from its failure, unless it has come to rest."""
     if not is_moving(objective, found.max_eta_change if found else math.inf):
         return Limit(objective, found)
+    bulk_of(objective.layout, objective.sample)  # a row too far out would pass for separated
     rest, separation = objective.sample, find_separation(objective)
     if separation is not None:
         rest = rest.through(partial(separation.others, objective.layout))

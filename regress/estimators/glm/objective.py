@@ -97,6 +97,10 @@ class Objective:
         solution = least_squares(self.spec, self.layout, level, rough=True)
         return solution.padded(solution.coefficients, extra=1)
 
+    def better_start(self, loss: float) -> Floats | None:
+        """Return any point that is known to have less than the `loss` of some minimum."""
+        return None
+
     def shifted(self, coefficients: Floats) -> Floats:
         """Return the point of some coefficients of the columns as they stand."""
         if self.shift is None:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from regress.design.build import Design
+from regress.design.bulk import bulk_of
 from regress.design.layout import Layout
 from regress.design.spec import ResponseKind
 from regress.errors import DataError, RegressError
@@ -48,6 +49,7 @@ class GeneralizedMixed(WithRandomTerms):
 
     def solve(self, design: Design) -> GeneralizedMixedFit:
         refits = _GeneralizedSubmodels(self, design)
+        bulk_of(design.spec.layout, design.sample)  # a row too far out would stall the search
         problem, spec = refits.problem, design.spec
         found = refits.maximum(np.arange(problem.ordinary.width), problem)
         if np.linalg.eigvalsh(found.hessian)[0] < _SUSPECT or not found.parameters.all():
