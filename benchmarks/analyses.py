@@ -1,11 +1,13 @@
 """Time a fit together with one call, which is what a user waits for, on a table of mixed types.
 
-Run ``python benchmarks/analyses.py [CASE ...]`` with R on PATH. These are the calls of glm, of means
-and effects, of absorbed effects and of penalties; calls.py has those of least squares.
+Run ``python benchmarks/analyses.py [CASE ...]`` with R on PATH. The calls of least squares are in
+calls.py.
 """
 
 import warnings
 
+import mixedlm
+import mixedlm_rs
 import numpy as np
 import pandas as pd
 import pyfixest
@@ -60,6 +62,32 @@ CASES = {
     "logistic lasso, path": (f"rg.lasso('won ~ {RIGHT}', data, family='binomial').coef", {"glmnet": "coef(glmnet(x(), data$won, 'binomial'))"}, {}),
 }  # fmt: skip
 
+MIXED = "age + score + plan + (1 | shop)"
+CURVES = "s(age) + s(score) + region"
+PLAIN = "age + score + region + plan"
+MODELS = {
+    "lmer": (f"rg.lmer('spend ~ {MIXED}', data).p_values", {"lme4": f"coef(summary(lme4::lmer(spend ~ {MIXED}, data)))"}, {"mixedlm": f"mixedlm.lmer('spend ~ {MIXED}', data).vcov()", "mixedlm-rs": "mixedlm_rs.mixedlm('spend ~ age + score + plan', data, groups=data.shop).fit().bse_fe"}),
+    "lmer, anova": (f"rg.lmer('spend ~ {MIXED}', data).anova()", {"lmerTest": f"anova(lmerTest::lmer(spend ~ {MIXED}, data))"}, {}),
+    "glmer": (f"rg.glmer('won ~ {MIXED}', data, family='binomial').p_values", {"lme4's glmer": f"coef(summary(lme4::glmer(won ~ {MIXED}, data, binomial)))"}, {"mixedlm's glmer": f"mixedlm.glmer('won ~ {MIXED}', data, family=mixedlm.families.Binomial()).vcov()"}),
+    "gam": (f"rg.gam('spend ~ {CURVES}', data).summary().smooths", {"discrete bam": f"summary(mgcv::bam(spend ~ {CURVES}, data = data, discrete = TRUE, nthreads = 2))"}, {}),
+    "gam, Poisson": (f"rg.gam('visits ~ {CURVES}', data, family='poisson').summary().smooths", {"discrete bam": f"summary(mgcv::bam(visits ~ {CURVES}, poisson, data, discrete = TRUE, nthreads = 2))"}, {}),
+    "loess": ("rg.loess('spend ~ score', data).fitted", {"R": "fitted(loess(spend ~ score, data, statistics = 'none'))"}, {}),
+    "multinom": (f"rg.multinom('grade ~ {PLAIN}', data).p_values", {"nnet": f"summary(nnet::multinom(grade ~ {PLAIN}, data, trace = FALSE))"}, {"statsmodels": f"smf.mnlogit('grade ~ {PLAIN}', data).fit(disp=False).pvalues"}),
+    "polr": (f"rg.polr('grade ~ {PLAIN}', data).p_values", {"ordinal": f"summary(ordinal::clm(factor(grade) ~ {PLAIN}, data = data))"}, {}),
+    "rlm": (f"rg.rlm('spend ~ {PLAIN}', data).se", {"MASS": f"summary(MASS::rlm(spend ~ {PLAIN}, data))"}, {}),
+    "rq": (f"rg.rq('spend ~ {PLAIN}', data).se", {"quantreg": f"summary(quantreg::rq(spend ~ {PLAIN}, 0.5, data, method = if (nrow(data) > 1000) 'pfn' else 'br'), se = 'nid')"}, {}),
+    "Firth": (f"rg.glm('won ~ {PLAIN}', data, family='binomial', firth=True).p_values", {"logistf": f"logistf::logistf(won ~ {PLAIN}, data)"}, {}),
+    "CR2": (f"rg.lm('spend ~ {PLAIN}', data, vcov=rg.cluster('shop', type='CR2')).p_values", {"estimatr": f"estimatr::lm_robust(spend ~ {PLAIN}, data, clusters = shop)"}, {}),
+    "wild_test": ("rg.lm('spend ~ age + score', data, vcov=rg.cluster('month')).wild_test('age', n=999)", {}, {"pyfixest": "pyfixest.feols('spend ~ age + score', data, {'CRV1': 'month'}).wildboottest(param='age', reps=999)"}),
+    "absorb slopes": ("rg.lm('spend ~ age + score | shop[month]', data).p_values", {"fixest": "coeftable(feols(spend ~ age + score | shop[month], data))"}, {}),
+    "sunab": ("rg.lm('spend ~ sunab(start, month) | shop + month', data).treatment_effects(by='period')", {"fixest": "coeftable(feols(spend ~ sunab(start, month) | shop + month, data))"}, {}),
+    "contrasts": ("linear().contrasts('region', 'control', by='plan')", {"emmeans": "summary(contrast(emmeans(linear(), ~ region | plan), 'trt.vs.ctrl'), infer = TRUE)"}, {}),
+    "effects by group": ("logistic().average_effects('score', by='plan')", {"marginaleffects": "avg_slopes(logistic(), variables = 'score', by = 'plan')"}, {}),
+    "score": ("logistic().score(data)", {"pROC": "pROC::auc(data$won, predict(logistic(), data), quiet = TRUE)"}, {}),
+}  # fmt: skip
+# At a million rows these take minutes, or run out of memory. A row with no other peer is left out.
+SLOW = {"lme4's glmer", "nnet", "logistf", "estimatr"}
+
 
 def customers(rows):
     """Whole numbers, single precision, text and missing months, in no order."""
@@ -79,11 +107,13 @@ def customers(rows):
     )
     data["score"] = (np.log(data.income) + random.normal(size=rows)).astype("float32")
     linear = data.age / 50 + data.score / 2 - (data.region == "north") + np.sin(shop) / 2 - 6
-    return data.assign(
+    data = data.assign(
         won=random.binomial(1, expit(linear)),
         visits=random.negative_binomial(3, expit(-linear)),
         spend=random.gamma(4, np.exp(linear / 2)),
     )
+    grade = np.digitize(linear + random.logistic(size=rows), [-1, 0.5, 2]).astype("int8")
+    return data.assign(grade=grade, start=np.array([4, 6, 9, 99])[shop % 4])
 
 
 def names_for(data):
@@ -97,7 +127,10 @@ def names_for(data):
 
     return {
         "rg": rg,
+        "mixedlm": mixedlm,
+        "mixedlm_rs": mixedlm_rs,
         "pyfixest": pyfixest,
+        "smf": smf,
         "data": data,
         "glm": glm,
         "theirs": theirs,
@@ -106,13 +139,14 @@ def names_for(data):
     }
 
 
-def run(r, rows):
+def run(r, rows, cases):
     data = customers(rows)
     r.load(data)
     r.ask(setup=SETUP)
     names = names_for(data)
-    for call, (ours, in_r, in_python) in CASES.items():
-        if chosen(case := f"{call} @ {rows:,}"):
+    for call, (ours, in_r, in_python) in cases.items():
+        in_r = {name: code for name, code in in_r.items() if rows < SIZES[-1] or name not in SLOW}
+        if chosen(case := f"{call} @ {rows:,}") and (in_r or in_python):
             peers = {name: r.timed(code) for name, code in in_r.items()}
             peers |= {
                 name: timed(eval(f"lambda _: {code}", names)) for name, code in in_python.items()
@@ -123,4 +157,5 @@ def run(r, rows):
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     with R() as r:
-        record("analyses", [row for rows in SIZES for row in run(r, rows)])
+        for table, cases in (("models", MODELS), ("analyses", CASES)):
+            record(table, [row for rows in SIZES for row in run(r, rows, cases)])

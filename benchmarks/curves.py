@@ -7,11 +7,9 @@ predictors, and R's loess interpolates, so their answers are only near the exact
 import warnings
 
 import hea
-import numpy as np
-import pandas as pd
 from peers import for_hea
-from scipy.special import expit
 from timing import R, check_agreement, chosen, compared, record, timed
+from workloads import curved
 
 import regress as rg
 
@@ -25,21 +23,6 @@ CASES = {
     "loess, mid": ("gaussian", 10_000, 1),
 }
 FEW_ROWS = 10_000  # beyond them, mgcv's gam takes minutes
-
-
-def curved(family, rows, count):
-    """The effects are a wave, a bend, a bump and a line."""
-    random = np.random.default_rng(0)
-    x = random.random((4, rows))
-    effects = (
-        np.sin(6 * x[0]),
-        np.exp(2 * x[1]) / 3 - 1,
-        np.exp(-40 * (x[2] - 0.6) ** 2),
-        x[3] - 0.5,
-    )
-    linear = sum(effects[:count])
-    y = random.normal(linear) if family == "gaussian" else random.binomial(1, expit(linear)) * 1.0
-    return pd.DataFrame(x[:count].T).add_prefix("x").assign(y=y)
 
 
 def with_regress(formula, family, data):

@@ -6,7 +6,7 @@ Run ``python benchmarks/growth.py [CASE ...]``. It needs 8 GB of memory, and no 
 from functools import partial
 
 from timing import chosen, peak_megabytes, record, timed
-from workloads import WORKLOADS, generalized, panel, sparse_signal
+from workloads import WORKLOADS, classes, curved, generalized, panel, repeated, sparse_signal
 
 import regress as rg
 
@@ -36,11 +36,20 @@ CASES = {
     "absorbed, Poisson": (10**6, partial(panel, counts=True), absorbing("worker + year", rg.glm, family="poisson")),
     "lasso, tall": (100_000, partial(sparse_signal, "gaussian", numeric=200), lasso),
     "lasso, logistic": (20_000, partial(sparse_signal, "binomial", numeric=50), partial(lasso, family="binomial")),
+    "lmer": (10**6, lambda rows: repeated("gaussian", rows, rows // 20), partial(rg.lmer, "y ~ x0 + x1 + x2 + (x0 | subject)")),
+    "glmer": (20_000, lambda rows: repeated("binomial", rows, rows // 20), partial(rg.glmer, "y ~ x0 + x1 + x2 + (x0 | subject)", family="binomial")),
+    "gam": (10**6, partial(curved, "gaussian", count=4), partial(rg.gam, "y ~ s(x0) + s(x1) + s(x2) + s(x3)")),
+    "loess": (100_000, partial(curved, "gaussian", count=1), partial(rg.loess, "y ~ x0")),
+    "multinom": (200_000, partial(classes, numeric=10, levels=5), partial(rg.multinom, "y ~ .")),
+    "polr": (200_000, partial(classes, numeric=10, levels=5), partial(rg.polr, "y ~ .")),
+    "rlm": (200_000, partial(sparse_signal, "gaussian", numeric=10), partial(rg.rlm, "y ~ .")),
+    "rq": (200_000, partial(sparse_signal, "gaussian", numeric=10), partial(rg.rq, "y ~ .")),
+    "absorbed, slopes": (10**6, panel, absorbing("worker[year] + year")),
 }  # fmt: skip
 
 
 def measured(data, fit):
-    return 1000 * timed(lambda _: fit(data).coef).seconds, peak_megabytes(lambda: fit(data).coef)
+    return 1000 * timed(lambda _: fit(data)).seconds, peak_megabytes(lambda: fit(data))
 
 
 def growth(case, rows, make, fit):

@@ -12,8 +12,8 @@ import mixedlm
 import mixedlm_rs
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 from timing import R, check_agreement, chosen, compared, record, timed
+from workloads import repeated
 
 import regress as rg
 
@@ -31,19 +31,8 @@ SLOPES = f"{FIXED} + (x0 | subject)"
 
 
 def simulated(family, rows, subjects, items=0):
-    """Subjects differ in level, and in their slope on x0 unless they are crossed with items."""
-    random = np.random.default_rng(0)
-    data = pd.DataFrame(random.normal(size=(3, rows)).T).add_prefix("x")
-    linear, subject = data.to_numpy() @ [0.5, 0.3, -0.2], random.integers(subjects, size=rows)
-    linear += random.normal(size=subjects)[subject]
-    if items:
-        data["item"] = random.integers(items, size=rows)
-        linear += random.normal(0, 0.6, items)[data["item"]]
-    else:
-        linear += random.normal(0, 0.5, subjects)[subject] * data.x0.to_numpy()
-    y = random.normal(linear) if family == "gaussian" else random.binomial(1, expit(linear)) * 1.0
     formula = f"{FIXED} + (1 | subject) + (1 | item)" if items else SLOPES
-    return formula, family, data.assign(y=y, subject=subject)
+    return formula, family, repeated(family, rows, subjects, items)
 
 
 def evaluations():

@@ -42,7 +42,7 @@ def by_size(calls):
 def markdown(name):
     table = pd.read_csv(RESULTS / f"{name}.csv")
     if " @ " in table.case[0]:
-        table = by_size(table)
+        table = by_size(table).fillna("")
     elif "fastest peer" in table:
         table = table.drop(columns="fastest peer")
         table["ratio"] = table.pop("ratio").map(times)

@@ -122,3 +122,33 @@ def sparse_signal(family: str, rows: int, numeric: int) -> pd.DataFrame:
     else:
         y = random.normal(linear) if family == "gaussian" else random.poisson(np.exp(linear / 2))
     return data.assign(y=y.astype(float))
+
+
+def repeated(family: str, rows: int, subjects: int, items: int = 0) -> pd.DataFrame:
+    """Subjects differ in level, and in their slope on x0 unless they are crossed with items."""
+    random = np.random.default_rng(0)
+    data = pd.DataFrame(random.normal(size=(3, rows)).T).add_prefix("x")
+    linear, subject = data.to_numpy() @ [0.5, 0.3, -0.2], random.integers(subjects, size=rows)
+    linear += random.normal(size=subjects)[subject]
+    if items:
+        data["item"] = random.integers(items, size=rows)
+        linear += random.normal(0, 0.6, items)[data["item"]]
+    else:
+        linear += random.normal(0, 0.5, subjects)[subject] * data.x0.to_numpy()
+    y = random.normal(linear) if family == "gaussian" else random.binomial(1, expit(linear)) * 1.0
+    return data.assign(y=y, subject=subject)
+
+
+def curved(family: str, rows: int, count: int) -> pd.DataFrame:
+    """The effects are a wave, a bend, a bump and a line."""
+    random = np.random.default_rng(0)
+    x = random.random((4, rows))
+    effects = (
+        np.sin(6 * x[0]),
+        np.exp(2 * x[1]) / 3 - 1,
+        np.exp(-40 * (x[2] - 0.6) ** 2),
+        x[3] - 0.5,
+    )
+    linear = sum(effects[:count])
+    y = random.normal(linear) if family == "gaussian" else random.binomial(1, expit(linear)) * 1.0
+    return pd.DataFrame(x[:count].T).add_prefix("x").assign(y=y)
