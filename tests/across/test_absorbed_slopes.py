@@ -185,3 +185,9 @@ def test_a_large_panel_counts_the_trend_that_its_periods_share():
     data["f"] = random.integers(500, size=12_000)
     assert rg.lm("y ~ x | id[t] + t", data).df_residual == 12_000 - 1 - 4000 - 4
     assert rg.lm("y ~ x | id[t] + t + f", data).df_residual == 12_000 - 1 - 4000 - 4 - 499
+
+
+@pytest.mark.parametrize("share", [1e-5, 1e-7, 1e-9])
+def test_slopes_that_are_all_but_collinear_span_the_same(share):
+    d = panel().assign(near=lambda d: d.z + share * d.u)
+    assert_allclose(*(rg.lm(f"y ~ x | f[z, {each}] + r", d).se for each in ("near", "u")), 1e-5)

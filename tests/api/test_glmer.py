@@ -143,3 +143,22 @@ def test_a_comparison_shows_theta():
     cells = rg.compare(counts.update(family="poisson"), counts, digits=6).table.loc["Theta"]
     assert cells.iloc[0] == ""
     assert float(cells.iloc[1]) == pytest.approx(counts.theta, abs=1e-6)
+
+
+def test_groups_that_differ_vastly_reach_lme4s_likelihood():
+    random, a = np.random.default_rng(119), np.arange(48) % 8
+    x = random.normal(size=48)
+    count = random.poisson(np.exp(np.clip(x + 6 * random.normal(size=8)[a], -12, 12)))
+    fit = rg.glmer("count ~ x + (x | a)", {"a": a, "x": x, "count": count}, family="poisson")
+    assert fit.loglik == pytest.approx(-354.784, abs=0.01)
+
+
+def test_counts_far_from_poissons_reach_lme4s_likelihood():
+    random, a = np.random.default_rng(49), np.arange(48) % 6
+    count = [
+        11, 2, 19, 2970, 7, 7, 1, 11, 3, 8028, 2, 6, 8086, 1, 1614, 0, 1, 19, 0, 3, 8117, 16, 1, 0,
+        128, 5, 7942, 0, 305, 0, 0, 3, 11, 0, 2, 3, 0, 1, 549, 0, 0, 4, 807, 1, 1205, 13, 140, 0,
+    ]  # fmt: skip
+    data = {"a": a, "x": random.normal(size=48), "count": count}
+    fit = rg.glmer("count ~ x + (1 | a)", data, family="poisson")
+    assert fit.loglik == pytest.approx(-45359.644, abs=0.01)

@@ -89,3 +89,11 @@ def test_least_squares_reads_its_rows_once(monkeypatch):
     monkeypatch.setattr(Pass, "run", lambda task, rows: passes.append(1) or run(task, rows))
     rg.gam("y ~ g + s(x) + te(z, u)", DATA).summary().smooths  # noqa: B018
     assert len(passes) == 1
+
+
+def test_the_lower_of_two_minima_is_found():
+    """mgcv's criterion has a local minimum of 49.59, and falls to 47.80 for a line."""
+    random = np.random.default_rng(18)
+    x = random.random(80)
+    data = {"x": x, "y": x + 0.3 * np.sin(21 * x) + random.normal(0, 0.4, 80)}
+    assert rg.gam("y ~ s(x, k = 20, bs = 'cr')", data).criterion == pytest.approx(47.80, abs=0.01)
