@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from regress.formula.algebra import Expansion, bits, is_operation
-from regress.formula.smooths import is_smooth, smooth_multipliers
+from regress.formula.smooths import is_smooth, smooth_label, smooth_multipliers
 from regress.formula.syntax import Node, chain
 from regress.frozen import FrozenDict
 
@@ -220,6 +220,13 @@ def update_terms(old: Terms, left: Node | None, right: Node) -> Terms:
     if left is not None and old.response is not None:
         left = substitute_dot(left, old.response, everywhere=True)
     new = expand(left or old.response, substitute_dot(right, old.as_sum), bool(old.bars))
+    smooths = {smooth_label(node): node for node in new.variables.values() if is_smooth(node)}
+    for node in new.unused:  # printouts leave out a smooth's options, and so users do
+        kept = is_smooth(node) and node.key not in old.variables and smooths.get(smooth_label(node))
+        if kept and kept.key in old.variables:
+            raise node.error(
+                f"the model has no {node.label}. Subtract it as written: {kept.label}."
+            )
     return replace(new.restricted(new.terms), subtracted=new.subtracted)
 
 
