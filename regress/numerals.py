@@ -96,14 +96,9 @@ def format_p_values(values: Iterable[float], digits: int) -> list[str]:
     return [bound if value < EPSILON else cell for value, cell in zip(numbers, cells, strict=True)]
 
 
-def round_decimals(value: float, decimals: int) -> float:
-    """Round to `decimals` places, leaving NaN and infinities alone."""
-    return round(value, decimals) if math.isfinite(value) else value
-
-
 def zap_small(values: Iterable[float], digits: int) -> list[float]:
     """Round so that values negligible beside the largest become zero, like R's ``zapsmall``."""
     numbers = list(values)
     largest = max((abs(value) for value in numbers if not math.isnan(value)), default=0.0)
     places = max(0.0, digits - math.log10(largest)) if largest > 0 else digits
-    return [round_decimals(value, math.floor(places + 0.5)) for value in numbers]
+    return [round(value, math.floor(places + 0.5)) for value in numbers]

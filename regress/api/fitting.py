@@ -7,7 +7,7 @@ from typing import Any
 
 from regress.argument_hints import HINTED
 from regress.design.build import Data, as_data
-from regress.design.request import Options, besides, read_absorbed, with_options
+from regress.design.request import Options, columns_for_dot, read_absorbed, with_options
 from regress.design.spec import Request
 from regress.errors import RegressError, warn
 from regress.estimators.estimator import Estimator
@@ -53,7 +53,7 @@ def read_call(
     """Return the request that a call makes, and its data: a snapshot, if they must be `lasting`."""
     text, snapshot = formula_text(formula), as_data(data, lasting=lasting)
     absorbed = None if options.absorb is None else read_absorbed(options.absorb)
-    request = estimator.read(text, besides(absorbed, snapshot.names))
+    request = estimator.read(text, columns_for_dot(absorbed, snapshot.names))
     if absorbed and request.absorbed:
         raise RegressError("give the absorbed factors after the bar or in absorb=, not in both.")
     return with_options(request, snapshot, options), snapshot

@@ -18,7 +18,7 @@ from regress.api.mixins.scoring import Scoring
 from regress.api.mixins.selection import Selection
 from regress.api.model import Model
 from regress.api.updating import SAME, Change, Revised, revised
-from regress.design.losses import missing_notes
+from regress.design.dropped_rows import missing_notes
 from regress.design.request import Options
 from regress.errors import RegressError
 from regress.estimators.local.estimator import NO_COEFFICIENTS, Local, LocalFit

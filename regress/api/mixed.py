@@ -19,7 +19,7 @@ from regress.api.model import Model
 from regress.api.results.anova import classical_between
 from regress.api.results.mixed_summary import variances_of
 from regress.design.build import as_data
-from regress.design.losses import missing_notes
+from regress.design.dropped_rows import missing_notes
 from regress.errors import DataError, listing
 from regress.estimators.fit import Fit
 from regress.estimators.mixed.fit import MixedFit

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Self
 import pandas as pd
 
 from regress.api.attribute_hints import not_offered
-from regress.design.losses import missing_notes
+from regress.design.dropped_rows import missing_notes
 from regress.estimators.estimator import Estimator
 from regress.estimators.fit import Fit
 from regress.inference.coefficients import by_coefficient

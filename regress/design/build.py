@@ -8,11 +8,11 @@ import pandas as pd
 from regress.data.dataset import Dataset
 from regress.data.partitioned_dataset import PartitionedDataset, is_partitioned
 from regress.data.readers import read_frame
+from regress.design.dropped_rows import check_rows, dropped_notes, warn_of_lost_units
 from regress.design.frame import model_frame
 from regress.design.groups import groups_in, with_codes
 from regress.design.hierarchy import enforce_hierarchy
 from regress.design.learning import describe, learn_spec
-from regress.design.losses import check_rows, dropped_notes, warn_of_lost_units
 from regress.design.partitioned_sample import PartitionedSample, learn_from_partitions
 from regress.design.pruning import pruned
 from regress.design.rows import bind

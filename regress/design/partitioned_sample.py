@@ -7,10 +7,10 @@ from typing import Any, NamedTuple, TypeVar
 from regress.data.checksums import Checksums, changed, checksums
 from regress.data.dataset import Dataset
 from regress.data.partitioned_dataset import PartitionedDataset
+from regress.design.dropped_rows import check_rows
 from regress.design.frame import Tally, is_expected_gap, model_frame
 from regress.design.groups import groups_in, with_known_groups
 from regress.design.learning import Description, describe, learn_spec
-from regress.design.losses import check_rows
 from regress.design.pruning import pruned
 from regress.design.rows import Rows
 from regress.design.sample import AbsentSample, Sample, replay

@@ -49,7 +49,7 @@ def read_request(formula: str, columns: Sequence[str], mixed: bool = False) -> R
 def _read_request(formula: str, columns: tuple[str, ...], mixed: bool) -> Request:
     response, right = sides(parse(formula))
     right, absorbed = _around_bar(right, None)
-    terms = expand_over(response, right, besides(absorbed, columns), mixed)
+    terms = expand_over(response, right, columns_for_dot(absorbed, columns), mixed)
     return Request(terms, absorbed=absorbed, mixed=mixed)
 
 
@@ -68,7 +68,9 @@ def read_absorbed(absorb: object, old: Terms | None = None) -> Terms | None:
     return _absorbed(sides(parse(text or "0", absorbed=True))[1], old)
 
 
-def besides(absorbed: Terms | GroupingTerms | None, columns: Sequence[str]) -> Sequence[str]:
+def columns_for_dot(
+    absorbed: Terms | GroupingTerms | None, columns: Sequence[str]
+) -> Sequence[str]:
     """Return the columns that "." stands for, which are not those of the groups."""
     if absorbed is None:
         return columns

@@ -9,7 +9,7 @@ import numpy as np
 
 from regress.design.build import Data, Design
 from regress.design.layout import INTERCEPT, Layout
-from regress.design.request import besides, read_absorbed, row_option
+from regress.design.request import columns_for_dot, read_absorbed, row_option
 from regress.design.solving import swept_least_squares
 from regress.design.spec import Request, Spec
 from regress.errors import DataError, FormulaError, counted, listing
@@ -198,7 +198,7 @@ class TwoStages(Estimator):
         fixest's ``y ~ exogenous | absorbed | endogenous ~ instruments`` is the second.
         """
         tree, absorbed = _without_second_tilde(parse(formula))
-        columns = besides(absorbed, columns)
+        columns = columns_for_dot(absorbed, columns)
         response, right = sides(tree)
         if response is None or not right.is_chain("|") or len(right.args) > 3:
             raise tree.error(

@@ -5,8 +5,8 @@ import re
 import textwrap
 from collections.abc import Mapping, Sequence
 
+from regress.design.dropped_rows import missing_notes
 from regress.design.layout import Variable
-from regress.design.losses import missing_notes
 from regress.design.spec import Spec
 from regress.errors import counted
 from regress.estimators.estimator import Estimator

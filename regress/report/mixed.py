@@ -12,7 +12,7 @@ from regress.estimators.fit import Fit
 from regress.estimators.mixed.components import Component, named_spreads, simpler_formula
 from regress.estimators.residuals import ResidualSummary
 from regress.linalg.arrays import Floats, quotient
-from regress.numerals import format_number, format_numbers, round_decimals, zap_small
+from regress.numerals import format_number, format_numbers, zap_small
 from regress.report.describe import call_options, wrapped
 from regress.report.sections import WIDTH, Section, Sheet, Vector, flush_right
 
@@ -35,7 +35,7 @@ def likelihood_vector(fit: Fit, decimals: int) -> Vector:
     """Return the criteria of a fit by maximum likelihood."""
     measures = fit.measures
     values = [measures.aic, measures.bic, measures.loglik, -2 * measures.loglik]
-    cells = format_numbers([round_decimals(value, decimals) for value in values], 15)
+    cells = format_numbers([round(value, decimals) for value in values], 15)
     left = f"{fit.nobs - measures.parameters:.0f}"
     return Vector(["AIC", "BIC", "logLik", "-2*log(L)", "df.resid"], [*cells, left])
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 import pandas as pd
 
-from regress.numerals import format_numbers, format_p_values, round_decimals, zap_small
+from regress.numerals import format_numbers, format_p_values, zap_small
 from regress.report.sections import Section, Sheet, flush_right
 
 LEGEND = "---\nSignif. codes:  0 ‘***’ 0.001 ‘**’ 0.01 ‘*’ 0.05 ‘.’ 0.1 ‘ ’ 1"
@@ -38,7 +38,7 @@ def statistics_sheet(
     cells = _estimates(columns[:alike], digits) if headings[0] == "Estimate" else []
     for i in range(len(cells), len(columns) - has_p):
         if headings[i] in _STATISTICS:
-            rounded = [round_decimals(value, test_digits) for value in columns[i]]
+            rounded = [round(value, test_digits) for value in columns[i]]
         else:
             rounded = zap_small(columns[i], digits)
         cells.append(format_numbers(rounded, digits))
@@ -114,5 +114,5 @@ def _estimates(columns: Sequence[Sequence[float]], digits: int) -> list[list[str
     both, count = [value for column in columns for value in column], len(columns[0])
     sizes = [abs(value) for value in both if math.isfinite(value) and value]
     decimals = max(1, digits - 1 - math.floor(math.log10(min(sizes)))) if sizes else digits
-    cells = flush_right(format_numbers([round_decimals(each, decimals) for each in both], digits))
+    cells = flush_right(format_numbers([round(each, decimals) for each in both], digits))
     return [cells[i * count : (i + 1) * count] for i in range(len(columns))]

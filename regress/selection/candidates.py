@@ -8,7 +8,7 @@ import numpy as np
 
 from regress.design.build import Design
 from regress.design.hierarchy import spanning_terms
-from regress.design.request import besides
+from regress.design.request import columns_for_dot
 from regress.design.spec import Request
 from regress.errors import FormulaError, RegressError, counted, warn
 from regress.estimators.estimator import Estimator
@@ -186,7 +186,7 @@ def read_scope(fit: Fit, scope: object) -> Terms:
     if own.terms:
         asked = expand(own.response, substitute_dot(right, own.as_sum), bool(own.bars))
     else:
-        others = besides(fit.spec.request.grouped, fit.sample.data.names)
+        others = columns_for_dot(fit.spec.request.grouped, fit.sample.data.names)
         asked = expand_over(own.response, right, others, bool(own.bars))
     if any(bar not in own.bars or not asked.terms for bar in asked.bars):
         raise RegressError("only fixed terms are tested here. For random ones, use rg.anova().")

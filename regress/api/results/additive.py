@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from regress.api.results.summary import Summary
-from regress.design.losses import missing_notes
+from regress.design.dropped_rows import missing_notes
 from regress.estimators.additive.fit import AdditiveFit
 from regress.findings import Findings, with_notes
 from regress.inference.coefficients import coefficient_table, coefficient_tests

@@ -4,11 +4,11 @@ import math
 from collections.abc import Sequence
 
 from regress.api.results.summary import Summary
-from regress.design.losses import missing_notes
+from regress.design.dropped_rows import missing_notes
 from regress.estimators.mixed.components import variance_table
 from regress.estimators.mixed.fit import MixedFit
 from regress.findings import Findings, with_notes
-from regress.numerals import format_number, round_decimals
+from regress.numerals import format_number
 from regress.report import mixed as text
 from regress.report.describe import baselines, identification_lines
 from regress.report.exports import Exhibit
@@ -86,5 +86,5 @@ def criterion_of(fit: MixedFit, decimals: int) -> Section:
     """Return REML's criterion, or those that follow from ML's."""
     if not fit.shrinkage.reml:
         return text.likelihood_vector(fit, decimals)
-    value = format_number(round_decimals(fit.criterion, decimals), 7)
+    value = format_number(round(fit.criterion, decimals), 7)
     return f"REML criterion at convergence: {value}"

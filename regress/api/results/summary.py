@@ -7,7 +7,7 @@ from typing import Literal
 
 import pandas as pd
 
-from regress.design.losses import missing_notes
+from regress.design.dropped_rows import missing_notes
 from regress.inference.coefficients import coefficient_table, coefficient_tests, overall_test
 from regress.inference.combinations import warn_if_perfect
 from regress.inference.covariance import Covariance
