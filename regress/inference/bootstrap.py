@@ -18,6 +18,7 @@ from regress.inference.covariance import (
     with_covariance,
 )
 from regress.inference.draws import Draws, GroupDraws
+from regress.inference.frequencies import refuse_counts
 from regress.labels import index_of
 from regress.linalg.arrays import Floats, Ints
 from regress.linalg.resampling import BATCH_CELLS
@@ -42,6 +43,8 @@ def draws_for(fit: Fit, vcov: CovarianceKind) -> Draws:
             "a supplied covariance matrix does not say which rows the bootstrap must draw "
             'together. Pass vcov="classical" to draw single rows, or vcov=rg.cluster("column").'
         )
+    if not (sandwich and sandwich.names_units):
+        refuse_counts(fit, "the bootstrap", 'vcov=rg.cluster("id")')
     draws = sandwich.draws(rows) if sandwich else GroupDraws.of_rows(rows)
     if fit.absorbed:
         _refuse_split_levels(fit, draws)

@@ -14,6 +14,7 @@ from regress.estimators.fit import Fit, Meat
 from regress.estimators.freedom import Freedom, Satterthwaite, df_of, joint_df, joint_scale
 from regress.estimators.membership import Cells
 from regress.inference.clusters import Cluster
+from regress.inference.frequencies import refuse_counts
 from regress.inference.panels import OverTime
 from regress.inference.sandwich import HC_POWERS, Heteroscedastic, NeweyWest, Regression, Sandwich
 from regress.linalg.arrays import Floats, solve_triangle, triangle_of
@@ -172,6 +173,8 @@ def covariance_of(fit: Fit, kind: CovarianceKind = None) -> Covariance:
     own = fit.meat and fit.meat.choice
     if own and sandwich.is_repeatable and own.is_repeatable and own.options() == sandwich.options():
         return Covariance(fit, fit.meat)
+    if not sandwich.names_units:
+        refuse_counts(fit, "a robust covariance", 'vcov=rg.cluster("id")')
     meat = sandwich.estimate(Regression.of(fit))
     if not fit.df_residual:  # the residuals are zero, and say nothing of the variance
         meat = meat._replace(matrix=meat.matrix * math.nan)

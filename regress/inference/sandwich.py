@@ -70,6 +70,7 @@ class Sandwich(ABC):
     """A way to estimate the covariance of the coordinates. Every ``vcov=`` takes one."""
 
     allows_correlation: ClassVar[bool] = True  # between the errors of different rows
+    names_units: ClassVar[bool] = True  # those that were sampled; else it takes each row for one
 
     @property
     def columns(self) -> Sequence[str]:
@@ -117,6 +118,7 @@ class Heteroscedastic(Sandwich):
 
     kind: str
     allows_correlation = False
+    names_units = False
 
     def options(self) -> Mapping[str, Any]:
         return {"kind": self.kind}
@@ -196,6 +198,7 @@ class NeweyWest(Sandwich):
     """Errors that may be correlated with those of nearby rows. Made by `newey_west`."""
 
     lags: int | None
+    names_units = False
 
     def options(self) -> Mapping[str, Any]:
         return {"kind": "Newey-West", "lags": self.lags}

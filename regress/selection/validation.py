@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from numbers import Number
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from regress.design.sample import replay
 from regress.design.spec import Request, Spec
 from regress.errors import DataError, counted, listing, warn
 from regress.estimators.fit import Fit
+from regress.inference.frequencies import refuse_counts
 from regress.linalg.arrays import Bools, Floats, Ints
 from regress.progress import progress
 from regress.transforms.evaluate import Evaluator
@@ -37,6 +39,8 @@ def cross_validate(fit: Fit, folds: object, seed: object) -> HeldOut:
     fit.need("resampling", "cross-validation")
     if folds is None:
         return _leave_one_out(fit)
+    if isinstance(folds, Number) and fit.meat is None:
+        refuse_counts(fit, "cross-validation", 'vcov=rg.cluster("id") to the model')
     estimator, scope = fit.estimator.starting_from(fit), fit.spec.bindings.scope()
 
     def trial(request: Request, training: Dataset, held_out: Dataset) -> tuple[Ints, Floats]:
