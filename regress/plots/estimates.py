@@ -140,7 +140,12 @@ def coefficients(
     ]
     rows = match(fits, parm, None).coefficients
     if parm is None:
-        rows = [row for row in rows if not _is_intercept(fits, row)] or rows
+        slopes = [row for row in rows if not _is_intercept(fits, row)]
+        if not slopes and any(term.smooth for each in fits for term in each.layout.terms):
+            raise RegressError(
+                "every term is a smooth, which has no one coefficient. Use fit.plot()."
+            )
+        rows = slopes or rows
     chosen = [[row.at[i] for row in rows if i in row.at] for i in range(len(fits))]
     for at, each in zip(chosen, fits, strict=True):  # "i(...)" will do for all the models
         at += [] if at else [i for term in staggered_terms(each) for i in term.columns.tolist()]

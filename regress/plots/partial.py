@@ -13,7 +13,7 @@ from regress.design.rows import Rows
 from regress.diagnostics.influence import largest
 from regress.errors import RegressError
 from regress.estimators.fit import Fit
-from regress.inference.combinations import combine
+from regress.inference.combinations import Estimates, combine
 from regress.inference.covariance import Covariance, CovarianceKind, covariance_of
 from regress.inference.naming import positions_of
 from regress.linalg.arrays import Floats, Ints
@@ -223,18 +223,20 @@ class _TermPanel(NamedTuple):
         if with_residuals:
             self._draw_residuals(ax, centre)
         for cell, at in enumerate(self._nodes()):
-            weights = np.zeros((len(at), len(fit.layout.names) + 1))
-            weights[:, self.term.columns] = self._columns(at) - centre
-            found = combine(fit, weights, "share", conventional=True)
-            ends = found.tested(covariance).ends(level)
-            x, color = self.along[at], f"C{cell}"
+            x, columns, color = self.along[at], self._columns(at) - centre, f"C{cell}"
+            found = self._shares(columns)
             if self.number is None:
+                ends = found.tested(covariance).ends(level)
                 low, high = np.where(np.isfinite(ends), ends, np.nan)
                 ax.bar(x, high - low, 0.7, low, color=color, alpha=0.3, zorder=3)
                 ax.hlines(found.values, x - 0.35, x + 0.35, color=color, linewidth=2, zorder=3)
             else:
                 lines += ax.plot(x, found.values, linewidth=2, **line_style(cell))
-                ax.fill_between(x, *ends, facecolor=color, alpha=0.3, zorder=3)
+                # Between two rows the line is straight, but its band is not.
+                fine = np.union1d(x, np.linspace(x[0], x[-1], _NODES))
+                between = np.column_stack([np.interp(fine, x, each) for each in columns.T])
+                ends = self._shares(between).tested(covariance).ends(level)
+                ax.fill_between(fine, *ends, facecolor=color, alpha=0.3, zorder=3)
             mark_infinite(ax, x, found.values, color)
         ax.use_sticky_edges = False
         ax.axhline(0, **GUIDE)
@@ -246,6 +248,11 @@ class _TermPanel(NamedTuple):
             self._space_ticks(ax, self.number)
         describe(ax, self.number or self.term.label, f"Effect on {linear_name(fit)}")
         annotate_panel(ax, f"{self.term.label}, centred, with {100 * level:g}% band")
+
+    def _shares(self, columns: Floats) -> Estimates:
+        weights = np.zeros((len(columns), len(self.fit.layout.names) + 1))
+        weights[:, self.term.columns] = columns
+        return combine(self.fit, weights, "share", conventional=True)
 
     def _space_ticks(self, ax: Axes, number: str) -> None:
         column_type = self.fit.spec.bindings.columns.get(number)

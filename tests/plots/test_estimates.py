@@ -83,3 +83,8 @@ def test_an_event_study_in_a_window_keeps_its_reference():
     axes = rg.plots.coefficients([fit, fit.update(". ~ . + weight")], "i(...)", window=(73, 75))
     assert axes.get_xticks().tolist() == [72, 73, 74, 75]
     assert axes.lines[0].get_ydata() == pytest.approx(fit.coef.to_numpy()[3:6])
+
+
+def test_a_model_of_smooths_alone_is_sent_to_its_own_plot():
+    with pytest.raises(rg.RegressError, match=r"Use fit\.plot\(\)"):
+        rg.plots.coefficients(rg.gam("mpg ~ s(weight)", rg.datasets.load("Auto")))

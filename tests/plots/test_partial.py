@@ -39,3 +39,13 @@ def test_the_smooth_of_one_level_is_drawn_among_that_levels_rows():
     assert x.max() == auto.weight[auto.origin == 3].max()
     shares = fit.predict({"weight": x, "origin": [3] * len(x)}, type="terms")
     assert_allclose(y, shares.iloc[:, 3])
+
+
+def test_the_band_of_a_line_closes_at_the_mean_between_whole_numbers():
+    wage = rg.datasets.load("Wage")
+    fit = rg.lm("wage ~ year", wage)
+    x, y = rg.plots.terms(fit, residuals=False).axes[0].collections[0].get_paths()[0].vertices.T
+    gaps = x - wage.year.mean()
+    half = fit.confint().loc["year"].diff().iloc[-1] / 2
+    assert_allclose(abs(y - fit.coef["year"] * gaps), half * abs(gaps), atol=1e-8)
+    assert abs(gaps).min() < 0.02
