@@ -19,6 +19,7 @@ from regress.report.comparison import (
     Labels,
     Style,
     by_model,
+    cell_notes,
     comparison_sheet,
     for_each,
     headed,
@@ -100,7 +101,7 @@ def compare(
     ----------
     *fits
         Models, or tables such as that of `average_effects`; or one list of them, or a dict by
-        name. A penalized model has only its estimates.
+        name. A penalized model has only its estimates, and a `multinom` a column for each class.
     names
         A heading for each model. By default, their numbers.
     keep, drop
@@ -161,21 +162,44 @@ def compare(
     style = Style(
         None if digits is None else whole_number("digits", digits, most=17), _stars(stars)
     )
-    estimates, present = estimate_rows(columns, keep, drop, flag("reference", reference), coverage)
+    parts = [column.parts() for column in columns]
+    shown = [part for own in parts for part in own]
+    estimates, present = estimate_rows(shown, keep, drop, flag("reference", reference), coverage)
     kinds, shared = _kinds(columns)
     figures, cautions = _figures(columns, statistics, style)
-    below = [*present, *_own_rows(rows, len(columns), style), *figures, *kinds]
-    responses = [column.response(rename) for column in columns]
+    of_models = [*_own_rows(rows, len(columns), style), *figures, *kinds]
+    below = [*present, *((name, _in_first(parts, cells)) for name, cells in of_models)]
+    responses = [part.response(rename) for part in shown]
     sheet = comparison_sheet(
-        headings,
+        _headings(parts, headings, rename),
         [(rename.of("Response"), responses)] * any(responses),
         [(rename.of_coefficient(pieces), cells) for pieces, cells in estimates],
         [(rename.of(name), cells) for name, cells in below],
         style,
     )
-    said = [*_legend(columns, headings, style, coverage), *shared, *cautions]
+    said = [
+        *_legend(columns, headings, style, coverage),
+        *cell_notes(estimates),
+        *shared,
+        *cautions,
+    ]
     said += [*_column_notes(columns, headings), *added_notes(notes)]
     return Comparison(sheet, said, instance("caption", caption, str, "text"))
+
+
+def _headings(parts: Sequence[Sequence[Column]], names: Sequence[str], labels: Labels) -> list[str]:
+    """A model of several columns adds each one's class to its name."""
+    return [
+        joined(" ", [name, labels.of(str(part.equation))]) if len(own) > 1 else name
+        for name, own in zip(names, parts, strict=True)
+        for part in own
+    ]
+
+
+def _in_first(parts: Sequence[Sequence[Column]], cells: Sequence[str]) -> list[str]:
+    """Put what is said of each model in the first of its columns."""
+    pairs = zip(cells, parts, strict=True)
+    return [each for cell, own in pairs for each in (cell, *[""] * (len(own) - 1))]
 
 
 def _stars(stars: object) -> Mapping[str, float]:
@@ -231,6 +255,8 @@ def _figures(
     sets = dict.fromkeys(name for model in models for name in model.fit.figure_sets)
     if statistics is None:
         known = [name for name in had if not np.isnan([m.figure(name) for m in models]).all()]
+        if all(m.figures.get("edf", m.fit.rank) == m.fit.rank for m in models):
+            known = [name for name in known if name != "edf"]  # it only counts the coefficients
         wanted = [name for name in (*_USUAL, *special) if name in known or name in sets]
     else:
         given: Any = statistics if isinstance(statistics, list | tuple) else [statistics]

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from copy import copy
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -17,9 +18,10 @@ from regress.findings import Findings
 from regress.inference.coefficients import RatioScale, coefficient_tests, errors_notes, intervals
 from regress.inference.covariance import Covariance, CovarianceKind, covariance_of
 from regress.inference.endogeneity import effective_f, instrument_tests, strength
+from regress.inference.frequencies import counted_cases
 from regress.inference.matching import Coefficient, match, with_baselines
 from regress.inference.naming import matches, positions_of
-from regress.inference.outcomes import outcome_suffix
+from regress.inference.outcomes import outcome_suffix, thresholds_of
 from regress.inference.statistics import ON_REQUEST
 from regress.inference.tidy import fit_statistics
 from regress.margins.ratios import ratio_scale, ratio_scales
@@ -50,6 +52,8 @@ _NO_ERRORS = ErrorTitles("", "none")
 class ModelColumn:
     """A model's coefficients, with its errors if it has any."""
 
+    equation: str | None = None  # the class, if each has a column
+
     def __init__(self, own: Covariance, ratios: RatioScale | None = None) -> None:
         fit, self.covariance = own.fit, own
         self.fit, self.ratios, self.has_errors = fit, ratios, fit.can("errors")
@@ -62,6 +66,16 @@ class ModelColumn:
     def model(self) -> "ModelColumn":
         """What the rows below the estimates describe."""
         return self
+
+    def parts(self) -> Sequence["ModelColumn"]:
+        """Return a column for each class that has coefficients of its own, or else this one."""
+        link = self.fit.link
+        if not link.classes or link.is_ordered:
+            return [self]
+        parts = [copy(self) for _ in link.equations]
+        for part, equation in zip(parts, link.equations, strict=True):
+            part.equation = equation
+        return parts
 
     @cached_property
     def kinds(self) -> dict[str, str]:
@@ -78,7 +92,7 @@ class ModelColumn:
         estimator = "WLS" if weights and function == "lm" else _ESTIMATORS.get(function, function)
         return {
             "Estimator": ", ".join([estimator, *own]),
-            "Family": "" if plain else fit.family,
+            "Family": "" if plain or fit.link.classes else fit.family,
             "Link": "" if plain else fit.link.name,
             "Weights": weights,
         }
@@ -87,6 +101,8 @@ class ModelColumn:
     def figures(self) -> dict[str, float]:
         """Those of `glance`. The test of the instruments has a row apart from any overall F."""
         found = {**self.fit.own_figures, **fit_statistics(self.covariance)}
+        if self.covariance.meat is None and (cases := counted_cases(self.fit)):
+            found["nobs"] = cases
         if "first_stage_f" in found:
             return {
                 name: found[name] for name in found if name not in ("statistic", "p_value", "df")
@@ -120,15 +136,22 @@ class ModelColumn:
     def cells(self, rows: Sequence[Coefficient], model: int, level: float | None) -> list[Cell]:
         """Return the cell in each row, for the model with that number."""
         at = [row.at[model] for row in rows if model in row.at]
-        found = dict(zip(at, self._estimates(at, level), strict=True))
+        found = dict(zip(at, self._estimates(at, level, self.ratios), strict=True))
+        if thresholds := [each for each in thresholds_of(self.fit) if each in found]:
+            # A threshold is no ratio, and nothing follows from its being zero.
+            note = f"Thresholds are on the {self.fit.link.name} scale." * bool(self.ratios)
+            for i, own in zip(thresholds, self._estimates(thresholds, level, None), strict=True):
+                found[i] = own._replace(p_value=math.nan, note=note)
         null = 1.0 if self.ratios else 0.0
         return [
             Reference(null) if model in row.baseline_in else found.get(row.at.get(model, -1))
             for row in rows
         ]
 
-    def _estimates(self, at: list[int], level: float | None) -> list[Estimate]:
-        values, ratios = self.fit.coefficients[at], self.ratios
+    def _estimates(
+        self, at: list[int], level: float | None, ratios: RatioScale | None
+    ) -> list[Estimate]:
+        values = self.fit.coefficients[at]
         spreads, p_values = np.empty((len(at), 0)), np.full(len(at), np.nan)
         if self.has_errors:
             tests = coefficient_tests(self.covariance)
@@ -149,6 +172,7 @@ class TableColumn:
     errors = ErrorTitles("", "")
     kinds: Mapping[str, str] = {}
     has_errors = True
+    equation = None
 
     def __init__(self, table: pd.DataFrame) -> None:
         self._table = table.set_index("term") if "term" in table else table
@@ -162,6 +186,10 @@ class TableColumn:
             self.model = model = ModelColumn(table._made_with)
             self.errors, self.kinds = model.errors, model.kinds
             self.notes = [note for note in self.notes if note not in errors_notes(model.covariance)]
+
+    def parts(self) -> Sequence["TableColumn"]:
+        """Return itself, for a table is shown as it is."""
+        return [self]
 
     def figure(self, name: str) -> float | tuple[int, ...]:
         """Return a statistic of its model, or NaN."""
@@ -240,7 +268,8 @@ def estimate_rows(
     kept, keep = (labels, None) if keep is None else _among(labels, keep, fits)
     dropped, drop = _among(labels, [] if drop is None else drop, fits)
     sources = [table.model for table in tables if table.model]
-    rows, factors = match(fits, keep, drop, [source.fit for source in sources])
+    equations = [model.equation for model in models]
+    rows, factors = match(fits, keep, drop, [source.fit for source in sources], equations)
     rows = with_baselines(fits, rows) if reference else rows
     names = [":".join(map("".join, row.pieces)) for row in rows]
     effects = [name for name in dict.fromkeys(kept) if name not in dropped and name not in names]

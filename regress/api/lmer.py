@@ -99,7 +99,8 @@ class MixedModel(GroupedModel):
         Parameters
         ----------
         type, vcov
-            As in `LinearModel.anova`, but the default is type 3.
+            As in `LinearModel.anova`, but the default is type 3. Type 1 tests lme4's hypotheses
+            and type 2 car's, which on unbalanced data are not lmerTest's.
 
         Returns
         -------
@@ -181,7 +182,9 @@ class MixedModel(GroupedModel):
         squares = table["F value"] * self._fit.dispersion
         table.insert(0, "Mean Sq", squares)
         table.insert(0, "Sum Sq", squares * table["NumDF"])
-        heading = f"Type {ROMAN[kind]} Analysis of Variance Table with Satterthwaite's method"
+        # lmerTest's tables of types 1 and 2 test other hypotheses.
+        method = {1: "df, and lme4's hypotheses", 2: "df, and car's hypotheses", 3: "method"}[kind]
+        heading = f"Type {ROMAN[kind]} Analysis of Variance Table with Satterthwaite's {method}"
         return classical(self._fit, table, heading)
 
 

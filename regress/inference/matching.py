@@ -1,7 +1,7 @@
 """Match the coefficients of several models, however their terms were spelled."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -32,17 +32,24 @@ class Matched(NamedTuple):
     factors: dict[str, set[int]]  # the models that have each
 
 
-def match(fits: Sequence[Fit], keep: Any, drop: Any, sources: Sequence[Fit] = ()) -> Matched:
+def match(
+    fits: Sequence[Fit],
+    keep: Any,
+    drop: Any,
+    sources: Sequence[Fit] = (),
+    equations: Sequence[str | None] = (),
+) -> Matched:
     """Return the rows of a comparison: those of `keep` in its order, or all but a smooth's.
 
     The `sources` of tables, which are numbered after the `fits`, only say which factors they have.
+    A fit whose class is named in `equations` has only the rows of that class, as any model would.
     """
     rows: dict[Hashable, Coefficient] = {}
     for model, fit in enumerate(fits):
         if not len(fit.coefficients):
             fit.need("errors", "a comparison of coefficients")
         seen = Counter[Hashable]()
-        for position, (identity, pieces) in enumerate(_identities(fit)):
+        for position, identity, pieces in _identities(fit, equations[model] if equations else None):
             seen[identity] += 1
             row = rows.setdefault((identity, seen[identity]), Coefficient(pieces, {}))
             row.at[model] = position
@@ -128,20 +135,21 @@ def _unqualified(node: Node) -> Node:
     return Node(node.kind, text, tuple(map(_unqualified, node.args)), node.tags)
 
 
-def _identities(fit: Fit) -> Iterable[tuple[Hashable, list[tuple[str, str]]]]:
-    """Return a key for each coefficient that ignores spelling, with the pieces of its name."""
-    if (columns := fit.parameters.columns) is None:
-        return _column_identities(fit)
-    of_columns, found = list(_column_identities(fit)), []
-    for name, column in zip(fit.names, columns.tolist(), strict=True):
+def _identities(
+    fit: Fit, only: str | None
+) -> Iterator[tuple[int, Hashable, list[tuple[str, str]]]]:
+    """Yield each coefficient's position, a key that ignores spelling, and its name's pieces."""
+    of_columns, columns = list(_column_identities(fit)), fit.parameters.columns
+    for at, name in enumerate(fit.names):
+        column = at if columns is None else int(columns[at])
         (identity, pieces), own = of_columns[column], fit.layout.names[column]
-        if name.endswith(f":{own}"):
-            equation = name.removesuffix(f":{own}")
-            identity, pieces = (equation, identity), [("", equation), *pieces]
-        elif name != own:  # a threshold
-            identity, pieces = name, [(name, "")]
-        found.append((identity, pieces))
-    return found
+        equation = name.removesuffix(f":{own}")
+        if name == own or equation == only:
+            yield at, identity, pieces
+        elif equation == name:  # a threshold
+            yield at, name, [(name, "")]
+        elif only is None:
+            yield at, (equation, identity), [("", equation), *pieces]
 
 
 def _column_identities(fit: Fit) -> Iterator[tuple[Hashable, list[tuple[str, str]]]]:

@@ -8,6 +8,11 @@ def is_binomial(fit: Fit) -> bool:
     return fit.family in ("binomial", "quasibinomial", "multinomial")
 
 
+def thresholds_of(fit: Fit) -> range:
+    """Return the positions of any thresholds between ordered classes, which follow the slopes."""
+    return range(len(fit.layout.names) - 1, len(fit.names)) if fit.link.is_ordered else range(0)
+
+
 def outcome_notes(fit: Fit) -> list[str]:
     """Say which labels the coefficients compare, if the response has any."""
     if not (outcomes := fit.spec.outcomes):

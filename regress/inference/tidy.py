@@ -10,7 +10,7 @@ from regress.findings import Findings, with_notes
 from regress.inference.coefficients import RatioScale, coefficient_tests, overall_test, table_notes
 from regress.inference.covariance import Covariance
 from regress.inference.endogeneity import first_stage_test
-from regress.inference.outcomes import outcome_notes
+from regress.inference.outcomes import outcome_notes, thresholds_of
 from regress.labels import index_of
 from regress.linalg.arrays import Floats
 from regress.tails import Significance
@@ -45,6 +45,9 @@ def tidy_table(covariance: Covariance, ends: Floats | None, scale: RatioScale | 
     if scale:
         values, ends = scale.of(values), None if ends is None else scale.of_ends(ends)
         notes = [f"Estimates are {scale.plural}; errors are those of the coefficients.", *notes]
+        notes += ["Thresholds become baselines, and not ratios."] * bool(
+            thresholds_of(covariance.fit)
+        )
     columns = {
         "term": index_of(covariance.fit.names).array,
         "estimate": values,

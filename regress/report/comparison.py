@@ -24,7 +24,8 @@ STATISTICS = {
     "reml_criterion": "REML criterion", "icc": "ICC",
 }  # fmt: skip
 OF_LIKELIHOOD = ("log_lik", "aic", "bic", "reml_criterion")
-_COUNTS = ("nobs", "df", "df_residual", "df_null")
+_COUNTS = ("nobs", "df", "df_residual", "df_null", "edf")
+_MOST_EXTRA = 6  # digits for a narrow interval: ends that are nearer differ only by rounding
 
 
 class Estimate(NamedTuple):
@@ -34,6 +35,7 @@ class Estimate(NamedTuple):
     spread: Sequence[float]  # its standard error, or the two ends of its interval
     p_value: float
     null: float = 0.0  # the value of no effect: one, for a ratio
+    note: str = ""  # what sets it apart from the rest of its column
 
 
 class Reference(NamedTuple):
@@ -56,16 +58,25 @@ class Style(NamedTuple):
         # R drops final zeros, so -1.200 would look less exact than the -1.224 beside it.
         return padded if padded.startswith(text) and value % 1 else text
 
-    def apart_from(self, value: float, null: float) -> str:
-        """Write a number, with any more digits that it takes to tell it from `null`."""
-        text, more = self.number(value), 0
+    def finer(self, value: float, more: int) -> str:
+        """Write a number with `more` digits than usual."""
+        if not (more and math.isfinite(value)):
+            return self.number(value)
+        if self.decimals is None:
+            return format_number(value, 4 + more)
+        return f"{value:z.{self.decimals + more}f}"
+
+    def apart_from(self, value: float, null: float, more: int) -> str:
+        """Write a number, with any further digits that it takes to tell it from `null`."""
+        text = self.finer(value, more)
         while math.isfinite(value) and value != null and float(text) == null and more < 17:
-            more += 1
-            if self.decimals is None:
-                text = format_number(value, 4 + more)
-            else:
-                text = f"{value:.{self.decimals + more}f}"
+            text = self.finer(value, more := more + 1)
         return text
+
+    def digits_between(self, ends: Sequence[float]) -> int:
+        """Return how many more digits it takes for the ends of an interval to read differently."""
+        tried = range(_MOST_EXTRA + 1)
+        return next((n for n in tried if len({self.finer(x, n) for x in ends}) == len(ends)), 0)
 
     def estimate(self, estimate: Estimate | Reference | None) -> tuple[str, str]:
         """Write an estimate with its stars, and what goes below it."""
@@ -73,15 +84,16 @@ class Style(NamedTuple):
             return "", ""
         if isinstance(estimate, Reference):
             return f"{estimate.null:g} (ref.)", ""
-        value, spread, p_value, null = estimate
+        value, spread, p_value, null, _ = estimate
+        more = self.digits_between(spread)
         mark = next((mark for mark, bound in self.stars.items() if p_value < bound), "")
         if math.isnan(value) or not spread:
             below = ""
         elif len(spread) == 1:
             below = f"({self.number(spread[0])})"
         else:
-            below = f"[{', '.join(self.apart_from(end, null) for end in spread)}]"
-        return self.number(value) + mark, below
+            below = f"[{', '.join(self.apart_from(end, null, more) for end in spread)}]"
+        return self.finer(value, more) + mark, below
 
     def statistic(self, name: str, value: float | tuple[int, ...]) -> str:
         """Write a figure of a fit, or some counts."""
@@ -195,6 +207,14 @@ def comparison_sheet(
     labels, cells = zip(*rows, *below, strict=True)
     columns = list(zip(*cells, strict=True))
     return Sheet(labels, names, columns, rules=[len(above), len(rows)], marks=list(style.stars))
+
+
+def cell_notes(
+    estimates: Sequence[tuple[object, Sequence[Estimate | Reference | None]]],
+) -> list[str]:
+    """Return each note that some estimate has, once."""
+    notes = (cell.note for _, each in estimates for cell in each if isinstance(cell, Estimate))
+    return [*filter(None, dict.fromkeys(notes))]
 
 
 def by_model(names: Sequence[str], texts: Sequence[str]) -> str:

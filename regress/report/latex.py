@@ -9,7 +9,7 @@ from operator import or_
 from typing import NamedTuple
 
 from regress.options import instance
-from regress.report.latex_width import Arrangement, Width, arranged, ems
+from regress.report.latex_width import Arrangement, Width, arranged, ems, halves
 from regress.report.sections import Sheet, one_line
 
 _GREEK = (
@@ -133,7 +133,8 @@ def _columns(sheet: Sheet) -> tuple[str, list[list[str]], Arrangement]:
     counts_from = max(sheet.rules, default=len(sheet.rows)) + 1
     numbers = [_numbers_in(column, pattern, counts_from) for column in texts]
     of_words = [i < 0 or i in sheet.left for i in range(-1, len(sheet.columns))]
-    arrangement = arranged(list(map(_width, texts, numbers, of_words)))
+    widths = list(map(_width, texts, numbers, of_words))
+    arrangement = arranged(widths)
     sides, columns = "", []
     for i, column in enumerate(texts):
         if sheet.has_stars and i == len(sheet.columns):
@@ -142,6 +143,8 @@ def _columns(sheet: Sheet) -> tuple[str, list[list[str]], Arrangement]:
             side, cells = "l", _words(column, arrangement.wrapped)
         else:
             side, cells = "c", _cells(column, numbers[i], arrangement.setting.aligned)
+            if arrangement.setting.split:
+                cells = [_split(*pair, widths[i].split) for pair in zip(column, cells, strict=True)]
         sides += side
         columns.append(cells)
     return sides, columns, arrangement
@@ -160,10 +163,27 @@ def _width(cells: Sequence[str], numbers: "_Numbers", of_words: bool) -> Width:
     # Raw LaTeX is set narrower than its source.
     shown = [re.sub(r"\\[A-Za-z]+", "x", c) if isinstance(c, RawLatex) else c for c in cells]
     if of_words:
-        return Width(widest := max(map(ems, shown)), widest, True)
-    others = [ems(re.sub(r"-(?=\d)", "−", c)) for i, c in enumerate(shown) if i not in numbers]
-    centred = max([*others, *(number.width for number in numbers.values())])
-    return Width(centred, max(centred, _envelope(numbers).width), False)
+        return Width(widest := max(map(ems, shown)), widest, widest, True)
+    others = [re.sub(r"-(?=\d)", "−", c) for i, c in enumerate(shown) if i not in numbers]
+    widest = max((number.width for number in numbers.values()), default=0)
+    centred = max(widest, *map(ems, others))
+    split = max(widest, *(ems(line) for each in others for line in halves(each)))
+    return Width(centred, max(centred, _envelope(numbers).width), split, False)
+
+
+def _split(cell: str, written: str, width: float) -> str:
+    """Put a cell on two lines, if it is wider than `width`."""
+    if (
+        ems(cell.replace("-", "−")) <= width
+        or isinstance(cell, RawLatex)
+        or " " not in cell.strip()
+    ):
+        return written
+    if written.startswith("$["):
+        lines = written.replace(", ", r",$\\$")
+    else:
+        lines = r"\\".join(map(_escape, halves(cell.strip())))
+    return rf"\begin{{tabular}}[t]{{@{{}}c@{{}}}}{lines}\end{{tabular}}"
 
 
 def _words(cells: Sequence[str], width: float) -> list[str]:

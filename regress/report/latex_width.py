@@ -21,6 +21,7 @@ class Setting(NamedTuple):
     gap: float  # between columns, in ems of normal type
     narrowest: float  # to which words are wrapped
     aligned: bool = True  # on the decimal points, which takes more room than centring
+    split: bool = False  # whether an interval, a heading or a phrase may take two lines
 
 
 _SETTINGS = (
@@ -29,6 +30,8 @@ _SETTINGS = (
     Setting(r"\footnotesize", 0.85, 0.6, 12),
     Setting(r"\footnotesize", 0.85, 0.6, 12, aligned=False),
     Setting(r"\scriptsize", 0.8, 0.4, 6, aligned=False),
+    Setting(r"\footnotesize", 0.85, 0.6, 10, aligned=False, split=True),
+    Setting(r"\scriptsize", 0.8, 0.4, 6, aligned=False, split=True),
 )
 
 
@@ -37,7 +40,12 @@ class Width(NamedTuple):
 
     centred: float
     aligned: float
+    split: float
     wraps: bool
+
+    def under(self, setting: Setting) -> float:
+        """Return the one that a setting takes."""
+        return self.split if setting.split else self.aligned if setting.aligned else self.centred
 
 
 class Arrangement(NamedTuple):
@@ -53,10 +61,16 @@ def ems(text: str) -> float:
     return sum(_WIDTHS.get(letter, 0.72 if letter.isupper() else 0.52) for letter in text.strip())
 
 
+def halves(text: str) -> list[str]:
+    """Split some text at the space that leaves it narrowest, if it has one."""
+    cuts = ([text[:at], text[at + 1 :]] for at, letter in enumerate(text) if letter == " ")
+    return min(cuts, key=lambda lines: max(map(ems, lines)), default=[text])
+
+
 def arranged(columns: Sequence[Width]) -> Arrangement:
     """Return the largest setting that fits, or else the smallest."""
     for setting in _SETTINGS:
-        widths = [column.aligned if setting.aligned else column.centred for column in columns]
+        widths = [column.under(setting) for column in columns]
         long = [each.centred for each in columns if each.wraps and each.centred > setting.narrowest]
         gap, page = setting.gap / setting.scale, _PAGE / setting.scale
         whole = sum(widths) + gap * len(widths)

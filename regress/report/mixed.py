@@ -90,22 +90,23 @@ def correlation_sections(names: Sequence[str], covariance: Floats) -> list[Secti
 
 def singular_lines(fit: Fit, components: Sequence[Component]) -> list[str]:
     """Say what is on a boundary, and offer a formula without it."""
-    if not (note := _singular_note(components)):
+    if not (note := singular_note(components)):
         return []
     note += " The estimates stand. A simpler model to try:"
     return [textwrap.fill(note, WIDTH), f"  {simpler_call(fit, components)}"]
 
 
-def random_notes(fit: Fit, components: Sequence[Component], residual: float | None) -> list[str]:
-    """Say below a table of the fixed effects what the random ones are."""
+def spread_sheet(components: Sequence[Component], residual: float | None) -> Sheet:
+    """Write a row for each standard deviation and correlation, to go below the fixed effects."""
     spreads = named_spreads(components)
     if residual is not None:
         spreads["Residual SD"] = math.sqrt(residual)
-    written = "; ".join(f"{name}: {format_number(value, 4)}" for name, value in spreads.items())
-    return [f"{written}.", groups_line(fit, components), _singular_note(components)]
+    cells = [format_number(value, 4) for value in spreads.values()]
+    return Sheet(list(spreads), ["Estimate"], [cells], corner="Random effects")
 
 
-def _singular_note(components: Sequence[Component]) -> str:
+def singular_note(components: Sequence[Component]) -> str:
+    """Say what is on a boundary, if anything is."""
     causes = [_boundary(each) for each in components if each.is_singular]
     return f"Singular fit: {'; '.join(causes)}." if causes else ""
 

@@ -68,6 +68,6 @@ def _table(sheet: Sheet) -> str:
     hint = f'<div class="rg-aside">{len(sheet.rows):,} rows: scroll to see them all.</div>' * long
     return (
         f'<div class="rg-table{" rg-long" * long}"><table>'
-        f"<thead>{row('', sheet.headings, 'th')}</thead>"
+        f"<thead>{row(sheet.corner, sheet.headings, 'th')}</thead>"
         f"<tbody>{body}</tbody></table></div>{hint}"
     )

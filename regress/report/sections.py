@@ -17,7 +17,7 @@ class Sheet(NamedTuple):
     left: Sequence[int] = ()  # the columns that hold words, not numbers
     rules: Sequence[int] = ()  # the rows above which LaTeX draws a line
     marks: Sequence[str] = ()  # those of significance, other than stars, that follow a number
-    corner: str = ""  # what the rows are, for exports
+    corner: str = ""  # what the rows are
 
     @property
     def has_stars(self) -> bool:
@@ -26,9 +26,31 @@ class Sheet(NamedTuple):
             return False
         return all(not cell.strip("*.") for cell in self.columns[-1])
 
+    def followed_by(self, other: "Sheet") -> "Sheet":
+        """Return one table of two panels. The headings of the second are a row between rules."""
+        if not self.rows:
+            return other
+        starred = self.has_stars or other.has_stars
+        width = max(len(each.columns) - each.has_stars for each in (self, other))
+        upper, lower = (each._widened(width)[: width + starred] for each in (self, other))
+        return self._replace(
+            rows=[*self.rows, other.corner, *other.rows],
+            headings=[column[0] for column in upper],
+            columns=[[*a[1:], *b] for a, b in zip(upper, lower, strict=True)],
+            left=[width] * starred,
+            rules=[len(self.rows), len(self.rows) + 1],
+        )
+
+    def _widened(self, width: int) -> list[list[str]]:
+        """Return `width` columns with their headings, some of them blank, and then the stars."""
+        columns = [[head, *cells] for head, cells in zip(self.headings, self.columns, strict=True)]
+        blank = [""] * (len(self.rows) + 1)
+        stars = columns.pop() if self.has_stars else blank
+        return [*columns, *[blank] * (width - len(columns)), stars]
+
     def text(self) -> str:
         """Lay the table out, continuing below when it is too wide."""
-        labels = _aligned(["", *self.rows], left=True)
+        labels = _aligned([self.corner, *self.rows], left=True)
         panels = [labels]
         for i, (heading, cells) in enumerate(zip(self.headings, self.columns, strict=True)):
             column = _aligned([heading, *cells], left=i in self.left)

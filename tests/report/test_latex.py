@@ -102,3 +102,17 @@ def test_raw_latex_is_raw_only_in_latex_and_only_in_its_own_part():
     sheet = Sheet([name], ["x"], [["1"]])
     assert r"$a_1$ $\times$ 5\% &" in export(sheet, "latex")
     assert r"\$a\_1\$ × 5%" in export(sheet, "markdown")
+
+
+@needs_tex
+def test_intervals_and_phrases_take_two_lines_to_fit_the_page(tmp_path):
+    auto, seats = rg.datasets.load("Auto"), rg.datasets.load("Carseats")
+    classes = rg.multinom("ShelveLoc ~ Sales", seats)
+    results = [
+        rg.compare([rg.lm("mpg ~ weight + horsepower", auto)] * 5, conf_int=True),
+        rg.compare(classes, classes, conf_int=True),
+        rg.gam("mpg ~ year + s(weight)", auto).summary(),
+    ]
+    text = typeset(tmp_path, "\n\n".join(rf"\noindent {each.to_latex()}" for each in results))
+    assert "Smooth terms" in text
+    assert "Overfull" not in (tmp_path / "t.log").read_text("latin-1")

@@ -19,7 +19,9 @@ NAMES = [
 def test_an_exported_summary_has_the_variances_and_the_groups(markup):
     text = getattr(FIT.summary(), f"to_{markup}")().replace("\\", "")
     for name, value in zip([*NAMES, "Residual SD"], FIT.variances["sdcor"], strict=True):
-        assert f"{name}: {value:.4g}" in text
+        row = next(line for line in text.split("\n") if name in line.replace("allowbreak{}", ""))
+        assert f"{value:.4g}" in row
+    assert "Random effects" in text
     assert f"item, {DATA['item'].nunique()}" in text
     assert "Singular" not in text
 
@@ -62,3 +64,8 @@ def test_restricted_criteria_of_other_fixed_terms_are_withheld_with_the_reason()
     assert "REML criterion" not in shown.table.index
     assert "same fixed terms" in shown.to_markdown()
     assert "differ in their rows" in str(rg.compare(FIT, FIT.update(subset="x > 0")))
+
+
+def test_an_anova_says_whose_hypotheses_it_tests():
+    endings = [str(FIT.anova(type=kind)).split("\n")[0].split()[-2:] for kind in (1, 2, 3)]
+    assert [ending[0] for ending in endings] == ["lme4's", "car's", "Satterthwaite's"]

@@ -68,14 +68,11 @@ class AdditiveSummary(Summary):
         return statistics_sheet(rows, list(table.columns), columns, text.DIGITS, lambda *_: "NA")
 
     def _exhibit(self, layout: str) -> Exhibit:
-        """The smooths have other columns, so they follow as notes."""
-        smooths = self._smooth_sheet()
-        cells = zip(smooths.rows, *smooths.columns[:4], strict=True)
-        notes = [
-            f"{label}: edf {df.strip()}, {smooths.headings[2]} {statistic.strip()}, p {p.strip()}."
-            for label, df, _, statistic, p in cells
-        ]
-        return Exhibit(self._sheet(layout), [*notes, *missing_notes(self._fit.sample.tally)])
+        sheet, smooths = self._sheet(layout), self._smooth_sheet()._replace(corner="Smooth terms")
+        if layout == "book":  # which has no stars
+            smooths = smooths._replace(headings=smooths.headings[:4], columns=smooths.columns[:4])
+        sheet = sheet.followed_by(smooths) if smooths.rows else sheet
+        return Exhibit(sheet, missing_notes(self._fit.sample.tally))
 
     def _sections(self) -> Sequence[Section]:
         fit = self._fit

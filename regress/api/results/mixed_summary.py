@@ -31,8 +31,9 @@ class GroupedSummary(Summary):
 
     def _exhibit(self, layout: str) -> Exhibit:
         fit, fixed = self._fit, super()._exhibit(layout)
-        random = text.random_notes(fit, fit.components, fit.residual_variance)
-        return fixed._replace(notes=[*random, *fixed.notes])
+        random = text.spread_sheet(fit.components, fit.residual_variance)
+        notes = [text.groups_line(fit, fit.components), text.singular_note(fit.components)]
+        return Exhibit(fixed.sheet.followed_by(random), [*notes, *fixed.notes])
 
     def _sections(self) -> Sequence[Section]:
         fit, components = self._fit, self._fit.components
