@@ -152,6 +152,11 @@ class Model:
     errors: str | None  # a kind of HC errors, or the column of the clusters
     options: dict
 
+    def __post_init__(self):
+        counts = self.name.endswith(("polr", "multinom")) and "weights" in self.options
+        if counts and self.errors in ("HC0", "HC1"):  # refused, unless the rows are named as units
+            object.__setattr__(self, "errors", "row")
+
     @property
     def estimator(self):
         return ESTIMATORS[self.name]

@@ -60,8 +60,8 @@ ESTIMATORS = {
     ),
     "rlm": ("rg.rlm('y ~ x + g * z', d, weights='w')", set()),
     "rq": ("rg.rq('y ~ x + g * z', d, weights='w')", set()),
-    "multinom": ("rg.multinom('I((y > 5) + (y > 7)) ~ x + g * z', d, weights='w')", set()),
-    "polr": ("rg.polr('I((y > 5) + (y > 7)) ~ x + g * z', d, weights='w')", set()),
+    "multinom": ("rg.multinom('I((y > 5) + (y > 7)) ~ x + g * z', d, weights='w / 2')", set()),
+    "polr": ("rg.polr('I((y > 5) + (y > 7)) ~ x + g * z', d, weights='w / 2')", set()),
     "lmer": ("rg.lmer('y ~ x + g * z + (x | k) + (1 | h)', d, weights='w')", {GROUPED}),
     "gam": ("rg.gam('y ~ x + g * z + s(u)', d, weights='w')", {ROBUST, CHOSEN}),
     "logistic gam": (

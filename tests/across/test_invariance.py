@@ -14,8 +14,8 @@ MODELS = {
     "glm": "rg.glm('won ~ x * g + ns(z, 3) + C(k)', d, family='binomial', weights='w', tol=1e-14)",
     "Firth": "rg.glm('won ~ x * g + ns(z, 3) + C(k)', d, family='binomial', firth=True)",
     "absorbing": "rg.lm('y ~ x + g * z + C(k) | firm + batch', d, weights='w')",
-    "multinom": "rg.multinom('I((y > 5) + (y > 7)) ~ x * g + ns(z, 3) + C(k)', d, weights='w')",
-    "polr": "rg.polr('I((y > 5) + (y > 7)) ~ x * g + ns(z, 3) + C(k)', d, weights='w')",
+    "multinom": "rg.multinom('I((y > 5) + (y > 7)) ~ x * g + ns(z, 3) + C(k)', d, weights='w / 2')",
+    "polr": "rg.polr('I((y > 5) + (y > 7)) ~ x * g + ns(z, 3) + C(k)', d, weights='w / 2')",
     "rlm": "rg.rlm('y ~ x * g + ns(z, 3) + C(k)', d, weights='w')",
     "rq": "rg.rq('y ~ x * g + ns(z, 3) + C(k)', d, weights='w', tau=0.3)",
 }
