@@ -92,5 +92,11 @@ def _influence(influence: Influence) -> Diagnosis:
     fit = influence.fit
     distances = np.where(influence.leverage < 1, influence.cooks_distance, math.inf)
     bound = float(special.fdtri(max(fit.total_rank, 1), fit.df_residual, 0.5))
-    evidence = f"largest Cook's distance {np.nanmax(distances, initial=0):.2g}, limit {bound:.2g}"
+    most = np.nanmax(distances[influence.leverage < 1], initial=0)
+    evidence = f"largest Cook's distance {most:.2g}, limit {bound:.2g}"
+    if alone := int((influence.leverage == 1).sum()):
+        evidence += (
+            f"; leverage 1 in {counted(alone, 'row')}: a coefficient rests on that row alone, as "
+            "when it is the only one of its level"
+        )
     return on_rows(influence, evidence, np.flatnonzero(distances > bound), distances)

@@ -27,6 +27,8 @@ from regress.tails import chi_squared_p_value, t_multiplier
 
 _MOST_REFITS = 20
 _MOST_SLOPES = 4  # of one term
+_POINTS = 25  # of quadrature
+_MOST_MOVE, _MOST_CHANGE = 0.25, 0.1  # of a coefficient, in errors; and of an SD, as a share
 
 
 def check(fit: MixedFit, simpler: str) -> dict[str, Diagnosis]:
@@ -38,7 +40,27 @@ def check(fit: MixedFit, simpler: str) -> dict[str, Diagnosis]:
 
 def generalized_check(fit: GeneralizedMixedFit, simpler: str) -> dict[str, Diagnosis]:
     """Return the same for counts."""
-    return _with_common(fit, simpler, {"Overdispersion": _overdispersion(fit)})
+    own = {"Overdispersion": _overdispersion(fit)}
+    if fit.points == 1 and fit.shrinkage.problem.variance_count == 2:  # one scalar term
+        own["Poor approximation"] = _laplace(fit)
+    return _with_common(fit, simpler, own)
+
+
+def _laplace(fit: GeneralizedMixedFit) -> Diagnosis:
+    """Compare Laplace's approximation with quadrature, which gives the likelihood itself."""
+    try:
+        with quietly():
+            exact = fit.by_quadrature(_POINTS)
+    except RegressError:
+        return Diagnosis(False, "quadrature gives no fit to compare")
+    moves = np.abs(exact.coefficients - fit.coefficients) / Covariance(exact).errors
+    move, (before, after) = np.nanmax(moves, initial=0), (f.spreads[2] ** 0.5 for f in (fit, exact))
+    flagged = bool(move > _MOST_MOVE or abs(after - before) > _MOST_CHANGE * max(after, 1))
+    evidence = (
+        f"from Laplace's to quadrature, coefficients move by up to {move:.2f} standard errors, "
+        f"and the groups' SD from {before:.3g} to {after:.3g}"
+    )
+    return Diagnosis(flagged, evidence, cure=f"fit.update(quadrature={_POINTS})" * flagged)
 
 
 def _overdispersion(fit: GeneralizedMixedFit) -> Diagnosis:

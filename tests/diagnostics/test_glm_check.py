@@ -66,3 +66,11 @@ class TestCheck:
         found = self.report(np.random.default_rng(0), family, **options).table.loc[problem]
         assert found["flagged"]
         assert cure in found["cure"]
+
+
+def test_a_row_of_leverage_one_is_named_and_has_no_cooks_distance():
+    y = np.random.default_rng(0).poisson(9, 41)
+    fit = rg.glm("y ~ g", {"y": y, "g": [*"ab" * 20, "c"]}, family="poisson")
+    evidence = fit.check().table.loc["Influential rows", "evidence"]
+    assert f"largest Cook's distance {fit.cooks_distance().max():.2g}," in evidence
+    assert "leverage 1 in 1 row" in evidence

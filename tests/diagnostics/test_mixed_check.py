@@ -43,3 +43,13 @@ def test_groups_without_weight_do_not_count():
     other = rg.lmer("y ~ x + (1 | g)", data[data.g < 20])
     first, second = (each.check().table.loc["Unusual groups"] for each in (fit, other))
     assert first["evidence"] == second["evidence"]
+
+
+@pytest.mark.parametrize(("size", "spread", "poor"), [(3, 3.0, True), (40, 0.7, False)])
+def test_laplace_is_compared_with_quadrature(size, spread, poor):
+    random, g = np.random.default_rng(0), np.arange(1200) // size
+    x = random.normal(size=1200)
+    y = random.logistic(size=1200) < 1 + x + spread * random.normal(size=400)[g]
+    fit = rg.glmer("y ~ x + (1 | g)", {"y": y, "x": x, "g": g}, family="binomial")
+    assert ("fit.update(quadrature=25)" in str(fit.check())) == poor
+    assert "Poor approximation" not in str(fit.update(quadrature=25).check())

@@ -4,6 +4,7 @@ import math
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -116,6 +117,11 @@ class GeneralizedMixedFit(FamilyFit, MixedFit):
                     "too. Add it, or use slopes() and pairwise()."
                 )
         return self.mean_function
+
+    def by_quadrature(self, points: int) -> "GeneralizedMixedFit":
+        """Fit the same rows again, with so many points."""
+        estimator: Any = self.estimator
+        return replace(estimator, points=points).solve(self.design)
 
     @property
     def measures(self) -> Measures:
