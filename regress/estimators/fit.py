@@ -1,7 +1,7 @@
 """A fitted model as a plain record."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cached_property, partial
 from operator import add
@@ -284,6 +284,10 @@ class Fit(Traits):
     def averaged_mean(self) -> MeanFunction:
         """The same, for averaging over the rows."""
         return self.mean_function
+
+    def for_margins(self, asked: Collection[str]) -> "Fit":
+        """Return the fit whose terms answer for the means and effects of some predictors."""
+        return self
 
     @property
     def working(self) -> Sample:

@@ -1,7 +1,7 @@
-"""Which cluster each row is in, and which absorbed factors lie within clusters."""
+"""Which cluster each row is in, and which factors lie within clusters."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
 from typing import Any, NamedTuple
@@ -119,6 +119,25 @@ def nested_rank(design: Design, connections: Connections, groups: Sequence[Any])
         }
     rank = connections.rank_of(nested)
     return max((_rank_from_rows(design, sorted(nested)) if rank is None else rank) - 1, 0)
+
+
+def factor_within(design: Design, groups: Sequence[Any]) -> str | None:
+    """Name any factor, absorbed or with dummies, each of whose levels lies within one cluster."""
+    spec, absorbed = design.spec, design.spec.absorption.groupings
+    terms = [term for term in spec.terms.terms if spec.full_factors.issuperset(term)]
+    keys = [*dict.fromkeys(key for term in terms for key in term)]
+    labels = [*(each.label for each in absorbed), *(spec.terms.variables[k].label for k in keys)]
+    sizes = [*(each.size for each in absorbed), *(len(spec.variables[k].levels) for k in keys)]
+    task = partial(_nested_with_dummies, groups, dict(enumerate(sizes)), keys)
+    found = design.sample.reduce(task, _agreeing, columns_of(groups)) if sizes else {}
+    return labels[min(f for _, f in found)] if found else None
+
+
+def _nested_with_dummies(
+    groups: Sequence[Any], sizes: Mapping[int, int], keys: Sequence[str], rows: Rows
+) -> _Nesting:
+    codes = [*rows.groups, *(rows.values[key] for key in keys)]
+    return _nested(groups, sizes, replace(rows, groups=codes))
 
 
 def _rank_from_rows(design: Design, factors: Sequence[int]) -> int:

@@ -79,8 +79,8 @@ class Predictor:
         """Return zero for each row whose mean the fit determines, and else NaN or an infinity."""
         return estimability.of_rows(self.layout, self.shift, rows)
 
-    def limit_codes(self, linear: Floats, combinations: Floats) -> Floats | float:
-        """Return NaN where the equations, which are these `combinations`, leave the means open."""
+    def limit_codes(self, linear: Floats, columns: Floats) -> Floats | float:
+        """Return NaN for each row of [X, y] whose equations leave the means open."""
         return 0.0
 
     def working(self, rows: Rows) -> Rows:

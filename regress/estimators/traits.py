@@ -12,6 +12,7 @@ class Traits:
     """The part of `Fit` that reads none of its fields, and is there to be overridden."""
 
     shows_residuals: ClassVar[bool] = False  # in its summary, though it is not least squares
+    has_random_effects: ClassVar[bool] = False  # which a grid of typical values sets to zero
     tests_deviance: ClassVar[bool] = True  # as it stands, and not with a penalty of its own
 
     @property

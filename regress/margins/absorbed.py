@@ -8,11 +8,11 @@ from regress.errors import RegressError
 from regress.estimators.estimability import BEYOND_ROUNDING
 from regress.estimators.fit import Fit
 from regress.estimators.mean import MeanFunction
+from regress.inference.clusters import Cluster
 from regress.inference.combinations import Estimates, combine, warn_of_unknown
 from regress.inference.covariance import Covariance
 from regress.inference.level_errors import level_sums, refuse_many, through_columns
 from regress.linalg.arrays import Floats
-from regress.margins.cell_means import linear_in_cells
 from regress.margins.row_groups import RowGroups
 
 
@@ -51,7 +51,7 @@ def combine_levels(
 def linear_means(fit: Fit, weights: Floats) -> Estimates:
     """Return the linear predictors of some cells, averaged equally over any absorbed levels."""
     if fit.absorbed is None:
-        return linear_in_cells(fit, weights, "mean")
+        return combine(fit, weights, "mean")
     if cause := _against_equal_weights(fit):
         raise RegressError(
             f"means() cannot average equally over the absorbed levels, since {cause}. Use "
@@ -70,7 +70,7 @@ def linear_means(fit: Fit, weights: Floats) -> Estimates:
 
 
 def level_notes(covariance: Covariance, equally: bool = False) -> list[str]:
-    """Say how the absorbed effects enter a mean, and what clustered errors cannot see of them."""
+    """Say how the absorbed effects enter a mean, and what errors over time cannot see of them."""
     fit, sandwich = covariance.fit, covariance.sandwich
     if not fit.absorbed:
         return []
@@ -79,7 +79,7 @@ def level_notes(covariance: Covariance, equally: bool = False) -> list[str]:
         *[f"Averaged equally over the absorbed levels of {labels}."] * equally,
         *[
             "Caution: these errors leave out the noise in any effects that lie within a cluster."
-        ] * bool(sandwich and sandwich.allows_correlation),
+        ] * bool(sandwich and sandwich.allows_correlation and not isinstance(sandwich, Cluster)),
     ]  # fmt: skip
 
 

@@ -29,6 +29,7 @@ from regress.margins.absorbed import (
     needs_levels,
 )
 from regress.margins.axes import Axis, cell_index, spread_of, written
+from regress.margins.cell_means import mean_tests
 from regress.margins.cells import Nesting, refuse_too_many
 from regress.margins.confounding import confounded_axis, warn_of_confounded
 from regress.margins.evaluation import rows_on
@@ -102,7 +103,7 @@ def average_predictions(
     elif confounded := [axis.name for axis in settings.axes if confounded_axis(fit, axis)]:
         warn_of_confounded(fit, confounded[0])
         means = means * np.nan
-    tests = from_sums(fit, means, noun="average").tested(covariance)
+    tests = mean_tests(covariance, from_sums(fit, means, noun="average"))
     ends = dict(zip(("lwr", "upr"), tests.ends(level), strict=True))
     columns = {"Estimate": tests.values, "Std. Error": tests.errors, **tests.df_column, **ends}
     own = cell_index(axes, [np.tile(at, len(groups)) for at in settings.places[: len(axes)]])

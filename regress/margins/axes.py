@@ -195,6 +195,12 @@ def listed(given: Any) -> Sequence[Any]:
     return given if isinstance(given, list | tuple) else [given] * (given is not None)
 
 
+def fit_for(fit: Fit, *options: Any) -> Fit:
+    """Return the fit that answers for the predictors that some options name."""
+    named = (each if isinstance(each, Mapping) else listed(each) for each in options)
+    return fit.for_margins([name for names in named for name in names if isinstance(name, str)])
+
+
 def baseline_of(fit: Fit, axis: Axis) -> int:
     """Return the place on an axis of the level from which its (first) factor is measured."""
     spec = fit.spec

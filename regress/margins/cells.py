@@ -17,10 +17,10 @@ from regress.margins.evaluation import variable_on
 _MOST_NUMBERS = 20_000_000
 
 
-def refuse_too_many(cells: int, width: int) -> None:
+def refuse_too_many(cells: int, width: int, cure: str = "Choose fewer with at=.") -> None:
     """Refuse a grid of so many cells, each of which takes `width` numbers."""
     if cells * width > _MOST_NUMBERS:
-        raise RegressError(f"{cells:,} combinations are too many. Choose fewer with at=.")
+        raise RegressError(f"{cells:,} combinations are too many. {cure}")
 
 
 class Nesting(NamedTuple):

@@ -24,8 +24,8 @@ from regress.inference.combinations import (
 from regress.inference.covariance import Covariance
 from regress.linalg.arrays import Bools, Floats, Ints
 from regress.margins.axes import Axis, cell_index, columns_of, spread_of, terms_reading, written
-from regress.margins.cell_means import linear_in_cells, means_in_cells
 from regress.margins.cells import Nesting
+from regress.margins.chances import chances_in_cells
 from regress.margins.confounding import confounded_axis, confounded_slope, warn_of_confounded
 from regress.margins.grid import Grid
 from regress.margins.means import Question
@@ -173,7 +173,7 @@ def _quantities(grid: Grid, slope: str | None) -> Iterator[_Quantity]:
     fit = grid.fit
     if count := len(fit.link.classes):
         if slope is None:
-            found = means_in_cells(fit, linear_in_cells(fit, grid.weights(), "mean"))
+            found = chances_in_cells(grid)
         else:
             found = grid_slopes(grid, slope, is_straight(fit, slope))
         rows = np.column_stack([found.gradients.T, found.values])

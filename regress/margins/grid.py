@@ -3,6 +3,7 @@
 Each predictor that matters is shown, averaged over, or held fixed. A number is held at its own
 mean, before any transform. The levels of a factor count equally, within any in which it is nested.
 The mean is a sum over terms, so each term is averaged over only the axes that it depends on.
+Chances of classes are no such sum, and need every combination of the axes.
 """
 
 import math
@@ -84,7 +85,7 @@ class Grid:
         self._cells = np.unique(self._cell_numbers(places))
         self.size = len(self._cells)
         refuse_too_many(self.size, len(fit.layout.names) + 1)
-        self._blocks = list(self._make_blocks())
+        self._blocks = list(self._make_blocks()) if not fit.link.classes else [self._crossed()]
 
     @property
     def places(self) -> Sequence[Ints]:
@@ -104,8 +105,11 @@ class Grid:
         return full
 
     def weights(self) -> Floats:
-        """Return a weight for each coefficient, and then the offset, for each combination."""
-        weights = np.zeros((self.size, len(self.fit.layout.names) + 1))
+        """Return a weight for each coefficient, and then the offset, for each combination.
+
+        With classes, each has several rows, to be averaged by their `shares`.
+        """
+        weights = self._zeros()
         weights[:, 0] = self._intercept
         for block in self._blocks:
             block.add(weights, block.terms, {})
@@ -115,7 +119,7 @@ class Grid:
 
     def slopes(self, name: str, spread: float) -> Floats:
         """Return the derivative of `weights` in a numeric predictor."""
-        slopes = np.zeros((self.size, len(self.fit.layout.names) + 1))
+        slopes = self._zeros()
         for block in self._blocks:
             nodes, n = self._nodes(block.terms, block.offsets), len(block.shares)
             for node, tangent in tangents(self.fit.spec, name, block.columns, n, spread, nodes):
@@ -142,6 +146,23 @@ class Grid:
             *[f"At {', '.join(fixed)}."] * bool(fixed),
             *[f"Nested: {'; '.join(nests)}."] * bool(nests),
         ]
+
+    def _zeros(self) -> Floats:
+        height = len(self.shares) if self.fit.link.classes else self.size
+        return np.zeros((height, len(self.fit.layout.names) + 1))
+
+    def _crossed(self) -> _Block:
+        """Return all the terms on all the axes, and keep how their rows are to be averaged."""
+        free = [a for a in self.averaged if self.nesting.factor(a) not in self.nesting.levels]
+        hidden = [*self._with_relatives([*self.shown, *self.averaged]), *free]
+        count = self.size * math.prod(axis.size for axis in free)
+        width = len(self.fit.layout.names) + len(hidden) + len(self.fit.link.classes) ** 2
+        cure = "Fix some factors with at=, or use average_predictions() or average_effects()."
+        refuse_too_many(count, width, cure)
+        block = self._block(hidden, list(self.terms), list(self._offsets))
+        refuse_too_many(len(block.shares), width, cure)
+        self.starts, self.shares = block.starts, block.shares
+        return block._replace(starts=np.arange(len(block.shares)))
 
     def _sort_predictors(self, chosen: Mapping[str, Axis]) -> dict[str, Node]:
         """Average over each factor, or fix each number; return the variables to evaluate."""

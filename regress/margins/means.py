@@ -13,8 +13,9 @@ from regress.inference.back_transform import BackTransform
 from regress.inference.covariance import Covariance
 from regress.margins.absorbed import level_notes, linear_means, need_mean_errors
 from regress.margins.axes import Axis, cell_index, chosen_axes, level_axis, listed, terms_reading
-from regress.margins.cell_means import mean_columns
+from regress.margins.cell_means import link_notes, mean_columns
 from regress.margins.cells import Nesting
+from regress.margins.chances import chance_columns
 from regress.margins.grid import Grid
 from regress.margins.indicators import switched_on
 from regress.margins.scales import scale_notes
@@ -79,7 +80,10 @@ def adjusted_means(
     fit, link = covariance.fit, covariance.fit.link
     need_mean_errors(fit, "means()")
     grid = Grid(fit, question.shown, question.chosen)
-    columns = mean_columns(covariance, linear_means(fit, grid.weights()), level)
+    if link.classes:
+        columns = chance_columns(covariance, grid, level)
+    else:
+        columns = mean_columns(covariance, linear_means(fit, grid.weights()), level)
     if back:
         columns = back.columns(columns, "Estimate", "Std. Error")
     places = grid.places
@@ -94,9 +98,9 @@ def adjusted_means(
         index = index.reorder_levels([axis.name for axis in (*question.by, *question.factors)])
     notes = [*grid.notes(), *question.cautions(grid), *scale_notes(fit, back)]
     notes += level_notes(covariance, equally=True)
-    if not link.is_identity:
-        made = "averages" if link.classes else "averages and intervals"
-        notes.append(f"On the response's scale; {made} are made on the {link.name} scale.")
+    if not (link.is_identity or link.classes):
+        made = f"averages and intervals are made on the {link.name} scale"
+        notes += [f"On the response's scale; {made}.", *link_notes(grid)]
     return noted(covariance, columns, by_class(fit, index), notes)
 
 

@@ -6,7 +6,7 @@ import pandas as pd
 from regress.design.predictors import own_factors
 from regress.estimators.fit import Fit
 from regress.findings import Findings
-from regress.inference.combinations import Estimates
+from regress.inference.combinations import Estimates, combine
 from regress.inference.covariance import Covariance
 from regress.margins.axes import (
     Axis,
@@ -20,7 +20,8 @@ from regress.margins.axes import (
     spread_of,
     terms_reading,
 )
-from regress.margins.cell_means import linear_in_cells, slopes_in_cells
+from regress.margins.cell_means import link_notes, slopes_in_cells
+from regress.margins.chances import chance_slopes
 from regress.margins.confounding import confounded_slope, unknown_effects, warn_of_confounded
 from regress.margins.grid import Grid
 from regress.margins.means import Question
@@ -54,6 +55,7 @@ def slopes_at(covariance: Covariance, name: str, by: object, at: object, level: 
     irrelevant = name if straight and fit.link.is_identity else None
     notes = grid.notes(irrelevant) if listed(by) or not fit.link.is_identity else []
     notes += scale_notes(fit) or ["On the response's scale."] * (not fit.link.is_identity)
+    notes += link_notes(grid, "average_effects")
     if at_means := [axis.name for axis in shown if axis.size == 1 and axis.name not in chosen]:
         notes.insert(0, f"At the mean of {', '.join(at_means)}; at= chooses other values.")
     return with_tests(covariance, slopes, by_class(fit, index), level, notes)
@@ -78,10 +80,12 @@ def grid_slopes(grid: Grid, name: str, straight: bool) -> Estimates:
     """Return the slope of the mean response in each row of a grid."""
     fit = grid.fit
     spread = 0.0 if straight and fit.estimability is None else spread_of(fit, name)
-    slopes = linear_in_cells(fit, grid.slopes(name, spread), "slope", spread or 1.0)
+    if fit.link.classes:
+        return chance_slopes(grid, name, spread)
+    slopes = combine(fit, grid.slopes(name, spread), "slope", scale=spread or 1.0)
     if fit.link.is_identity:
         return slopes
-    return slopes_in_cells(fit, linear_in_cells(fit, grid.weights(), "mean"), slopes)
+    return slopes_in_cells(fit, combine(fit, grid.weights(), "mean"), slopes)
 
 
 def is_straight(fit: Fit, name: str) -> bool:

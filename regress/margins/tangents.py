@@ -74,7 +74,7 @@ def tangents(
 def terms_with(layout: Layout, key: str) -> tuple[Layout, Ints]:
     """Return the layout of the terms that hold a variable, and the places of their columns."""
     terms = [term for term in layout.terms if key in term.keys]
-    return Layout.of(terms), np.concatenate([term.columns for term in terms])
+    return Layout.of(terms), np.concatenate([np.arange(0), *(term.columns for term in terms)])
 
 
 def _moved(

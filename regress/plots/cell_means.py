@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from regress.errors import RegressError
 from regress.inference.back_transform import back_transform_of
 from regress.inference.covariance import CovarianceKind, covariance_of
-from regress.margins.axes import Axis, cell_names
+from regress.margins.axes import Axis, cell_names, fit_for
 from regress.margins.means import Question, adjusted_means
 from regress.margins.scales import chance_name
 from regress.plots.canvas import (
@@ -68,7 +68,7 @@ def means(
     >>> rg.plots.means(fit, "ShelveLoc", by="US").get_xlabel()
     'ShelveLoc'
     """
-    record = record_of(fit)
+    record = fit_for(record_of(fit), factor, by, at)
     question = Question.of(record, factor, by, at)
     classes = [Axis(response_name(record), record.link.classes)] * bool(record.link.classes)
     groups, back = [*classes, *question.by], back_transform_of(record, back_transform)

@@ -10,7 +10,7 @@ from regress.estimators.fit import Fit
 from regress.inference.covariance import Covariance
 from regress.linalg.arrays import Floats
 from regress.margins.axes import known_predictor, level_axis, number_axis
-from regress.margins.cell_means import linear_in_cells, mean_columns
+from regress.margins.chances import chance_columns
 from regress.margins.grid import Grid
 from regress.options import instance
 from regress.plots.canvas import (
@@ -26,7 +26,8 @@ from regress.plots.canvas import (
 from regress.report.describe import response_name
 from regress.transforms.bindings import columns_read
 
-_NODES = 200
+_NODES, _FEWEST_NODES = 200, 15
+_MOST_ROWS = 100_000  # in which each node has one for every combination of the other factors
 
 
 def class_chances(covariance: Covariance, x: str | None, level: float, ax: Any) -> Axes:
@@ -39,10 +40,12 @@ def class_chances(covariance: Covariance, x: str | None, level: float, ax: Any) 
         along = np.arange(axis.size, dtype=float)
     else:
         values = fit.sample.rows("a plot").column(known_predictor(fit, x)).values.astype(float)
-        along = np.linspace(np.nanmin(values), np.nanmax(values), _NODES)
+        low, high = np.nanmin(values), np.nanmax(values)
+        each = len(Grid(fit, [number_axis(fit, x, np.array([low]))], {}).shares)
+        along = np.linspace(low, high, np.clip(_MOST_ROWS // each, _FEWEST_NODES, _NODES))
         axis = number_axis(fit, x, along)
     grid = Grid(fit, [axis], {})
-    found = mean_columns(covariance, linear_in_cells(fit, grid.weights(), "chance"), level)
+    found = chance_columns(covariance, grid, level)
     curves = [grid.padded(found[n].reshape(-1, len(classes))).T for n in ("Estimate", "lwr", "upr")]
     (axes,) = panels(ax, 1)
     draw = _draw_points if is_factor else _draw_curve

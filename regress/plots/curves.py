@@ -12,11 +12,12 @@ from regress.design.rows import Rows
 from regress.errors import RegressError, listing
 from regress.estimators.fit import Fit
 from regress.inference.back_transform import BackTransform, back_transform_of
+from regress.inference.combinations import combine
 from regress.inference.covariance import Covariance, CovarianceKind, covariance_of
 from regress.inference.prediction import Wanted, predict
 from regress.linalg.arrays import Floats, Ints
-from regress.margins.axes import Axis, level_axis, mean_axis, number_axis
-from regress.margins.cell_means import linear_in_cells, mean_columns, means_in_cells
+from regress.margins.axes import Axis, fit_for, level_axis, mean_axis, number_axis
+from regress.margins.cell_means import link_notes, mean_columns
 from regress.margins.grid import Grid
 from regress.margins.scales import chance_name, scale_notes
 from regress.options import flag, one_of, probability
@@ -97,7 +98,7 @@ def fitted_line(
     >>> rg.plots.fitted_line(fit, interval="confidence").get_legend().get_title().get_text()
     'student'
     """
-    records = [record_of(model) for model in fits]
+    records = [fit_for(record_of(model), by) for model in fits]
     backs = [back_transform_of(fit, back_transform) for fit in records]
     scales = {*map(_height_name, records, backs)}
     if len(scales) != 1 and len({(response_name(fit), *fit.spec.outcomes) for fit in records}) != 1:
@@ -118,7 +119,8 @@ def fitted_line(
         for grid, back in zip(grids, backs, strict=True)
     ]
     (axes,) = panels(ax, 1)
-    _draw_data(axes, first, backs[0], along, codes if group else None, flag("residuals", residuals))
+    residuals = flag("residuals", residuals)
+    _draw_data(axes, record_of(fits[0]), backs[0], along, codes if group else None, residuals)
     lines, labels = list[Any](), list[str]()
     for fit, heights in zip(records, curves, strict=True):
         names = [_model_name(fit, records)] * (len(records) > 1)
@@ -171,7 +173,8 @@ def plane(
     rows, names = record.sample.rows("a plot"), _numeric_predictors(record, [x, y])
     columns = [rows.column(name).values.astype(float) for name in names]
     nodes = [np.linspace(*_range(column), 20) for column in columns]
-    grid = _grid(record, [number_axis(record, *pair) for pair in zip(names, nodes, strict=True)])
+    shown = [number_axis(record, *pair) for pair in zip(names, nodes, strict=True)]
+    grid = _grid(fit_for(record), shown)
     back = back_transform_of(record, back_transform)
     heights = _curves(grid, [], 0.95, None, back).reshape(20, 20)
     (axes,) = panels(ax, 1, projection="3d")
@@ -268,7 +271,7 @@ def _height_name(fit: Fit, back: BackTransform | None) -> str:
 
 
 def _notes(grid: Grid, back: BackTransform | None) -> list[str]:
-    return [*grid.notes(), *(scale_notes(grid.fit, back) if back else ())]
+    return [*grid.notes(), *link_notes(grid), *(scale_notes(grid.fit, back) if back else ())]
 
 
 def _undone(back: BackTransform | None, values: Floats) -> Floats:
@@ -313,12 +316,12 @@ def _curves(
     if _is_local(fit) and vcov is None:
         return _predicted(grid, bands, level, back is not None)
     covariance = covariance_of(fit, vcov)
-    linear = linear_in_cells(fit, grid.weights(), "fitted value")
-    curves = [_undone(back, means_in_cells(fit, linear).values)]
+    linear = combine(fit, grid.weights(), "fitted value")
+    curves = [_undone(back, fit.link.mean(linear.values))]
     for band in bands:
         if band == "prediction":
             fit.need("prediction intervals", "a prediction interval")
-            if fit.spec.random:
+            if fit.has_random_effects:
                 raise RegressError("a new response depends on its groups too. Use fit.predict().")
         found = mean_columns(covariance, linear, level, fit.dispersion * (band == "prediction"))
         found = back.columns(found, "Estimate", "Std. Error") if back else found

@@ -126,6 +126,6 @@ def test_refusals():
     with pytest.raises(rg.RegressError, match="have slopes"):
         rg.lm("y ~ arm | f[t]", data()).means("arm")
     with pytest.raises(rg.RegressError, match="do not extend"):
-        rg.lm("y ~ arm | f", data(), vcov=rg.cluster("f", type="CR2")).means("arm")
+        rg.lm("y ~ arm | f", data(), vcov=rg.cluster("t", type="CR2")).means("arm")
     with pytest.raises(rg.RegressError, match="one call can take"):
         rg.lm("y ~ arm | f", data(2, 400)).average_predictions("arm", by="t")

@@ -9,6 +9,7 @@ from regress.findings import Findings
 from regress.inference.back_transform import back_transform_of
 from regress.inference.covariance import CovarianceKind, covariance_of
 from regress.margins.averages import average_predictions
+from regress.margins.axes import fit_for
 from regress.margins.comparisons import Comparison
 from regress.margins.contrasts import planned_contrasts, usual_adjustment
 from regress.margins.effects import average_effects
@@ -80,9 +81,10 @@ class Margins:
         <BLANKLINE>
         At Price = 115.795.
         """
-        question = Question.of(self._fit, factor, by, at)
-        back = back_transform_of(self._fit, back_transform)
-        return adjusted_means(covariance_of(self._fit, vcov), question, level, back, padded=False)
+        fit = fit_for(self._fit, factor, by, at)
+        question = Question.of(fit, factor, by, at)
+        back = back_transform_of(fit, back_transform)
+        return adjusted_means(covariance_of(fit, vcov), question, level, back, padded=False)
 
     def pairwise(
         self,
@@ -136,14 +138,15 @@ class Margins:
         <BLANKLINE>
         Tukey's adjustment for the 3 pairs.
         """
+        fit = fit_for(self._fit, factor, by, at)
         request = Comparison(
-            Question.of(self._fit, factor, by, at),
+            Question.of(fit, factor, by, at),
             slope,
             adjust,
             probability("level", level),
             flag("exponentiate", exponentiate),
         )
-        return pairwise_differences(covariance_of(self._fit, vcov), request)
+        return pairwise_differences(covariance_of(fit, vcov), request)
 
     def contrasts(
         self,
@@ -191,14 +194,15 @@ class Margins:
         >>> fit.contrasts("ShelveLoc", "control", ref="Medium")["lwr"].round(2).to_dict()
         {'Bad-Medium': -2.42, 'Good-Medium': 2.24}
         """
+        fit = fit_for(self._fit, factor, by, at)
         request = Comparison(
-            Question.of(self._fit, factor, by, at),
+            Question.of(fit, factor, by, at),
             slope,
             usual_adjustment(kind) if adjust is None else adjust,
             probability("level", level),
             flag("exponentiate", exponentiate),
         )
-        return planned_contrasts(covariance_of(self._fit, vcov), request, kind, ref)
+        return planned_contrasts(covariance_of(fit, vcov), request, kind, ref)
 
     def slopes(
         self,
@@ -245,7 +249,8 @@ class Margins:
         No           6.22  5.05  7.38
         Yes          4.22  1.02  7.42
         """
-        return slopes_at(covariance_of(self._fit, vcov), predictor, by, at, level)
+        fit = fit_for(self._fit, by, at)
+        return slopes_at(covariance_of(fit, vcov), predictor, by, at, level)
 
     def average_effects(
         self,
@@ -299,10 +304,11 @@ class Margins:
         Averaged over the 400 rows.
         ...
         """
+        fit = fit_for(self._fit, predictor, by)
         return average_effects(
-            covariance_of(self._fit, vcov),
+            covariance_of(fit, vcov),
             predictor,
-            RowGroups.of(self._fit, by, weights),
+            RowGroups.of(fit, by, weights),
             flag("ratio", ratio),
             probability("level", level),
         )
@@ -347,10 +353,11 @@ class Margins:
         >>> fit.average_predictions("student")["Estimate"].round(3).to_dict()
         {'No': 0.04, 'Yes': 0.025}
         """
+        fit = fit_for(self._fit, factor, by, at)
         return average_predictions(
-            covariance_of(self._fit, vcov),
-            Question.of(self._fit, factor, None, at),
-            RowGroups.of(self._fit, by, weights),
+            covariance_of(fit, vcov),
+            Question.of(fit, factor, None, at),
+            RowGroups.of(fit, by, weights),
             probability("level", level),
         )
 

@@ -1,7 +1,7 @@
 """A fitted additive model."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from operator import add
@@ -13,7 +13,9 @@ from regress.design.layout import TermColumns
 from regress.design.rows import Rows
 from regress.estimators.abilities import Ability
 from regress.estimators.additive.dispersion import constant_of
+from regress.estimators.additive.population import PopulationFit, names_groups
 from regress.estimators.additive.significance import Posterior, SmoothTest
+from regress.estimators.fit import Fit
 from regress.estimators.glm.families import Gamma
 from regress.estimators.glm.fit import GeneralizedFit, log_likelihood
 from regress.estimators.glm.predictor import GeneralizedPredictor
@@ -79,6 +81,14 @@ class AdditiveFit(GeneralizedFit):
     def smooths(self) -> list[TermColumns]:
         """The smooth terms, of which one by a factor has one for each level."""
         return [term for term in self.layout.terms if term.smooth]
+
+    def for_margins(self, asked: Collection[str]) -> Fit:
+        """Random effects are left out, unless the question is about their groups."""
+        random = [term for term in self.smooths if term.smooth and term.smooth.random]
+        random = [term for term in random if self.smoothness.penalty[term.columns].all()]
+        if not random or any(names_groups(self.spec, term, asked) for term in random):
+            return self
+        return PopulationFit.of(self, random, self.smoothness.penalty)
 
     @property
     def score_name(self) -> str:

@@ -46,10 +46,10 @@ class ClassPredictor(Predictor):
         )
         return codes + self._cancelled(self.linear(rows), moves)
 
-    def limit_codes(self, linear: Floats, combinations: Floats) -> Floats | float:
+    def limit_codes(self, linear: Floats, columns: Floats) -> Floats | float:
         if self.null_move is None:
             return 0.0
-        return self._cancelled(linear, (combinations @ self.null_move).reshape(linear.shape))
+        return self._cancelled(linear, columns @ self.parameters.by_column(self.null_move))
 
     def _cancelled(self, linear: Floats, moves: Floats) -> Floats:
         """Return NaN where infinite estimates cancel, so that `null_move` changes a chance."""

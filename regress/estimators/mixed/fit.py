@@ -47,6 +47,7 @@ class MixedFit(Fit):
         ["errors", "mean errors", "prediction intervals", "likelihood", "influence", "submodels"]
     )
     reasons = _REASONS
+    has_random_effects = True
 
     @cached_property
     def components(self) -> list[Component]:

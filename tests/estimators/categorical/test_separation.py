@@ -97,9 +97,8 @@ def test_a_chance_in_which_infinite_estimates_cancel_is_unknown(function, tmp_pa
             found = each.predict(new)
         assert_allclose(found[:3], [[1 / 2, 1 / 3, 1 / 6], [1, 0, 0], [0, 0, 1]], atol=1e-9)
         assert found.iloc[3].isna().all()
-    if function is rg.polr:  # the average of the levels is infinity less infinity
-        with pytest.warns(rg.RegressWarning, match="NaN"):
-            assert function("y ~ g + h", data).means("h")["Estimate"].isna().all()
+    chances = function("y ~ g + h", data).means("h")["Estimate"]  # each level's are known
+    assert_allclose(chances.groupby("h").sum(), 1, equal_nan=False)
 
 
 @pytest.mark.parametrize("seed", range(3))
