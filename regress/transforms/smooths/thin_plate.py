@@ -14,6 +14,7 @@ import numpy as np
 
 from regress.errors import DataError
 from regress.linalg.arrays import Floats
+from regress.linalg.cells import cells_of, sums_in
 from regress.transforms.smooths.basis import Radial, Spline, penalty_order, polynomials, radial
 from regress.transforms.smooths.penalties import Penalized, complement
 from regress.transforms.smooths.splines import cubic, spread_through
@@ -21,7 +22,6 @@ from regress.transforms.smooths.splines import cubic, spread_through
 MOST_KNOTS = 2_000  # up to here, every distinct point is one
 _KNOTS_IN_LINE, _KNOTS_IN_SPACE, _KNOTS_PER_COLUMN = 64, 300, 5  # and beyond, these will do
 _RESOLVED = 1e-11  # the least eigenvalue, relative to the greatest, that has digits enough
-_GOLDEN = (math.sqrt(5) - 1) / 2
 
 _Product = Callable[[Floats], Floats]
 
@@ -53,20 +53,17 @@ def thin_line(distinct: Floats, size: int) -> Penalized:
 
 def thin_plate(distinct: Floats, size: int) -> Penalized:
     """Return `size` functions of several variables, given their distinct points in order."""
-    knots, count = distinct, max(_KNOTS_IN_SPACE, _KNOTS_PER_COLUMN * size)
-    if distinct.shape[1] > max(MOST_KNOTS, count):
-        places = np.arange(count) + np.arange(count) * _GOLDEN % 1  # a stride could follow a grid
-        knots = distinct[:, (places * (distinct.shape[1] / count)).astype(np.intp)]
+    knots, shares = _knots_in_space(distinct, size)
     flat = polynomials(knots, knots).T
     if not np.isfinite(flat).all() or np.linalg.matrix_rank(flat, 1e-7) < flat.shape[1]:
         raise DataError("one variable is constant, or follows from the others. Leave it out.")
-    kernel = radial(knots, knots)
-    values, vectors = _leading(lambda v: v @ kernel, len(kernel), size)
+    kernel, roots = radial(knots, knots), np.sqrt(shares)
+    values, vectors = _leading(lambda v: (v * roots) @ kernel * roots, len(kernel), size)
     if np.abs(values).min() < _RESOLVED * np.abs(values).max():
         raise DataError("the variables differ too much in scale for one smoothness. Use te().")
-    _, weights, root = _truncated(values, vectors, flat)
+    _, weights, root = _truncated(values, vectors, flat * roots[:, None])
     padded = np.zeros((len(kernel) + flat.shape[1], size))
-    padded[: len(kernel), flat.shape[1] :] = weights
+    padded[: len(kernel), flat.shape[1] :] = weights * roots[:, None]
     padded[len(kernel) :, : flat.shape[1]] = np.eye(flat.shape[1])
     return Penalized(Radial(knots, padded), root, np.eye(size, flat.shape[1]))
 
@@ -99,6 +96,15 @@ def _knots_in_line(distinct: Floats, size: int) -> tuple[Floats, Floats]:
     ranks = np.unique(np.rint(shares * (len(distinct) - 1)).astype(np.intp))
     cuts = np.concatenate([[-0.5], (ranks[1:] + ranks[:-1]) / 2, [len(distinct) - 0.5]])
     return distinct[ranks], np.diff(cuts) * (len(ranks) / len(distinct))
+
+
+def _knots_in_space(distinct: Floats, size: int) -> tuple[Floats, Floats]:
+    """Return the same for several variables, where the knots are the centres of cells."""
+    count = max(_KNOTS_IN_SPACE, _KNOTS_PER_COLUMN * size)
+    if distinct.shape[1] <= max(MOST_KNOTS, count):
+        return distinct, np.ones(distinct.shape[1])
+    sizes = np.bincount(cells := cells_of(distinct, count))
+    return sums_in(cells, distinct) / sizes, sizes / sizes.mean()
 
 
 def _signed_sums(powers: Floats, factors: Floats, vectors: Floats) -> Floats:
