@@ -24,7 +24,7 @@ class Quantile(NamedTuple):
     """A minimum: a vertex, or a point inside a face if there are many."""
 
     coefficients: Floats
-    is_unique: bool
+    free: Floats  # a row for each direction within that face
 
 
 def least_quantile_loss(x: Floats, y: Floats, tau: float) -> Quantile:
@@ -36,7 +36,20 @@ def least_quantile_loss(x: Floats, y: Floats, tau: float) -> Quantile:
     exact = quantile_loss(residuals - change @ x, tau) <= quantile_loss(residuals, tau) * (
         1 + 1e-12
     )
-    return Quantile(b + change * exact, int(rank) == len(x))
+    free = np.linalg.svd(np.linalg.qr(x[:, fitted].T, "r"))[2] if rank < len(x) else x[:, :0].T
+    return Quantile(b + change * exact, free[rank:])
+
+
+def analytic_centre(x: Floats, y: Floats) -> Floats:
+    """Return the b with the greatest product of |y - b x|, where each keeps the sign of y."""
+    b = np.zeros(len(x))
+    for _ in range(_MOST_STEPS):  # Newton's, each at most half the way to a bound
+        scaled = x / (b @ x - y)
+        step = np.linalg.lstsq(scaled.T, np.ones(len(y)), rcond=None)[0]
+        b += step / max(1, 2 * (largest := np.abs(step @ scaled).max()))
+        if largest < 1e-8:
+            break
+    return b
 
 
 def quantile_loss(residuals: Floats, tau: float) -> float:

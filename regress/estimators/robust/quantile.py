@@ -22,7 +22,7 @@ from regress.estimators.estimator import Estimator
 from regress.estimators.fit import Fit
 from regress.estimators.robust.fit import Coordinates, LossEstimator, LossFit, Psi
 from regress.linalg.arrays import Floats, median_of, triangle_of
-from regress.linalg.interior import Quantile, least_quantile_loss, quantile_loss
+from regress.linalg.interior import Quantile, analytic_centre, least_quantile_loss, quantile_loss
 
 _FEW_ROWS = 5000  # are solved all at once
 _ROUNDING = 1e-9  # of a residual, where a typical one is one
@@ -80,7 +80,7 @@ class QuantileLoss(LossEstimator):
                 design.spec, rows, rows.weights if rows.weights is None else rows.weights**2
             )
         )
-        point, is_unique = solver.minimum(tau)
+        point, free = solver.minimum(tau)
         loss = quantile_loss(solver.columns.residuals(point), tau)
         df, rank = rows.n - solver.columns.plain.rank, solver.columns.plain.rank
         turn, dispersion, bread = None, math.nan, np.full((rank, rank), np.nan)
@@ -94,7 +94,7 @@ class QuantileLoss(LossEstimator):
                 "the fits at neighbouring quantiles pass through the same rows, as when the "
                 "response has many ties, so there are no standard errors. Use bootstrap()."
             )
-        if not (is_unique or self.is_refit):
+        if len(free) and not self.is_refit:
             warn("the quantile is not unique: these estimates lie amid others that fit as well.")
         return QuantileFit(
             spec=design.spec,
@@ -130,7 +130,7 @@ class _Solver:
     def minimum(self, tau: float, near: Floats | None = None) -> Quantile:
         """Solve for the residuals of a point, and again if those were swollen by an outlier."""
         point, last = self.columns.start if near is None else near, math.inf
-        found = Quantile(point, True)
+        found = Quantile(point, np.empty((0, 0)))
         for _ in range(3):
             sizes = np.abs(residuals := self.residuals(point))
             if not 0 < (size := float(median_of(sizes) or sizes.mean())) < last / 1e3:
@@ -141,7 +141,27 @@ class _Solver:
                 break
             found, last = self._change(residuals / size, tau, near is not None), size
             point = point + self.columns.matrix @ found.coefficients * (size * math.sqrt(self.n))
-        return found._replace(coefficients=point)
+        return Quantile(self._centre(point, found.free) if len(found.free) else point, found.free)
+
+    def _centre(self, point: Floats, free: Floats) -> Floats:
+        """Move from inside the set of minima, where no residual changes sign, to its centre.
+
+        Of rows that bound it in one direction only the nearest counts, so that a group's median is
+        the midpoint. Such rows have the same angle in a random plane.
+        """
+        columns, plane = self.columns, np.random.default_rng(0).normal(size=(2, len(free))) @ free
+        residuals = columns.residuals(point)
+        u, v = (columns.residuals(columns.matrix @ each) for each in plane)
+        at = np.flatnonzero(np.hypot(u, v) > 1e-8 * self._lengths / self.weights)
+        if not residuals[at].all():  # the set is too thin for its sides to be told apart
+            return point
+        nearness = (u[at] + 1j * v[at]) / residuals[at]
+        order = np.argsort(angles := np.angle(nearness))
+        sides = np.cumsum(np.diff(angles[order], prepend=-4) > 1e-9)
+        order = order[np.lexsort((-np.abs(nearness[order]), sides))]
+        at = np.sort(at[order[np.diff(sides, prepend=0) > 0]])
+        change = analytic_centre(free @ columns.dense(at), residuals[at])
+        return point + columns.matrix @ (change @ free)
 
     def slope(self, tau: float, point: Floats) -> Floats | None:
         """Return H in the coordinates; None if it is singular."""
