@@ -25,14 +25,21 @@ class Neighbourhoods:
     """The points near each of some nodes. Both have a row for each predictor."""
 
     def __init__(
-        self, points: Floats, nodes: Floats, span: float, degree: int, counts: Floats | None = None
+        self,
+        points: Floats,
+        nodes: Floats,
+        span: float,
+        degree: int,
+        counts: Floats | None = None,
+        radii: Floats | None = None,
     ) -> None:
-        """`counts` say for how many rows each point stands; by default, one."""
+        """`counts` say for how many rows each point stands. They give the `radii` by default."""
         gaps = points[:, None] - nodes[:, :, None]
         distances = (
             np.abs(gaps[0]) if len(gaps) == 1 else np.sqrt(np.einsum("dij,dij->ij", gaps, gaps))
         )
-        radii = _radii(distances, span, counts)[:, None] * (1 + 1e-12) + 1e-100
+        radii = _radii(distances, span, counts) if radii is None else radii
+        radii = radii[:, None] * (1 + 1e-12) + 1e-100
         np.minimum(np.divide(distances, radii, out=distances), 1, out=distances)
         kernel = 1 - distances * distances * distances
         kernel *= kernel * kernel

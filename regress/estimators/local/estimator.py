@@ -8,7 +8,7 @@ import json
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -21,10 +21,12 @@ from regress.estimators.abilities import DESCRIBED
 from regress.estimators.absorbed import Absorbed
 from regress.estimators.estimator import Estimator
 from regress.estimators.fit import Fit
+from regress.estimators.local.bins import Reach, corners
 from regress.estimators.local.surface import MOST_GRIDDED, Grid, Surface, points_of
 from regress.estimators.parameters import Parameters
 from regress.estimators.predictor import Predictor
 from regress.linalg.arrays import Floats, Ints
+from regress.linalg.cells import sums_in
 from regress.linalg.coefficients import Coefficients
 from regress.linalg.local import ROBUST_FITS, bisquare_weights
 from regress.transforms.bindings import Scope
@@ -123,19 +125,22 @@ class Local(Estimator):
         x, scales = _scaled_predictors(design.spec, rows)
         self._refuse_short_span(*x.shape)
         given = np.ones(rows.n) if rows.weights is None else rows.weights
-        places, is_binned = points_of(x)
-        surface = self._surface(x, places, is_binned, rows.y, given, 1.0)
-        at_points, parameters, first, second = _traces(surface, places, given)
+        places, wide = points_of(x)
+        is_binned, wide = wide is not None, places if wide is None else wide
+        surface = self._surface(x, wide, is_binned, None, rows.y, given, 1.0)
+        at_points, parameters, first, second = _traces(surface, wide, given)
+        reach = Reach(x, wide, self.span) if is_binned else None
+        surface_of = partial(self._surface, x, places, is_binned, reach)
+        if is_binned:
+            surface = surface_of(rows.y, given, 1.0)
         residuals = rows.y - (surface.at(x).fitted if is_binned else at_points[places])
         if self.family == "symmetric":
             for _ in range(ROBUST_FITS - 1):
                 trust = bisquare_weights(residuals * np.sqrt(given))
-                surface = self._surface(x, places, is_binned, rows.y, given, trust)
+                surface = surface_of(rows.y, given, trust)
                 residuals = rows.y - surface.at(x).fitted
             pseudo = rows.y - residuals + _pseudo_residuals(residuals, given, trust)
-            residuals = (
-                pseudo - self._surface(x, places, is_binned, pseudo, given, 1.0).at(x).fitted
-            )
+            residuals = pseudo - surface_of(pseudo, given, 1.0).at(x).fitted
         if not first > 1e-6:
             raise DataError("the surface passes through every row. Use a larger span.")
         squares = float(given @ residuals**2)
@@ -175,19 +180,30 @@ class Local(Estimator):
         )
 
     def _surface(
-        self, x: Floats, places: Ints, is_binned: bool, y: Floats, given: Floats, trust: Any
-    ) -> Surface:
+        self, x: Floats, places: Ints, is_binned: bool, reach: Reach | None,
+        y: Floats, given: Floats, trust: Any,
+    ) -> Surface:  # fmt: skip
         weights = given * trust
-        counts, total, totals, variances, *sums = (
-            np.bincount(places, each).astype(float)
-            for each in (np.ones(len(y)), weights, weights * y, weights * trust, *(weights * x))
-        )
-        points = np.array(sums) / total
-        if not is_binned:
+        sums = sums_in(places, np.array([np.ones(len(y)), weights, weights * y, weights * trust]))
+        counts, total, totals, variances = _shared(sums, 2 ** len(x) if is_binned else 1)
+        if is_binned:
+            points, heights = corners(x, places, weights, y)
+            totals = total * heights
+        else:
+            points = np.empty((len(x), len(counts)))
             points[:, places] = x
         ranges = np.column_stack([x.min(axis=1), x.max(axis=1)])
         return Surface(
-            points, counts, total, totals, variances, self.span, self.degree, ranges, is_binned
+            points,
+            counts,
+            total,
+            totals,
+            variances,
+            self.span,
+            self.degree,
+            ranges,
+            is_binned,
+            reach,
         )
 
     def _refuse_short_span(self, predictors: int, n: int) -> None:
@@ -221,15 +237,20 @@ def _scaled_predictors(spec: Spec, rows: Rows) -> tuple[Floats, Floats]:
     return x / scales[:, None], scales
 
 
+def _shared(sums: Floats, parts: int) -> Floats:
+    return np.repeat(sums / parts, parts, axis=-1)
+
+
 def _traces(surface: Surface, places: Ints, weights: Floats) -> tuple[Floats, float, float, float]:
     """Return the fit at the surface's own points; and tr(L'L), tr(R) and tr(R²)."""
-    n, squares = len(places), np.bincount(places, weights**2)
+    n, squares = len(places), sums_in(places, weights[None] ** 2)[0]
+    squares = _shared(squares, len(surface.counts) // len(squares))
     trace, parameters, fitted, kept = 0.0, 0.0, np.empty(len(squares)), []
     for at, operator in surface.operators(surface.points):
         fitted[at] = operator @ surface.totals
         trace += float(operator[:, at].diagonal() @ surface.weights[at])
         parameters += float(surface.counts[at] @ operator**2 @ squares)
-        kept += [operator] * (n <= _EXACT_ROWS)
+        kept += [operator] * (n <= _EXACT_ROWS and not surface.is_binned)
     first = n - 2 * trace + parameters
     if not kept:
         return fitted, parameters, first, first

@@ -1,6 +1,6 @@
 """The surface of a local regression: from the rows themselves, or interpolated from a grid."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -9,13 +9,15 @@ import numpy as np
 
 from regress.errors import DataError
 from regress.linalg.arrays import Floats, Ints
+from regress.linalg.cells import cells_of
 from regress.linalg.local import Neighbourhoods
 
 MOST_POINTS = 5000  # distinct ones; each is fitted from all the others
 MOST_GRIDDED = 2  # predictors
 _EXACT_POINTS = 2000, MOST_POINTS  # beyond which one predictor, or two, are binned
-_BINS = 500, 25  # of equal width, and as many again of equal counts
-_NODES = 500, 30  # the same, for interpolation
+_CELLS = (450,), (3000, 500)  # for the surface; and fewer, for its radii and traces
+_NODES = 500, 30  # half of those on each axis of a grid
+_REFINEMENTS, _NEW_NODES, _PROBES, _TOLERANCE = 4, 8, 1000, 0.05  # the last, in standard errors
 _BATCH_CELLS = 25_000  # a batch stays in the cache
 
 
@@ -52,7 +54,7 @@ class Grid(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Surface:
-    """Rows at the same point, or in the same narrow bin, are fitted as one."""
+    """Rows at the same point are fitted as one, and those in a narrow bin as its corners."""
 
     points: Floats  # predictors by points
     counts: Floats
@@ -63,12 +65,16 @@ class Surface:
     degree: int
     ranges: Floats  # the least and the greatest of each predictor
     is_binned: bool
+    reach: Callable[[Floats], Floats] | None = None  # the radii, which bins would blur
 
     def operators(self, nodes: Floats) -> Iterator[tuple[slice, Floats]]:
         """Yield what multiplies the `totals`, for a batch of nodes at a time."""
         step = max(1, _BATCH_CELLS // len(self.counts))
         for at in (slice(start, start + step) for start in range(0, nodes.shape[1], step)):
-            near = Neighbourhoods(self.points, nodes[:, at], self.span, self.degree, self.counts)
+            radii = self.reach(nodes[:, at]) if self.reach else None
+            near = Neighbourhoods(
+                self.points, nodes[:, at], self.span, self.degree, self.counts, radii
+            )
             yield at, near.operator(self.weights)
 
     def at(self, x: Floats) -> Heights:
@@ -86,9 +92,36 @@ class Surface:
         """The surface on nodes that are even in the range, and in the ranks of the bins."""
         count = _NODES[len(self.points) - 1]
         axes = [_nodes(*each, count) for each in zip(self.points, self.ranges, strict=True)]
-        nodes = np.array(np.meshgrid(*axes, indexing="ij"))
-        heights = self._exactly(nodes.reshape(len(axes), -1))
-        return Grid(axes, heights.T.reshape(*nodes.shape[1:], 2))
+        grid = self._on(axes, np.full([*map(len, axes), 2], np.nan))
+        return self._refined(grid) if len(axes) > 1 else grid
+
+    def _on(self, axes: Sequence[Floats], heights: Floats) -> Grid:
+        """Fill in the heights that are missing."""
+        nodes, missing = np.array(np.meshgrid(*axes, indexing="ij")), np.isnan(heights[..., 0])
+        heights[missing] = self._exactly(nodes[:, missing]).T
+        return Grid(axes, heights)
+
+    def _refined(self, grid: Grid) -> Grid:
+        """Halve the intervals in which it is worst: at the points, or at the emptiest bins."""
+        at = np.arange(len(self.counts))
+        if self.is_binned:
+            at = 4 * self.counts[::4].argsort(kind="stable")[:_PROBES]
+        probes = self.points[:, at].clip(*self.ranges.T[:, :, None])
+        fitted, variances = self._exactly(probes)
+        squares = (self.totals[at] - self.weights[at] * fitted) ** 2 / self.variances[at]
+        noise = np.median(squares) / 0.455  # the median of chi-squared
+        for _ in range(_REFINEMENTS):
+            found, axes, heights = grid.at(probes), [], grid.heights
+            errors = np.abs(found.fitted - fitted) / np.sqrt(variances * noise + 1e-300)
+            errors = np.maximum(errors, np.abs(np.log(found.variances / variances)) / 2)
+            for i, (nodes, own) in enumerate(zip(grid.axes, probes, strict=True)):
+                worst = np.zeros(len(nodes))
+                np.maximum.at(worst, nodes.searchsorted(own).clip(1), errors)
+                at = np.argsort(-worst)[: min(_NEW_NODES, np.sum(worst > _TOLERANCE))]
+                axes.append(np.insert(nodes, at, (nodes[at - 1] + nodes[at]) / 2))
+                heights = np.insert(heights, at, np.nan, axis=i)
+            grid = self._on(axes, heights)
+        return grid
 
     def _exactly(self, nodes: Floats) -> Floats:
         found = np.empty((2, nodes.shape[1]))
@@ -106,22 +139,19 @@ def distinct(x: Floats) -> tuple[Floats, Ints]:
     return values, places.ravel()
 
 
-def points_of(x: Floats) -> tuple[Ints, bool]:
-    """Return the point with which each row is fitted, and whether those are bins."""
+def points_of(x: Floats) -> tuple[Ints, Ints | None]:
+    """Return the point with which each row is fitted; and if those are bins, some wider ones."""
     values, places = distinct(x)
     if values.shape[1] <= _EXACT_POINTS[min(len(x), MOST_GRIDDED) - 1]:
-        return places, False
+        return places, None
     if len(x) > MOST_GRIDDED:
         raise DataError(
             f"loess() of {len(x)} predictors takes {MOST_POINTS:,} distinct rows, and these data "
             f"have {values.shape[1]:,}. Use gam(), or fewer predictors."
         )
-    cells = np.zeros(x.shape[1], np.intp)
-    for own in x:
-        shares = np.linspace(0, 1, _BINS[len(x) - 1] + 1)[1:-1]
-        edges = np.union1d(np.quantile(own, shares), own.min() + shares * np.ptp(own))
-        cells = cells * (len(edges) + 1) + np.searchsorted(edges, own)
-    return np.unique(cells, return_inverse=True)[1], True
+    most = values.shape[1] // 2 ** len(x)  # no more corners than points
+    bins = [cells_of(values, min(count, most))[places] for count in _CELLS[len(x) - 1]]
+    return bins[0], bins[-1]
 
 
 def _nodes(values: Floats, ends: Floats, count: int) -> Floats:
@@ -131,7 +161,7 @@ def _nodes(values: Floats, ends: Floats, count: int) -> Floats:
     tails are drawn in by arcsinh, as the surface bends less the farther it is from most rows.
     """
     ranks = np.linspace(0, 1, 101)
-    quantiles = np.quantile(np.append(np.unique(values), ends), ranks)
+    quantiles = np.quantile(np.append(np.unique(values.clip(*ends)), ends), ranks)
     middle, width = quantiles[50], quantiles[90] - quantiles[10]
     drawn = np.arcsinh((quantiles - middle) / width)
     shares = (ranks + (drawn - drawn[0]) / np.ptp(drawn)) / 2
