@@ -43,7 +43,8 @@ def anderson_rubin(covariance: Covariance, level: float) -> tuple[str, Floats]:
     )
     if fit.is_perfect or not all(math.isfinite(each.wald) for each in (below, at, above)):
         raise RegressError(
-            f"{_PURPOSE} needs residuals, and more clusters than excluded instruments."
+            f"{_PURPOSE} needs residuals, and more clusters than excluded instruments. With few "
+            "clusters, a two-way covariance can also fail to be positive: then cluster one way."
         )
     count = len(at.qty)
     bound = special.chdtri(count, 1 - level)

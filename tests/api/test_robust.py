@@ -131,7 +131,7 @@ class TestEach:
 def test_a_median_that_is_not_unique_says_so():
     with pytest.warns(rg.RegressWarning, match="not unique"):
         fit = rg.rq("y ~ 1", {"y": [1, 2, 4, 8, 16, 32, 64, 128]})
-    assert 8 < fit.coef.item() < 16
+    assert fit.coef.item() == pytest.approx(12)
     assert fit.loss == pytest.approx(112.5)
 
 
