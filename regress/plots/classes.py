@@ -60,7 +60,8 @@ def class_chances(covariance: Covariance, x: str | None, level: float, ax: Any) 
     axes.set_ylim(0, min(axes.get_ylim()[1], 1.02))
     legend(axes, lines, classes, response_name(fit))
     describe(axes, x, "Chance")
-    annotate(axes, grid.notes())
+    marks = "Bars" if is_factor else "Shaded"
+    annotate(axes, [f"{marks}: {100 * level:g}% confidence intervals.", *grid.notes()])
     return axes
 
 

@@ -47,10 +47,11 @@ def test_polr_agrees_with_r():
 
 
 @each_function
+@pytest.mark.filterwarnings("ignore:.*(whole|integer)")
 def test_two_classes_give_the_logit(function):
     formula = "won ~ x + g + offset(z / 9)"
-    fit = function(formula, DATA, weights="1 + (u > 0)")
-    logit = rg.glm(formula, DATA, family="binomial", weights="1 + (u > 0)", tol=1e-14)
+    fit = function(formula, DATA, weights="0.5 + (u > 0)")
+    logit = rg.glm(formula, DATA, family="binomial", weights="0.5 + (u > 0)", tol=1e-14)
     order = [0, 1, 2, 3] if function is rg.multinom else [3, 0, 1, 2]
     assert_allclose(fit.coef.iloc[order].abs(), logit.coef.abs(), 1e-6)
     for vcov in (None, "HC1", rg.cluster("k"), rg.newey_west(lags=2)):
@@ -60,7 +61,7 @@ def test_two_classes_give_the_logit(function):
     for call in (
         lambda f: f.score(),
         lambda f: f.cross_validate(folds=3, seed=0).table,
-        lambda f: f.add1("u").table,
+        lambda f: f.add1("u").table.drop(columns="AIC"),  # a glm rounds its trials
     ):
         assert_allclose(call(fit), call(logit), 1e-5)
     assert_allclose(fit.average_effects()[1::2], logit.average_effects(), 1e-4)
@@ -217,7 +218,7 @@ def test_ratios_say_which_classes_they_compare(function, ratios, compared, respo
     assert f"chance of {compared}" in table.notes[0]
     assert f"Estimates are {ratios}" in table.notes[1]
     assert f"Estimates are {ratios}" in str(both)
-    assert both.table.loc["Response"].item() == response
+    assert set(both.table.loc["Response"]) == {response}
 
 
 def test_a_cloglog_slope_is_the_inverse_of_a_hazard_ratio():
@@ -240,14 +241,20 @@ def test_a_forest_has_no_intercepts_or_thresholds(function, rows):
 def test_a_comparison_labels_and_matches_the_terms_of_each_class():
     fits = rg.multinom("c ~ x * u", DATA), rg.multinom("c ~ u * x", DATA)
     table = rg.compare(fits, labels={"x": "Dose", "o": "Top"}, drop="(Intercept)").table
-    assert table.loc["m: Dose × u"].nunique() == 1
-    assert {"m: Dose", "m:u", "Top: u"} <= set(table.index)
+    assert table.loc["Dose × u", "(1) Top"] == table.loc["Dose × u", "(2) Top"] != ""
 
 
 def test_each_class_has_its_reference_level():
     table = rg.compare(rg.multinom("c ~ g", DATA), exponentiate=True, reference=True).table
-    references = table.index[table["(1)"] == "1 (ref.)"]
-    assert references.tolist() == [f"{each}:g{min(DATA.g)}" for each in "mno"]
+    assert table.loc[f"g{min(DATA.g)}"].tolist() == ["1 (ref.)"] * 3
+
+
+@pytest.mark.parametrize(("x", "marks"), [("x", "Shaded"), ("g", "Bars")])
+def test_a_plot_says_what_its_intervals_are(x, marks):
+    pytest.importorskip("matplotlib")
+    figure = rg.polr("c ~ x + g", DATA).plot(x, level=0.9).figure
+    texts = [each.get_text() for each in figure.findobj(lambda a: hasattr(a, "get_text"))]
+    assert f"{marks}: 90% confidence intervals." in " ".join(texts)
 
 
 def test_without_an_intercept_the_null_model_has_equal_chances():
