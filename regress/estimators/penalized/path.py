@@ -18,6 +18,7 @@ from regress.estimators.penalized.newton import Hessians, Likelihood, Training, 
 from regress.estimators.penalized.penalty import Penalty, ScaledPenalty, solve_path
 from regress.estimators.penalized.separation import refuse_separation
 from regress.estimators.penalized.sets import TrainingSets, WideSets
+from regress.estimators.penalized.twins import without_twins
 from regress.estimators.penalized.walk import Walk
 from regress.linalg.arrays import Bools, Floats
 from regress.linalg.threads import over_columns
@@ -173,6 +174,8 @@ class Path:
             scaled = self.penalty.scaled(sets.moments, self._is_least_squares)
             if isinstance(sets, WideSets) and not self.penalty.alpha:
                 return self._rotating(sets, lambdas, scaled), None
+            if self.penalty.alpha == 1:
+                scaled = without_twins(sets, scaled, self.penalty.intercept)
         tolerance = min(_TOLERANCE * (1 if sets.labels[0] is None else sets.rows), _LOOSEST)
         # The Gaussian lasso alone is linear between its knots, which are quicker to follow.
         if (wide := sets.very_wide) and (scaled.ridge.any() or not self._is_least_squares):

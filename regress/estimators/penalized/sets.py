@@ -33,6 +33,10 @@ class TrainingSets(ABC):
         """Return the scaled columns' mean products with each other, and with the response."""
 
     @abstractmethod
+    def mean_products(self, points: Floats) -> Floats:
+        """Return the mean product of each column with the linear predictor of each set's point."""
+
+    @abstractmethod
     def passes(self, at: int, testing: bool = False) -> Passes:
         """Return what makes a pass over one set, or over its test rows."""
 
@@ -72,6 +76,10 @@ class TallSets(TrainingSets):
         stack *= scales[:, :, None]
         return Grams(stack), grams[:, -1, :-1] * shares
 
+    def mean_products(self, points: Floats) -> Floats:
+        grams = self._training.about(self._source.shift).grams
+        return np.matmul(points[:, None], grams[:, :-1, :-1])[:, 0] / self.weights[:, None]
+
     def passes(self, at: int, testing: bool = False) -> Passes:
         layout, sample, shift, splitter = self._source
         if splitter is not None:
@@ -103,6 +111,10 @@ class WideSets(TrainingSets):
             return Weighted(columns, shares, scales), right
         roots = zip(scales[:, :, None], np.sqrt(shares), strict=True)
         return Grams(np.array([gram_of(columns * scale * root) for scale, root in roots])), right
+
+    def mean_products(self, points: Floats) -> Floats:
+        columns, shares = self._block.columns, self._block.weights / self.weights[:, None]
+        return (points @ columns * shares) @ columns.T
 
     def passes(self, at: int, testing: bool = False) -> Passes:
         weights = (self._testing if testing else self._block.weights)[at]
