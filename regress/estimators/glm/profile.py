@@ -17,6 +17,7 @@ from regress.progress import progress
 from regress.tails import t_multiplier
 
 _CLOSE = 1e-3  # on the scale of z; one more step of Newton's then leaves about its square
+_BEATEN = 1e-3  # a loss that is lower by so much is in another valley
 _MOST_TRIALS = 60
 _FARTHEST = 200  # in typical changes of the linear predictor; an end beyond it is infinite
 
@@ -45,6 +46,7 @@ def profile_intervals(fit: GeneralizedFit, at: Ints, level: float, control: Cont
                 ends[row] = -math.inf, math.inf
             advance(1)
     warn_of_lost_ends(fit, at, ends)
+    finite.warn_if_beaten()
     return ends
 
 
@@ -65,6 +67,7 @@ def signed_roots(fit: GeneralizedFit, control: Control) -> Floats:
         for j in np.flatnonzero(np.isfinite(fit.coefficients)).tolist():
             roots[j] = profiler.at_zero(fit, j)
             advance(1)
+    profiler.warn_if_beaten()
     return roots
 
 
@@ -73,6 +76,9 @@ class _Profiler:
         self.objective, self.control = objective, control
         self.best = fit.solution.padded(fit.solution.shifted_coefficients, extra=1)
         self.least = fit.deviance + objective.penalty_at(self.best)
+        if objective.has_minimum:  # the deviance is of the step before, and is not level there
+            self.least = self._loss(self.best)
+        self.is_beaten = False  # whether some point has proved better than the estimate
 
     @classmethod
     def of_finite(cls, fit: GeneralizedFit, control: Control) -> "_Profiler":
@@ -112,9 +118,18 @@ class _Profiler:
         (point, along, _), estimate = self._start(fit.solution, j), fit.coefficients[j]
         starts = [point - estimate * along, 0 * point]
         found = self._constrained(j, min(starts, key=self._loss))
-        return (
-            math.copysign(max(found.loss - self.least, 0) ** 0.5, estimate) if found else math.nan
-        )
+        if found is None or found.loss < self.least - _BEATEN:
+            return math.nan
+        return math.copysign(max(found.loss - self.least, 0) ** 0.5, estimate)
+
+    def warn_if_beaten(self) -> None:
+        """Firth's penalty, unlike a deviance, can have several valleys."""
+        if self.is_beaten:
+            warn(
+                "the penalized likelihood has a higher peak than the one at these estimates, so "
+                "its tests and intervals are unreliable, and a test that reaches that peak is NaN. "
+                "The data are too sparse for this model: leave out terms, or merge rare levels."
+            )
 
     def _loss(self, point: Floats) -> float:
         return float(np.nan_to_num(self.objective.at(point, gather="nothing").loss, nan=math.inf))
@@ -193,6 +208,8 @@ class _Profiler:
             start[j] += constraint @ (point - base)
             other = descend(objective, start, objective.at(start), self.control, constraint)
             found = other if other and not (found and found.loss < other.loss + 1e-6) else found
+        if found and objective.has_minimum and found.loss < self.least - _BEATEN:
+            self.is_beaten = True
         return found
 
 

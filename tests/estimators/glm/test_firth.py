@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose
 from scipy import optimize, special, stats
 
 import regress as rg
+from tests.across.awkward import random_model
 
 
 def firth(formula, data, **options):
@@ -110,3 +111,26 @@ def test_the_warning_of_separation_offers_it():
 def test_refusals(call, message):
     with pytest.raises(rg.RegressError, match=message):
         call(separated(0))
+
+
+def test_a_test_that_finds_a_higher_peak_is_nan():
+    model = random_model(np.random.default_rng(486), "Firth")
+    fit = model.fit()
+    with pytest.warns(rg.RegressWarning, match="higher peak"):
+        p_values = fit.p_values
+    assert p_values[["x", "gr"]].isna().tolist() == [False, True]
+
+
+@pytest.mark.filterwarnings("ignore:the penalized likelihood has a higher peak")
+def test_a_small_signed_root_is_the_same_with_weights_and_with_copies():
+    data = random_model(np.random.default_rng(486), "Firth", False).data.query("zeroed > 0")
+    formula = "won ~ C(t) + C(f) + C(c) + s + x + z + g"
+    weighted, copied = (
+        fit.summary().coefficients["z value"]["gc"]
+        for fit in (
+            firth(formula, data, weights="zeroed"),
+            firth(formula, data.loc[data.index.repeat(data.zeroed)]),
+        )
+    )
+    assert abs(weighted) < 0.01
+    assert weighted == pytest.approx(copied, rel=1e-3)
