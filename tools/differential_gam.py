@@ -2,6 +2,7 @@
 
 Run ``python -m tools.differential_gam COUNT [SEED]`` with R on PATH. It exits 1 if our criterion
 is ever worse than mgcv's, if only mgcv gives a fit, or if the same optimum has other answers.
+mgcv checks each excuse: it fits again with our smoothing parameters, and must then agree.
 """
 
 import sys
@@ -12,6 +13,7 @@ import pandas as pd
 import regress as rg
 from tools.harness import FAULT, answers_of, fitted, judge_criteria, judge_errors, tally
 
+SLACK = 2e-3  # of a log-likelihood
 FAMILIES = [
     *[("gaussian", "identity", "y")] * 6,
     *[("binomial", link, "won") for link in ("logit", "logit", "logit", "probit", "cloglog")],
@@ -30,14 +32,27 @@ TERMS = [
 ]  # fmt: skip
 ORACLE = """
 suppressMessages(library(mgcv))
-answer <- function(case, data) {
+refit <- function(case, data, sp = NULL) {
   family <- if (case$family == "negative.binomial") nb() else get(case$family)(case$link)
-  fit <- gam(as.formula(case$formula), family, data, weights = w,
-    method = case$method, select = case$select,
+  gam(as.formula(case$formula), family, data, weights = w,
+    method = case$method, select = case$select, sp = sp,
     control = gam.control(epsilon = 1e-11, newton = list(conv.tol = 1e-10)))
+}
+described <- function(fit) {
   at <- predict(fit, se.fit = TRUE); tests <- summary(fit)$s.table
   list(criterion = fit$gcv.ubre, edf = I(tests[, 1]), p = I(tests[, 4]),
        link = as.numeric(at$fit), se = as.numeric(at$se.fit), aic = AIC(fit))
+}
+answer <- function(case, data) {
+  fit <- refit(case, data)
+  if (is.null(case$sizes)) return(described(fit))
+  units <- unlist(lapply(fit$smooth, function(term) {
+    gram <- crossprod(model.matrix(fit)[, term$first.para:term$last.para])
+    lapply(term$S, function(penalty) sum(diag(solve(gram, penalty, tol = 0))))
+  }))
+  most <- if (case$method == "GCV.Cp") 1e11 else Inf  # beyond it, that solver drops columns
+  sp <- pmin(unlist(case$sizes), most) / units
+  c(described(fit), at_ours = described(refit(case, data, sp)))
 }
 """
 
@@ -69,6 +84,17 @@ def random_case(random):
     }  # fmt: skip
 
 
+def penalty_sizes(fit):
+    """Return tr((X'X)^-1 sp S) for each penalty: unlike sp, it is the same in every basis."""
+    matrix = fit.model_matrix().to_numpy()
+    units = [
+        np.sum((root @ np.linalg.pinv(matrix[:, term.columns])) ** 2)
+        for term in fit._fit.layout.terms
+        for root in term.penalties
+    ]
+    return (fit.smoothing_parameters * units).tolist()
+
+
 def judge(case, fit, answer):
     """Return an outcome, and any detail."""
     fails = "error" in answer or (case["link"] != "identity" and np.abs(answer["link"]).max() > 25)
@@ -77,28 +103,57 @@ def judge(case, fit, answer):
     if fails:
         return "only mgcv fails, or runs off to chances of 0 and 1", ""
     theirs = {name: np.array(each, float) for name, each in answer.items()}
-    gap = fit.criterion - theirs["criterion"]
-    if case["method"] == "GCV.Cp":  # to the scale of a log-likelihood
-        gap *= fit.nobs / 2 / (1 if fit.dispersion == 1 else fit.criterion)
-    if abs(gap) > 2e-3 and "fx" not in case["formula"]:  # whose scale adds a constant to REML
+    at_ours = {name: theirs[f"at_ours.{name}"] for name in theirs if "." not in name}
+    gap, errors = _gap(case, fit, at_ours["criterion"], theirs["criterion"]), _errors(fit, theirs)
+    # The scale of a smooth with no penalty adds a constant to REML.
+    apart = 0 if "fx" in case["formula"] else _gap(case, fit, fit.criterion, at_ours["criterion"])
+    if abs(apart) > SLACK:
+        return FAULT, f"at our smoothing parameters, the criteria differ by {apart:.3g}"
+    # Given its smoothing parameters, mgcv leaves their uncertainty out of the AIC.
+    if (verdict := judge_errors(_errors(fit, at_ours) | {"aic": 0}))[0] == FAULT:
+        return FAULT, f"at our smoothing parameters: {verdict[1]}"
+    if abs(gap) > SLACK:
         return judge_criteria(gap)
+    # The test of a smooth that has shrunk away is 0 / 0: it rests on the ratios of its penalties.
+    gone = np.maximum(theirs["edf"], at_ours["edf"]) < 1e-3
+    if errors["p"] > 1:
+        theirs["p"] = np.where(gone, at_ours["p"], theirs["p"])
+        if judge_errors(_errors(fit, theirs))[0] != FAULT:
+            return "the same, but for the test of a smooth that has shrunk away", ""
+    return judge_errors(errors)
+
+
+def _gap(case, fit, first, second):
+    """Return the difference of two criteria, on the scale of a log-likelihood."""
+    if case["method"] != "GCV.Cp":
+        return first - second
+    return (first - second) * fit.nobs / 2 / (1 if fit.dispersion == 1 else fit.criterion)
+
+
+def _errors(fit, theirs):
+    """Return each difference from mgcv, over what is allowed."""
     ours, tests = fit.predict(type="link", se_fit=True), fit.summary().smooths
     logs = np.log10(np.maximum([tests["p-value"], theirs["p"]], 1e-3))
-    return judge_errors({
+    return {
         "edf": np.abs(tests["edf"] - theirs["edf"]).max() / 0.05,
         "fit": (np.abs(ours["fit"] - theirs["link"]) / theirs["se"]).max() / 0.03,
         "se": np.abs(ours["se.fit"] / theirs["se"] - 1).max() / 0.03,
         "aic": abs(fit.aic - theirs["aic"]) / 0.5,
         "p": np.ptp(logs, axis=0).max() / 0.1,
-    })  # fmt: skip
+    }
 
 
 def judged(count, seed):
     random = np.random.default_rng(seed)
     drawn = [(random_case(random), random_frame(random)) for _ in range(count)]
     cases, frames = zip(*drawn, strict=True)
-    for i, answer in enumerate(answers_of(ORACLE, cases, frames)):
-        yield f"[{i}] {cases[i]}", *judge(cases[i], fitted(rg.gam, cases[i], frames[i]), answer)
+    fits = [fitted(rg.gam, case, frame) for case, frame in drawn]
+    asked = [
+        case if isinstance(fit, str) else case | {"sizes": penalty_sizes(fit)}
+        for case, fit in zip(cases, fits, strict=True)
+    ]
+    for i, answer in enumerate(answers_of(ORACLE, asked, frames)):
+        yield f"[{i}] {cases[i]}", *judge(cases[i], fits[i], answer)
 
 
 def main(count, seed=0):
