@@ -46,6 +46,7 @@ THRESHOLDS = {
     "probes of dependence": {"linalg.dependence._FEW_LEVELS": 0},
     "a start from a sample": {
         "estimators.glm.iteration.LARGE": 0,
+        "estimators.additive.smoothness.LARGE": 0,
         "estimators.glm.iteration._SHARE": 5,
         "estimators.glm.iteration._ROWS_PER_COLUMN": 1,
     },

@@ -1,0 +1,101 @@
+"""Threads and starts from a sample, which small data reach only with their thresholds lowered."""
+
+import threading
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from threadpoolctl import threadpool_limits
+
+import regress as rg
+from regress.estimators.additive import smoothness
+from regress.estimators.glm import iteration
+from regress.estimators.penalized import blocks
+from regress.linalg import threads
+from tests.estimators.additive.curves import curves
+from tests.estimators.penalized.test_path import awkward
+from tests.simulate import RESPONSES
+
+
+@pytest.mark.parametrize(
+    ("family", "alpha", "shape"),
+    [
+        *[(family, alpha, (25, 120)) for family in RESPONSES for alpha in (0, 0.5)],
+        ("binomial", 1, (25, 120)),
+        ("gaussian", 0.1, (70, 200)),  # its systems are large enough for Cholesky
+        ("binomial", 0.5, (800, 6)),
+        ("poisson", 1, (800, 6)),
+    ],
+)
+def test_threads_share_a_path_and_its_folds(family, alpha, shape, monkeypatch):
+    def results():
+        path = rg.elastic_net(formula, data, family=family, alpha=alpha, **options)
+        return path.cross_validate(folds="fold").table, path.coef, path.table
+
+    data = awkward(*shape, 3)
+    terms = " + ".join(data.columns.drop(["y", "won", "count", "w", "u"]))
+    formula = f"{RESPONSES[family]} ~ {terms} + offset(u)"
+    options = {"weights": "w", "unpenalized": "x4", "lambdas": [0.3, 0.1, 0.03]}
+    data["fold"] = np.where(data.index == data.w.idxmax(), 4, data.index % 4)  # one has one row
+    expected, started, start = results(), [], threading.Thread.start
+    monkeypatch.setattr(threads, "_FEWEST_CELLS", 1)
+    monkeypatch.setattr(blocks, "_CELLS", 1)
+    monkeypatch.setattr(threading.Thread, "start", lambda self: started.append(start(self)))
+    with threadpool_limits(3):
+        if not threads._blas().lib_controllers:
+            pytest.skip("the threads of this BLAS cannot be set")
+        for found, wanted in zip(results(), expected, strict=True):
+            assert_allclose(found, wanted, rtol=1e-6, atol=1e-9)
+    assert started
+
+
+@pytest.fixture
+def sampled(monkeypatch):
+    """Return what lowers the threshold, and then lists which samples gave a start."""
+    found, usual = [], iteration._from_a_sample
+
+    def lower():
+        for module in iteration, smoothness:
+            monkeypatch.setattr(module, "LARGE", 0)
+        monkeypatch.setattr(iteration, "_ROWS_PER_COLUMN", 20)
+        monkeypatch.setattr(iteration, "_from_a_sample", recorded)
+        return found
+
+    def recorded(objective, control):
+        found.append((optimum := usual(objective, control)) is not None)
+        if optimum:  # it is a fit of all the rows
+            assert optimum.loss == pytest.approx(objective.at(optimum.point).loss, rel=1e-3)
+        return optimum
+
+    return lower
+
+
+@pytest.mark.parametrize(
+    ("formula", "family", "options", "starts"),
+    [
+        ("won ~ s(x) + s(z) + g", "binomial", {}, True),
+        ("won ~ te(x, z, k = 4)", "binomial", {"link": "probit", "select": True}, True),
+        ("count ~ s(x) + offset(u / 4)", "poisson", {"weights": "zeroed"}, True),
+        ("count ~ s(z) + s(unit, bs = 're')", "negative.binomial", {}, True),
+        ("size ~ s(x) + u", "Gamma", {"link": "log", "method": "GCV.Cp"}, True),
+        ("won ~ s(x) + rare", "binomial", {}, False),  # the sample lacks a level
+        ("count ~ s(x) + u + I(2 * u)", "poisson", {}, False),
+    ],
+)
+def test_a_gam_from_a_sample_is_the_same_gam(formula, family, options, starts, sampled):
+    data = curves(3000).assign(rare=lambda d: d.index < 2, zeroed=lambda d: d.w - 1)
+    data.loc[:1, "won"] = [0, 1]
+    expected, found = rg.gam(formula, data, family=family, **options), sampled()
+    fit = rg.gam(formula, data, family=family, **options)
+    assert found[0] == starts
+    ours, theirs = (each.predict(type="link", se_fit=True) for each in (fit, expected))
+    assert_allclose(ours, theirs, rtol=1e-3, atol=1e-4)
+    assert fit.criterion == pytest.approx(expected.criterion, rel=1e-8)
+
+
+@pytest.mark.parametrize("rows", [2, 300])
+def test_a_sample_hides_no_separation_from_a_gam(rows, sampled):
+    data = curves(3000).assign(ruled=lambda d: d.index < rows).eval("won = won * ~ruled")
+    sampled()
+    with pytest.raises(rg.DataError, match="separated by 'ruled'"):
+        rg.gam("won ~ s(x) + ruled", data, family="binomial")
