@@ -14,7 +14,7 @@ from regress.inference.combinations import warn_if_perfect
 from regress.inference.covariance import Covariance
 from regress.inference.recoding import change_of_coding, sum_coded
 from regress.labels import table_of
-from regress.linalg.arrays import Floats, Ints, quotient
+from regress.linalg.arrays import Floats, Ints, quotient, triangle_of
 from regress.linalg.coefficients import Coefficients
 from regress.linalg.solution import Solution
 from regress.linalg.sums import as_columns, contribution, contributions, own_directions
@@ -132,7 +132,10 @@ def _wald(
     distances, written = estimates.coordinates(tested) @ directions, directions
     if covariance.has_varying_df:  # a joint df depends on the basis: take the tested coefficients
         own = estimates.root[np.isin(estimates.kept, tested)].T
-        written = directions @ (directions.T @ own) if own.shape == directions.shape else directions
+        shares = directions.T @ own
+        if 0 < len(shares) < len(shares.T):  # other terms alias a part: keep the principal axes
+            shares = triangle_of(np.asfortranarray(shares.T)).T
+        written = directions @ shares if len(shares) else directions
     if to_fitted is not None:
         directions, written = to_fitted @ directions, to_fitted @ written
         if covariance.has_varying_df:

@@ -17,6 +17,7 @@ KINDS = {ESTIMATE, ERROR, TEST, AVERAGE, ROWS, WHOLE, ORDER}
 DATA = "the rows, anywhere"
 MEMORY = "the rows in memory"
 COLUMNS = "columns that the model does not use"
+LEVERAGES = "the leverages"
 HAT_MATRIX = "the whole hat matrix"
 GRID_EFFECT = "the error of the absorbed effects' average, with equal weights"
 ONE_EFFECT = "the error of one absorbed effect"
@@ -85,8 +86,8 @@ _LIKELIHOOD = _INFERENCE | {
     "fit.add1('I(x^2)').table.iloc[:, -2:]": (TEST, DATA),
     "rg.step(fit).steps": (WHOLE, DATA),
     "fit.vif()": (WHOLE,),
-    "fit.hatvalues()": (ROWS, DATA),
-    "fit.summary(vcov='HC3').coefficients": (ROWS, DATA),
+    "fit.hatvalues()": (ROWS, DATA, LEVERAGES),
+    "fit.summary(vcov='HC3').coefficients": (ROWS, DATA, LEVERAGES),
     "fit.rstandard()": (ROWS, MEMORY),
     "fit.rstudent()": (ROWS, MEMORY),
     "fit.cooks_distance()": (ROWS, MEMORY),
@@ -168,14 +169,14 @@ GAM = {
 }
 
 
-_LEVERAGES = "hatvalues", "HC3", "rstandard", "rstudent", "cooks", "dffits", "dfbetas", "covratio"
+_INFLUENCE = "hatvalues", "HC3", "rstandard", "rstudent", "cooks", "dffits", "dfbetas", "covratio"
 FIRTH = _without(GLM, "rg.anova")
 _LOSS = _INFERENCE | {
     "fit.cross_validate(folds='fold').table": (ROWS, MEMORY, COLUMNS),
 }
 RLM = _LOSS | {"fit.sigma": (ROWS,), "fit.robustness_weights": (ROWS, DATA)}
 RQ = _LOSS | {"[fit.loss, fit.tau]": (ROWS,)}
-POLR = _without(_LIKELIHOOD, *_LEVERAGES, "outlier", "vif", "equation", "augment", "check") | {
+POLR = _without(_LIKELIHOOD, *_INFLUENCE, "outlier", "vif", "equation", "augment", "check") | {
     "fit.deviance": (ESTIMATE,),
     "fit.predict(new, type='class')": (ESTIMATE,),
     "fit.augment(new)[['fitted_1']]": (ESTIMATE,),

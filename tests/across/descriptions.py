@@ -166,7 +166,10 @@ def partitioned(model, random):
         model,
         lambda model: model.fit(frame),
         partial(dask.config.set, scheduler="synchronous"),
-        refusals={calls.MEMORY: "needs the data in memory"},
+        refusals={
+            calls.MEMORY: "needs the data in memory",
+            calls.LEVERAGES: "with absorbed effects needs the data in memory",
+        },
         share=0.15,  # a pass takes a hundred times as long
     )
 

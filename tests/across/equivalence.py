@@ -4,6 +4,7 @@ import math
 import re
 import traceback
 import warnings
+from functools import partial
 from numbers import Real
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ import regress as rg
 from tests.across import calls
 from tests.across.awkward import ESTIMATORS, random_model
 from tests.across.descriptions import DESCRIPTIONS, NEED_EFFECTS, used_rows, variance_factor
+from tests.across.excuses import Difference, excuse_for
 
 FAULT = "DISAGREE"
 MEETINGS = [
@@ -77,16 +79,17 @@ def _outcomes(pair, first, second, random):
     }
     chosen = sorted(random.permutation(len(asked))[: math.ceil(pair.share * len(asked))])
     asked = [[*asked.items()][i] for i in chosen]
+    own = scope | {"fit": first, "data": pair.first.data}
     for call, (kind, *needs) in [*asked, *((call, [None]) for call in pair.identities)]:
-        expected = _answer(call, scope | {"fit": first, "data": pair.first.data})
+        expected = _answer(call, own)
         with pair.context():
             found = _answer(call, scope | {"fit": second, "data": pair.second.data})
         if isinstance(expected, dict) and isinstance(found, dict):
             expected = {k: v for k, v in expected.items() if not re.search(pair.unshared, k)}
             found = {k: v for k, v in found.items() if not re.search(pair.unshared, k)}
             found = {k: v * ratio for k, v in found.items()} if kind == calls.ERROR else found
-            detail = _difference(expected, found, _tolerance(pair.first))
-            yield Outcome(call, FAULT if detail else "agree", detail)
+            where = partial(Difference, pair, own, call)
+            yield Outcome(call, *_compared(expected, found, _tolerance(pair.first), where))
         else:
             allowed = [pair.refusals[need] for need in needs if need in pair.refusals]
             yield Outcome(call, *_failure(expected, found, allowed))
@@ -147,16 +150,19 @@ def cells(answer, label=""):
         yield label, float(answer) if isinstance(answer, Real | np.bool_) else str(answer)
 
 
-def _difference(expected, found, tolerance):
-    """Describe the first cells that differ. A label that one side lacks stands for NaN."""
-    wrong = []
+def _compared(expected, found, tolerance, where):
+    """Return a verdict, and the first cells that differ. A label that one side lacks is NaN."""
+    wrong, verdict = [], "agree"
     for label in expected | found:
         a, b = expected.get(label, math.nan), found.get(label, math.nan)
         if isinstance(a, str) or isinstance(b, str):
             wrong += [f"{label} {each}" for each in _text_difference(str(a), str(b), tolerance)]
         elif not _close(a, b, tolerance):
-            wrong.append(f"{label} {a:.7g} != {b:.7g}")
-    return f"{len(wrong)} cells: {'; '.join(wrong[:3])}" if wrong else ""
+            if excuse := not wrong and excuse_for(where(label, a, b)):
+                verdict = f"excused: {excuse}"
+            else:
+                wrong.append(f"{label} {a:.7g} != {b:.7g}")
+    return (FAULT, f"{len(wrong)} cells: {'; '.join(wrong[:3])}") if wrong else (verdict, "")
 
 
 def _close(a, b, tolerance):

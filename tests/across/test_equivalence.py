@@ -3,12 +3,14 @@
 import re
 from dataclasses import replace
 from importlib.util import find_spec
+from unittest.mock import patch
 
 import numpy as np
 import pytest
+from numpy.testing import assert_allclose
 
 import regress as rg
-from tests.across import descriptions
+from tests.across import descriptions, equivalence
 from tests.across.awkward import ESTIMATORS, Model, random_frame
 from tests.across.equivalence import FAULT, MEETINGS, draw, heading, outcomes
 from tests.across.thresholds import THRESHOLDS, lowered
@@ -74,3 +76,74 @@ def test_a_refusal_that_is_not_listed_disagrees():
 def test_a_crash_disagrees_even_on_both_sides():
     model = plain("lm")
     assert "1 / 0" in faults(descriptions.Pair(model, model, share=0, identities=("1 / 0",)))
+
+
+def planted(pair, call, change):
+    """Return the verdict on one call, if the second description's answer is changed."""
+    fits = []
+
+    def second(model):
+        fits.append(pair.fit(model))
+        return fits[0]
+
+    def changed(text, scope):
+        found = answer(text, scope)
+        return change(found) if text == call and scope["fit"] is fits[0] else found
+
+    answer = equivalence._answer
+    with patch.object(equivalence, "_answer", changed):
+        found = outcomes(replace(pair, fit=second, share=0, identities=(call,)))
+    return found[0].verdict
+
+
+def two_rare_levels():
+    """Level r has only failures, and so has the dummy s, whose one row is of that level too."""
+    model = plain("logit")
+    data = model.data.assign(g=model.data.g.mask(model.data.row < 4, "r"))
+    data = data.assign(won=data.won * (data.g != "r"), s=1 * (data.row == data.row.min()))
+    model = model.on(data, terms="x + g + s")
+    return descriptions.Pair(model, model)
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "verdict"),
+    [
+        ("s", None, "excused: the data leave the sign open"),
+        ("s", 3.0, FAULT),
+        ("gr", np.inf, FAULT),
+        ("gr", np.nan, FAULT),
+        ("x", np.inf, FAULT),
+    ],
+)
+def test_only_an_open_sign_is_excused(name, value, verdict):
+    def change(found):
+        other = -np.inf if found["[s]"] > 0 else np.inf
+        return found | {f"[{name}]": other if value is None else value}
+
+    assert planted(two_rare_levels(), "fit.coef", change) == verdict
+
+
+def test_only_a_mean_that_no_rows_show_is_excused():
+    call, model = "fit.means('g')['Estimate']", plain("lm")
+    model = model.on(model.data.assign(t=model.data.f < 2), effects=("f", "t"))
+    nested = descriptions.absorbed(model, None)
+    assert planted(nested, call, dict) == "excused: no equal average of the absorbed levels"
+    assert planted(nested, call, lambda found: dict.fromkeys(found, 9.0)) == FAULT
+    crossed = descriptions.absorbed(replace(model, effects=("f", "c")), None)
+    assert planted(crossed, call, dict) == "agree"
+    assert planted(crossed, call, lambda found: dict.fromkeys(found, np.nan)) == FAULT
+
+
+def test_a_profile_with_one_peak_is_not_excused():
+    model = plain("Firth")
+    wider = lambda found: {label: 1.01 * end for label, end in found.items()}  # noqa: E731
+    assert planted(descriptions.Pair(model, model), "fit.confint('x')", wider) == FAULT
+
+
+def test_an_aliased_term_has_the_same_denominator_df_in_any_order_of_the_rows():
+    model = replace(plain("crossed lmer"), effects=("f",), terms="x + between")
+    first, *others = (
+        model.fit(model.data.sample(frac=1, random_state=seed)).anova().table for seed in range(4)
+    )
+    for other in others:
+        assert_allclose(other, first, rtol=1e-5)
