@@ -12,6 +12,8 @@ from regress.estimators.additive import smoothness
 from regress.estimators.glm import iteration
 from regress.estimators.penalized import blocks
 from regress.linalg import threads
+from tests.across.awkward import random_model
+from tests.across.thresholds import lowered
 from tests.estimators.additive.curves import curves
 from tests.estimators.penalized.test_path import awkward
 from tests.simulate import RESPONSES
@@ -99,3 +101,11 @@ def test_a_sample_hides_no_separation_from_a_gam(rows, sampled):
     sampled()
     with pytest.raises(rg.DataError, match="separated by 'ruled'"):
         rg.gam("won ~ s(x) + ruled", data, family="binomial")
+
+
+def test_a_sample_may_lead_firths_method_to_where_it_has_no_loss():
+    data = random_model(np.random.default_rng(652), "Firth", False).data
+    formula = "won ~ C(f) + C(t) + g * z + offset(log(e))"
+    expected = rg.glm(formula, data, family="binomial", firth=True, weights="w")
+    with lowered(["a start from a sample", "cross-products"]):
+        assert_allclose(expected.update().coef, expected.coef, atol=1e-4)

@@ -220,9 +220,11 @@ def _chords(objective: Objective, point: Floats, gram: Floats, control: Control)
     last, best = math.inf, point
     for _ in range(_MOST_CHORDS):
         here = objective.at(point, gather="gradient")
+        if not math.isfinite(here.loss):
+            return best
         gram[:, -1] = here.equations
         step = objective.step(here._replace(equations=CrossProducts(gram, gram[0])), point)
-        if step is None or not (math.isfinite(here.loss) and step.decrement < last):
+        if step is None or not step.decrement < last:
             return best
         # The next decrement shrinks about as much again.
         done = last < math.inf and step.decrement**2 / last < control.tol * here.loss / 4
