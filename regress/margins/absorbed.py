@@ -1,5 +1,7 @@
 """Means and averages that include absorbed effects."""
 
+from itertools import combinations
+
 import numpy as np
 
 from regress.design.predictors import predictors_of
@@ -13,6 +15,7 @@ from regress.inference.combinations import Estimates, combine, warn_of_unknown
 from regress.inference.covariance import Covariance
 from regress.inference.level_errors import level_sums, refuse_many, through_columns
 from regress.linalg.arrays import Floats
+from regress.linalg.connections import Connections
 from regress.margins.row_groups import RowGroups
 
 
@@ -59,7 +62,7 @@ def linear_means(fit: Fit, weights: Floats) -> Estimates:
         )
     refuse_many(fit, len(weights))
     shift = fit.absorbed.shift
-    shares = np.concatenate([np.full(size, 1 / size) for size in fit.layout.absorbs])
+    shares = _equal_shares(fit.absorbed.connections)
     shifted = weights - np.append(shift[:-1], -shift[-1])
     found = combine_levels(fit, shifted, np.tile(shares, (len(weights), 1)), "mean")
     probe = fit.absorbed.connections.probe()
@@ -67,6 +70,17 @@ def linear_means(fit: Fit, weights: Floats) -> Estimates:
         found = Estimates(*(each * np.nan for each in found))
         warn_of_unknown(found.values, "mean")
     return found
+
+
+def _equal_shares(connections: Connections) -> Floats:
+    """Weigh each factor's levels equally, within those of any in which it is nested."""
+    sizes = connections.sizes
+    order, shares = np.argsort(sizes).tolist(), [np.full(size, 1 / size) for size in sizes]
+    for f, g in combinations(order, 2):  # the finest of the outer factors comes last
+        outer, inner = connections.labels(f, g)
+        if outer.max() + 1 == sizes[f]:  # each connected set has one level of f
+            shares[g] = (np.bincount(outer, shares[f]) / np.bincount(inner))[inner]
+    return np.concatenate(shares)
 
 
 def level_notes(covariance: Covariance, equally: bool = False) -> list[str]:

@@ -13,7 +13,7 @@ from scipy import linalg, optimize, special
 
 from tests.across import calls
 from tests.across.awkward import COUNTS
-from tests.across.descriptions import Pair, used_rows
+from tests.across.descriptions import Pair
 
 
 class Difference(NamedTuple):
@@ -41,17 +41,6 @@ def open_sign(difference):
     cone = wrong_way, np.zeros(len(x)), fixed, np.zeros(len(fixed))
     own = 1.0 * (matrix.columns == name)
     return all(optimize.linprog(way * own, *cone, bounds=(-1, 1)).fun < -1e-6 for way in (1, -1))
-
-
-def no_equal_average(difference):
-    """An absorbed model's mean is NaN, and no combination of rows weighs its levels equally."""
-    pair, _, call, _, _, found = difference
-    if not (call.startswith("fit.means(") and pair.second.absorbs and math.isnan(found)):
-        return False
-    rows = used_rows(pair.second)
-    dummies = [pd.get_dummies(rows[name], dtype=float) for name in pair.second.effects]
-    shares = np.concatenate([np.full(each.shape[1], 1 / each.shape[1]) for each in dummies])
-    return np.linalg.norm(shares @ linalg.null_space(np.hstack(dummies))) > 1e-6
 
 
 def several_peaks(difference):
@@ -102,7 +91,6 @@ def _rows(model, fit):
 
 EXCUSES = {
     "the data leave the sign open": open_sign,
-    "no equal average of the absorbed levels": no_equal_average,
     "Firth's likelihood has a higher peak": several_peaks,
 }
 

@@ -119,7 +119,16 @@ def test_what_the_effects_hold_is_not_known():
         assert fit.average_predictions(name)["Estimate"].isna().all()
     with pytest.raises(rg.RegressError, match="average_predictions"):
         fit.means("kind")
-    assert rg.lm("y ~ arm | f + kind", d).means("arm")["Estimate"].isna().all()
+    apart = d[(d.f < 3) == (d.t > 6)].query("t > 1")
+    assert rg.lm("y ~ arm | f + t", apart).means("arm")["Estimate"].isna().all()
+
+
+@pytest.mark.parametrize("factors", ["f + state", "state + t + f", "f + region + state"])
+def test_means_count_nested_levels_equally_within_the_outer_ones(factors):
+    d = data(8, 30).assign(state=lambda d: np.digitize(d.f, [1, 4]), region=lambda d: d.f < 4)
+    dummies = " + ".join(f"C({name})" for name in factors.split(" + "))
+    ours, theirs = (rg.lm(f"y ~ arm {right}", d) for right in (f"| {factors}", f"+ {dummies}"))
+    assert_allclose(ours.means("arm"), theirs.means("arm"), 1e-7, equal_nan=False)
 
 
 def test_refusals():

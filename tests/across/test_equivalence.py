@@ -123,17 +123,6 @@ def test_only_an_open_sign_is_excused(name, value, verdict):
     assert planted(two_rare_levels(), "fit.coef", change) == verdict
 
 
-def test_only_a_mean_that_no_rows_show_is_excused():
-    call, model = "fit.means('g')['Estimate']", plain("lm")
-    model = model.on(model.data.assign(t=model.data.f < 2), effects=("f", "t"))
-    nested = descriptions.absorbed(model, None)
-    assert planted(nested, call, dict) == "excused: no equal average of the absorbed levels"
-    assert planted(nested, call, lambda found: dict.fromkeys(found, 9.0)) == FAULT
-    crossed = descriptions.absorbed(replace(model, effects=("f", "c")), None)
-    assert planted(crossed, call, dict) == "agree"
-    assert planted(crossed, call, lambda found: dict.fromkeys(found, np.nan)) == FAULT
-
-
 def test_a_profile_with_one_peak_is_not_excused():
     model = plain("Firth")
     wider = lambda found: {label: 1.01 * end for label, end in found.items()}  # noqa: E731
