@@ -1,4 +1,4 @@
-"""Differences that the data, and not the package, account for. Each is checked on dense matrices.
+"""Differences that the data, and not the package, account for.
 
 An excuse takes a `Difference`, and says whether its premise holds there.
 """
@@ -13,7 +13,9 @@ from scipy import linalg, optimize, special
 
 from tests.across import calls
 from tests.across.awkward import COUNTS
-from tests.across.descriptions import Pair
+from tests.across.descriptions import Pair, used_rows
+
+_MEANS = "fit.predict(new)", "fit.augment(new)[['fitted']]"
 
 
 class Difference(NamedTuple):
@@ -28,19 +30,54 @@ class Difference(NamedTuple):
 
 
 def open_sign(difference):
-    """Neither estimate is finite, and the rows are as well separated with either sign."""
-    pair, scope, call, label, *values = difference
-    asked = re.fullmatch(r"(.*)\.coef(?:\['(.*)'\])?", call)
-    if not asked or any(map(math.isfinite, values)) or pair.first.absorbs:
+    """Neither number is finite on the link's scale, and the rows are separated with either sign."""
+    pair, _, call, _, *values = difference
+    limits = (0, 1) if pair.first.response in ("won", COUNTS) else (0,)
+    is_mean = call in _MEANS
+    if pair.first.absorbs or any(math.isfinite(v) and v not in limits * is_mean for v in values):
         return False
-    matrix, shares, _ = _rows(pair.first, eval(asked[1], scope))
-    if (name := asked[2] or label[1:-1]) not in matrix:
+    if (asked := _combination(difference)) is None:
         return False
+    matrix, shares, _ = _rows(pair.first, asked[0])
     x, sides = matrix.to_numpy(), (shares == 1) * 1.0 - (shares == 0)
     wrong_way, fixed = -x * sides[:, None], x[sides == 0]
     cone = wrong_way, np.zeros(len(x)), fixed, np.zeros(len(fixed))
-    own = 1.0 * (matrix.columns == name)
+    own = asked[1].reindex(matrix.columns, fill_value=0).to_numpy()
     return all(optimize.linprog(way * own, *cone, bounds=(-1, 1)).fun < -1e-6 for way in (1, -1))
+
+
+def _combination(difference):
+    """Return the fit and the weights of its coefficients that give a number, if they are known."""
+    _, scope, call, label, *_ = difference
+    fit, new, key = scope["fit"], scope["new"], label.rpartition("[")[2][:-1]
+    if asked := re.fullmatch(r"(.*)\.coef(?:\['(.*)'\])?", call):
+        return eval(asked[1], scope), pd.Series({asked[2] or key: 1.0})
+    if call in (*_MEANS, "fit.predict(new, type='link')"):
+        return fit, _columns_at(fit, new.loc[int(key)])
+    if call == "fit.pairwise('g', at=at)['diff']":
+        first, second = ({**new.iloc[0], **scope["at"], "g": g} for g in key.split("-"))
+        return fit, _columns_at(fit, first) - _columns_at(fit, second)
+    return None
+
+
+def _columns_at(fit, row):
+    """Return a row of the model matrix, as the names of its columns describe it."""
+    parts = {**row, "(Intercept)": 1, "I(2 * x - z)": 2 * row["x"] - row["z"], f"g{row['g']}": 1}
+    parts |= {f"C({name}){row[name]}": 1 for name in "ftc"}
+    return pd.Series(
+        {name: math.prod(parts.get(each, 0) for each in name.split(":")) for name in fit.coef.index}
+    )
+
+
+def lone_rows(difference):
+    """A subset leaves a level one row, which informs theta only if the level is a dummy."""
+    pair, _, call, _, _, found = difference
+    asked = re.fullmatch(r"fit\.update\(subset='(.*)'\)\.coef\['(.*)'\]", call)
+    if not (asked and pair.first.estimator.calls is calls.THETA and pair.second.absorbs):
+        return False
+    kept = used_rows(pair.second.on(pair.second.data.query(asked[1])))
+    dummies = pair.first.on(kept, absorbs=False).fit()
+    return math.isclose(dummies.coef[asked[2]], found, rel_tol=1e-5)
 
 
 def several_peaks(difference):
@@ -91,6 +128,7 @@ def _rows(model, fit):
 
 EXCUSES = {
     "the data leave the sign open": open_sign,
+    "a lone row informs theta": lone_rows,
     "Firth's likelihood has a higher peak": several_peaks,
 }
 

@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 
 import regress as rg
 from tests.across import descriptions, equivalence
-from tests.across.awkward import ESTIMATORS, Model, random_frame
+from tests.across.awkward import ESTIMATORS, Model, random_frame, random_model
 from tests.across.equivalence import FAULT, MEETINGS, draw, heading, outcomes
 from tests.across.thresholds import THRESHOLDS, lowered
 
@@ -121,6 +121,25 @@ def test_only_an_open_sign_is_excused(name, value, verdict):
         return found | {f"[{name}]": other if value is None else value}
 
     assert planted(two_rare_levels(), "fit.coef", change) == verdict
+
+
+@pytest.mark.parametrize("call", ["fit.predict(new)", "fit.predict(new, type='link')"])
+def test_a_prediction_whose_sign_is_known_is_not_excused(call):
+    def flipped(found):
+        limits = [label for label, value in found.items() if value in (0, -np.inf)]
+        assert limits
+        return found | dict.fromkeys(limits, np.inf if "link" in call else 1.0)
+
+    model = plain("logit")
+    model = model.on(model.data.assign(won=model.data.won * (model.data.g != "b")))
+    assert planted(descriptions.Pair(model, model), call, flipped) == FAULT
+
+
+def test_lone_rows_excuse_only_the_estimate_without_them():
+    model = random_model(np.random.default_rng(3075), "negative binomial", True)
+    pair, call = descriptions.absorbed(model, None), "fit.update(subset='z > 1.5').coef['x']"
+    assert planted(pair, call, dict) == "excused: a lone row informs theta"
+    assert planted(pair, call, lambda found: {"": found[""] * 0.999}) == FAULT
 
 
 def test_a_profile_with_one_peak_is_not_excused():
