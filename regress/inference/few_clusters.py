@@ -11,6 +11,7 @@ import numpy as np
 
 from regress.errors import RegressError, listing
 from regress.estimators.fit import Fit, Meat
+from regress.estimators.membership import factor_within
 from regress.inference.clusters import Cluster, advice_for_few
 from regress.inference.covariance import Covariance
 from regress.linalg.arrays import Bools, Floats
@@ -18,6 +19,13 @@ from regress.linalg.groups import group_sums
 
 _FEW_CARRIERS = 10
 _MOST_NUMBERS = 10_000_000  # clusters times coefficients
+
+
+def factor_within_clusters(fit: Fit, meat: Meat) -> str:
+    """Name any factor each of whose levels lies within one cluster. A file records the answer."""
+    if meat.factor_within is None and isinstance(meat.choice, Cluster):
+        return factor_within(fit.design, meat.choice.groups) or ""
+    return meat.factor_within or ""
 
 
 def caution_of(fit: Fit, meat: Meat) -> str:

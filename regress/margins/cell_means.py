@@ -4,10 +4,9 @@ import numpy as np
 
 from regress.errors import quietly, warn
 from regress.estimators.fit import Fit
-from regress.estimators.membership import factor_within
-from regress.inference.clusters import Cluster
 from regress.inference.combinations import Estimates, Tests, combine
 from regress.inference.covariance import Covariance
+from regress.inference.few_clusters import factor_within_clusters
 from regress.linalg.arrays import Floats
 from regress.margins.axes import terms_reading
 from regress.margins.grid import Grid
@@ -46,8 +45,7 @@ def mean_tests(covariance: Covariance, means: Estimates) -> Tests:
 
     A cluster with an effect of its own has residuals that sum to zero, whatever its errors do.
     """
-    fit, sandwich = covariance.fit, covariance.sandwich
-    if isinstance(sandwich, Cluster) and (factor := factor_within(fit.design, sandwich.groups)):
+    if covariance.meat and (factor := factor_within_clusters(covariance.fit, covariance.meat)):
         warn(
             f"each level of {factor} has an effect and lies within one cluster, so clustered "
             "errors cannot see the noise in a mean, and are given as NaN. Differences have sound "
