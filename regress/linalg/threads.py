@@ -30,14 +30,10 @@ def over_rows(n: int, width: int, task: Callable[[slice], T]) -> list[T]:
 
 
 def over_columns(n: int, task: Callable[[S], T], columns: Sequence[S]) -> list[T]:
-    """Run a light `task` on each of some columns of n rows, or on other jobs of that size."""
-    parts = over_ranges(len(columns), n, lambda at: list(map(task, columns[at])))
+    """Run a light `task` on each of some columns of n rows."""
+    most = min(len(columns), n * len(columns) // _FEWEST_CELLS)
+    parts = _shared(len(columns), most, lambda at: list(map(task, columns[at])))
     return [result for part in parts for result in part]
-
-
-def over_ranges(count: int, cells: int, task: Callable[[slice], T]) -> list[T]:
-    """Run `task` on consecutive ranges of some jobs, each as long as a light pass over `cells`."""
-    return _shared(count, min(count, cells * count // _FEWEST_CELLS), task)
 
 
 def _shared(n: int, most: int, task: Callable[[slice], T]) -> list[T]:

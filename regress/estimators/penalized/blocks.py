@@ -1,6 +1,6 @@
 """Passes over the design's blocks of rows, at many coefficients at once."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial, reduce
 from operator import add
 from typing import Any, NamedTuple, TypeAlias
@@ -13,12 +13,10 @@ from regress.design.sample import Sample
 from regress.estimators.glm.families import Family
 from regress.linalg.arrays import Floats
 from regress.linalg.blocks import blocks
-from regress.linalg.threads import over_ranges
 
 LARGEST_ETA = 300  # at which a mean, and its square, are still finite
 
 _CELLS = 120_000
-_COST = 5  # of a likelihood, for a light pass over as many cells
 
 
 class DenseBlock(NamedTuple):
@@ -40,15 +38,11 @@ class DenseBlock(NamedTuple):
         offset = None if self.offset is None else self.offset[at]
         return DenseBlock(self.columns[:, at], self.y[at], offset, self.weights[..., at])
 
-    def total(self, task: "Task", points: int) -> Floats:
-        """Add up a task over parts whose predictors, at so many points, stay in the cache."""
+    def parts(self, points: int) -> Iterator[tuple[slice, "DenseBlock"]]:
+        """Yield the rows in parts whose predictors, at so many points, stay in the cache."""
         step = max(_CELLS // points, 256)
-        parts = [self.take(slice(start, start + step)) for start in range(0, len(self.y), step)]
-
-        def of_some(at: slice) -> Floats:
-            return reduce(add, map(task, parts[at] or [self]))
-
-        return reduce(add, over_ranges(len(parts), _COST * _CELLS, of_some))
+        for start in range(0, len(self.y), step):
+            yield slice(start, start + step), self.take(slice(start, start + step))
 
     def linear(self, points: Floats) -> Floats:
         """Return the linear predictor at each point, with shape (points, rows)."""

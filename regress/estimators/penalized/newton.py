@@ -154,7 +154,6 @@ class _Newton:
         (pool, which), rows, scales = self.hessians, self._training.rows, self._scales
         used, own = np.unique(which[at], return_inverse=True)
         matrices: Quadratics
-        is_wide = isinstance(rows, DenseBlock)
         if isinstance(rows, DenseBlock):
             matrices = Weighted(rows.columns, pool[used], scales[used])
         else:
@@ -169,9 +168,10 @@ class _Newton:
         sizes = np.linalg.norm(self._trials[at] - points, axis=1)
         ratios = np.where(self._sizes[at] < np.inf, sizes / self._sizes[at], np.nan)
         self._sizes[at], self._stale[at] = sizes, (ratios > _SLOW) | cold
-        # With a new Hessian at every step, the ratio is squared each time.
-        shrinking = 2 * ratios * np.minimum(2 * ratios, 1) if is_wide else 2 * ratios
-        return sizes * np.fmin(shrinking, 1).clip(1e-4 if is_wide else 0.01)
+        shrinking = np.fmin(2 * ratios, 1)
+        if isinstance(rows, DenseBlock):  # every step has a new Hessian, which squares the ratio
+            return sizes * np.maximum(shrinking**2, 1e-4)
+        return sizes * np.maximum(shrinking, 0.01)
 
 
 def typical_information(family: Family, mean: float) -> float:
@@ -184,12 +184,11 @@ def _derivatives(
     family: Family, points: Floats, wanted: Ints, is_wide: bool, block: DenseBlock
 ) -> Floats:
     """Return the gradients and then the Hessians that are wanted, in one vector to be added up."""
-
-    def of_part(part: DenseBlock) -> Floats:
+    gradients, weights = np.zeros_like(points), np.empty((len(wanted), len(block.y)))
+    for at, part in block.parts(len(points)):
         eta = part.linear(points)
         np.minimum(eta, LARGEST_ETA, out=eta)
-        weights = family.information(part.y, eta[wanted]) * part.weights
-        hessians = weights if is_wide else [gram_of(part.columns * w) for w in np.sqrt(weights)]
-        return np.concatenate([part.gradients(family, eta).ravel(), np.ravel(hessians)])
-
-    return of_part(block) if is_wide else block.total(of_part, len(points))
+        np.multiply(family.information(part.y, eta[wanted]), part.weights, out=weights[:, at])
+        gradients += part.gradients(family, eta)
+    hessians = weights if is_wide else [gram_of(block.columns * each) for each in np.sqrt(weights)]
+    return np.concatenate([gradients.ravel(), np.ravel(hessians)])

@@ -21,7 +21,6 @@ from regress.estimators.penalized.sets import TrainingSets, WideSets
 from regress.estimators.penalized.twins import without_twins
 from regress.estimators.penalized.walk import Walk
 from regress.linalg.arrays import Bools, Floats
-from regress.linalg.threads import over_columns
 from regress.progress import progress
 
 # These are glmnet's: the default path, where it ends early, and the bounds on a held-out chance.
@@ -194,15 +193,12 @@ class Path:
 
     def _rotating(self, sets: WideSets, lambdas: Floats, scaled: ScaledPenalty) -> Floats:
         points = np.empty((len(sets.labels), len(lambdas), scaled.scales.shape[1]))
-
-        def solve(k: int) -> None:
-            rotated, penalty, back = sets.rotated(k, scaled)
-            start = self._level(penalty.scales.shape[1])
-            back(self._solve(rotated, lambdas, start, None, penalty)[0][0], points[k])
-            advance(1)
-
         with progress("folds", len(points)) as advance:
-            over_columns(int(sets.rows) * points.shape[2], solve, range(len(points)))
+            for k, own in enumerate(points):
+                rotated, penalty, back = sets.rotated(k, scaled)
+                start = self._level(penalty.scales.shape[1])
+                own[:] = back(self._solve(rotated, lambdas, start, None, penalty)[0][0])
+                advance(1)
         return points
 
     @cached_property
@@ -278,18 +274,18 @@ def _gradients(family: Family, points: Floats, block: DenseBlock) -> Floats:
 
 
 def _deviances(family: Family, points: Floats, bounds: Floats, block: DenseBlock) -> Floats:
-    def of_part(part: DenseBlock) -> Floats:
+    total = np.zeros(len(points))
+    for _, part in block.parts(len(points)):
         linear = part.linear(points).clip(*bounds)
-        return family.working(np.broadcast_to(part.y, linear.shape), linear).deviance @ part.weights
-
-    return block.total(of_part, len(points))
+        y = np.broadcast_to(part.y, linear.shape)
+        total += family.working(y, linear).deviance @ part.weights
+    return total
 
 
 def _uninformative_rows(family: Family, points: Floats, least: float, block: DenseBlock) -> Floats:
     """Weigh at each point the rows whose information, times their root weight, is under `least`."""
-
-    def of_part(part: DenseBlock) -> Floats:
+    total = np.zeros(len(points))
+    for _, part in block.parts(len(points)):
         information = family.information(part.y, np.minimum(part.linear(points), LARGEST_ETA))
-        return (information * np.sqrt(part.weights) < least) @ part.weights
-
-    return block.total(of_part, len(points))
+        total += (information * np.sqrt(part.weights) < least) @ part.weights
+    return total

@@ -134,7 +134,7 @@ class WideSets(TrainingSets):
 
     def rotated(
         self, at: int, scaled: ScaledPenalty
-    ) -> tuple["WideSets", ScaledPenalty, Callable[[Floats, Floats], None]]:
+    ) -> tuple["WideSets", ScaledPenalty, Callable[[Floats], Floats]]:
         """Return a ridge problem with no more penalized columns than rows, and the map back.
 
         Ridge treats all directions alike, so that its solution lies in the span of the rows: with
@@ -146,10 +146,11 @@ class WideSets(TrainingSets):
         own_columns = block.columns[free] * scales[free, None]
         *basis, turned = _factors(np.multiply(block.columns, units[:, None], out=block.columns))
 
-        def back(points: Floats, out: Floats) -> None:
-            np.dot(points[:, free.sum() :] @ basis[1].T, basis[0].T, out=out)
-            out *= units
-            out[:, free] = points[:, : free.sum()] * scales[free]
+        def back(points: Floats) -> Floats:
+            found = points[:, free.sum() :] @ basis[1].T @ basis[0].T
+            found *= units
+            found[:, free] = points[:, : free.sum()] * scales[free]
+            return found
 
         columns = np.vstack([own_columns, turned])
         penalized = np.arange(len(columns))[None] >= free.sum()

@@ -8,9 +8,6 @@ sequential strong rule (Tibshirani et al. 2012) solves at each lambda only for t
 and then checks the rest. Each step starts on the line through the last two solutions.
 """
 
-from copy import copy
-from functools import partial
-
 import numpy as np
 
 from regress.estimators.glm.families import Family
@@ -20,7 +17,6 @@ from regress.estimators.penalized.penalty import ScaledPenalty
 from regress.linalg.active_set import minimize
 from regress.linalg.arrays import Bools, Floats, Ints
 from regress.linalg.quadratics import Weighted
-from regress.linalg.threads import over_ranges
 from regress.progress import progress
 
 _STRIDE = 0.8  # a longer step is made in several
@@ -52,23 +48,12 @@ class Walk:
                 share = min((level - lam) / (earlier - level), 1) if earlier > level else 0
                 guess = now + share * (now - before)
                 guess *= guess * now > 0
-                step = partial(self._step_of, guess, lam, thresholds, 2 * lam - level)
-                thresholds = np.max(over_ranges(len(now), self._block.columns.size, step), axis=0)
+                thresholds = self._step(guess, lam, thresholds, 2 * lam - level)
                 before, now, earlier, level = now, guess, level, lam
                 if lam == lambdas[at]:
                     points[:, at], at = now, at + 1
                     advance(1)
         return points
-
-    def _step_of(
-        self, points: Floats, lam: float, thresholds: Floats, bar: float, sets: slice
-    ) -> Floats:
-        """Make the step of some sets alone, as one thread does."""
-        part = copy(self)
-        part._block = self._block._replace(weights=self._block.weights[sets])
-        part._scaled = ScaledPenalty(*(each[sets] for each in self._scaled))
-        part._per_bound = self._per_bound[sets]
-        return part._step(points[sets], lam, thresholds, bar)
 
     def _step(self, points: Floats, lam: float, thresholds: Floats, bar: float) -> Floats:
         """Solve in place, first with the columns whose thresholds pass a bar; return new ones."""

@@ -1,54 +1,15 @@
-"""Threads and starts from a sample, which small data reach only with their thresholds lowered."""
-
-import threading
+"""Starts from a sample, which small data reach only with their thresholds lowered."""
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from threadpoolctl import threadpool_limits
 
 import regress as rg
 from regress.estimators.additive import smoothness
 from regress.estimators.glm import iteration
-from regress.estimators.penalized import blocks
-from regress.linalg import threads
 from tests.across.awkward import random_model
 from tests.across.thresholds import lowered
 from tests.estimators.additive.curves import curves
-from tests.estimators.penalized.test_path import awkward
-from tests.simulate import RESPONSES
-
-
-@pytest.mark.parametrize(
-    ("family", "alpha", "shape"),
-    [
-        *[(family, alpha, (25, 120)) for family in RESPONSES for alpha in (0, 0.5)],
-        ("binomial", 1, (25, 120)),
-        ("gaussian", 0.1, (70, 200)),  # its systems are large enough for Cholesky
-        ("binomial", 0.5, (800, 6)),
-        ("poisson", 1, (800, 6)),
-    ],
-)
-def test_threads_share_a_path_and_its_folds(family, alpha, shape, monkeypatch):
-    def results():
-        path = rg.elastic_net(formula, data, family=family, alpha=alpha, **options)
-        return path.cross_validate(folds="fold").table, path.coef, path.table
-
-    data = awkward(*shape, 3)
-    terms = " + ".join(data.columns.drop(["y", "won", "count", "w", "u"]))
-    formula = f"{RESPONSES[family]} ~ {terms} + offset(u)"
-    options = {"weights": "w", "unpenalized": "x4", "lambdas": [0.3, 0.1, 0.03]}
-    data["fold"] = np.where(data.index == data.w.idxmax(), 4, data.index % 4)  # one has one row
-    expected, started, start = results(), [], threading.Thread.start
-    monkeypatch.setattr(threads, "_FEWEST_CELLS", 1)
-    monkeypatch.setattr(blocks, "_CELLS", 1)
-    monkeypatch.setattr(threading.Thread, "start", lambda self: started.append(start(self)))
-    with threadpool_limits(3):
-        if not threads._blas().lib_controllers:
-            pytest.skip("the threads of this BLAS cannot be set")
-        for found, wanted in zip(results(), expected, strict=True):
-            assert_allclose(found, wanted, rtol=1e-6, atol=1e-9)
-    assert started
 
 
 @pytest.fixture
