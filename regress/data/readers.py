@@ -14,6 +14,7 @@ from regress.errors import DataError
 # From pandas 3, a shallow copy is a snapshot; before, the user's edits would show through.
 _COPY_ON_WRITE = not pd.__version__.startswith("2.")
 _TINY_CELLS = 20_000  # copying these takes no time
+_FEW_COLUMNS = 16  # are copied sooner one by one than as a frame
 
 
 def read_frame(data: Any, lasting: bool = False) -> Dataset:
@@ -31,6 +32,9 @@ def read_frame(data: Any, lasting: bool = False) -> Dataset:
     names = list(map(str, labels_of(labels) if is_text else data.columns.tolist()))
     if lasting:
         small = len(data.index) * len(names) <= (_TINY_CELLS if trusted else MOST_COPIED_CELLS)
+        if small and len(names) <= _FEW_COLUMNS:
+            arrays = [data._get_column_array(j).copy() for j in range(len(names))]
+            return Dataset(names, data.index.view(), arrays.__getitem__)
         data, exposed = data.copy(deep=small), None if small else [] if trusted else names
     # Private, but alike in pandas 2 and 3. A Series for each column slows a small fit by half.
     return Dataset(names, data.index, data._get_column_array, exposed)

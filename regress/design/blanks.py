@@ -6,7 +6,7 @@ from regress.data.levels import refuse_blank
 from regress.design.frame import Frame
 from regress.design.spec import Request
 from regress.errors import DataError
-from regress.formula.syntax import Node
+from regress.formula.syntax import Node, quote_name
 from regress.transforms.bindings import Bindings, columns_in
 from regress.transforms.evaluate import BLANK_IS_MISSING
 
@@ -36,9 +36,7 @@ def blank_state(
         for name in columns_in(node, bindings)
     }
     return {
-        (BLANK_IS_MISSING, Node("name", name).key): True
-        for name in texts
-        if name not in provided_for
+        (BLANK_IS_MISSING, quote_name(name)): True for name in texts if name not in provided_for
     }
 
 

@@ -22,6 +22,7 @@ from regress.design.predictors import (
 from regress.design.request import find_variable
 from regress.errors import DataError, RegressError
 from regress.estimators.fit import Fit
+from regress.labels import index_of
 from regress.linalg.arrays import Floats, Ints
 from regress.numerals import format_number
 from regress.options import instance
@@ -76,11 +77,11 @@ def level_axis(fit: Fit, name: object, role: str, chosen: Mapping[str, Axis]) ->
     spec, name = fit.spec, instance(role, name, str, "a name")
     if name in chosen:
         return chosen[name]
-    own = own_factors(spec)
-    shared = label_columns(spec).difference(*own.values())  # several variables read these
+    labels = label_columns(spec)
+    shared = labels.difference(*own_factors(spec).values())  # several variables read these
     if name in shared:
         return _label_axis(fit, name)
-    if name in spec.bindings.columns and (pair := _pair_axis(fit, name)):
+    if name in spec.bindings.columns and name not in labels and (pair := _pair_axis(fit, name)):
         return pair
     key = find_variable(spec.terms.variables, name, role)
     if key not in spec.factors:
@@ -149,10 +150,20 @@ def default_axis(fit: Fit, name: str) -> Axis:
 
 def cell_index(axes: Sequence[Axis], places: Sequence[Ints]) -> pd.Index:
     """Label some cells, given the place of each on every axis."""
-    arrays = [pd.Index(axis.labels)[at] for axis, at in zip(axes, places, strict=True)]
     if len(axes) == 1:
-        return arrays[0].rename(axes[0].name)
-    return pd.MultiIndex.from_arrays(arrays, names=[axis.name for axis in axes])
+        return _index(axes[0].labels)[places[0]].rename(axes[0].name)
+    # MultiIndex.from_arrays finds the same, in several times as long.
+    levels, codes = [sorted({*axis.labels}) for axis in axes], []
+    for axis, own, at in zip(axes, levels, places, strict=True):
+        code_of = {label: code for code, label in enumerate(own)}
+        codes.append(np.array([code_of[label] for label in axis.labels], np.intp)[at])
+    names = [axis.name for axis in axes]
+    return pd.MultiIndex([*map(_index, levels)], codes, names=names, verify_integrity=False)
+
+
+def _index(labels: Sequence[Any]) -> pd.Index:
+    is_text = all(isinstance(label, str) for label in labels)
+    return index_of(labels) if is_text else pd.Index(labels)
 
 
 def cell_names(axes: Sequence[Axis]) -> list[str]:

@@ -22,6 +22,7 @@ from regress.inference.combinations import (
     warn_of_unknown,
 )
 from regress.inference.covariance import Covariance
+from regress.labels import index_of
 from regress.linalg.arrays import Bools, Floats, Ints
 from regress.margins.axes import Axis, cell_index, columns_of, spread_of, terms_reading, written
 from regress.margins.cells import Nesting
@@ -277,7 +278,7 @@ def _by_family_size(
     used[functions.cells[known]] = 1
     base, found = len(statistics) + 1, np.full((2, len(statistics)), np.nan)
     sizes = np.bincount(cells.groups, used).astype(int)[groups] * base + np.bincount(groups)[groups]
-    for size in np.unique(sizes).tolist():  # so many cells and functions, as one number
+    for size in set(sizes.tolist()):  # so many cells and functions, as one number
         at = known[alike := sizes == size]
         (width, count), df = divmod(size, base), _df_at(tests, at)
         found[0, at], found[1, at] = adjusted(
@@ -321,7 +322,7 @@ def _scale_notes(fit: Fit) -> list[str]:
 
 def _index(question: Question, cells: GroupedCells, functions: Functions) -> pd.Index:
     if not question.by:
-        return pd.Index(functions.labels)[functions.label_codes]
+        return index_of(functions.labels)[functions.label_codes]
     places = [at[functions.cells[:, 0]] for at in cells.grid.places[: len(question.by)]]
     contrast = Axis("contrast", functions.labels)
     return cell_index([*question.by, contrast], [*places[::-1], functions.label_codes])

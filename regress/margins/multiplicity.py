@@ -71,8 +71,8 @@ def _by_df(
     method: Callable[[Floats, float], tuple[float, Floats]], statistics: Floats, df: Floats | float
 ) -> tuple[Floats, Floats]:
     """Judge each statistic as if its whole family had its degrees of freedom."""
-    found, each = np.full((2, len(statistics)), np.nan), np.broadcast_to(df, len(statistics))
-    for own in np.unique(each[each > 0]).tolist():
+    found, each = np.full((2, len(statistics)), np.nan), df + np.zeros(len(statistics))
+    for own in set(each[each > 0].tolist()):
         at = each == own
         found[0, at], found[1, at] = method(statistics[at], own)
     return found[0], found[1]

@@ -85,7 +85,7 @@ class Style(NamedTuple):
         if isinstance(estimate, Reference):
             return f"{estimate.null:g} (ref.)", ""
         value, spread, p_value, null, _ = estimate
-        more = self.digits_between(spread)
+        more = self.digits_between(spread) if len(spread) > 1 else 0
         mark = next((mark for mark, bound in self.stars.items() if p_value < bound), "")
         if math.isnan(value) or not spread:
             below = ""

@@ -100,7 +100,8 @@ def unseen_rows(spec: Spec, data: Dataset) -> Rows:
 
 def predictable(spec: Spec, rows: Rows, results: Floats) -> tuple[Ints, int]:
     """Return the rows that have held-out `results`. Count the others with weight, and warn."""
-    known = np.asarray(~np.isnan(results.reshape(rows.n, -1)).any(axis=1))
+    missing = np.isnan(results.reshape(rows.n, -1))
+    known = ~(missing[:, 0] if missing.shape[1] == 1 else np.asarray(missing.any(axis=1)))
     lost = ~known if rows.counted is None else ~known & rows.counted
     if count := int(np.count_nonzero(lost)):
         cause = _lone_levels(spec, rows, lost) or "The other folds lack a level, a cell or a range."

@@ -118,9 +118,11 @@ class CrossValidation(Result):
         folds, observed, predicted = self._held_out = held_out
         known, self.left_out = predictable(fit.spec, folds.rows, predicted)
         self._formula, self._classes = fit.spec.terms.typed, fit.link.classes
-        self._scored = folds.take(known)
+        if len(known) < len(observed):
+            folds, observed, predicted = folds.take(known), observed[known], predicted[known]
+        self._scored = folds
         with np.errstate(over="ignore"):
-            losses = fit.losses(observed[known], predicted[known])
+            losses = fit.losses(observed, predicted)
         # A mean that overflows, or that the family cannot have, makes the response impossible.
         self._losses = {name: np.where(np.isnan(x), np.inf, x) for name, x in losses.items()}
 
