@@ -71,7 +71,7 @@ MODELS = {
     "glmer": (f"rg.glmer('won ~ {MIXED}', data, family='binomial').p_values", {"lme4's glmer": f"coef(summary(lme4::glmer(won ~ {MIXED}, data, binomial)))"}, {"mixedlm's glmer": f"mixedlm.glmer('won ~ {MIXED}', data, family=mixedlm.families.Binomial()).vcov()"}),
     "gam": (f"rg.gam('spend ~ {CURVES}', data).summary().smooths", {"discrete bam": f"summary(mgcv::bam(spend ~ {CURVES}, data = data, discrete = TRUE, nthreads = 2))"}, {}),
     "gam, Poisson": (f"rg.gam('visits ~ {CURVES}', data, family='poisson').summary().smooths", {"discrete bam": f"summary(mgcv::bam(visits ~ {CURVES}, poisson, data, discrete = TRUE, nthreads = 2))"}, {}),
-    "loess": ("rg.loess('spend ~ score', data).fitted", {"R": "fitted(loess(spend ~ score, data, statistics = 'none'))"}, {}),
+    "loess": ("rg.loess('spend ~ score', data).fitted", {"R": "fitted(loess(spend ~ score, data, trace.hat = 'approximate'))"}, {}),
     "multinom": (f"rg.multinom('grade ~ {PLAIN}', data).p_values", {"nnet": f"summary(nnet::multinom(grade ~ {PLAIN}, data, trace = FALSE))"}, {"statsmodels": f"smf.mnlogit('grade ~ {PLAIN}', data).fit(disp=False).pvalues"}),
     "polr": (f"rg.polr('grade ~ {PLAIN}', data).p_values", {"ordinal": f"summary(ordinal::clm(factor(grade) ~ {PLAIN}, data = data))"}, {}),
     "rlm": (f"rg.rlm('spend ~ {PLAIN}', data).se", {"MASS": f"summary(MASS::rlm(spend ~ {PLAIN}, data))"}, {}),

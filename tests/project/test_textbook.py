@@ -73,7 +73,7 @@ SHOWN = {
     "09-splines": "143.5931; 9.8888; 3.8098; 0.8050; 268 rows fitted perfectly",
     "10-experiment": "fertilizer:water; Caution: fertilizer interacts; watered, nitrate-control",
     "11-event-study": "Absorbed: shop (500 levels); year::2014:adopter = 0; Log price, lagged",
-    "12-mixed": "water:variety; Missing random slope; Weekly change in score",
+    "12-mixed": "water:variety; Missing random slope; Effect on the weekly change",
 }
 
 

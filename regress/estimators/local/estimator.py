@@ -127,9 +127,10 @@ class Local(Estimator):
         given = np.ones(rows.n) if rows.weights is None else rows.weights
         places, wide = points_of(x)
         is_binned, wide = wide is not None, places if wide is None else wide
-        surface = self._surface(x, wide, is_binned, None, rows.y, given, 1.0)
-        at_points, parameters, first, second = _traces(surface, wide, given)
         reach = Reach(x, wide, self.span) if is_binned else None
+        quick = reach if len(x) == 1 else None  # for the traces, which need no exact radii
+        surface = self._surface(x, wide, is_binned, quick, rows.y, given, 1.0)
+        at_points, parameters, first, second = _traces(surface, wide, given)
         surface_of = partial(self._surface, x, places, is_binned, reach)
         if is_binned:
             surface = surface_of(rows.y, given, 1.0)
