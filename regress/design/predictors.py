@@ -27,7 +27,7 @@ _LABELLERS = frozenset({
     "C", "addNA", "as.character", "as.factor", "factor", "interaction", "lump", "ordered", "paste",
     "paste0", "relevel",
 })  # fmt: skip
-_SAMPLE = 1024
+_SAMPLE, _FIRST_ROWS = 1024, 32
 
 
 class Typical(NamedTuple):
@@ -95,7 +95,7 @@ def typical_values(spec: Spec, sample: Sample) -> TypicalValues:
     }
     response = mean, math.sqrt(squares / count)
     found = TypicalValues(
-        FrozenDict(typical), FrozenDict(levels), response, (), _binned(spec),
+        FrozenDict(typical), FrozenDict(levels), response, (), binned_factors(spec),
         spanned_predictors(spec, sample, predictors, labels),
     )  # fmt: skip
     return found._replace(nests=_nests(spec, sample, found))
@@ -132,7 +132,18 @@ def labelled_columns(node: Node, spec: Spec) -> list[str]:
     return []
 
 
-def _binned(spec: Spec) -> frozenset[str]:
+def may_nest(spec: Spec, sample: Sample) -> bool:
+    """Say, from the first rows alone, whether two predictors could be factors."""
+    rows, labels = sample.in_memory, label_columns(spec)
+    if rows is None or len(labels) > 1:
+        return True
+    first = rows.take(slice(0, min(rows.n, _FIRST_ROWS))).without_zero_weights()
+    numbers = (first.column(name).values for name in predictors_of(spec) if name not in labels)
+    return len(labels) + sum(len({*x[np.isfinite(x)].tolist()}) < 3 for x in numbers) > 1
+
+
+def binned_factors(spec: Spec) -> frozenset[str]:
+    """Return the factors that cut numbers, and so follow those numbers' means."""
     return frozenset(
         key
         for key, node in spec.terms.variables.items()

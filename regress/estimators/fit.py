@@ -11,7 +11,7 @@ import numpy as np
 
 from regress.design.build import Design
 from regress.design.layout import INTERCEPT, Layout
-from regress.design.predictors import TypicalValues, typical_values
+from regress.design.predictors import TypicalValues, binned_factors, typical_values
 from regress.design.rows import Rows
 from regress.design.sample import Sample
 from regress.design.spec import Spec
@@ -324,6 +324,13 @@ class Fit(Traits):
     def typical(self) -> TypicalValues | None:
         """The typical values of the data; None for a model whose file does not hold them."""
         return self.recorded["typical"] if self.recorded else typical_values(self.spec, self.sample)
+
+    @cached_property
+    def binned(self) -> frozenset[str]:
+        """The factors that cut numbers. Unlike the other typical values, they need no pass."""
+        if not self.recorded:
+            return binned_factors(self.spec)
+        return self.typical.binned if self.typical else frozenset()
 
     @cached_property
     def centres(self) -> Floats | None:

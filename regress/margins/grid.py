@@ -186,11 +186,11 @@ class Grid:
 
     def _bins(self, key: str, columns: Sequence[str]) -> bool:
         """Say whether a factor, such as I(x > 5) or cut(x, 3), is a transform of numbers."""
-        spec, typical = self.fit.spec, self.fit.typical
+        spec = self.fit.spec
         compares = spec.variables[key].levels == LOGICAL_LEVELS
         if compares and label_columns(spec).isdisjoint(columns):
             return True
-        return typical is not None and key in typical.binned
+        return key in self.fit.binned
 
     def _hide(self, axis: Axis) -> None:
         (self.averaged if axis.size > 1 else self.fixed).append(axis)
@@ -251,8 +251,7 @@ class Grid:
         return _Block(terms, offsets, columns, values, rows.offset, starts, shares)
 
     def _evaluate(self, nodes: Sequence[Node], columns: Mapping[str, Column], n: int) -> Rows:
-        typical = self.fit.typical
-        binned = typical and any(node.key in typical.binned for node in nodes)
+        binned = any(node.key in self.fit.binned for node in nodes)
         unseen = "nan" if binned else "error"  # a mean's bin may be empty
         if (rows := rows_on(self.fit.spec, nodes, columns, n, unseen)).n < n:
             raise DataError(
