@@ -12,7 +12,10 @@ from tabulate import tabulate
 from timing import RESULTS
 
 DOCS = Path(__file__).parents[1] / "docs"
-CHARTED = {"workloads": 6, "generalized": 4, "absorbed": 5, "penalized": 5}  # their first cases
+CHARTED = {  # their first cases
+    "workloads": 6, "generalized": 4, "absorbed": 5, "mixed": 7, "curves": 5, "categorical": 3,
+    "penalized": 5,
+}  # fmt: skip
 
 
 def figure(value):
@@ -53,12 +56,12 @@ def chart():
     tables = {name: pd.read_csv(RESULTS / f"{name}.csv") for name in CHARTED}
     tables["workloads"]["case"] = "lm, " + tables["workloads"].case
     table = pd.concat(tables[name][:count] for name, count in CHARTED.items())[::-1]
-    canvas = Figure(figsize=(7, 5.5), layout="constrained")
+    canvas = Figure(figsize=(7, 8.5), layout="constrained")
     ax = canvas.subplots()
     bars = ax.barh(table.case, table.ratio - 1, left=1)
     labels = [f"{figure(r)}× {p}" for r, p in zip(table.ratio, table["fastest peer"], strict=True)]
     ax.bar_label(bars, labels, padding=3)
-    limits = 1 if table.ratio.min() > 1 else table.ratio.min() / 6, 5 * table.ratio.max()
+    limits = 1 if table.ratio.min() > 1 else table.ratio.min() / 9, 5 * table.ratio.max()
     ax.set(xscale="log", xlim=limits, xlabel="Times the fastest peer's speed")
     ax.xaxis.set_major_formatter("{x:g}")
     ax.spines[["top", "right"]].set_visible(False)

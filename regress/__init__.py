@@ -7,25 +7,18 @@ from regress import argument_hints as _argument_hints
 from regress import datasets, plots
 from regress.api import attribute_hints as _attribute_hints
 from regress.api.anova import anova
-from regress.api.compare import Comparison, compare
 from regress.api.covariances import cluster, driscoll_kraay, newey_west
 from regress.api.glm import GeneralizedModel, GeneralizedSummary, glm
-from regress.api.ivreg import InstrumentedModel, InstrumentedSummary, ivreg
 from regress.api.lm import LinearModel, lm
 from regress.api.load import load
 from regress.api.model import Model
 from regress.api.model_matrix import model_matrix
-from regress.api.paths import PathValidation, PenalizedPath
-from regress.api.penalized import elastic_net, lasso, ridge
-from regress.api.penalized_model import PenalizedModel
 from regress.api.results.boxcox import BoxCox
 from regress.api.results.check import Check
 from regress.api.results.hypotheses import DurbinWatson, HypothesisTest, LinearHypothesis
 from regress.api.results.resampling import Bootstrap, CrossValidation
 from regress.api.results.summary import LinearSummary, Summary
 from regress.api.results.wild import WildTest
-from regress.api.step import step
-from regress.api.subsets import Subsets, subsets
 from regress.errors import (
     DataError,
     FormulaError,
@@ -44,6 +37,20 @@ from regress.tails import Significance
 
 # Public names that are imported on first use, so that `import regress` does not grow with them.
 _LATER: dict[str, str] = {
+    "Comparison": "regress.api.compare",
+    "compare": "regress.api.compare",
+    "InstrumentedModel": "regress.api.ivreg",
+    "InstrumentedSummary": "regress.api.ivreg",
+    "ivreg": "regress.api.ivreg",
+    "PathValidation": "regress.api.paths",
+    "PenalizedPath": "regress.api.paths",
+    "elastic_net": "regress.api.penalized",
+    "lasso": "regress.api.penalized",
+    "ridge": "regress.api.penalized",
+    "PenalizedModel": "regress.api.penalized_model",
+    "step": "regress.api.step",
+    "Subsets": "regress.api.subsets",
+    "subsets": "regress.api.subsets",
     "GeneralizedMixedModel": "regress.api.glmer",
     "GeneralizedMixedSummary": "regress.api.glmer",
     "MixedModel": "regress.api.lmer",
@@ -68,15 +75,22 @@ _LATER: dict[str, str] = {
     "polr": "regress.api.polr",
 }
 if _typing.TYPE_CHECKING:
+    from regress.api.compare import Comparison, compare
     from regress.api.gam import AdditiveModel, gam
     from regress.api.glmer import GeneralizedMixedModel, GeneralizedMixedSummary, glmer
+    from regress.api.ivreg import InstrumentedModel, InstrumentedSummary, ivreg
     from regress.api.lmer import MixedModel, lmer
     from regress.api.loess import LocalModel, loess
     from regress.api.multinom import MultinomialModel, MultinomialSummary, multinom
+    from regress.api.paths import PathValidation, PenalizedPath
+    from regress.api.penalized import elastic_net, lasso, ridge
+    from regress.api.penalized_model import PenalizedModel
     from regress.api.polr import OrdinalModel, OrdinalSummary, polr
     from regress.api.results.additive import AdditiveSummary
     from regress.api.results.mixed_summary import MixedSummary
     from regress.api.robust import LossSummary, QuantileModel, RobustModel, rlm, rq
+    from regress.api.step import step
+    from regress.api.subsets import Subsets, subsets
 
 __version__ = "0.3.0"
 

@@ -39,10 +39,13 @@ class Grid(NamedTuple):
 
         Variances grow by many powers of ten across a gap in the data, so their logs are used.
         """
-        from scipy.interpolate import NdBSpline, make_interp_spline  # slow to import
+        from scipy.interpolate import CubicSpline, NdBSpline, make_interp_spline  # slow to import
 
         knots, degrees, coefficients = [], [], self.heights.copy()
         coefficients[..., 1] = np.log(coefficients[..., 1])
+        if len(x) == 1:  # the same spline, whose pieces are then found by bisection
+            found = CubicSpline(self.axes[0], coefficients, extrapolate=False)(x[0])
+            return Heights(found[:, 0], np.exp(found[:, 1]))
         for i, nodes in enumerate(self.axes):
             spline = make_interp_spline(nodes, coefficients, min(3, len(nodes) - 1), axis=i)
             knots.append(spline.t)
