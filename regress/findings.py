@@ -129,7 +129,7 @@ def findings_of(
 def with_notes(table: pd.DataFrame, notes: Iterable[str]) -> Findings:
     """Return a table that has just been made, as `Findings`."""
     found = table if isinstance(table, Findings) else Findings(table, copy=False)
-    vars(found)["notes"] = tuple(notes)  # pandas' own way to set it is slow
+    found.__dict__["notes"] = tuple(notes)  # pandas' own way to set it is slow
     return found
 
 

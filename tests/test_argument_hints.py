@@ -50,12 +50,11 @@ def test_every_public_function_has_hints_and_can_be_pickled():
 
 
 def test_a_type_error_from_within_is_left_alone():
-    class Unwritable:
-        def __fspath__(self):
-            raise TypeError("of its own")
+    def statistic(model):
+        raise TypeError("of its own")
 
     with pytest.raises(TypeError, match="of its own"):
-        FIT.save(Unwritable())
+        FIT.bootstrap(statistic=statistic)
 
 
 def test_a_formula_sees_its_callers_names_and_none_of_the_wrappers():

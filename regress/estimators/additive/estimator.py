@@ -17,7 +17,7 @@ from regress.estimators.absorbed import Absorbed
 from regress.estimators.additive.criteria import Likelihood, Prediction
 from regress.estimators.additive.fit import AdditiveFit, Scores, Smoothness
 from regress.estimators.additive.objective import SmoothObjective
-from regress.estimators.additive.smoothness import Choice, choose, diagonals_of
+from regress.estimators.additive.smoothness import Choice, choose, diagonals_of, through_all_rows
 from regress.estimators.estimator import Estimator
 from regress.estimators.fit import Fit
 from regress.estimators.glm.estimator import Generalized, warn_of_doubts
@@ -135,10 +135,7 @@ class Additive(Generalized):
         deviance = max(local.whole.deviance(point[:-1]), 0.0)
         df = n - solution.rank + float(penalty[solution.kept] @ (solution.inverse**2).sum(axis=1))
         if df < _LEAST_DF:
-            raise DataError(
-                f"by {self.method}, the curves pass through all the {n:,} rows, and leave nothing "
-                'to judge them by. Use method="REML", fewer terms, or a smaller k.'
-            )
+            raise through_all_rows(self.method, n)
         dispersion = _dispersion(objective, point, deviance, df)
         if seen.binary and family.name.endswith("binomial"):
             _refuse_classified(objective, point)

@@ -80,13 +80,27 @@ def choose(
     # With a coefficient for every row, only REML has no valley at the curve through all the points.
     is_wide = objective.rank >= objective.sample.tally.weighted_rows
     space = _Space(ranges, bounds, lost, explores=method == "REML" or not is_wide)
-    if exact:
-        found = _least_squares(objective, surface, space, start)
-    else:
-        found = _iterated(objective, surface, space, start, control)
+    try:
+        if exact:
+            found = _least_squares(objective, surface, space, start)
+        else:
+            found = _iterated(objective, surface, space, start, control)
+    except DataError:
+        if space.explores or not np.isnan(lost).all():
+            raise
+        # The search has slid towards that curve, where the criterion is rounding error.
+        raise through_all_rows(method, objective.sample.tally.weighted_rows) from None
     count = len(diagonals)
     weights = np.exp(found.parameters[:count])
     return Choice(weights, found.point, found.free[:count])
+
+
+def through_all_rows(method: str, n: int) -> DataError:
+    """Return the error for a fit that leaves no degrees of freedom."""
+    return DataError(
+        f"by {method}, the curves pass through all the {n:,} rows, and leave nothing to judge "
+        'them by. Use method="REML", fewer terms, or a smaller k.'
+    )
 
 
 class _Space(NamedTuple):

@@ -59,6 +59,7 @@ def test_a_group_that_is_asked_for_keeps_its_effects():
 
 
 def test_a_curve_has_the_band_of_the_means():
+    pytest.importorskip("matplotlib")
     fit = rg.gam(f"y ~ s(z) + x + {RANDOM}", DATA)
     band = rg.plots.fitted_line(fit, x="z", interval="confidence").collections[-1]
     z, heights = band.get_paths()[0].vertices.T
