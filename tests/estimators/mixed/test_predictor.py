@@ -97,6 +97,6 @@ def test_levels_that_are_times_keep_their_zone(zone, tmp_path):
     (fit := rg.lmer("y ~ x + (1 | day) + (1 | day:half)", data)).save(tmp_path / "fit.json")
     for effects in fit.random_effects, rg.load(tmp_path / "fit.json").random_effects:
         assert list(effects["day"].index) == list(days)
-        assert effects["day"].index.tz == days.tz
+        assert str(effects["day"].index.tz) == str(zone)
         assert effects["day:half"].index[0] == "2020-01-01:0"
     assert str(rg.lm("y ~ x | day", data).absorbed["day"].index[0]) == str(days[0])
