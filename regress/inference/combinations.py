@@ -78,6 +78,8 @@ class Estimates(NamedTuple):
         if len(gradients) > covariance.fit.estimates.rank:
             covariance, gradients = with_levels(covariance, gradients)
         errors, df = covariance.errors_of(gradients), covariance.df_of(gradients)
+        if covariance.fit.direction is not None:  # what only separated rows inform has no error
+            errors = np.where(errors > 0, errors, np.nan)
         return Tests(self.values, errors, df, covariance.fit.is_perfect)
 
 

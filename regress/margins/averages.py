@@ -154,15 +154,16 @@ def from_sums(fit: Fit, means: Floats, scale: float = 1.0, noun: str = "effect")
     by_level, means = np.split(means, [means.shape[1] - len(fit.layout.names) - 1], axis=1)
     values, estimates = means[:, -1, :, 0].ravel(), fit.estimates
     weights = fit.parameters.weights(np.moveaxis(means, 1, -1)).reshape(len(values), -1).copy()
+    weights[unbounded := ~np.isfinite(weights[:, :-1]).all(axis=1) | np.isinf(values)] = 0
     weights[:, :-1] += np.outer(weights[:, 0], estimates.shift[:-1]) * estimates.intercept
     weights[:, -1] = 0
     if by_level.size:
-        given = np.nan_to_num(weights), np.nan_to_num(by_level[..., 0, 0])
-        found = combine_levels(fit, *given, noun, scale)
+        by_level = np.where(unbounded[:, None], 0, np.nan_to_num(by_level[..., 0, 0]))
+        found = combine_levels(fit, weights, by_level, noun, scale)
     else:
-        found = combine(fit, np.nan_to_num(weights), noun, scale=scale)
-    unknown = np.isnan(found.values) | np.isnan(values)
-    return Estimates(np.where(unknown, np.nan, values), np.where(unknown, np.nan, found.gradients))
+        found = combine(fit, weights, noun, scale=scale)
+    values = np.where(np.isnan(found.values), np.nan, values)
+    return Estimates(values, np.where(unbounded | np.isnan(values), np.nan, found.gradients))
 
 
 def _mean_of(fit: Fit) -> MeanFunction:

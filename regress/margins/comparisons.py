@@ -240,7 +240,7 @@ def _all_pairs(covariance: Covariance, quantity: _Quantity, rows: Floats) -> Flo
         own = covariance.errors_of(cells.gradients) ** 2
         total = own[first] + own[second]
         variances = total - 2 * covariance.spread(cells.gradients)[first, second]
-        variances[variances < 1e-5 * total] = np.nan  # too few digits are left
+        variances[variances <= 1e-5 * total] = np.nan  # too few digits are left
         return np.array([cells.values[second] - cells.values[first], np.sqrt(variances)])
 
 

@@ -19,7 +19,7 @@ from regress.findings import Findings
 from regress.formula.syntax import Node
 from regress.inference.combinations import Estimates, combine
 from regress.inference.covariance import Covariance
-from regress.linalg.arrays import Floats
+from regress.linalg.arrays import Floats, quotient
 from regress.margins.absorbed import need_mean_errors
 from regress.margins.averages import (
     Groups,
@@ -177,9 +177,10 @@ def _against(fit: Fit, means: Floats, base: int, ratio: bool) -> Estimates:
         if (values <= 0).any():
             warn("some averages are not positive, so their ratios are given as NaN.")
         values = np.where(values > 0, values, np.nan)
-        means = means / values
+        means = quotient(means, values)
         means[:, :, -1:, :, :1] = np.log(values)
-    return from_sums(fit, np.delete(means - means[:, base, None], base, axis=1))
+    with np.errstate(invalid="ignore"):  # both may have overflowed
+        return from_sums(fit, np.delete(means - means[:, base, None], base, axis=1))
 
 
 def _unknown(fit: Fit, rows: RowGroups, labels: list[str], explain: Callable[[], None]) -> _Effects:

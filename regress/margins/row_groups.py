@@ -67,7 +67,7 @@ class RowGroups(NamedTuple):
         """Return the groups in order, and the mean of a task's sums in each."""
         also = [*self.by, *([self.weights] if isinstance(self.weights, str) else [])]
         also = [name for name in dict.fromkeys(also) if name not in fit.spec.bindings.columns]
-        levels, found = fit.sample.reduce(partial(_sums, self, task), _merge, also)
+        levels, found = fit.sample.reduce(partial(_sums, self, partial(_unbounded, task)), _merge, also)
         if not found:
             raise DataError("no row has a positive weight, so there is no average.")
         places = [{label: i for i, label in enumerate(each.in_order())} for each in levels]
@@ -102,6 +102,12 @@ class RowGroups(NamedTuple):
         if self.switches:
             return counts * np.any([rows.values[node.key] for node in self.switches], axis=0)
         return counts
+
+
+def _unbounded(task: Task, rows: Rows, counts: Floats) -> Floats:
+    """Far from the data a mean can overflow. Its average is then infinite, and has no error."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        return task(rows, counts)
 
 
 def _nothing(*_: object) -> Floats:

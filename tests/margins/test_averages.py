@@ -38,3 +38,15 @@ def test_nested_factors_do_not_depend_on_the_spelling(terms):
     assert "Averaged" not in str(fit.means("g"))
     with pytest.warns(rg.RegressWarning, match="g is nested in route"):
         assert fit.average_effects("route").isna().all(axis=None)
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_a_mean_that_overflows_is_infinite_and_leaves_the_others():
+    data = {"g": list("aaaabb"), "x": [0, 1, 2, 3, 1, 1.001], "n": [2, 1, 4, 5, 1, 9]}
+    fit = rg.glm("n ~ g * x", data, family="poisson")
+    table = fit.average_predictions("g")
+    assert_allclose(table["Estimate"], [fit.predict(data | {"g": ["a"] * 6}).mean(), np.inf])
+    assert list(table["Std. Error"].isna()) == [False, True]
+    for ratio in False, True:
+        effect = fit.average_effects("g", ratio=ratio).iloc[0]
+        assert effect["Estimate"] == np.inf and np.isnan(effect["Std. Error"])

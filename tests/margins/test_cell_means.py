@@ -33,3 +33,24 @@ def test_an_average_over_a_separated_level_says_so():
     assert "Use average_effects()" in str(fit.slopes("year"))
     for table in fit.means("state"), fit.means("post", at={"state": [1, 2]}):
         assert "separated" not in str(table)
+
+
+@pytest.mark.parametrize("levels", [3, 40])  # many pairs come from the covariance of the cells
+def test_complete_separation_leaves_no_test(levels):
+    data = pd.DataFrame({"g": np.arange(4 * levels) // 4}).assign(won=lambda d: d.g % 2)
+    with pytest.warns(rg.RegressWarning):
+        fit = rg.glm("won ~ C(g)", data, family="binomial")
+        pairs = fit.pairwise("g")
+    assert pairs.loc["1-0", "diff"] == np.inf
+    assert pairs[["se", "lwr", "upr", "p adj"]].isna().all(axis=None)
+    for table in fit.means("g"), fit.average_predictions("g"):
+        assert_allclose(table["Estimate"], np.arange(levels) % 2)
+        assert table[["Std. Error", "lwr", "upr"]].isna().all(axis=None)
+
+
+def test_an_effect_between_two_separated_levels_has_no_test():
+    data = {"g": list("aaaabbbbcccc"), "won": [0] * 4 + [1] * 4 + [0, 1, 0, 1]}
+    with pytest.warns(rg.RegressWarning, match="separated"):
+        effects = rg.glm("won ~ g", data, family="binomial").average_effects("g")
+    assert_allclose(effects["Estimate"], [1, 0.5])
+    assert_allclose(effects["Std. Error"], [np.nan, 0.25], rtol=1e-6)
