@@ -61,13 +61,21 @@ class Criterion:
     def refuse_rounding(self, roots: Sequence[Floats], most: float) -> None:
         """Refuse groups whose variance is over `most` times that of their means."""
         for root, weight, label in zip(roots, self._heaviest, self.problem.labels, strict=True):
-            if not np.vdot(root, root) * weight <= most:
+            if np.vdot(root, root) * weight <= most:
+                continue
+            levels = self.problem.standardization.levels
+            effects = sum(len(each) * count for each, count in zip(roots, levels, strict=True))
+            if effects + self.problem.ordinary.rank >= (rows := self.problem.tally.weighted_rows):
                 raise DataError(
-                    f"the response hardly varies within the levels of {label}, beside how much "
-                    "they differ, so rounding would hide the residual variance. If the rows of a "
-                    "level are copies, keep one of each. If not, random effects this large are not "
-                    f'shrunk, so absorb them, as in rg.lm("y ~ x | {label}").'
+                    f"the {effects:,} random effects fit the {rows:,} rows exactly, and leave no "
+                    "residual variance. Drop a random term, or give it fewer columns."
                 )
+            raise DataError(
+                f"the response hardly varies within the levels of {label}, beside how much they "
+                "differ, so rounding would hide the residual variance. If the rows of a level are "
+                "copies, keep one of each. If not, random effects this large are not shrunk, so "
+                f'absorb them, as in rg.lm("y ~ x | {label}").'
+            )
 
 
 class Evaluation:
@@ -212,7 +220,22 @@ def minimum(criterion: Criterion) -> Point:
                 best = found if found.value < best.value - 1e-7 else best
     if np.abs(best.parameters).max() > _FAR:  # in such units, its curvature would pass for none
         return _descent(*_aligned(aligned, scales_of(standardization, best.evaluation.roots)))
+    if _is_nearly_singular(best):
+        with suppress(DataError):
+            found = _descent(*_turned(aligned, scales_of(standardization, best.evaluation.roots)))
+            best = found if found.value < best.value + 1e-7 else best
     return best
+
+
+def _is_nearly_singular(point: Point) -> bool:
+    """Say whether a search may have stopped short of a perfect correlation.
+
+    Where a root's first entry is nearly zero, the criterion is flat on the way to the boundary.
+    """
+    if point.is_singular:
+        return False
+    terms, roots = point.evaluation.criterion.problem.standardization.terms, point.evaluation.roots
+    return any(len(own) > 1 and np.linalg.cond(roots[f][at, at]) > 1e3 for f, at, own in terms)
 
 
 def _aligned(criterion: Criterion, starts: list[Floats]) -> tuple[Criterion, list[Floats]]:
@@ -222,6 +245,10 @@ def _aligned(criterion: Criterion, starts: list[Floats]) -> tuple[Criterion, lis
     """
     if all(len(each) == 1 or np.vdot(each, each) < _FAR**2 for each in starts):
         return criterion, starts
+    return _turned(criterion, starts)
+
+
+def _turned(criterion: Criterion, starts: list[Floats]) -> tuple[Criterion, list[Floats]]:
     axes, sizes, _ = zip(*map(np.linalg.svd, starts), strict=True)
     problem = criterion.problem.turned(factor_roots(criterion.problem.standardization, axes))
     return Criterion(problem, criterion.reml), list(map(np.diag, sizes))

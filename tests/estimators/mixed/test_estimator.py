@@ -11,6 +11,11 @@ from tests.estimators.mixed.models import DATA, STRUCTURES, Dense, grouped, slop
 from tools.differential_mixed import random_lmer
 
 
+def drawn(seed, number):
+    random = np.random.default_rng(seed)
+    return [random_lmer(random) for _ in range(number + 1)][-1]
+
+
 def parameters(fit):
     return fit.variances["vcov"].to_numpy()
 
@@ -194,11 +199,22 @@ class TestInvariance:
     ("case", "criterion"), [(284, 454.012193), (374, 197.578819), (814, 293.060396)]
 )
 def test_few_groups_with_several_minima_are_no_worse_than_in_lme4(case, criterion):
-    random = np.random.default_rng(1)
-    for _ in range(case + 1):
-        own, data = random_lmer(random)
+    own, data = drawn(1, case)
     fit = rg.lmer(own["formula"], data, reml=own["reml"], weights="w" if own["weighted"] else None)
     assert -2 * fit.loglik <= criterion + 1e-6
+
+
+def test_a_perfect_correlation_is_reached_when_the_intercepts_hardly_vary():
+    case, data = drawn(41, 22)
+    fit = rg.lmer(case["formula"], data, reml=False)
+    assert fit.is_singular
+    assert -2 * fit.loglik == pytest.approx(233.721321386585, abs=1e-9)  # lme4's
+
+
+def test_effects_that_fit_every_row_are_named():
+    case, data = drawn(41, 52)
+    with pytest.raises(rg.DataError, match="the 53 random effects fit the 30 rows exactly"):
+        rg.lmer(case["formula"], data)
 
 
 def test_the_df_of_type_3_tests_on_unbalanced_data_are_lmertests():
