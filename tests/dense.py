@@ -15,9 +15,8 @@ def separated_rows(matrix, sides):
     moves, separated = basis * sides[:, None], np.zeros(len(matrix), bool)
     moves[np.abs(moves) < 1e-11] = 0
     while moves.size and len(rest := moves[~separated]):
-        direction = optimize.linprog(
-            -rest.sum(axis=0), -rest, np.zeros(len(rest)), bounds=(-1, 1)
-        ).x
+        strict = {"bounds": (-1, 1), "options": {"primal_feasibility_tolerance": 1e-10}}
+        direction = optimize.linprog(-rest.sum(axis=0), -rest, np.zeros(len(rest)), **strict).x
         if not (more := ~separated & (moves @ direction > 1e-6)).any():
             break
         separated |= more

@@ -51,6 +51,7 @@ QUESTIONS = {
     "fit.predict(se_fit=True)['se.fit'][fit.hatvalues().index]": "ordered_rows(setNames(predict(fit, type = 'response', se.fit = TRUE)$se.fit, names(fitted(fit)))[weights(fit) > 0])",
 }  # fmt: skip
 PRELUDE = f"{differential.PRELUDE}state <- function(m) c(deviance(m), m$converged && !m$boundary, m$rank, m$iter); converged <- function(x) withCallingHandlers({{ stopifnot(deviance(tight) < deviance(fit) + 1e-6); unname(x) }}, warning = function(w) if (grepl('converge|diverge', w$message)) stop(w$message)); "
+CAPPED = "departure: R keeps chances off 0 and 1"
 SHAKE = "data$z <- data$z * (1 + 1e-11 * sin(seq_along(data$z)^2)); data <- data[nrow(data):1, ]; "
 
 
@@ -123,7 +124,10 @@ def judge(case, data, answers, shaken):
     if wrong := _other_matrix(scope, answers[MATRIX]) or flaw(fit, likelihood, eta):
         yield FAULT, wrong
     elif fit.deviance > (least := min(state.deviance, tight.deviance)) * (1 + 1e-5) + 1e-5:
-        yield FAULT, f"R reaches a lower deviance: {least}, not {fit.deviance}"
+        if _is_capped(fit, likelihood, [answers["fit.coef"], answers[TIGHT]]):
+            yield CAPPED, ""
+        else:
+            yield FAULT, f"R reaches a lower deviance: {least}, not {fit.deviance}"
     elif np.isinf(eta).any():
         yield _separated(fit, tight, answers[TIGHT])
     elif excuse := _excuse(fit, likelihood, eta, state, answers):
@@ -152,6 +156,13 @@ def _other_matrix(scope, answer):
     return difference(eval(MATRIX, scope), answer, 1e-6)
 
 
+def _is_capped(fit, likelihood, answers):
+    """Say whether R's estimates are the worse, if no row's deviance is capped."""
+    estimates = [np.nan_to_num(numbers(each)) for each in answers if "values" in each]
+    deviances = [likelihood.at(likelihood.matrix @ b + likelihood.offset)[0].sum() for b in estimates]  # fmt: skip
+    return likelihood.family == "binomial" and min(deviances, default=0) > fit.deviance
+
+
 def _separated(fit, tight, answer):
     """As R's iteration nears the limit of the deviance, its finite estimates near theirs."""
     gap = tight.deviance - fit.deviance
@@ -176,7 +187,7 @@ def _excuse(fit, likelihood, eta, state, answers):
     if likelihood.family == "binomial":
         chance = CHANCES[likelihood.link]
         if np.minimum(chance.cdf(eta), chance.sf(eta)).min() < 3e-16:
-            return "departure: R keeps chances off 0 and 1"
+            return CAPPED
     r_is_sooner = fit._fit.iterations > state.iterations and "values" in answers[TIGHT]
     if (
         r_is_sooner

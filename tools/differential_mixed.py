@@ -66,6 +66,7 @@ answer <- function(case, data) {
   found <- list(criterion = -2 * c(logLik(fit)), coef = table[, 1], se = table[, 2], sigma = sigma(fit),
                 df = table[, 3], linear = predict(fit), singular = isSingular(fit))
   if (is.null(ours)) return(c(found, separated = max(abs(found$linear)) > 12,
+    exact = qr(cbind(getME(fit, "X"), as.matrix(getME(fit, "Z"))))$rank == nobs(fit),
     dependent = dependent(fit, !identical(case$family, "poisson") && !grepl("cbind", case$formula))))
   criterion <- fitted_by(case, data, theta, devFunOnly = TRUE)
   at <- c(roots(fit, ours$variances, ours$scale), if (isGLMM(fit)) unlist(ours$coef))
@@ -122,9 +123,10 @@ def random_glmer(random):
     family, link, response = FAMILIES[random.integers(len(FAMILIES))]
     points = int(random.choice([1] * 5 + [3, 11]))
     terms = random.choice(SMALLER if points == 1 else ["(1 | a)", "(0 + x | a)"])
+    # With weights, lme4's negative binomial is not its own fit to repeated rows. Ours is.
     return {
         "formula": f"{response} ~ {random.choice(FIXED)} + {terms}", "family": family, "link": link,
-        "quadrature": points, "weighted": bool(random.random() < 0.25),
+        "quadrature": points, "weighted": bool(random.random() < 0.25) and response != "spread",
     }, random_counts(random)  # fmt: skip
 
 
@@ -148,6 +150,8 @@ def judge(case, fit, answer):
     if isinstance(fit, str):
         if "separated" in fit and answer["separated"]:
             return "lme4 runs off where the data are separated", ""
+        if "rows exactly" in fit and answer["exact"] and answer["sigma"] < 0.05:
+            return "lme4 runs off where the effects fit every row", ""
         if (
             any(words in fit for words in ("be told", "identify", "already"))
             and answer["dependent"]

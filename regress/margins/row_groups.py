@@ -67,7 +67,9 @@ class RowGroups(NamedTuple):
         """Return the groups in order, and the mean of a task's sums in each."""
         also = [*self.by, *([self.weights] if isinstance(self.weights, str) else [])]
         also = [name for name in dict.fromkeys(also) if name not in fit.spec.bindings.columns]
-        levels, found = fit.sample.reduce(partial(_sums, self, partial(_unbounded, task)), _merge, also)
+        levels, found = fit.sample.reduce(
+            partial(_sums, self, partial(_unbounded, task)), _merge, also
+        )
         if not found:
             raise DataError("no row has a positive weight, so there is no average.")
         places = [{label: i for i, label in enumerate(each.in_order())} for each in levels]

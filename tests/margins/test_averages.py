@@ -49,4 +49,5 @@ def test_a_mean_that_overflows_is_infinite_and_leaves_the_others():
     assert list(table["Std. Error"].isna()) == [False, True]
     for ratio in False, True:
         effect = fit.average_effects("g", ratio=ratio).iloc[0]
-        assert effect["Estimate"] == np.inf and np.isnan(effect["Std. Error"])
+        assert effect["Estimate"] == np.inf
+        assert np.isnan(effect["Std. Error"])

@@ -38,8 +38,9 @@ def test_an_average_over_a_separated_level_says_so():
 @pytest.mark.parametrize("levels", [3, 40])  # many pairs come from the covariance of the cells
 def test_complete_separation_leaves_no_test(levels):
     data = pd.DataFrame({"g": np.arange(4 * levels) // 4}).assign(won=lambda d: d.g % 2)
-    with pytest.warns(rg.RegressWarning):
+    with pytest.warns(rg.RegressWarning, match="separated"):
         fit = rg.glm("won ~ C(g)", data, family="binomial")
+    with pytest.warns(rg.RegressWarning, match="cannot estimate"):
         pairs = fit.pairwise("g")
     assert pairs.loc["1-0", "diff"] == np.inf
     assert pairs[["se", "lwr", "upr", "p adj"]].isna().all(axis=None)
