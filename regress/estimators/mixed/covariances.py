@@ -149,7 +149,8 @@ def other_starts(
 ) -> Iterator[list[Floats]]:
     """Yield more starts, given the factors' best `roots`, for a criterion with several minima.
 
-    With few groups, each way in which a term's effects can be perfectly correlated may be one.
+    With few groups, each way in which a term's effects can be perfectly correlated may be one,
+    and so may each term that takes the place of the others.
     """
     terms, least = standardization.terms, _least_variances(standardization)
     best = [roots[f][at, at] @ roots[f][at, at].T for f, at, _ in terms]
@@ -165,6 +166,13 @@ def other_starts(
                 way = np.zeros(len(own))
                 way[[i, j]] = first, second
                 yield [*near[:t], _root(size * np.outer(way, way), size / 30), *near[t + 1 :]]
+    total = max(sum(own.trace() for own in best), 100 * max(least))
+    for t, own in enumerate(best):
+        if len(best) > 1 and not own.any():
+            yield [
+                _root(0 * each, total if u == t else least[term.factor])
+                for u, (term, each) in enumerate(zip(terms, best, strict=True))
+            ]
 
 
 def _least_variances(standardization: Standardization) -> list[float]:

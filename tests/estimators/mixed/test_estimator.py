@@ -204,6 +204,13 @@ def test_few_groups_with_several_minima_are_no_worse_than_in_lme4(case, criterio
     assert -2 * fit.loglik <= criterion + 1e-6
 
 
+def test_a_term_without_variance_may_take_the_place_of_the_others():
+    case, data = drawn(77, 158)
+    weights = "w" if case["weighted"] else None
+    fit = rg.lmer(case["formula"], data, reml=case["reml"], weights=weights)
+    assert -2 * fit.loglik <= 97.032567 + 1e-6  # lme4's
+
+
 def test_a_perfect_correlation_is_reached_when_the_intercepts_hardly_vary():
     case, data = drawn(41, 22)
     fit = rg.lmer(case["formula"], data, reml=False)
