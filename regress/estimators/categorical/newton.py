@@ -14,6 +14,7 @@ from regress.linalg.arrays import Floats
 _MOST_STEPS, _MOST_HALVINGS = 100, 40
 _TOLERANCE = 1e-13  # of the fall in deviance that a step promises, for each unit of weight
 _STILL = 1e-4  # the squared moves of all the rows' predictors; a separated row alone exceeds it
+_LEAST_INFORMATION = 1e-11  # in any direction, as a share of all
 _MANY_ROWS, _STRIDE = 1_000, 13  # for each parameter; and one row in so many gives the start
 _FARTHEST = 20  # that a step may move a typical row, since flat tails ask for any length
 
@@ -69,12 +70,15 @@ def warm_start(objective: Objective) -> Floats:
 
 
 def _step(here: Evaluation, free: Floats | None) -> tuple[Floats, bool]:
-    """Return Newton's step, and whether the information had to be raised to give one."""
+    """Return Newton's step, and whether the information is so near singular as to hide a move."""
     _, gradient, information = here
     if free is not None:
         gradient, information = gradient @ free, free.T @ information @ free
-    step, failed = lapack.dposv(information, gradient)[1:] if len(gradient) else (gradient, 0)
+    if not len(gradient):
+        return np.zeros(len(here.gradient)), False
+    factor, step, failed = lapack.dposv(information, gradient)
+    is_singular = failed or lapack.dpocon(factor, information.trace())[0] < _LEAST_INFORMATION
     if failed:
         values, vectors = np.linalg.eigh(information)
         step = vectors @ (gradient @ vectors / np.maximum(values, max(1e-12 * values[-1], 1e-100)))
-    return step if free is None else free @ step, bool(failed)
+    return step if free is None else free @ step, bool(is_singular)

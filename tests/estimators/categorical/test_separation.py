@@ -5,6 +5,7 @@ from numpy.testing import assert_allclose
 from scipy import optimize, special
 
 import regress as rg
+from tests.across.equivalence import draw
 from tests.simulate import outcomes
 
 pytestmark = pytest.mark.filterwarnings("ignore:the data are separated")
@@ -35,7 +36,7 @@ def test_classes_that_run_off_together_keep_their_odds(saved, tmp_path):
     assert fit.coef[["1:gb", "2:gb"]].tolist() == [np.inf, np.inf]
     assert fit.estimate("1:gb - 2:gb")["Estimate"].item() == pytest.approx(np.log(2))
     found, error = fit.predict({"g": ["b"]}, se_fit=True), np.sqrt(0.8 * 0.2 / 10)
-    assert_allclose(found.iloc[0], [0, 0.8, 0.2, 0, error, error], 1e-5)
+    assert_allclose(found.iloc[0], [0, 0.8, 0.2, np.nan, error, error], 1e-5)
     assert_allclose(fit.means("g").loc["b"].iloc[:, :2].T.to_numpy().ravel(), found.iloc[0], 1e-5)
 
 
@@ -107,3 +108,8 @@ def test_the_odds_of_two_classes_that_a_level_lacks_have_no_sign(seed):
     data["x"] = np.random.default_rng(seed).normal(size=len(data))
     coef = rg.multinom("y ~ x + g", data).coef
     assert_allclose(coef[["1:gc", "2:gc"]], [np.inf, np.nan])
+
+
+def test_lone_rows_that_run_off_while_the_steps_look_still_are_separated():
+    fit = draw(20265).first.fit()  # cloglog; in gc:s and gr:s, one row each, of the lowest class
+    assert fit.coef[["gc:s", "gr:s"]].tolist() == [-np.inf, -np.inf]
