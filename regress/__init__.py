@@ -4,11 +4,10 @@ import importlib as _importlib
 import typing as _typing
 
 from regress import argument_hints as _argument_hints
-from regress import datasets, plots
+from regress import datasets
 from regress.api import attribute_hints as _attribute_hints
 from regress.api.anova import anova
 from regress.api.covariances import cluster, driscoll_kraay, newey_west
-from regress.api.glm import GeneralizedModel, GeneralizedSummary, glm
 from regress.api.lm import LinearModel, lm
 from regress.api.load import load
 from regress.api.model import Model
@@ -39,6 +38,9 @@ from regress.tails import Significance
 _LATER: dict[str, str] = {
     "Comparison": "regress.api.compare",
     "compare": "regress.api.compare",
+    "GeneralizedModel": "regress.api.glm",
+    "GeneralizedSummary": "regress.api.glm",
+    "glm": "regress.api.glm",
     "InstrumentedModel": "regress.api.ivreg",
     "InstrumentedSummary": "regress.api.ivreg",
     "ivreg": "regress.api.ivreg",
@@ -75,8 +77,10 @@ _LATER: dict[str, str] = {
     "polr": "regress.api.polr",
 }
 if _typing.TYPE_CHECKING:
+    from regress import plots
     from regress.api.compare import Comparison, compare
     from regress.api.gam import AdditiveModel, gam
+    from regress.api.glm import GeneralizedModel, GeneralizedSummary, glm
     from regress.api.glmer import GeneralizedMixedModel, GeneralizedMixedSummary, glmer
     from regress.api.ivreg import InstrumentedModel, InstrumentedSummary, ivreg
     from regress.api.lmer import MixedModel, lmer
@@ -181,6 +185,8 @@ def __dir__() -> list[str]:
 if not _typing.TYPE_CHECKING:  # a type checker should go on seeing that a name is absent
 
     def __getattr__(name: str) -> object:
+        if name == "plots":
+            return _importlib.import_module("regress.plots")
         if name not in _LATER:
             raise _attribute_hints.not_exported(name, __all__)
         globals()[name] = getattr(_importlib.import_module(_LATER[name]), name)

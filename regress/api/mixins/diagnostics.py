@@ -1,6 +1,7 @@
 """How much each row and each term matter, and the plots that show it."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -10,8 +11,9 @@ from regress.diagnostics.influence import Influence
 from regress.estimators.fit import Fit
 from regress.findings import Findings, with_notes
 from regress.options import probability
-from regress.plots.canvas import Axes, Figure
-from regress.plots.panels import diagnostic_panels
+
+if TYPE_CHECKING:
+    from regress.plots.canvas import Axes, Figure
 
 
 class Diagnostics:
@@ -180,7 +182,7 @@ class Diagnostics:
         which: int | str | Sequence[int | str] = (1, 2, 3, 5),
         *,
         ax: "Axes | Sequence[Axes] | None" = None,
-    ) -> Figure:
+    ) -> "Figure":
         """Draw the diagnostic panels. In R: ``plot(fit)``.
 
         Parameters
@@ -201,4 +203,6 @@ class Diagnostics:
         --------
         check, regress.plots.terms
         """
+        from regress.plots.panels import diagnostic_panels  # slow to import
+
         return diagnostic_panels(Influence(self._fit), which, ax)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -12,10 +13,11 @@ from regress.estimators.fit import Fit
 from regress.inference.coefficients import interval_labels
 from regress.labels import table_of
 from regress.options import probability
-from regress.plots.canvas import Axes
-from regress.plots.criteria import likelihood_curve
 from regress.report.sections import Section, Sheet
 from regress.report.sheets import plain_sheet
+
+if TYPE_CHECKING:
+    from regress.plots.canvas import Axes
 
 
 class BoxCox(Result):
@@ -44,7 +46,7 @@ class BoxCox(Result):
         heights = self._likelihood(powers)
         return pd.Series(heights - heights.max(), pd.Index(powers, name="power"), name="loglik")
 
-    def plot(self, *, ax: "Axes | None" = None) -> Axes:
+    def plot(self, *, ax: "Axes | None" = None) -> "Axes":
         """Draw the `profile`, with the best power and its interval. In R: ``MASS::boxcox``.
 
         Parameters
@@ -61,6 +63,8 @@ class BoxCox(Result):
         --------
         profile : The numbers.
         """
+        from regress.plots.criteria import likelihood_curve  # slow to import
+
         return likelihood_curve(
             self.profile, self.interval, interval_drop(self._level), self._level, ax
         )
