@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose
 from scipy import optimize, special
 
 import regress as rg
-from tests.across.equivalence import draw
+from tests.across.awkward import random_model
 from tests.simulate import outcomes
 
 pytestmark = pytest.mark.filterwarnings("ignore:the data are separated")
@@ -111,5 +111,6 @@ def test_the_odds_of_two_classes_that_a_level_lacks_have_no_sign(seed):
 
 
 def test_lone_rows_that_run_off_while_the_steps_look_still_are_separated():
-    fit = draw(20265).first.fit()  # cloglog; in gc:s and gr:s, one row each, of the lowest class
+    # In each of gc:s and gr:s there is one row, of the lowest class.
+    fit = random_model(np.random.default_rng(20265), "cloglog polr", False).fit()
     assert fit.coef[["gc:s", "gr:s"]].tolist() == [-np.inf, -np.inf]
