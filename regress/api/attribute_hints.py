@@ -34,6 +34,19 @@ _HABITS = {
     "absorbed": "fixef",
 }
 _OURS = {habit: ours for ours, habits in _HABITS.items() for habit in habits.split()}
+# Which models have a call, for those that give no reason of their own to lack it.
+_ELSEWHERE = {
+    "wild_test": "it is for least squares. Use lm().",
+    "treatment_effects": "it needs a sunab() term. Use lm(), glm() or ivreg().",
+    **dict.fromkeys(
+        ["family", "link", "theta", "dispersion", "deviance", "null_deviance"],
+        "it belongs to a family of glm(). Use glance() for this model's measures.",
+    ),
+    **dict.fromkeys(
+        ["pearson_residuals", "response_residuals", "working_residuals"],
+        "they belong to a family of glm(). Use augment() for this model's results by row.",
+    ),
+}
 _FUNCTIONS = {
     "rg.lm(formula, data)": "ols wls linearregression lm_robust",
     "rg.lm(formula, data).anova()": "aov anova_lm",
@@ -83,6 +96,7 @@ def not_offered(
             f"{lacks}: it is fitted already. Go on with .summary(), or refit with .update()."
         )
     ours = _OURS.get(name, name)
+    reasons = {call: why for call, why in _ELSEWHERE.items() if call not in known} | dict(reasons)
     if (attribute := ours.partition("(")[0].partition("[")[0]) in reasons:
         return NotOffered(f"{lacks}: {reasons[attribute]}")
     if ours != name and attribute in known:

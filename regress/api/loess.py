@@ -10,12 +10,15 @@ import pandas as pd
 from regress.api.arguments import Data, Env, Formula, NaAction, NewData, Subset, Weights
 from regress.api.attribute_hints import calls_of
 from regress.api.fitting import fit_call, scope_of
+from regress.api.mixins.assumptions import Assumptions
+from regress.api.mixins.diagnostics import Diagnostics
 from regress.api.mixins.inference import Inference, wanted_of
 from regress.api.mixins.margins import Margins
 from regress.api.mixins.refitting import Refitting
 from regress.api.mixins.reporting import Reporting
 from regress.api.mixins.scoring import Scoring
 from regress.api.mixins.selection import Selection
+from regress.api.mixins.variation import Variation
 from regress.api.model import Model
 from regress.api.updating import SAME, Change, Revised, revised
 from regress.design.dropped_rows import missing_notes
@@ -37,7 +40,9 @@ class LocalModel(Reporting, Scoring, Selection, Refitting, Model):
 
     _fit: LocalFit
     _estimator = Local
-    _reasons = dict.fromkeys(calls_of(Inference, Margins), NO_COEFFICIENTS)
+    _reasons = dict.fromkeys(
+        ["check", *calls_of(Inference, Margins, Assumptions, Diagnostics)], NO_COEFFICIENTS
+    ) | dict.fromkeys(calls_of(Variation), "it fits each point apart. Use score() or glance().")
 
     @property
     def sigma(self) -> float:

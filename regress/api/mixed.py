@@ -44,7 +44,8 @@ class GroupedModel(
     _fit: MixedFit
     _reasons: ClassVar[Mapping[str, str]] = {
         **dict.fromkeys(calls_of(Assumptions), "its rows are not independent. Use check()."),
-        **dict.fromkeys(["r_squared", "adj_r_squared"], _SHARES),
+        **dict.fromkeys(["r_squared", "adj_r_squared", "within_r_squared"], _SHARES),
+        "rss": "its variation has several parts. Use variances.",
     }
 
     @property

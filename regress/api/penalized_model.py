@@ -8,10 +8,14 @@ import pandas as pd
 
 from regress.api.arguments import NewData, Unseen
 from regress.api.attribute_hints import calls_of
+from regress.api.mixins.assumptions import Assumptions
+from regress.api.mixins.diagnostics import Diagnostics
 from regress.api.mixins.inference import Inference, wanted_of
 from regress.api.mixins.margins import Margins
 from regress.api.mixins.reporting import Reporting
 from regress.api.mixins.scoring import Scoring
+from regress.api.mixins.selection import Selection
+from regress.api.mixins.variation import Variation
 from regress.api.model import Model
 from regress.estimators.penalized.fit import NO_ERRORS, Penalized, PenalizedFit
 from regress.inference.covariance import Covariance
@@ -27,7 +31,12 @@ class PenalizedModel(Reporting, Scoring, Model):
 
     _fit: PenalizedFit
     _estimator = Penalized
-    _reasons = dict.fromkeys(["summary", *calls_of(Inference, Margins)], NO_ERRORS)
+    _reasons = dict.fromkeys(
+        ["summary", "check", *calls_of(Inference, Margins, Assumptions, Diagnostics)], NO_ERRORS
+    ) | dict.fromkeys(
+        ["plot", "without", *calls_of(Selection, Variation)],
+        "it is one point of a path. Use path.plot(), path.cross_validate(), or score().",
+    )
 
     @property
     def lam(self) -> float:

@@ -1,8 +1,8 @@
 """``rlm`` and ``rq``, and the models that they return."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Literal, Self
+from typing import ClassVar, Literal, Self
 
 import pandas as pd
 from numpy.typing import ArrayLike
@@ -19,18 +19,23 @@ from regress.api.arguments import (
     Subset,
     Weights,
 )
+from regress.api.attribute_hints import calls_of
 from regress.api.fitting import fit_call
+from regress.api.mixins.assumptions import Assumptions
+from regress.api.mixins.diagnostics import Diagnostics
 from regress.api.mixins.inference import Inference
 from regress.api.mixins.margins import Margins
 from regress.api.mixins.refitting import Refitting
 from regress.api.mixins.reporting import Reporting
 from regress.api.mixins.scoring import Scoring
 from regress.api.mixins.selection import Selection
+from regress.api.mixins.variation import Variation
 from regress.api.model import Model
 from regress.api.results.summary import Summary
 from regress.api.updating import SAME, Change, Revised, revised
 from regress.design.request import Options
 from regress.errors import RegressError, quietly
+from regress.estimators.robust.fit import HOW_TO_COMPARE
 from regress.estimators.robust.huber import CUTOFFS, Robust, RobustFit
 from regress.estimators.robust.quantile import QuantileFit, QuantileLoss
 from regress.inference.covariance import CovarianceKind, covariance_of, repeated_choice
@@ -71,6 +76,14 @@ class LossSummary(Summary):
 
 class LossModel(Inference, Margins, Reporting, Scoring, Selection, Refitting, Model):
     """A linear model with a loss other than squares."""
+
+    _reasons: ClassVar[Mapping[str, str]] = {
+        **dict.fromkeys(calls_of(Variation), f"its loss is not a sum of squares. {HOW_TO_COMPARE}"),
+        **dict.fromkeys(
+            ["check", *calls_of(Assumptions, Diagnostics)],
+            "it is for least squares. Use lm() of the same formula, or rg.plots.terms(fit).",
+        ),
+    }
 
     def summary(self, *, vcov: CovarianceKind = None) -> LossSummary:
         """Return the coefficient table, with t tests. In R: ``summary(fit)``.

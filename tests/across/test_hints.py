@@ -40,6 +40,14 @@ FIT = rg.lm("y ~ x + g", DATA)
         ("rg.glm('won ~ x', d, family='logit')", 'is family="binomial"'),
         ("rg.glm('y ~ x', d, family='normal')", 'Write "gaussian"'),
         ("rg.lasso('y ~ x', d).predict(d)", "best() or .model(lam)"),
+        ("rg.lasso('y ~ x', d).model(0.1).aic", "path.cross_validate()"),
+        ("rg.lmer('y ~ x + (1 | k)', d).deviance", "Use glance()"),
+        ("rg.loess('y ~ x', d).r_squared", "Use score()"),
+        ("rg.gam('y ~ s(x)', d).wild_test('x')", "Use lm()"),
+        ("rg.rlm('y ~ x', d).hatvalues()", "Use lm() of the same formula"),
+        ("rg.rlm('y ~ x', d).predict(d, interval='prediction')", "rq() at a low and a high tau"),
+        ("rg.rq('y ~ x', d).drop1()", "Use anova()"),
+        ("rg.rq('y ~ x', d).cross_validate()", "folds=10 to cross-validate"),
     ],
 )
 def test_the_hint_names_the_cure(call, hint):

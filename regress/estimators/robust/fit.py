@@ -14,6 +14,7 @@ from regress.design.sample import InMemorySample, Sample
 from regress.design.solving import least_squares
 from regress.design.spec import Spec
 from regress.errors import DataError
+from regress.estimators.abilities import Ability
 from regress.estimators.estimator import Estimator
 from regress.estimators.fit import Fit
 from regress.estimators.predictor import Basis, Predictor
@@ -21,9 +22,14 @@ from regress.linalg.arrays import Floats, Ints, triangle_of
 from regress.linalg.blocks import column_sums, products, times
 from regress.linalg.solution import Solution, from_triangle
 
-Psi = Callable[
-    [Floats, Floats], Floats
-]  # of the residuals and the weights, in the response's units
+HOW_TO_COMPARE = "Use anova() to test terms, and cross_validate(folds=10) to compare models."
+_INSTEAD = {
+    "prediction intervals": 'Use interval="confidence", or rq() at a low and a high tau.',
+    "hat matrix": "Use lm() of the same formula for leverages, and folds=10 to cross-validate.",
+}
+
+# Of the residuals and the weights, in the response's units.
+Psi = Callable[[Floats, Floats], Floats]
 
 
 class Coordinates:
@@ -86,6 +92,9 @@ class LossFit(Fit):
     bread: Floats | None = None  # the inverse slope of the equations; a file does not hold it
 
     claims = frozenset(["errors", "mean errors", "scores", "row order", "resampling"])
+
+    def _lacking(self, ability: Ability) -> str:
+        return f"{super()._lacking(ability)} {_INSTEAD.get(ability, HOW_TO_COMPARE)}"
 
     @property
     def scales_clusters(self) -> bool:
