@@ -144,11 +144,12 @@ class AbsorbingObjective(Objective):
         self.lost_rank = solution.rank < self._rank
         change = self.point_of(solution, sweep)
         decrement = solution.qty @ solution.qty + sweep.between
+        decrement += sweep.weight * np.square(sweep.mean)  # a float's power raises on overflow
         reply = change
         if constraint is not None:
             along = solution.inverse @ (constraint[solution.kept] @ solution.inverse)
             reply = _lifted(sweep, solution.padded(along, extra=1), False)
-        return change, float(decrement + sweep.weight * sweep.mean**2), reply
+        return (change, float(decrement), reply) if np.isfinite(decrement) else None
 
 
 def _lifted(sweep: Sweep, vector: Floats, whole: bool) -> Floats:

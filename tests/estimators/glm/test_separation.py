@@ -6,6 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import regress as rg
+from tests.across.awkward import random_model
 from tests.dense import separated_rows
 from tests.simulate import outcomes
 
@@ -116,3 +117,10 @@ def test_many_rows_and_many_separated_levels():
     assert np.isinf(
         rg.glm("I(x + z > 10) ~ x + z + u", data, family="binomial").predict(type="link")
     ).all()
+
+
+@pytest.mark.filterwarnings("ignore::regress.RegressWarning")
+def test_a_step_that_overflows_with_absorbed_effects_ends_in_the_limit():
+    model = random_model(np.random.default_rng(31191), "probit", False)
+    assert model.absorbs
+    assert (model.fit().coef == np.inf).all()
