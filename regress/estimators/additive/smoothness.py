@@ -84,7 +84,9 @@ def choose(
         if exact:
             found = _least_squares(objective, surface, space, start)
         else:
-            found = _iterated(objective, surface, space, start, control)
+            # Prediction error has valleys at rough curves, which a smooth working model hides.
+            starts = [start, ranges.first] if method == "GCV.Cp" else [start]
+            found = _iterated(objective, surface, space, starts, control)
     except DataError:
         if space.explores or not np.isnan(lost).all():
             raise
@@ -199,19 +201,22 @@ def _least_squares(
 
 
 def _iterated(
-    objective: SmoothObjective, surface: Surface, space: _Space, start: Floats, control: Control
+    objective: SmoothObjective,
+    surface: Surface,
+    space: _Space,
+    starts: Sequence[Floats],
+    control: Control,
 ) -> Minimum:
-    first, is_small = (
-        start,
-        objective.sample.tally.rows <= _FEW_ROWS and np.ptp(space.bounds, 0).any(),
-    )
+    """Descend from the working model's choice; and with few rows, from all the `starts` too."""
+    start = starts[0]
+    is_small = objective.sample.tally.rows <= _FEW_ROWS and np.ptp(space.bounds, 0).any()
     with suppress(DataError):  # it is only a start
         start = space.nearest(surface, start).parameters
     if (theta := objective.family.theta) is not None:
         limits = np.log([[_LEAST_THETA], [MOST_THETA]])
         space = space._replace(bounds=np.hstack([space.bounds, limits]))
         start = np.append(start, math.log(min(theta, 1e-3 * MOST_THETA)))
-    more = [np.append(first, start[len(first) :])] if is_small else []
+    more = [np.append(each, start[len(each) :]) for each in starts if is_small]
     found = space.best(IteratedSurface(surface, objective, control), start, more)
     if theta is not None:
         is_poisson = found.parameters[-1] == space.bounds[1, -1]

@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose
 import regress as rg
 from regress.estimators.glm.passes import Pass
 from tests.estimators.additive.curves import curves
+from tools.differential_gam import random_case, random_frame
 
 DATA = curves()
 
@@ -97,3 +98,10 @@ def test_the_lower_of_two_minima_is_found():
     x = random.random(80)
     data = {"x": x, "y": x + 0.3 * np.sin(21 * x) + random.normal(0, 0.4, 80)}
     assert rg.gam("y ~ s(x, k = 20, bs = 'cr')", data).criterion == pytest.approx(47.80, abs=0.01)
+
+
+def test_a_rough_valley_that_the_working_model_hides_is_found():
+    random = np.random.default_rng(105)
+    case, data = [(random_case(random), random_frame(random)) for _ in range(17)][-1]
+    fit = rg.gam(case["formula"], data, family="poisson", method="GCV.Cp", select=True)
+    assert fit.criterion == pytest.approx(0.958924, abs=1e-5)  # mgcv's
