@@ -14,7 +14,7 @@ from regress.estimators.absorbed import Absorbed
 from regress.estimators.estimability import Estimability
 from regress.estimators.links import IDENTITY, InverseLink
 from regress.estimators.parameters import Parameters
-from regress.linalg.arrays import Floats
+from regress.linalg.arrays import Bools, Floats
 from regress.linalg.blocks import products, times
 from regress.linalg.coefficients import Coefficients
 from regress.linalg.sweep import Sweep
@@ -82,6 +82,10 @@ class Predictor:
     def limit_codes(self, linear: Floats, columns: Floats) -> Floats | float:
         """Return NaN for each row of [X, y] whose equations leave the means open."""
         return 0.0
+
+    def lacks_error(self, linear: Floats) -> Bools:
+        """Mark the means that are unknown, or at a limit."""
+        return ~np.isfinite(linear)
 
     def working(self, rows: Rows) -> Rows:
         """Return the rows as the last least-squares solve saw them."""

@@ -158,8 +158,6 @@ def _predict_rows(plan: _Plan, rows: Rows) -> Floats:
     inner = link if link.classes else IDENTITY
     centres = fitted if link.classes else linear
     errors, df = _errors(plan, plan.mean._replace(link=inner), rows, linear, centres.shape)
-    if link.classes:  # a chance that separation took to 0 or 1 is not known without error
-        errors[(errors == 0) & np.isin(fitted, [0, 1])] = np.nan
     columns = [fitted]
     if plan.level is not None:
         weights = plan.weight or (1.0 if rows.weights is None else rows.weights)
@@ -198,5 +196,5 @@ def _errors(
     errors = errors.reshape(shape)
     if (other := mean.predictor.other_variance(rows)) is not None:
         errors = np.sqrt(errors**2 + other)
-    errors[~np.isfinite(linear if linear.ndim == 1 else linear.sum(axis=1))] = np.nan
+    errors[mean.predictor.lacks_error(linear)] = np.nan
     return errors, df.reshape(shape) if isinstance(freedom, Satterthwaite) else freedom

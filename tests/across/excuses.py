@@ -46,6 +46,39 @@ def open_sign(difference):
     return all(optimize.linprog(way * own, *cone, bounds=(-1, 1)).fun < -1e-6 for way in (1, -1))
 
 
+def open_odds(difference):
+    """A multinom's number is at a limit, and its classes are separated with either sign of it."""
+    pair, scope, call, label, *values = difference
+    if pair.first.estimator.calls is not calls.MULTINOM or pair.first.absorbs:
+        return False
+    fit, keys = scope["fit"], re.findall(r"\[(.*?)]", label)
+    matrix, classes = _rows(pair.first, fit)[0], np.eye(3)[:, 1:]
+    if call == "fit.coef" and not any(map(math.isfinite, values)):
+        own, _, name = keys[0].partition(":")
+        row, rivals = matrix.columns == name, [0]
+    elif call == "fit.predict(new)" and not any(1e-9 < v < 1 - 1e-9 for v in values):
+        own, columns = keys[0], matrix.columns.to_series()
+        row, rivals = _columns_at(columns, scope["new"].loc[int(keys[1])]), range(3)
+    else:
+        return False
+    observed = pair.first.data.grade[matrix.index]
+    wrong_way = [
+        np.kron(rival - classes[y], x)
+        for y, x in zip(observed, matrix.to_numpy(), strict=True)
+        for rival in classes
+    ]
+
+    def can_lead(way, among):
+        """Say whether the odds against these rivals can all run off in this way."""
+        odds = [way * np.kron(classes[int(own)] - classes[k], row) for k in among]
+        bounds = np.r_[np.zeros(len(wrong_way)), -np.ones(len(odds))]
+        stacked = np.vstack([wrong_way, -np.array(odds)])
+        return optimize.linprog(0 * odds[0], stacked, bounds, bounds=(None, None)).success
+
+    rivals = [k for k in rivals if k != int(own)]
+    return can_lead(1, rivals) and any(can_lead(-1, [k]) for k in rivals)
+
+
 def _combination(difference):
     """Return the fit and the weights of its coefficients that give a number, if they are known."""
     _, scope, call, label, *_ = difference
@@ -53,31 +86,35 @@ def _combination(difference):
     if asked := re.fullmatch(r"(.*)\.coef(?:\['(.*)'\])?", call):
         return eval(asked[1], scope), pd.Series({asked[2] or key: 1.0})
     if call in (*_MEANS, "fit.predict(new, type='link')"):
-        return fit, _columns_at(fit, new.loc[int(key)])
+        return fit, _columns_at(fit.coef, new.loc[int(key)])
     if call == "fit.pairwise('g', at=at)['diff']":
         first, second = ({**new.iloc[0], **scope["at"], "g": g} for g in key.split("-"))
-        return fit, _columns_at(fit, first) - _columns_at(fit, second)
+        return fit, _columns_at(fit.coef, first) - _columns_at(fit.coef, second)
     return None
 
 
-def _columns_at(fit, row):
+def _columns_at(named, row):
     """Return a row of the model matrix, as the names of its columns describe it."""
     parts = {**row, "(Intercept)": 1, "I(2 * x - z)": 2 * row["x"] - row["z"], f"g{row['g']}": 1}
     parts |= {f"C({name}){row[name]}": 1 for name in "ftc"}
     return pd.Series(
-        {name: math.prod(parts.get(each, 0) for each in name.split(":")) for name in fit.coef.index}
+        {name: math.prod(parts.get(each, 0) for each in name.split(":")) for name in named.index}
     )
 
 
 def lone_rows(difference):
-    """A subset leaves a level one row, which informs theta only if the level is a dummy."""
-    pair, _, call, _, _, found = difference
+    """A subset leaves a level one row, which informs theta only as a dummy, or if repeated."""
+    pair, _, call, _, expected, found = difference
     asked = re.fullmatch(r"fit\.update\(subset='(.*)'\)\.coef\['(.*)'\]", call)
     if not (asked and pair.first.estimator.calls is calls.THETA and pair.second.absorbs):
         return False
-    kept = used_rows(pair.second.on(pair.second.data.query(asked[1])))
-    dummies = pair.first.on(kept, absorbs=False).fit()
-    return math.isclose(dummies.coef[asked[2]], found, rel_tol=1e-5)
+
+    def by_dummies(model):
+        kept = used_rows(model.on(model.data.query(asked[1])))
+        return model.on(kept, absorbs=False).fit().coef[asked[2]]
+
+    sides = (pair.first, expected), (pair.second, found)
+    return all(math.isclose(by_dummies(model), value, rel_tol=1e-5) for model, value in sides)
 
 
 def several_peaks(difference):
@@ -128,6 +165,7 @@ def _rows(model, fit):
 
 EXCUSES = {
     "the data leave the sign open": open_sign,
+    "the data leave the odds of two classes open": open_odds,
     "a lone row informs theta": lone_rows,
     "Firth's likelihood has a higher peak": several_peaks,
 }

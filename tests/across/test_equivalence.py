@@ -135,9 +135,22 @@ def test_a_prediction_whose_sign_is_known_is_not_excused(call):
     assert planted(descriptions.Pair(model, model), call, flipped) == FAULT
 
 
-def test_lone_rows_excuse_only_the_estimate_without_them():
+def test_only_open_odds_of_classes_are_excused():
+    pair, excused = draw(40122), "excused: the data leave the odds of two classes open"
+    assert planted(pair, "fit.coef", dict) == planted(pair, "fit.predict(new)", dict) == excused
+    model = plain("multinom")
+    model = model.on(model.data.query("g != 'b' or grade != 1"))
+    pair = descriptions.Pair(model, model)
+    assert planted(pair, "fit.coef", lambda found: found | {"[1:gb]": np.inf}) == FAULT
+    certain = lambda found: {label: value or 1.0 for label, value in found.items()}  # noqa: E731
+    assert planted(pair, "fit.predict(new)", certain) == FAULT
+
+
+@pytest.mark.parametrize("is_weighted", [False, True])
+def test_lone_rows_excuse_only_the_estimate_without_them(is_weighted):
     model = random_model(np.random.default_rng(3075), "negative binomial", True)
-    pair, call = descriptions.absorbed(model, None), "fit.update(subset='z > 1.5').coef['x']"
+    pair = draw(40331) if is_weighted else descriptions.absorbed(model, None)
+    call = "fit.update(subset='z > 1.5').coef['x']"
     assert planted(pair, call, dict) == "excused: a lone row informs theta"
     assert planted(pair, call, lambda found: {"": found[""] * 0.999}) == FAULT
 

@@ -17,9 +17,10 @@ from regress.estimators.mean import MeanFunction
 from regress.estimators.measures import Measures
 from regress.estimators.parameters import Parameters
 from regress.estimators.predictor import Basis, Predictor
-from regress.linalg.arrays import Floats, Ints
+from regress.linalg.arrays import Bools, Floats, Ints
 from regress.linalg.blocks import times
 
+_AT_LIMIT = 1e-9
 _NO_LEVERAGE = (
     "a row of several classes has no single leverage. Use HC1 for errors, folds=10 for "
     "cross-validation, and without() to see what depends on some rows."
@@ -55,6 +56,14 @@ class ClassPredictor(Predictor):
         """Return NaN where infinite estimates cancel, so that `null_move` changes a chance."""
         changes = np.einsum("rce,re->rc", self.link.jacobian(linear), moves)
         return np.where((np.abs(changes) > BEYOND_ROUNDING).any(axis=1), np.nan, 0)
+
+    def lacks_error(self, linear: Floats) -> Bools:
+        unknown = ~np.isfinite(linear).all(axis=1)
+        if self.null_move is None:
+            return unknown
+        # The estimates stop short of infinity, so a chance may stop short of its limit.
+        chances = self.link.mean(linear)
+        return unknown[:, None] | (np.abs(chances - chances.round()) < _AT_LIMIT)
 
     def residuals(self, rows: Rows) -> Floats:
         return (rows.y[:, None] == np.arange(len(self.link.classes))) - self.fitted(rows)

@@ -114,3 +114,10 @@ def test_lone_rows_that_run_off_while_the_steps_look_still_are_separated():
     # In each of gc:s and gr:s there is one row, of the lowest class.
     fit = random_model(np.random.default_rng(20265), "cloglog polr", False).fit()
     assert fit.coef[["gc:s", "gr:s"]].tolist() == [-np.inf, -np.inf]
+
+
+def test_a_chance_that_has_not_quite_underflowed_has_no_error_either():
+    data = pd.DataFrame({"x": [-3, -2, -1, 1, 2, 3.0], "y": list("aaabbb")})
+    found = rg.multinom("y ~ x", data).predict({"x": np.linspace(-1, 1, 100)}, se_fit=True)
+    assert found["fit"].stack().between(0, 1e-20, "neither").any()
+    assert found["se.fit"].isna().all(axis=None)
