@@ -58,7 +58,7 @@ class ClassPredictor(Predictor):
         return np.where((np.abs(changes) > BEYOND_ROUNDING).any(axis=1), np.nan, 0)
 
     def lacks_error(self, linear: Floats) -> Bools:
-        unknown = ~np.isfinite(linear).all(axis=1)
+        unknown = ~np.isfinite(linear.sum(axis=1))
         if self.null_move is None:
             return unknown
         # The estimates stop short of infinity, so a chance may stop short of its limit.
