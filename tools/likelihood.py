@@ -113,6 +113,11 @@ def _wrong_estimates(matrix, linear, estimates):
 def _wrong_errors(matrix, information, errors):
     """A fit's errors are those of its last step but one, so they have few digits."""
     basis = linalg.orth(matrix.T, 1e-10)
+    if np.isnan(information).all():  # the dispersion is unknown
+        founded = basis.shape[1] == len(matrix) and np.isnan(errors).all()
+        return "no dispersion, though rows are left to estimate it or errors are given" * (
+            not founded
+        )
     root = basis @ np.linalg.pinv(matrix @ basis * np.sqrt(information)[:, None], 1e-14)
     expected, finite = np.linalg.norm(root, axis=1), np.isfinite(errors)
     wrong = not np.allclose(errors[finite], expected[finite], rtol=0.05)
