@@ -12,18 +12,17 @@ from operator import add
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
 
 from regress.design.rows import Rows
 from regress.design.sample import Sample
 from regress.estimators.glm.families import Family
+from regress.estimators.glm.families.numerics import gamma_terms
 from regress.estimators.glm.fit import log_likelihood
 from regress.estimators.glm.passes import Part
 from regress.linalg.arrays import Floats
 
 _LOG_2PI = math.log(2 * math.pi)
 _BINS_PER_UNIT, _MOST_LOG = 64, 50  # weights are counted in bins of their logarithm
-_STIRLING = 1e3  # from here, the series is better than the difference
 
 
 class Profiled(NamedTuple):
@@ -78,26 +77,13 @@ def _gamma(
     deviance = max(deviance, 0) + floor
     precision = (counts.sum() - integrated) / deviance
     for _ in range(50):
-        own, first, second = _gamma_terms(weights * precision) @ counts
+        own, first, second = gamma_terms(weights * precision) @ counts
         slope, bend = precision * deviance - 2 * first + integrated, -2 * second - integrated
         if abs(slope) < 1e-13 * bend:
             break
         precision /= max(1 + slope / bend, 0.2)
     value = precision * deviance - 2 * own + integrated * (math.log(precision) - _LOG_2PI)
     return Profiled(value, precision, -1 / bend)
-
-
-def _gamma_terms(k: Floats) -> Floats:
-    """Return g = k log k - k - log Gamma(k) of each shape, with k g' and k² g''."""
-    logs = np.log(k)
-    exact = [
-        k * (logs - 1) - special.gammaln(k),
-        k * (logs - special.digamma(k)),
-        k - k * k * special.zeta(2, k),
-    ]
-    small = 1 / (12 * k)
-    series = [(logs - _LOG_2PI) / 2 - small, 0.5 + small, -0.5 - 2 * small]
-    return np.where(k < _STIRLING, exact, series)
 
 
 def _binned_weights(rows: Rows) -> Floats:

@@ -4,12 +4,12 @@ import math
 from typing import Any
 
 import numpy as np
-from scipy import special
 
 from regress.design.rows import Rows
 from regress.estimators.glm.families.family import Family
 from regress.estimators.glm.families.numerics import (
     accurate_log,
+    gamma_terms,
     weighted_sum,
 )
 from regress.linalg.arrays import Floats
@@ -67,9 +67,8 @@ class Gamma(Family):
         return 2 * (excess - accurate_log(y / mu, excess))
 
     def loglik(self, rows: Rows, eta: Floats, scale: float) -> float:
-        shape, ratio = np.divide(1, scale), rows.y / self.mean(eta)
-        terms = shape * (np.log(ratio * shape) - ratio) - np.log(rows.y) - special.gammaln(shape)
-        return weighted_sum(terms, rows)
+        shape, deviances = np.divide(1, scale), self.deviance(rows.y, self.mean(eta))
+        return weighted_sum(gamma_terms(shape)[0] - shape * deviances / 2 - np.log(rows.y), rows)
 
 
 class InverseGaussian(Gamma):

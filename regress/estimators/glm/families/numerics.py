@@ -10,6 +10,7 @@ from regress.linalg.arrays import Floats
 
 TINY = 1e-200  # keeps a variance from underflowing, and a Pearson residual's square finite
 LOG_TINY = math.log(TINY)
+_STIRLING = 1e3  # from here, the series is better than the difference
 
 
 def accurate_log(ratio: Floats, excess: Floats) -> Floats:
@@ -31,6 +32,19 @@ def log_factorials(counts: Floats) -> Floats:
     if (most := counts.max(initial=0)) > len(counts) or not is_whole(counts):
         return special.gammaln(counts + 1)
     return special.gammaln(np.arange(most + 1) + 1).take(counts.astype(np.intp))
+
+
+def gamma_terms(k: Floats) -> Floats:
+    """Return g = k log k - k - log Gamma(k) of each shape, with k g' and k² g''."""
+    logs = np.log(k)
+    exact = [
+        k * (logs - 1) - special.gammaln(k),
+        k * (logs - special.digamma(k)),
+        k - k * k * special.zeta(2, k),
+    ]
+    small = 1 / (12 * k)
+    series = [(logs - math.log(2 * math.pi)) / 2 - small, 0.5 + small, -0.5 - 2 * small]
+    return np.where(k < _STIRLING, exact, series)
 
 
 def is_whole(values: Floats, slack: float = 0.0) -> bool:

@@ -5,7 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy import stats
 
+import regress as rg
 from regress.estimators.glm.families import FAMILIES, family_named
 
 EVERY = [
@@ -66,3 +68,12 @@ def test_a_failure_that_was_all_but_impossible_keeps_its_derivatives(link, far):
     assert_allclose(family.score(y, eta), slope / -2, rtol=1e-6)
     bend = difference(lambda at: family.score(y, at), eta)
     assert_allclose(family.information(y, eta), -bend, rtol=1e-5, atol=1e-12)
+
+
+@pytest.mark.parametrize("noise", [1e-6, 1e-8, 1e-10])
+def test_a_gamma_with_little_noise_has_the_likelihood_of_a_normal(noise):
+    x = np.linspace(1, 2, 30)
+    y = x * (1 + noise * np.random.default_rng(0).normal(size=30))
+    fit = rg.glm("y ~ log(x)", {"x": x, "y": y}, family="Gamma", link="log")
+    spread = fit.fitted * np.sqrt(fit.deviance / 30)
+    assert fit.loglik == pytest.approx(stats.norm.logpdf(y, fit.fitted, spread).sum(), abs=1e-3)
