@@ -11,7 +11,8 @@ import numpy as np
 
 from regress.design.build import Design
 from regress.design.layout import INTERCEPT, Layout
-from regress.design.predictors import TypicalValues, binned_factors, typical_values
+from regress.design.nesting import Nest
+from regress.design.predictors import TypicalValues, binned_factors, may_nest, typical_values
 from regress.design.rows import Rows
 from regress.design.sample import Sample
 from regress.design.spec import Spec
@@ -324,6 +325,11 @@ class Fit(Traits):
     def typical(self) -> TypicalValues | None:
         """The typical values of the data; None for a model whose file does not hold them."""
         return self.recorded["typical"] if self.recorded else typical_values(self.spec, self.sample)
+
+    @cached_property
+    def nests(self) -> Sequence[Nest]:
+        """The nests among the factors. A model with one factor has none, and needs no pass."""
+        return self.typical.nests if may_nest(self.spec, self.sample) and self.typical else ()
 
     @cached_property
     def binned(self) -> frozenset[str]:

@@ -151,7 +151,9 @@ def default_axis(fit: Fit, name: str) -> Axis:
 def cell_index(axes: Sequence[Axis], places: Sequence[Ints]) -> pd.Index:
     """Label some cells, given the place of each on every axis."""
     if len(axes) == 1:
-        return _index(axes[0].labels)[places[0]].rename(axes[0].name)
+        index = _index(axes[0].labels)
+        is_whole = np.array_equal(places[0], np.arange(len(index)))  # and taking text is slow
+        return (index if is_whole else index[places[0]]).rename(axes[0].name)
     # MultiIndex.from_arrays finds the same, in several times as long.
     levels, codes = [sorted({*axis.labels}) for axis in axes], []
     for axis, own, at in zip(axes, levels, places, strict=True):

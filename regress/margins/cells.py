@@ -7,7 +7,7 @@ import numpy as np
 
 from regress.data.column import cells_of
 from regress.design.nesting import Nest, ancestors, relatives
-from regress.design.predictors import factor_levels, may_nest, own_factors
+from regress.design.predictors import factor_levels, own_factors
 from regress.errors import RegressError
 from regress.estimators.fit import Fit
 from regress.linalg.arrays import Bools, Floats, Ints
@@ -34,10 +34,10 @@ class Nesting(NamedTuple):
     @classmethod
     def of(cls, fit: Fit, nested: bool = True) -> "Nesting":
         """Return the nests of a fit, or none."""
-        if not (nested and may_nest(fit.spec, fit.sample) and fit.typical and fit.typical.nests):
+        if not (nested and fit.nests and fit.typical):
             return cls(fit, (), {}, {})
         levels = factor_levels(fit.spec, fit.typical)
-        nests = [nest for nest in fit.typical.nests if levels.keys() >= set(nest.factors)]
+        nests = [nest for nest in fit.nests if levels.keys() >= set(nest.factors)]
         keys = {names[0]: key for key, names in own_factors(fit.spec).items() if key in levels}
         return cls(fit, nests, {f: levels[f] for nest in nests for f in nest.factors}, keys)
 

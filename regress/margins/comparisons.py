@@ -322,7 +322,7 @@ def _scale_notes(fit: Fit) -> list[str]:
 
 def _index(question: Question, cells: GroupedCells, functions: Functions) -> pd.Index:
     if not question.by:
-        return index_of(functions.labels)[functions.label_codes]
+        return index_of(functions.labels[code] for code in functions.label_codes.tolist())
     places = [at[functions.cells[:, 0]] for at in cells.grid.places[: len(question.by)]]
     contrast = Axis("contrast", functions.labels)
     return cell_index([*question.by, contrast], [*places[::-1], functions.label_codes])

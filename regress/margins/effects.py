@@ -8,7 +8,6 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from regress.data.column import Column
 from regress.design.predictors import label_columns, own_factors
@@ -19,6 +18,7 @@ from regress.findings import Findings
 from regress.formula.syntax import Node
 from regress.inference.combinations import Estimates, combine
 from regress.inference.covariance import Covariance
+from regress.labels import index_of
 from regress.linalg.arrays import Floats, quotient
 from regress.margins.absorbed import need_mean_errors
 from regress.margins.averages import (
@@ -95,7 +95,8 @@ def average_effects(
             advance(1)
     groups = [group for part in parts for group in part.groups for _ in part.labels]
     labels = [label for part in parts for _ in part.groups for label in part.labels]
-    own = pd.Index(labels, name="effect" if rows.by else None)
+    own = index_of(labels)
+    own.name = "effect" if rows.by else None
     index = by_class(fit, rows.labelled(groups, own))
     found = Estimates.joined(fit, [part.estimates for part in parts])
     notes = [*average_notes(fit, rows), *[_RATIO_NOTE] * ratio, *notes]
