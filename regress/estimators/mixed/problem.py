@@ -162,7 +162,9 @@ def _from_products(design: Design, products: CrossProducts) -> Solution | None:
     layout, columns = spec.layout, spec.grouped_columns
     own_shift = shift[columns.own] * layout.intercept
     taken = _own_columns(columns, shift, own_shift)
-    if spec.request.method == "qr" or (triangle := factor_of(taken.T @ gram @ taken)) is None:
+    if spec.request.method == "qr" or not np.isfinite(gram).all():
+        return None
+    if (triangle := factor_of(taken.T @ gram @ taken)) is None:
         return None
     noise = rounding_noise(triangle, own_shift, spec.rounding(layout))
     solution = from_triangle(triangle, own_shift, noise, layout.intercept)

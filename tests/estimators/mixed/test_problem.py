@@ -54,3 +54,9 @@ def test_no_fixed_effects():
     assert fit.loglik == pytest.approx(fit.update(reml=False).loglik)
     assert "No fixed effect coefficients" in str(fit.summary())
     assert_allclose(fit.fitted, fit.random_effects["a"].iloc[DATA.a, 0])
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_a_column_whose_squares_overflow_only_changes_its_units():
+    plain, vast = (rg.lmer(f"y ~ I(x * {unit}) + (1 | a)", DATA) for unit in (1, 1e200))
+    assert_allclose(vast.coef * [1, 1e200], plain.coef, 1e-6)
