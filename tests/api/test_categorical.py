@@ -289,3 +289,11 @@ def test_ratios_of_chances_are_those_of_average_predictions(function):
     ratios, step = fit.average_effects("h", ratio=True), fit.average_effects("h")
     assert_allclose(ratios["Estimate"], high / low)
     assert_allclose(step["Estimate"], high - low)
+
+
+@each_function
+def test_the_pseudo_r_squared_is_mcfaddens(function):
+    fit, counts = function("c ~ x + g", DATA), DATA.c.value_counts()
+    null = counts @ np.log(counts / counts.sum())
+    shown = rg.compare(fit, statistics=["pseudo_r_squared"]).table.iloc[-1, 0]
+    assert float(shown) == pytest.approx(1 - fit.loglik / null, abs=1e-3)

@@ -141,6 +141,7 @@ def test_leaving_a_row_out_is_a_refit_at_the_same_smoothness():
     ]
     expected = np.average(np.square(errors), weights=w)
     assert fit.cross_validate().table.loc["MSE", "Estimate"] == pytest.approx(expected)
+    assert_allclose(fit.cross_validate().predictions, y - errors)
     assert fit.hatvalues().sum() == pytest.approx(fit.edf)
 
 
