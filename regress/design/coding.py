@@ -29,6 +29,12 @@ class Coding(NamedTuple):
         assert self.picked is not None
         return codes == self.picked[:, None]
 
+    def averaged(self) -> "Coding":
+        """Return the coding of one level, whose columns are the means of these levels'."""
+        if self.matrix is not None:
+            return Coding(self.names, 1, matrix=self.matrix.mean(axis=1, keepdims=True))
+        return Coding(self.names, 1, matrix=np.full((len(self.names), 1), 1 / self.levels))
+
     def by_level(self) -> sparse.csr_array:
         """Return the coding as a sparse matrix of levels by columns."""
         if self.picked is None:

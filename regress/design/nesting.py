@@ -55,9 +55,9 @@ def _cells(coders: Mapping[str, Coder], written: Sequence[tuple[str, ...]], rows
     rows, names = rows.without_zero_weights(), list(coders)
     possible = ~np.eye(len(names), dtype=bool)
     for size in _SCREENS:
-        some = rows.take(np.arange(0, rows.n, rows.n // size + 1))
         at = np.flatnonzero(possible.any(axis=0) | possible.any(axis=1))
-        if len(at) and some.n:
+        if len(at) and rows.n:
+            some = rows.take(np.arange(0, rows.n, rows.n // size + 1))
             codes = np.array([coders[names[i]](some) for i in at])
             possible[np.ix_(at, at)] = _determined(codes, possible[np.ix_(at, at)])
     pairs = [(names[i], names[j]) for i, j in np.argwhere(possible).tolist()]

@@ -1,7 +1,6 @@
-"""The columns that a model's terms read: how each enters, and its typical values."""
+"""The typical values of the columns that a model's terms read."""
 
 import math
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
@@ -15,18 +14,10 @@ from regress.design.rows import Rows
 from regress.design.sample import Sample
 from regress.design.spanned import spanned_predictors
 from regress.design.spec import Spec
-from regress.formula.syntax import Node
-from regress.formula.terms import indicator_arguments
 from regress.frozen import FrozenDict
 from regress.limits import MAX_COLUMNS
 from regress.linalg.arrays import Ints
-from regress.transforms.bindings import columns_in, columns_read
 
-# These make a level of each distinct value, so that a number inside them is really a label.
-_LABELLERS = frozenset({
-    "C", "addNA", "as.character", "as.factor", "factor", "interaction", "lump", "ordered", "paste",
-    "paste0", "relevel",
-})  # fmt: skip
 _SAMPLE, _FIRST_ROWS = 1024, 32
 
 
@@ -50,42 +41,11 @@ class TypicalValues(NamedTuple):
     absorbed: frozenset[str]  # the columns and variables whose effects are partly absorbed
 
 
-def predictors_of(spec: Spec) -> list[str]:
-    """Return the columns of the data that the terms and offsets read."""
-    return columns_read([*spec.terms.variables.values(), *spec.terms.offsets], spec.bindings)
-
-
-def label_columns(spec: Spec) -> set[str]:
-    """Return the predictors whose values are labels, or that the formula takes as such."""
-    numeric = ("number", "date")
-    labels = {
-        name for name in predictors_of(spec) if spec.bindings.type_of(name).kind not in numeric
-    }
-    for key, node in spec.terms.variables.items():
-        labels.update(labelled_columns(node, spec) if key in spec.factors else ())
-    return labels
-
-
-def own_factors(spec: Spec) -> dict[str, list[str]]:
-    """Return the factors that alone read some columns, with those. Their levels stand for them."""
-    nodes = [*spec.terms.variables.values(), *spec.terms.offsets]
-    reads = {node.key: columns_in(node, spec.bindings) for node in nodes}
-    readers = Counter(name for names in reads.values() for name in names)
-    return {
-        key: reads[key]
-        for key, node in spec.terms.variables.items()
-        if key in spec.factors
-        and all(readers[name] == 1 for name in reads[key])
-        and (len(reads[key]) == 1 or node.function not in _LABELLERS)
-    }
-
-
 def typical_values(spec: Spec, sample: Sample) -> TypicalValues:
     """Describe the rows of positive weight."""
-    predictors, labels = predictors_of(spec), label_columns(spec)
+    predictors, labels = spec.reads.predictors, spec.reads.labels
     numbers = [name for name in predictors if name not in labels]
-    shared = labels.difference(*own_factors(spec).values())
-    sums = sample.reduce(partial(_sums, numbers, sorted(shared)), _merge)
+    sums = sample.reduce(partial(_sums, numbers, sorted(spec.reads.shared_labels)), _merge)
     count, mean, squares = sums.response
     typical = {name: each.typical() for name, each in sums.numbers.items()}
     levels = {
@@ -107,10 +67,10 @@ def factor_levels(spec: Spec, typical: TypicalValues) -> dict[str, Sequence[str]
     A factor that alone reads a column of labels is under its key. Other columns of labels, and
     numbers with two values, are under their names.
     """
-    labels = label_columns(spec)
+    labels = spec.reads.labels
     own = {
         key: spec.variables[key].levels
-        for key, names in own_factors(spec).items()
+        for key, names in spec.reads.own_factors.items()
         if len(names) == 1 and names[0] in labels
     }
     pairs = {
@@ -119,26 +79,13 @@ def factor_levels(spec: Spec, typical: TypicalValues) -> dict[str, Sequence[str]
     return {**own, **typical.levels, **pairs}
 
 
-def labelled_columns(node: Node, spec: Spec) -> list[str]:
-    """Return the columns whose distinct values make the levels of a factor."""
-    if node.kind == "name":
-        return columns_in(node, spec.bindings)
-    if node.function == "i" and "bin" not in node.tags:
-        return labelled_columns(indicator_arguments(node)[0] or node.args[0], spec)
-    if node.kind == "prefix" and node.key in spec.factors and node.text == "+":  # g of i(f, g)
-        return labelled_columns(node.args[0], spec)
-    if node.function in _LABELLERS or node.function == "I" or node.kind == "group":
-        return [name for arg in node.args for name in labelled_columns(arg, spec)]
-    return []
-
-
 def may_nest(spec: Spec, sample: Sample) -> bool:
     """Say, from the first rows alone, whether two predictors could be factors."""
-    rows, labels = sample.in_memory, label_columns(spec)
+    rows, labels = sample.in_memory, spec.reads.labels
     if rows is None or len(labels) > 1:
         return True
     first = rows.take(slice(0, min(rows.n, _FIRST_ROWS))).without_zero_weights()
-    numbers = (first.column(name).values for name in predictors_of(spec) if name not in labels)
+    numbers = (first.column(name).values for name in spec.reads.predictors if name not in labels)
     return len(labels) + sum(len({*x[np.isfinite(x)].tolist()}) < 3 for x in numbers) > 1
 
 
@@ -148,7 +95,7 @@ def binned_factors(spec: Spec) -> frozenset[str]:
         key
         for key, node in spec.terms.variables.items()
         if any(part.function == "cut" for part in node.walk())
-        and label_columns(spec).isdisjoint(columns_in(node, spec.bindings))
+        and spec.reads.labels.isdisjoint(spec.reads.by_key[key])
     )
 
 
@@ -163,7 +110,7 @@ def _nests(spec: Spec, sample: Sample, typical: TypicalValues) -> tuple[Nest, ..
             coders[name] = partial(_column_codes, name, levels)
         else:
             coders[name] = partial(_own_codes, name)
-    reads = {key: columns_in(node, spec.bindings) for key, node in spec.terms.variables.items()}
+    reads = {key: spec.reads.by_key[key] for key in spec.terms.variables}
     names = {key: key if key in coders or len(read) > 1 else read[0] for key, read in reads.items()}
     terms = [[names[key] for key in term] for term in spec.terms.terms]
     return tuple(

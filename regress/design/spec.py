@@ -11,6 +11,7 @@ import pandas as pd
 from regress.data.contrasts import Contrast
 from regress.design.grouped_columns import GroupedColumns, grouped_columns
 from regress.design.layout import Layout, Variable, lay_out
+from regress.design.reads import Reads
 from regress.formula.grouping import GroupingTerms, grouping_terms
 from regress.formula.syntax import Node
 from regress.formula.terms import Terms
@@ -237,6 +238,11 @@ class Spec:
     def factors(self) -> frozenset[str]:
         """The keys of the variables that are factors."""
         return frozenset([key for key, variable in self.variables.items() if variable.contrast])
+
+    @cached_property
+    def reads(self) -> Reads:
+        """The columns of the data that the terms and offsets read."""
+        return Reads(self.terms, self.bindings, self.factors)
 
     @cached_property
     def full_factors(self) -> frozenset[str]:

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regress.design.predictors import label_columns
 from regress.design.rows import Rows
 from regress.diagnostics import auxiliary
 from regress.diagnostics.diagnoses import Diagnosis, call, p_text
@@ -66,7 +65,7 @@ class Curvature(NamedTuple):
     def gam_hint(self, nodes: Iterable[Node]) -> str:
         """Return a clause that offers smooths of the numbers in some variables, if a gam can."""
         spec = self.fit.spec
-        labels = label_columns(spec)
+        labels = spec.reads.labels
         names = [name for name in columns_read(nodes, spec.bindings) if name not in labels]
         typical = self.fit.typical
         names = [name for name in names if not (typical and typical.numbers[name].pair)]

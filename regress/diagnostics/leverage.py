@@ -6,7 +6,6 @@ import numpy as np
 from scipy import special
 
 from regress.design.layout import Variable, lay_out
-from regress.design.predictors import predictors_of
 from regress.design.sample import InMemorySample
 from regress.design.solving import least_squares
 from regress.diagnostics.influence import largest
@@ -50,7 +49,7 @@ def _plain_leverage(fit: Fit) -> tuple[Floats, int]:
     rows, bindings = fit.sample.rows("check()"), fit.spec.bindings
     names = [
         name
-        for name in predictors_of(fit.spec)
+        for name in fit.spec.reads.predictors
         if bindings.type_of(name).kind in ("number", "date")
     ]
     terms = expand(None, chain("+", [Node("number", "1"), *(Node("name", name) for name in names)]))

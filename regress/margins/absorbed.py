@@ -4,7 +4,6 @@ from itertools import combinations
 
 import numpy as np
 
-from regress.design.predictors import predictors_of
 from regress.design.rows import Rows
 from regress.errors import RegressError
 from regress.estimators.estimability import BEYOND_ROUNDING
@@ -98,7 +97,7 @@ def level_notes(covariance: Covariance, equally: bool = False) -> list[str]:
 
 
 def _against_equal_weights(fit: Fit) -> str | None:
-    for name in (*predictors_of(fit.spec), *fit.spec.terms.variables):
+    for name in (*fit.spec.reads.predictors, *fit.spec.terms.variables):
         if fit.confounds([name]):
             return f"they hold part of the effect of {name}"
     if fit.direction is not None:

@@ -14,10 +14,6 @@ from regress.data.dtypes import from_series, read_times, to_array
 from regress.design.layout import TermColumns
 from regress.design.predictors import (
     TypicalValues,
-    label_columns,
-    labelled_columns,
-    own_factors,
-    predictors_of,
 )
 from regress.design.request import find_variable
 from regress.errors import DataError, RegressError
@@ -26,7 +22,7 @@ from regress.labels import index_of
 from regress.linalg.arrays import Floats, Ints
 from regress.numerals import format_number
 from regress.options import instance
-from regress.transforms.bindings import columns_in, columns_read
+from regress.transforms.bindings import columns_read
 
 _SIGNS = frozenset("-+/−–—")
 
@@ -64,7 +60,7 @@ def chosen_axes(fit: Fit, at: object) -> dict[str, Axis]:
 
 def known_predictor(fit: Fit, name: object) -> str:
     """Return the name of a column that the model's terms read."""
-    name, predictors = instance("a predictor", name, str, "a name"), predictors_of(fit.spec)
+    name, predictors = instance("a predictor", name, str, "a name"), fit.spec.reads.predictors
     if name not in predictors:
         raise RegressError(
             f"among the model's predictors there is {no_such_column(name, predictors)}"
@@ -77,8 +73,7 @@ def level_axis(fit: Fit, name: object, role: str, chosen: Mapping[str, Axis]) ->
     spec, name = fit.spec, instance(role, name, str, "a name")
     if name in chosen:
         return chosen[name]
-    labels = label_columns(spec)
-    shared = labels.difference(*own_factors(spec).values())  # several variables read these
+    labels, shared = spec.reads.labels, spec.reads.shared_labels
     if name in shared:
         return _label_axis(fit, name)
     if name in spec.bindings.columns and name not in labels and (pair := _pair_axis(fit, name)):
@@ -135,15 +130,14 @@ def typical_for(fit: Fit, name: str) -> TypicalValues:
 
 def factor_name(fit: Fit, key: str) -> str:
     """Return the column that a factor only labels, as ``C(origin)`` does, or else its own label."""
-    node = fit.spec.terms.variables[key]
-    names = columns_in(node, fit.spec.bindings)
-    plain = len(names) == 1 and names[0] in label_columns(fit.spec) and key in own_factors(fit.spec)
-    return names[0] if plain else node.label
+    names = fit.spec.reads.own_factors.get(key, ())
+    plain = len(names) == 1 and names[0] in fit.spec.reads.labels
+    return names[0] if plain else fit.spec.terms.variables[key].label
 
 
 def default_axis(fit: Fit, name: str) -> Axis:
     """Return all the labels of a column, both values of a number that has two, or else its mean."""
-    if name in label_columns(fit.spec):
+    if name in fit.spec.reads.labels:
         return _label_axis(fit, name)
     return _pair_axis(fit, name) or mean_axis(fit, name)
 
@@ -185,11 +179,8 @@ def columns_of(fit: Fit, axes: Collection[Axis]) -> set[str]:
 def terms_reading(fit: Fit, axes: Collection[Axis]) -> list[TermColumns]:
     """Return the terms that change along some axes."""
     spec, names = fit.spec, {axis.name for axis in axes if axis.column}
-    keys = {axis.key for axis in axes} | {
-        key
-        for key, node in spec.terms.variables.items()
-        if names & {*columns_in(node, spec.bindings)}
-    }
+    keys = {axis.key for axis in axes}
+    keys.update(key for key, read in spec.reads.by_key.items() if not names.isdisjoint(read))
     return [term for term in fit.layout.terms if not keys.isdisjoint(term.term)]
 
 
@@ -220,7 +211,7 @@ def baseline_of(fit: Fit, axis: Axis) -> int:
     keys = [
         key
         for key, node in spec.terms.variables.items()
-        if key in spec.factors and (key == axis.key or labelled_columns(node, spec) == [axis.name])
+        if key in spec.factors and (key == axis.key or spec.reads.labelled(node) == [axis.name])
     ]
     if not keys:
         return 0

@@ -7,7 +7,7 @@ import numpy as np
 
 from regress.data.column import cells_of
 from regress.design.nesting import Nest, ancestors, relatives
-from regress.design.predictors import factor_levels, own_factors
+from regress.design.predictors import factor_levels
 from regress.errors import RegressError
 from regress.estimators.fit import Fit
 from regress.linalg.arrays import Bools, Floats, Ints
@@ -38,7 +38,7 @@ class Nesting(NamedTuple):
             return cls(fit, (), {}, {})
         levels = factor_levels(fit.spec, fit.typical)
         nests = [nest for nest in fit.nests if levels.keys() >= set(nest.factors)]
-        keys = {names[0]: key for key, names in own_factors(fit.spec).items() if key in levels}
+        keys = {names[0]: key for key, names in fit.spec.reads.own_factors.items() if key in levels}
         return cls(fit, nests, {f: levels[f] for nest in nests for f in nest.factors}, keys)
 
     def factor(self, axis: Axis) -> str:

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from regress.design.predictors import labelled_columns
 from regress.design.spec import Spec
 from regress.errors import warn
 from regress.estimators.fit import Fit
@@ -22,9 +21,7 @@ def confounded_axis(fit: Fit, axis: Axis) -> bool:
     if not axis.key:
         return confounded_slope(fit, axis.name)
     # A factor such as I(year >= start) can change while the year and the unit stay.
-    return fit.confounds(
-        [axis.key, *labelled_columns(fit.spec.terms.variables[axis.key], fit.spec)]
-    )
+    return fit.confounds([axis.key, *fit.spec.reads.labelled(fit.spec.terms.variables[axis.key])])
 
 
 def warn_of_confounded(fit: Fit, name: str) -> None:

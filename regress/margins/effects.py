@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from regress.data.column import Column
-from regress.design.predictors import label_columns, own_factors
 from regress.design.request import find_variable
 from regress.errors import warn
 from regress.estimators.fit import Fit
@@ -110,7 +109,7 @@ def _levels(fit: Fit, name: Any) -> Axis | None:
     if not is_column and find_variable(spec.terms.variables, name, "the predictor") in spec.factors:
         return level_axis(fit, name, "the predictor", {})
     readers = {node.key for node in direct_readers(spec, known_predictor(fit, name))}
-    if name in label_columns(spec) or readers <= own_factors(spec).keys():
+    if name in spec.reads.labels or readers <= spec.reads.own_factors.keys():
         return level_axis(fit, name, "the predictor", {})
     is_number = spec.bindings.type_of(name).kind == "number"
     if is_number and fit.typical and fit.typical.numbers[name].binary:

@@ -14,11 +14,9 @@ import numpy as np
 import pandas as pd
 
 from regress.data.column import Column
-from regress.design.coding import Coding
 from regress.design.layout import Layout, Part, TermColumns
 from regress.design.learning import LOGICAL_LEVELS
 from regress.design.matrix import ModelMatrix
-from regress.design.predictors import label_columns, own_factors
 from regress.design.rows import Rows
 from regress.errors import DataError, listing
 from regress.estimators.fit import Fit
@@ -166,7 +164,7 @@ class Grid:
 
     def _sort_predictors(self, chosen: Mapping[str, Axis]) -> dict[str, Node]:
         """Average over each factor, or fix each number; return the variables to evaluate."""
-        spec, own = self.fit.spec, own_factors(self.fit.spec)
+        spec, own = self.fit.spec, self.fit.spec.reads.own_factors
         set_columns = {axis.name for axis in self.shown if axis.column} | chosen.keys()
         evaluated = {}
         for key in dict.fromkeys(key for term in self.terms for key in term.keys):
@@ -188,7 +186,7 @@ class Grid:
         """Say whether a factor, such as I(x > 5) or cut(x, 3), is a transform of numbers."""
         spec = self.fit.spec
         compares = spec.variables[key].levels == LOGICAL_LEVELS
-        if compares and label_columns(spec).isdisjoint(columns):
+        if compares and spec.reads.labels.isdisjoint(columns):
             return True
         return key in self.fit.binned
 
@@ -269,5 +267,4 @@ class Grid:
 def _mean_part(part: Part) -> Part:
     """Give a factor that is averaged over a single level: the mean of its own."""
     assert part.coding is not None
-    means = np.asarray(part.coding.by_level().mean(axis=0)).reshape(-1, 1)
-    return part._replace(coding=Coding(part.coding.names, 1, matrix=means))
+    return part._replace(coding=part.coding.averaged())

@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 
-from regress.design.predictors import own_factors
 from regress.estimators.fit import Fit
 from regress.findings import Findings
 from regress.inference.combinations import Estimates, combine
@@ -95,7 +94,7 @@ def is_straight(fit: Fit, name: str) -> bool:
 
 def _shown(fit: Fit, name: str, chosen: dict[str, Axis], straight: bool) -> list[Axis]:
     """Cross `at` with the levels of the factors that matter; other numbers are at their means."""
-    spec, own = fit.spec, own_factors(fit.spec)
+    spec, own = fit.spec, fit.spec.reads.own_factors
     readers = readers_of(spec, name)
     terms = [term for term in spec.terms.terms if {node.key for node in readers} & set(term)]
     nodes = [*(spec.terms.variables[key] for term in terms for key in term), *readers]

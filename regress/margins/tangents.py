@@ -7,7 +7,6 @@ import numpy as np
 
 from regress.data.column import Column
 from regress.design.layout import Layout
-from regress.design.predictors import label_columns
 from regress.design.spec import Spec
 from regress.errors import RegressError, quietly
 from regress.formula.syntax import Node
@@ -15,13 +14,13 @@ from regress.formula.terms import indicator_arguments
 from regress.linalg.arrays import Floats, Ints
 from regress.margins.derivatives import derivative
 from regress.margins.evaluation import variable_on
-from regress.transforms.bindings import columns_in, columns_read
+from regress.transforms.bindings import columns_read
 
 
 def readers_of(spec: Spec, name: str) -> list[Node]:
     """Return the variables and offsets that read a column."""
     nodes = [*spec.terms.variables.values(), *spec.terms.offsets]
-    readers = [node for node in nodes if name in columns_in(node, spec.bindings)]
+    readers = [node for node in nodes if name in spec.reads.by_key[node.key]]
     spec.bindings.refuse_lags(readers, f"a change of {name}")
     return readers
 
@@ -43,7 +42,7 @@ def is_plain(node: Node) -> bool:
 
 def refuse_no_slope(spec: Spec, name: str) -> None:
     """Refuse a predictor that enters the model through any factor."""
-    is_label = name in label_columns(spec)
+    is_label = name in spec.reads.labels
     if is_label or any(node.key in spec.factors for node in direct_readers(spec, name)):
         raise RegressError(
             f"{name} enters the model as a factor, so it has no slope. Use pairwise()."
@@ -65,7 +64,7 @@ def tangents(
         if is_plain(node):
             yield node, np.ones(n)
             continue
-        read = {each: columns[each] for each in columns_in(node, spec.bindings)}
+        read = {each: columns[each] for each in spec.reads.by_key[node.key]}
         moved = partial(_moved, spec, node, name, read)
         slopes = derivative(moved, read[name].numbers(), spread, name)
         yield node, slopes if len(slopes) > 1 else slopes[0]

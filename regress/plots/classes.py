@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from regress.design.predictors import predictors_of
 from regress.errors import RegressError
 from regress.estimators.fit import Fit
 from regress.inference.covariance import Covariance
@@ -72,7 +71,7 @@ def _predictor(fit: Fit, x: str | None) -> tuple[str, bool]:
     factors = {*(node.label for node in nodes), *columns_read(nodes, spec.bindings)}
     if (
         x is None
-        and (x := min(predictors_of(spec), key=factors.__contains__, default=None)) is None
+        and (x := min(spec.reads.predictors, key=factors.__contains__, default=None)) is None
     ):
         raise RegressError("the model has no predictor against which to plot the chances.")
     return x, instance("x", x, str, "a name") in factors

@@ -7,7 +7,6 @@ from typing import Any, Literal
 import numpy as np
 
 from regress.data.column import label_of
-from regress.design.predictors import label_columns, predictors_of
 from regress.design.rows import Rows
 from regress.errors import RegressError, listing
 from regress.estimators.fit import Fit
@@ -199,12 +198,12 @@ def plane(
 
 
 def _numeric_predictors(fit: Fit, asked: list[str | None], by: str | None = None) -> list[str]:
-    labels = label_columns(fit.spec)
+    labels = fit.spec.reads.labels
     factors = [node for key, node in fit.spec.terms.variables.items() if key in fit.spec.factors]
     factored = columns_read(factors, fit.spec.bindings)
     numeric = [
         name
-        for name in predictors_of(fit.spec)
+        for name in fit.spec.reads.predictors
         if name not in labels and (name != by or by in factored)
     ]
     spare = iter(sorted((name for name in numeric if name not in asked), key=factored.__contains__))
@@ -223,7 +222,7 @@ def _grouping(fit: Fit, by: str | None, by_default: bool) -> Axis | None:
         if (axis := level_axis(fit, by, "by", {})).size > _MOST_GROUPS:
             raise RegressError(f"by must be a factor of at most {_MOST_GROUPS} levels.")
         return axis
-    labels = label_columns(fit.spec)
+    labels = fit.spec.reads.labels
     for key, node in fit.spec.terms.variables.items() if by_default else ():
         small = 0 < len(fit.spec.variables[key].levels) <= _MOST_GROUPS
         if small and labels.issuperset(columns_in(node, fit.spec.bindings)):
@@ -234,7 +233,7 @@ def _grouping(fit: Fit, by: str | None, by_default: bool) -> Axis | None:
 def _same_grouping(fit: Fit, first: Fit, group: Axis | None) -> list[Axis]:
     """Another model gets a line for each group only if it has the same factor."""
     if group is None or group.column:
-        return [group] if group and group.name in predictors_of(fit.spec) else []
+        return [group] if group and group.name in fit.spec.reads.predictors else []
     own = fit.spec.variables.get(group.key)
     return [group] if own and own.levels == first.spec.variables[group.key].levels else []
 
@@ -286,8 +285,8 @@ def _is_local(fit: Fit) -> bool:
 def _grid(fit: Fit, shown: Sequence[Axis]) -> Grid:
     if not _is_local(fit):
         return Grid(fit, shown, {})
-    others = {*predictors_of(fit.spec)} - {axis.name for axis in shown}
-    if labels := sorted(others & label_columns(fit.spec)):
+    others = {*fit.spec.reads.predictors} - {axis.name for axis in shown}
+    if labels := sorted(others & fit.spec.reads.labels):
         raise RegressError(f"this model cannot be averaged over {listing(labels)}. Pass by=.")
     return Grid(fit, shown, {name: mean_axis(fit, name) for name in others})
 

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from regress.design.layout import Layout, TermColumns
-from regress.design.predictors import label_columns
 from regress.design.request import find_variable
 from regress.design.rows import Rows
 from regress.diagnostics.influence import largest
@@ -195,7 +194,7 @@ class _TermPanel(NamedTuple):
         spec, factors = fit.spec, [part for part in term.parts if part.coding]
         nodes = [spec.terms.variables[part.key] for part in term.parts if not part.coding]
         numbers = [
-            name for name in columns_read(nodes, spec.bindings) if name not in label_columns(spec)
+            name for name in columns_read(nodes, spec.bindings) if name not in spec.reads.labels
         ]
         shown = np.ones(rows.n)
         if term.smooth and not term.smooth.random:  # one level's smooth has only that level's rows

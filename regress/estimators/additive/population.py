@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from regress.design.layout import Layout, TermColumns
-from regress.design.predictors import predictors_of
 from regress.design.rows import Rows
 from regress.design.spec import Spec
 from regress.estimators.fit import Fit
@@ -153,6 +152,6 @@ def _recorded(whole: Fit, spec: Spec) -> Mapping[str, Any]:
     if not whole.recorded:
         return whole.recorded
     if typical := whole.typical:
-        own = predictors_of(spec)
+        own = spec.reads.predictors
         typical = typical._replace(levels={n: v for n, v in typical.levels.items() if n in own})
     return {**whole.recorded, "typical": typical, "unidentified": None}
