@@ -120,7 +120,9 @@ def judge(case, fit, answer):
         theirs["p"] = np.where(gone, at_ours["p"], theirs["p"])
         if judge_errors(_errors(fit, theirs))[0] != FAULT:
             return "the same, but for the test of a smooth that has shrunk away", ""
-    return judge_errors(errors)
+    # Where the criterion is flat, a slightly lower one can lie at visibly other curves.
+    is_lower = gap < -SLACK / 10 and judge_errors(errors)[0] == FAULT
+    return judge_criteria(gap) if is_lower else judge_errors(errors)
 
 
 def _gap(case, fit, first, second):
