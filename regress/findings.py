@@ -35,7 +35,7 @@ class Findings(Exports, pd.DataFrame):
     _metadata = ["notes", "_decimals"]  # noqa: RUF012  # pandas asks for a list
     notes: Sequence[str] = ()
     _decimals: int | None = None  # the fewest to which it has been rounded
-    _made_with: Any = None  # the Covariance, and so the fit, of its estimates; never pickled
+    _origin: Any = None  # which holds the fit that made its estimates, and so is never pickled
 
     @property
     def loc(self) -> Any:
@@ -51,7 +51,7 @@ class Findings(Exports, pd.DataFrame):
         if not isinstance(made, pd.DataFrame):
             return made
         table = with_notes(made, self.notes)
-        table._decimals, table._made_with = self._decimals, self._made_with
+        table._decimals, table._origin = self._decimals, self._origin
         return table
 
     def _sheet(self, digits: int) -> Sheet:

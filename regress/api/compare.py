@@ -309,18 +309,16 @@ def _legend(
         notes.append(joined("", ["Errors: ", by_model(owners, titles), "."]))
     if set(scales) not in ({"coefficients"}, {"effects"}):
         notes.append(joined("", ["Estimates are ", by_model(names, scales), "."]))
-    if level and not all(isinstance(column, ModelColumn) for column in columns):
-        return [style.legend("Confidence intervals"), *notes, _coverages(columns, names, level)]
-    brackets = f"{100 * level:g}% confidence intervals" if level else "Standard errors"
+    brackets = "Standard errors"
+    if level:
+        levels = [level if isinstance(each, ModelColumn) else each.level for each in columns]
+        each = [f"{100 * own:g}%" if own else "that of the table given" for own in levels]
+        if all(levels) and len(set(levels)) == 1:
+            brackets = f"{each[0]} confidence intervals"
+        else:
+            brackets = "Confidence intervals"
+            notes.append(joined("", ["Coverage: ", by_model(names, each), "."]))
     return [style.legend(brackets)] * any(column.has_errors for column in columns) + notes
-
-
-def _coverages(columns: Sequence[Column], names: Sequence[str], level: float) -> str:
-    each = [
-        f"{100 * level:g}%" if isinstance(column, ModelColumn) else "that of the table given"
-        for column in columns
-    ]
-    return joined("", ["Coverage: ", by_model(names, each), "."])
 
 
 def _column_notes(columns: Sequence[Column], names: Sequence[str]) -> list[str]:

@@ -24,7 +24,8 @@ from regress.inference.naming import matches, positions_of
 from regress.inference.outcomes import outcome_suffix, thresholds_of
 from regress.inference.statistics import ON_REQUEST
 from regress.inference.tidy import fit_statistics
-from regress.margins.ratios import ratio_scale, ratio_scales
+from regress.margins.ratios import has_ratios, ratio_scale, ratio_scales
+from regress.margins.tables import Origin
 from regress.options import flag, instance
 from regress.report.comparison import Estimate, Labels, Reference, for_each
 from regress.report.describe import call_options, response_name
@@ -159,8 +160,9 @@ class ModelColumn:
             p_values = tests.p_values[at]
         if ratios:
             values = ratios.of(values)
-            slopes = abs(ratios.unit) * values[:, None]
-            spreads = ratios.of_ends(spreads) if level else spreads * slopes
+            spreads = (
+                ratios.of_ends(spreads) if level else ratios.of_errors(values[:, None], spreads)
+            )
         each = zip(values.tolist(), spreads.tolist(), p_values.tolist(), strict=True)
         return [Estimate(*own, float(bool(ratios))) for own in each]
 
@@ -173,6 +175,7 @@ class TableColumn:
     kinds: Mapping[str, str] = {}
     has_errors = True
     equation = None
+    level: float | None = None  # of its intervals
 
     def __init__(self, table: pd.DataFrame) -> None:
         self._table = table.set_index("term") if "term" in table else table
@@ -182,10 +185,12 @@ class TableColumn:
         self._values = self._column("Estimate", "estimate", "diff", "ratio", "Ratio")
         self.scale = "ratios" if str(self._values.name).lower() == "ratio" else "effects"
         self.notes = list(table.notes) if isinstance(table, Findings) else []
-        if isinstance(table, Findings) and table._made_with is not None:
-            self.model = model = ModelColumn(table._made_with)
-            self.errors, self.kinds = model.errors, model.kinds
-            self.notes = [note for note in self.notes if note not in errors_notes(model.covariance)]
+        if origin := _origin(table):
+            self.model = model = ModelColumn(origin.covariance)
+            self.errors, self.kinds, self.level = model.errors, model.kinds, origin.level
+            self.scale = origin.ratios.plural if origin.ratios else self.scale
+            in_legend = [*errors_notes(model.covariance), f"{self.scale.capitalize()}."]
+            self.notes = [note for note in self.notes if note not in in_legend]
 
     def parts(self) -> Sequence["TableColumn"]:
         """Return itself, for a table is shown as it is."""
@@ -209,7 +214,7 @@ class TableColumn:
         with suppress(RegressError):
             p_values = self._column("p adj", "Pr(>|t|)", "Pr(>|z|)", "p_value").to_numpy()
         found = {
-            row: Estimate(value, spread, p_value, float(self.scale == "ratios"))
+            row: Estimate(value, spread, p_value, float(self.scale != "effects"))
             for row, value, p_value, *spread in zip(
                 self.rows, self._values, p_values, *spreads, strict=True
             )
@@ -243,6 +248,8 @@ def columns_of(given: Sequence[object], vcov: Any, exponentiate: Any) -> list[Co
         raise RegressError("a table is shown as it is. Ask the call that makes it for ratios.")
     else:
         found = [ratio_scale(fit) if asked[i] else None for i, fit in fits.items()]
+    for table in (each for own, each in zip(asked, given, strict=True) if own):
+        _refuse_logarithms(table)
     scales, kinds = dict(zip(fits, found, strict=True)), for_each("vcov", vcov, len(given))
     if vcov is not None and not fits:
         raise RegressError("a table is shown as it is. Pass vcov= to the call that makes it.")
@@ -252,6 +259,19 @@ def columns_of(given: Sequence[object], vcov: Any, exponentiate: Any) -> list[Co
         else ModelColumn(_covariance(fits[i], kinds[i]), scales[i])
         for i, each in enumerate(given)
     ]
+
+
+def _origin(table: object) -> Origin | None:
+    return table._origin if isinstance(table, Findings) else None
+
+
+def _refuse_logarithms(table: object) -> None:
+    """Beside ratios, a table of their logarithms would be read as more of them."""
+    if (origin := _origin(table)) and origin.is_linear and has_ratios(origin.covariance.fit):
+        raise RegressError(
+            "a table is shown as it is, and this one has the logarithms of ratios. Pass "
+            "exponentiate=True to the call that makes it too."
+        )
 
 
 def _covariance(fit: Fit, vcov: CovarianceKind) -> Covariance:

@@ -21,6 +21,7 @@ from regress.options import finite_numbers, flag, one_of
 from regress.plots.canvas import Axes
 from regress.plots.paths import coefficient_paths, loss_curve
 from regress.report.describe import call_of
+from regress.report.exports import Exhibit
 from regress.report.sections import Section, Sheet
 from regress.report.sheets import plain_sheet
 from regress.transforms.bindings import Scope
@@ -84,10 +85,15 @@ class PathValidation(Result):
     def _loss(self) -> str:
         return "deviance" if self._path._path.family.of_counts else "mean squared error"
 
-    def _sheet(self) -> Sheet:
-        return plain_sheet(self.table, 4)
+    def _exhibit(self) -> Exhibit:
+        exhibit = super()._exhibit()
+        return exhibit._replace(notes=[f"{self._title}.", *exhibit.notes])
 
-    def _body(self) -> Sequence[Section]:
+    @property
+    def _title(self) -> str:
+        return f"{self._folds}-fold cross-validation of the {self._loss}"
+
+    def _sheet(self) -> Sheet:
         at = [self._least, self._one_se]
         columns = {
             "lambda": self._path.lambdas,
@@ -96,11 +102,14 @@ class PathValidation(Result):
             "nonzero": self._path._nonzero,
         }
         chosen = pd.DataFrame({name: each[at] for name, each in columns.items()}, ["min", "1se"])
+        return plain_sheet(chosen, 4)
+
+    def _body(self) -> Sequence[Section]:
         edge = "The loss is least at the smallest lambda; a smaller one may be as good."
         return [
             *self._path._call,
-            f"{self._folds}-fold cross-validation of the {self._loss}:",
-            plain_sheet(chosen, 4),
+            f"{self._title}:",
+            self._sheet(),
             *[edge] * (0 < self._least == len(self._losses) - 1 and self.lambda_min > 0),
             "",
         ]

@@ -235,10 +235,11 @@ def _codes(node: Node, column: Column, variable: Variable, zeroed: Bools | None 
         codes = np.where(zeroed & (codes < 0), 0, codes)
     if codes is not factor.values and codes.min(initial=0) < 0:
         new = [factor.levels[code] for code in np.unique(factor.values[codes < 0]).tolist()]
+        cure = 'Refit with those rows, or pass unseen="nan" to predict them as NaN.'
         raise node.error(
             f"{node.label} has the new level {listing(new)}; the model knows only "
             f"{listing(variable.levels, 12)}.{suggestion(new[0], variable.levels)} "
-            'Refit with those rows, or pass unseen="nan" to predict them as NaN.',
+            + (cure if variable.contrast else "Label the response as it was in the fit."),
             DataError,
         )
     return codes

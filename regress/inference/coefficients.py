@@ -36,6 +36,10 @@ class RatioScale(NamedTuple):
         with np.errstate(over="ignore"):
             return np.exp(self.unit * values)
 
+    def of_errors(self, ratios: Floats, errors: Floats) -> Floats:
+        """Return the errors of some ratios from those of their coefficients: the delta method."""
+        return abs(self.unit) * ratios * errors
+
     def of_ends(self, ends: Floats) -> Floats:
         """Return the same for intervals, one to a row, with the lower end still first."""
         return self.of(ends if self.unit > 0 else ends[:, ::-1])

@@ -37,7 +37,7 @@ from regress.margins.indicators import switches_of
 from regress.margins.means import Question
 from regress.margins.row_groups import RowGroups
 from regress.margins.scales import scale_notes
-from regress.margins.tables import by_class, noted
+from regress.margins.tables import Origin, by_class, noted
 from regress.margins.tangents import readers_of, tangents, terms_with
 from regress.transforms.bindings import columns_read
 
@@ -109,7 +109,7 @@ def average_predictions(
     own = cell_index(axes, [np.tile(at, len(groups)) for at in settings.places[: len(axes)]])
     index = rows.labelled([group for group in groups for _ in settings.places[0]], own)
     notes = [*average_notes(fit, rows), *settings.notes(len(axes)), *level_notes(covariance)]
-    return noted(covariance, columns, by_class(fit, index), notes)
+    return noted(Origin(covariance, level), columns, by_class(fit, index), notes)
 
 
 def average_notes(fit: Fit, rows: RowGroups) -> list[str]:

@@ -34,7 +34,7 @@ from regress.margins.multiplicity import ADJUSTMENTS, JOINT, adjusted, jointly_a
 from regress.margins.ratios import difference_scale
 from regress.margins.scales import scale_notes
 from regress.margins.slopes import grid_slopes, is_straight, number_to_slope
-from regress.margins.tables import by_class, noted
+from regress.margins.tables import Origin, by_class, noted
 from regress.transforms.bindings import columns_in
 
 _MOST_WORK = 5e10  # multiplications, for functions that are computed one by one
@@ -138,13 +138,14 @@ def compared(
     values = np.stack(parts, axis=-1).reshape(len(parts[0]), -1)
     if ratios:
         values[0], values[2:4] = ratios.of(values[0]), ratios.of_ends(values[2:4].T).T
-        values[1] *= abs(ratios.unit) * values[0]
+        values[1] = ratios.of_errors(values[0], values[1])
     own = dict(zip(("Estimate", "Std. Error", "lwr", "upr", "p adj", "df"), values, strict=False))
     sources = {"diff": "Estimate", "ratio": "Estimate", "se": "Std. Error"}
     columns = {h: own[sources.get(h, h)] for h in headings if sources.get(h, h) in own}
     family = _adjustment_notes(request, cells, functions)
     notes = [*_grid_notes(request, grid), *notes, *family, *on_scale]
-    return noted(covariance, columns, by_class(fit, _index(question, cells, functions)), notes)
+    origin = Origin(covariance, request.level, ratios, not (ratios or fit.link.classes))
+    return noted(origin, columns, by_class(fit, _index(question, cells, functions)), notes)
 
 
 def _grid(fit: Fit, request: Comparison, whole: bool) -> Grid:

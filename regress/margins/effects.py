@@ -15,8 +15,10 @@ from regress.errors import warn
 from regress.estimators.fit import Fit
 from regress.findings import Findings
 from regress.formula.syntax import Node
+from regress.inference.coefficients import RatioScale
 from regress.inference.combinations import Estimates, combine
 from regress.inference.covariance import Covariance
+from regress.inference.outcomes import is_binomial
 from regress.labels import index_of
 from regress.linalg.arrays import Floats, quotient
 from regress.margins.absorbed import need_mean_errors
@@ -51,7 +53,7 @@ from regress.margins.confounding import (
 from regress.margins.grid import Grid
 from regress.margins.row_groups import RowGroups
 from regress.margins.slopes import grid_slopes, is_straight, slope_grid
-from regress.margins.tables import by_class, with_tests
+from regress.margins.tables import Origin, by_class, with_tests
 from regress.margins.tangents import direct_readers, readers_of, refuse_no_slope
 from regress.progress import progress
 from regress.transforms.bindings import columns_read
@@ -99,7 +101,8 @@ def average_effects(
     index = by_class(fit, rows.labelled(groups, own))
     found = Estimates.joined(fit, [part.estimates for part in parts])
     notes = [*average_notes(fit, rows), *[_RATIO_NOTE] * ratio, *notes]
-    return with_tests(covariance, found, index, level, notes, logarithms=ratio)
+    ratios = RatioScale(1.0, "risk ratio" if is_binomial(fit) else "ratio of averages")
+    return with_tests(Origin(covariance, level, ratios if ratio else None), found, index, notes)
 
 
 def _levels(fit: Fit, name: Any) -> Axis | None:

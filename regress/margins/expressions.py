@@ -19,7 +19,7 @@ from regress.inference.staggered import with_effects_written_out
 from regress.linalg.arrays import Floats, Ints
 from regress.margins.derivatives import derivative
 from regress.margins.evaluation import variable_on
-from regress.margins.tables import with_tests
+from regress.margins.tables import Origin, with_tests
 from regress.options import instance
 from regress.transforms.bindings import Bindings, bind_names
 from regress.transforms.functions import CONSTANTS
@@ -38,7 +38,7 @@ def estimate_functions(
         raise RegressError('give at least one expression, such as "-x / (2 * I(x^2))".')
     parts = [_estimate(covariance.fit, text) for text in texts]
     found = Estimates.joined(covariance.fit, parts)
-    return with_tests(covariance, found, pd.Index(texts), level, ["By the delta method."])
+    return with_tests(Origin(covariance, level), found, pd.Index(texts), ["By the delta method."])
 
 
 def _estimate(fit: Fit, text: str) -> Estimates:

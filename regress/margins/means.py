@@ -19,7 +19,7 @@ from regress.margins.chances import chance_columns
 from regress.margins.grid import Grid
 from regress.margins.indicators import switched_on
 from regress.margins.scales import scale_notes
-from regress.margins.tables import by_class, noted
+from regress.margins.tables import Origin, by_class, noted
 
 
 class Question(NamedTuple):
@@ -101,7 +101,7 @@ def adjusted_means(
     if not (link.is_identity or link.classes):
         made = f"averages and intervals are made on the {link.name} scale"
         notes += [f"On the response's scale; {made}.", *link_notes(grid)]
-    return noted(covariance, columns, by_class(fit, index), notes)
+    return noted(Origin(covariance, level), columns, by_class(fit, index), notes)
 
 
 def _outer_axes(fit: Fit, shown: Sequence[Axis], chosen: dict[str, Axis]) -> list[Axis]:

@@ -38,12 +38,16 @@ def ratio_scale(fit: Fit) -> RatioScale:
     )
 
 
+def has_ratios(fit: Fit) -> bool:
+    """Say whether coefficients are the logarithms of ratios."""
+    with suppress(RegressError):
+        return bool(ratio_scale(fit))
+    return False
+
+
 def ratio_scales(fits: Sequence[Fit]) -> list[RatioScale | None]:
     """Return the scale of each fit that has one, and refuse if none has."""
-    scales: list[RatioScale | None] = [None] * len(fits)
-    for i, fit in enumerate(fits):
-        with suppress(RegressError):
-            scales[i] = ratio_scale(fit)
+    scales = [ratio_scale(fit) if has_ratios(fit) else None for fit in fits]
     return scales if any(scales) else list(map(ratio_scale, fits))
 
 
@@ -58,8 +62,10 @@ def difference_scale(fit: Fit) -> tuple[RatioScale, list[str]]:
     if fit.link.name == "logit":
         return ratio_scale(fit), ["Odds ratios."]
     if fit.link.name == "log":
-        return ratio_scale(fit), [f"Ratios of the means of {label}."] * bool(scale_notes(fit))
-    scale = RatioScale(_response_unit(fit), "ratio")
+        scale = ratio_scale(fit)
+        named = f"Ratios of the means of {label}" if scale_notes(fit) else scale.plural.capitalize()
+        return scale, [f"{named}."]
+    scale = RatioScale(_response_unit(fit), f"ratio of {_unlogged(fit)}")
     return scale, [f"Ratios of {_unlogged(fit)}, from the scale of {label}."]
 
 

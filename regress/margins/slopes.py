@@ -25,7 +25,7 @@ from regress.margins.confounding import confounded_slope, unknown_effects, warn_
 from regress.margins.grid import Grid
 from regress.margins.means import Question
 from regress.margins.scales import scale_notes
-from regress.margins.tables import by_class, with_tests
+from regress.margins.tables import Origin, by_class, with_tests
 from regress.margins.tangents import direct_readers, is_plain, readers_of, refuse_no_slope
 from regress.transforms.bindings import columns_in, columns_read
 
@@ -57,7 +57,7 @@ def slopes_at(covariance: Covariance, name: str, by: object, at: object, level: 
     notes += link_notes(grid, "average_effects")
     if at_means := [axis.name for axis in shown if axis.size == 1 and axis.name not in chosen]:
         notes.insert(0, f"At the mean of {', '.join(at_means)}; at= chooses other values.")
-    return with_tests(covariance, slopes, by_class(fit, index), level, notes)
+    return with_tests(Origin(covariance, level), slopes, by_class(fit, index), notes)
 
 
 def number_to_slope(fit: Fit, name: object) -> Axis:

@@ -1,13 +1,14 @@
 """Put estimates in a table, with their notes."""
 
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from regress.estimators.fit import Fit
 from regress.findings import Findings
-from regress.inference.coefficients import table_notes
+from regress.inference.coefficients import RatioScale, table_notes
 from regress.inference.combinations import Estimates, warn_if_perfect
 from regress.inference.covariance import Covariance
 from regress.inference.outcomes import outcome_notes
@@ -15,34 +16,37 @@ from regress.labels import index_of
 from regress.linalg.arrays import Floats
 
 
+class Origin(NamedTuple):
+    """What ``compare`` must know of a table, beyond its numbers."""
+
+    covariance: Covariance
+    level: float
+    ratios: RatioScale | None = None  # if the estimates are ratios
+    is_linear: bool = False  # whether they are differences on the scale of the coefficients
+
+
 def noted(
-    covariance: Covariance, columns: Mapping[str, Floats], index: pd.Index, notes: Sequence[str]
+    origin: Origin, columns: Mapping[str, Floats], index: pd.Index, notes: Sequence[str]
 ) -> Findings:
     """Label some columns, and name their errors if those are not classical."""
     table = Findings(np.array([*columns.values()]).T, index, index_of(columns), copy=False)
-    table._made_with = covariance
+    table._origin, covariance = origin, origin.covariance
     success = [] if covariance.fit.link.classes else outcome_notes(covariance.fit)
     table.notes = *notes, *success, *table_notes(covariance)
     return table
 
 
 def with_tests(
-    covariance: Covariance,
-    estimates: Estimates,
-    index: pd.Index,
-    level: float,
-    notes: Sequence[str],
-    *,
-    logarithms: bool = False,
+    origin: Origin, estimates: Estimates, index: pd.Index, notes: Sequence[str]
 ) -> Findings:
-    """Return estimates with errors, tests against zero, and intervals; `logarithms` are undone."""
-    warn_if_perfect(covariance.fit)
-    tests = estimates.tested(covariance)
-    columns = tests.columns | dict(zip(("lwr", "upr"), tests.ends(level), strict=True))
-    if logarithms:
-        columns |= {name: np.exp(columns[name]) for name in ("Estimate", "lwr", "upr")}
-        columns["Std. Error"] = columns["Estimate"] * tests.errors
-    return noted(covariance, columns, index, notes)
+    """Return estimates with errors, tests against zero, and intervals; or any ratios for them."""
+    warn_if_perfect(origin.covariance.fit)
+    tests = estimates.tested(origin.covariance)
+    columns, ends = tests.columns, tests.ends(origin.level).T
+    if ratios := origin.ratios:
+        values, ends = ratios.of(tests.values), ratios.of_ends(ends)
+        columns |= {"Estimate": values, "Std. Error": ratios.of_errors(values, tests.errors)}
+    return noted(origin, columns | {"lwr": ends[:, 0], "upr": ends[:, 1]}, index, notes)
 
 
 def by_class(fit: Fit, index: pd.Index) -> pd.Index:

@@ -163,7 +163,9 @@ def coefficients(
     if len(fits) > 1:
         legend(axes, marks, headings, outside=True)
     scales = [_response_scale(source, rename) for source in sources]
-    annotate(axes, [f"Response: {by_model(headings, scales)}."])
+    kinds = [source.ratios.plural for source in sources if source.ratios]
+    mixed = [f"Estimates are {by_model(headings, kinds)}."] if len(set(kinds)) > 1 else []
+    annotate(axes, [f"Response: {by_model(headings, scales)}.", *mixed])
     return axes
 
 

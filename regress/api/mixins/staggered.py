@@ -8,8 +8,9 @@ from regress.inference import staggered
 from regress.inference.covariance import CovarianceKind, covariance_of
 from regress.inference.few_clusters import few_carriers
 from regress.labels import index_of
-from regress.margins.tables import with_tests
-from regress.options import instance, one_of, probability
+from regress.margins.ratios import ratio_scale
+from regress.margins.tables import Origin, with_tests
+from regress.options import flag, instance, one_of, probability
 
 
 class Staggered:
@@ -22,6 +23,7 @@ class Staggered:
         *,
         by: Literal["period", "cohort"] | None = None,
         name: str | None = None,
+        exponentiate: bool = False,
         level: float = 0.95,
         vcov: CovarianceKind = None,
     ) -> Findings:
@@ -37,6 +39,8 @@ class Staggered:
         name
             What to call the rows, so that `regress.compare` puts them beside another model's.
             By default ``ATT``, ``cohort::2005`` or ``year::-2``, which `test` takes too.
+        exponentiate
+            Whether to give ratios, for a model on a log scale.
         level
             The coverage of the intervals.
         vcov
@@ -64,9 +68,13 @@ class Staggered:
         name = None if name is None else instance("name", name, str, "text")
         covariance, found = covariance_of(fit, vcov), staggered.averages(fit, by)
         periods = ", ".join(staggered.reference_periods(fit, staggered.staggered_term(fit)))
+        ratios = ratio_scale(fit) if flag("exponentiate", exponentiate) else None
         scale = "" if fit.link.is_identity else f", on the {fit.link.name} scale"
+        scale = f", as {ratios.plural}" if ratios else scale
         notes = [f"Sun and Abraham's effects, measured from period {periods}{scale}."]
         notes += [staggered.left_out_note(found.left_out)] * bool(found.left_out)
         names, estimates = staggered.effect_names(fit, by, found.levels, name), found.estimates(fit)
         notes += few_carriers(covariance, estimates.gradients, names)
-        return with_tests(covariance, estimates, index_of(names), level, notes)
+        return with_tests(
+            Origin(covariance, level, ratios, not ratios), estimates, index_of(names), notes
+        )

@@ -13,6 +13,7 @@ from regress.inference.combinations import warn_if_perfect
 from regress.inference.covariance import Covariance
 from regress.inference.endogeneity import first_stage_test
 from regress.inference.few_clusters import caution_of
+from regress.inference.outcomes import outcome_notes
 from regress.options import one_of
 from regress.report import summary as text
 from regress.report.describe import (
@@ -131,6 +132,8 @@ class Summary(Printout):
     def _exhibit(self, layout: str) -> Exhibit:
         fit = self._fit
         notes = [
+            *outcome_notes(fit),
+            *[f"Estimates are on the {fit.link.name} scale."] * (not fit.link.is_identity),
             *map(str.strip, absorbed_lines(fit)),
             *self._errors(),
             *(f"Note: {note}" for note in fit.identification_notes),
