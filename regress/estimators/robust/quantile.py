@@ -25,6 +25,7 @@ from regress.linalg.arrays import Floats, median_of, triangle_of
 from regress.linalg.interior import Quantile, analytic_centre, least_quantile_loss, quantile_loss
 
 _FEW_ROWS = 5000  # are solved all at once
+_FAR = 1e6  # typical residuals, beyond which the interior-point method loses its way
 _ROUNDING = 1e-9  # of a residual, where a typical one is one
 
 
@@ -49,7 +50,10 @@ class QuantileFit(LossFit):
 
     @property
     def psi(self) -> Psi:
-        return partial(_psi, self.estimator.tau, self.loss / self.nobs)
+        rows = self.sample.rows("another covariance").without_zero_weights()
+        noise = _noise(rows.y)
+        least = max(_ROUNDING * _typical(self.predictor.residuals(rows), noise), noise / 100)
+        return partial(_psi, self.estimator.tau, self.loss / self.nobs, least)
 
     def losses(self, observed: Floats, predicted: Floats) -> dict[str, Floats]:
         residuals, tau = observed - predicted, self.estimator.tau
@@ -128,20 +132,34 @@ class _Solver:
         return self.columns.residuals(point) * self.weights
 
     def minimum(self, tau: float, near: Floats | None = None) -> Quantile:
-        """Solve for the residuals of a point, and again if those were swollen by an outlier."""
-        point, last = self.columns.start if near is None else near, math.inf
-        found = Quantile(point, np.empty((0, 0)))
-        for _ in range(3):
-            sizes = np.abs(residuals := self.residuals(point))
-            if not 0 < (size := float(median_of(sizes) or sizes.mean())) < last / 1e3:
+        """Solve for the residuals of a point, and again while those were swollen by an outlier."""
+        point, free = self.columns.start if near is None else near, np.empty((0, 0))
+        noise, unit, before = _noise(self.columns.rows.y * self.weights), math.inf, math.inf
+        while unit < before / 10 or unit == math.inf:
+            size = _typical(residuals := self.residuals(point), noise)
+            if not noise * (unit < math.inf) < size < unit / 1e3:
                 break
-            if last < math.inf and size < 1e-12 * median_of(
-                np.abs(self.columns.rows.y * self.weights)
-            ):
-                break
-            found, last = self._change(residuals / size, tau, near is not None), size
-            point = point + self.columns.matrix @ found.coefficients * (size * math.sqrt(self.n))
-        return Quantile(self._centre(point, found.free) if len(found.free) else point, found.free)
+            before, (found, unit) = unit, self._clipped(residuals, size, tau, near is not None)
+            point = point + self.columns.matrix @ found.coefficients * (unit * math.sqrt(self.n))
+            free = found.free
+        if not (len(free) or self.columns.rows.y.all()):  # where most are zero, the fit may be too
+            zero = np.append(np.zeros(len(point) - 1), -1)
+            point = zero if np.abs(self.residuals(point - zero)).max() <= noise else point
+        return Quantile(self._centre(point, free) if len(free) else point, free)
+
+    def _clipped(
+        self, residuals: Floats, unit: float, tau: float, is_near: bool
+    ) -> tuple[Quantile, float]:
+        """Solve with the far residuals brought in, since only their signs count.
+
+        If the fit then nears one, take a larger unit. Return the change, and its unit.
+        """
+        while True:
+            y = np.clip(residuals, -_FAR * unit, _FAR * unit) / unit
+            found, far = self._change(y, tau, is_near), np.abs(residuals) > _FAR * unit
+            if not far.any() or (self._moved(y, found.coefficients)[far] / y[far]).min() > 0.5:
+                return found, unit
+            unit *= _FAR / 100
 
     def _centre(self, point: Floats, free: Floats) -> Floats:
         """Move from inside the set of minima, where no residual changes sign, to its centre.
@@ -172,17 +190,11 @@ class _Solver:
             h /= 2
         low, high = (self.minimum(tau + side * h, point).coefficients for side in (-1, 1))
         gaps = self.columns.residuals(low - high)
-        least = (
-            _ROUNDING * median_of(np.abs(self.columns.residuals(point)))
-            + 1e-6 * np.abs(gaps).mean()
-        )
+        least = _ROUNDING * (median_of(np.abs(self.columns.residuals(point))) + np.abs(gaps).mean())
         slope = self.columns.gram(self.weights * 2 * h / np.where(gaps > least, gaps, np.inf))
         sizes = np.linalg.eigvalsh(slope)
-        return slope if sizes[0] > 1e-10 * sizes[-1] and gaps.max() > self._rounding else None
-
-    @cached_property
-    def _rounding(self) -> float:
-        return 1e-11 * float(np.abs(self.columns.rows.y[:1000]).mean())
+        is_spread = gaps.max() > 10 * _noise(self.columns.rows.y)
+        return slope if sizes[0] > 1e-10 * sizes[-1] and is_spread else None
 
     @cached_property
     def _lengths(self) -> Floats:
@@ -229,7 +241,22 @@ class _Solver:
             wrong, half = (wrong | more, half) if more.sum() < count / 10 else (wrong, 2 * half)
 
 
-def _psi(tau: float, size: float, residuals: Floats, weights: Floats) -> Floats:
+def _noise(y: Floats) -> float:
+    """Return a bound on the rounding error of a residual, which neither zeros nor outliers sway."""
+    if not (size := median_of(np.abs(y[:: len(y) // _FEW_ROWS + 1]))) and y.any():
+        size = np.abs(y[y != 0]).min()
+    return 1e-12 * float(size)
+
+
+def _typical(residuals: Floats, noise: float) -> float:
+    """Return the median size of some residuals; or if most are `noise`, that of the others."""
+    sizes = np.abs(residuals)
+    if (median := float(median_of(sizes))) > noise or not (sizes > noise).any():
+        return median
+    return float(median_of(sizes[sizes > noise]))
+
+
+def _psi(tau: float, size: float, least: float, residuals: Floats, weights: Floats) -> Floats:
     """A row that the fit passes through could be on either side, and gets the mean of the two."""
-    sides = np.sign(residuals) * (np.abs(residuals) > _ROUNDING * size)
+    sides = np.sign(residuals) * (np.abs(residuals) > least)
     return size * (tau - 0.5 + sides / 2)
