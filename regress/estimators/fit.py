@@ -55,7 +55,7 @@ class Meat(NamedTuple):
     choice: Any = None  # what a refit passes as vcov=; None if that cannot be repeated
     given: Floats | None = None  # the covariance of the coefficients, if the user supplied it
     caution: str | None = None  # for a summary; None if the rows are still to be asked
-    factor_within: str | None = None  # one that lies within the clusters, or ""; None likewise
+    terms_within: Sequence[str] | None = None  # those that lie within clusters; None likewise
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -1,5 +1,6 @@
 """Which cluster each row is in, and which factors lie within clusters."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -121,23 +122,27 @@ def nested_rank(design: Design, connections: Connections, groups: Sequence[Any])
     return max((_rank_from_rows(design, sorted(nested)) if rank is None else rank) - 1, 0)
 
 
-def factor_within(design: Design, groups: Sequence[Any]) -> str | None:
-    """Name any factor, absorbed or with dummies, each of whose levels lies within one cluster."""
-    spec, absorbed = design.spec, design.spec.absorption.groupings
-    terms = [term for term in spec.terms.terms if spec.full_factors.issuperset(term)]
-    keys = [*dict.fromkeys(key for term in terms for key in term)]
-    labels = [*(each.label for each in absorbed), *(spec.terms.variables[k].label for k in keys)]
-    sizes = [*(each.size for each in absorbed), *(len(spec.variables[k].levels) for k in keys)]
-    task = partial(_nested_with_dummies, groups, dict(enumerate(sizes)), keys)
+def terms_within(design: Design, groups: Sequence[Any]) -> tuple[str, ...]:
+    """Name the absorbed factors and the terms each of whose cells lies within one cluster."""
+    absorbed = design.spec.absorption.groupings
+    coded = {
+        term.label: factors
+        for term in design.spec.layout.terms
+        if not term.penalties
+        and (factors := {part.key: part.coding.levels for part in term.parts if part.coding})
+    }
+    labels = [*(each.label for each in absorbed), *coded]
+    sizes = [*(each.size for each in absorbed), *(math.prod(f.values()) for f in coded.values())]
+    task = partial(_nested_with_cells, groups, dict(enumerate(sizes)), list(coded.values()))
     found = design.sample.reduce(task, _agreeing, columns_of(groups)) if sizes else {}
-    return labels[min(f for _, f in found)] if found else None
+    return tuple(labels[f] for f in sorted({f for _, f in found}))
 
 
-def _nested_with_dummies(
-    groups: Sequence[Any], sizes: Mapping[int, int], keys: Sequence[str], rows: Rows
+def _nested_with_cells(
+    groups: Sequence[Any], sizes: Mapping[int, int], terms: Sequence[Mapping[str, int]], rows: Rows
 ) -> _Nesting:
-    codes = [*rows.groups, *(rows.values[key] for key in keys)]
-    return _nested(groups, sizes, replace(rows, groups=codes))
+    cells = (np.ravel_multi_index([rows.values[k] for k in f], [*f.values()]) for f in terms)
+    return _nested(groups, sizes, replace(rows, groups=[*rows.groups, *cells]))
 
 
 def _rank_from_rows(design: Design, factors: Sequence[int]) -> int:

@@ -47,6 +47,10 @@ class Cluster(Sandwich):
         return columns_of(self.groups)
 
     @property
+    def clusters(self) -> Sequence[Any]:
+        return self.groups
+
+    @property
     def is_repeatable(self) -> bool:
         return all(isinstance(group, str | Cells) for group in self.groups)
 

@@ -72,6 +72,10 @@ class Estimates(NamedTuple):
         padded = [np.vstack([g, np.zeros((height - len(g), g.shape[1]))]) for g in gradients]
         return cls(np.concatenate(values), np.hstack(padded))
 
+    def without_errors(self) -> "Estimates":
+        """Return the values alone."""
+        return self._replace(gradients=self.gradients * np.nan)
+
     def tested(self, covariance: Covariance) -> Tests:
         """Return the values with their standard errors and degrees of freedom."""
         gradients = self.gradients

@@ -11,7 +11,7 @@ import numpy as np
 
 from regress.errors import RegressError, listing
 from regress.estimators.fit import Fit, Meat
-from regress.estimators.membership import factor_within
+from regress.estimators.membership import terms_within
 from regress.inference.clusters import Cluster, advice_for_few
 from regress.inference.covariance import Covariance
 from regress.linalg.arrays import Bools, Floats
@@ -21,11 +21,11 @@ _FEW_CARRIERS = 10
 _MOST_NUMBERS = 10_000_000  # clusters times coefficients
 
 
-def factor_within_clusters(fit: Fit, meat: Meat) -> str:
-    """Name any factor each of whose levels lies within one cluster. A file records the answer."""
-    if meat.factor_within is None and isinstance(meat.choice, Cluster):
-        return factor_within(fit.design, meat.choice.groups) or ""
-    return meat.factor_within or ""
+def terms_within_clusters(fit: Fit, meat: Meat) -> Sequence[str]:
+    """Name the terms each of whose cells lies within one cluster. A file records the answer."""
+    if meat.terms_within is None and meat.choice and meat.choice.clusters:
+        return terms_within(fit.design, meat.choice.clusters)
+    return meat.terms_within or ()
 
 
 def caution_of(fit: Fit, meat: Meat) -> str:

@@ -35,6 +35,10 @@ class OverTime(Sandwich):
     def columns(self) -> Sequence[str]:
         return [self.time] if self.by is None else [self.by, self.time]
 
+    @property
+    def clusters(self) -> Sequence[Any]:
+        return [self.time] * (self.kind == "Driscoll-Kraay")
+
     def options(self) -> Mapping[str, Any]:
         return dict(vars(self))
 

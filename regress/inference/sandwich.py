@@ -78,6 +78,11 @@ class Sandwich(ABC):
         return ()
 
     @property
+    def clusters(self) -> Sequence[Any]:
+        """The groupings within which it adds up the scores, before it multiplies any."""
+        return ()
+
+    @property
     def is_repeatable(self) -> bool:
         """Whether it means the same on other data."""
         return True

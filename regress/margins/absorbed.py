@@ -9,7 +9,6 @@ from regress.errors import RegressError
 from regress.estimators.estimability import BEYOND_ROUNDING
 from regress.estimators.fit import Fit
 from regress.estimators.mean import MeanFunction
-from regress.inference.clusters import Cluster
 from regress.inference.combinations import Estimates, combine, warn_of_unknown
 from regress.inference.covariance import Covariance
 from regress.inference.level_errors import level_sums, refuse_many, through_columns
@@ -92,7 +91,7 @@ def level_notes(covariance: Covariance, equally: bool = False) -> list[str]:
         *[f"Averaged equally over the absorbed levels of {labels}."] * equally,
         *[
             "Caution: these errors leave out the noise in any effects that lie within a cluster."
-        ] * bool(sandwich and sandwich.allows_correlation and not isinstance(sandwich, Cluster)),
+        ] * bool(sandwich and sandwich.allows_correlation and not sandwich.clusters),
     ]  # fmt: skip
 
 

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from regress.errors import quietly, warn
+from regress.errors import quietly
 from regress.estimators.fit import Fit
 from regress.inference.combinations import Estimates, Tests, combine
 from regress.inference.covariance import Covariance
-from regress.inference.few_clusters import factor_within_clusters
 from regress.linalg.arrays import Floats
 from regress.margins.axes import terms_reading
 from regress.margins.grid import Grid
+from regress.margins.hidden_noise import hides_noise
 
 
 def slopes_in_cells(fit: Fit, linear: Estimates, slopes: Estimates) -> Estimates:
@@ -41,16 +41,8 @@ def mean_columns(
 
 
 def mean_tests(covariance: Covariance, means: Estimates) -> Tests:
-    """Return some means with their errors, which are NaN if clusters hide the noise in them.
-
-    A cluster with an effect of its own has residuals that sum to zero, whatever its errors do.
-    """
-    if covariance.meat and (factor := factor_within_clusters(covariance.fit, covariance.meat)):
-        warn(
-            f"each level of {factor} has an effect and lies within one cluster, so clustered "
-            "errors cannot see the noise in a mean, and are given as NaN. Differences have sound "
-            f"errors: use pairwise() or average_effects(). Or make {factor} a random effect."
-        )
+    """Return some means with their errors, which are NaN if clusters hide the noise in them."""
+    if hides_noise(covariance):
         return Tests(means.values, means.values * np.nan, np.nan)
     return means.tested(covariance)
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from regress.design.layout import TermColumns
 from regress.errors import RegressError, quietly
 from regress.estimators.fit import Fit
 from regress.findings import Findings
@@ -29,6 +30,7 @@ from regress.margins.cells import Nesting
 from regress.margins.chances import chances_in_cells
 from regress.margins.confounding import confounded_axis, confounded_slope, warn_of_confounded
 from regress.margins.grid import Grid
+from regress.margins.hidden_noise import hides_noise
 from regress.margins.means import Question
 from regress.margins.multiplicity import ADJUSTMENTS, JOINT, adjusted, jointly_adjusted
 from regress.margins.ratios import difference_scale
@@ -125,9 +127,10 @@ def compared(
     if np.nanmax(covariance.coefficient_df, initial=0) <= 0:
         raise RegressError("a comparison needs residual degrees of freedom.")
     unknown, is_void = _confounded(request, cells, functions), warn_if_perfect(fit)
-    parts = []
+    parts, is_hidden = [], hides_noise(covariance, _compared_terms(request, cells))
     for quantity in _quantities(grid, request.slope):
         tests = _tests(covariance, quantity, cells, functions, unknown)._replace(is_void=is_void)
+        tests = tests._replace(errors=tests.errors * np.nan) if is_hidden else tests
         if request.adjust in JOINT:
             adjustment = _jointly(covariance, quantity, cells, functions, tests, request)
         else:
@@ -168,6 +171,16 @@ def _grid(fit: Fit, request: Comparison, whole: bool) -> Grid:
             f"them differ, fit {name} * {request.slope}."
         )
     return Grid(fit, question.shown, question.chosen, terms, offsets)
+
+
+def _compared_terms(request: Comparison, cells: GroupedCells) -> list[TermColumns] | None:
+    """Return the terms whose effects are compared; None if the functions are of whole means."""
+    grid, question = cells.grid, request.question
+    if cells.is_whole and request.slope is None:
+        return None
+    if not grid.fit.link.classes:
+        return list(grid.terms)
+    return terms_reading(grid.fit, question.factors)
 
 
 def _quantities(grid: Grid, slope: str | None) -> Iterator[_Quantity]:

@@ -51,6 +51,7 @@ from regress.margins.confounding import (
     warn_of_confounded,
 )
 from regress.margins.grid import Grid
+from regress.margins.hidden_noise import hides_noise
 from regress.margins.row_groups import RowGroups
 from regress.margins.slopes import grid_slopes, is_straight, slope_grid
 from regress.margins.tables import Origin, by_class, with_tests
@@ -93,6 +94,8 @@ def average_effects(
                 notes += settings.notes(1)
                 if not settings.inner:
                     notes += _cautions(fit, name, settings.axes, settings.rows)
+            if hides_noise(covariance, terms_reading(fit, [axis or bare_axis(name)])):
+                parts[-1] = parts[-1]._replace(estimates=parts[-1].estimates.without_errors())
             advance(1)
     groups = [group for part in parts for group in part.groups for _ in part.labels]
     labels = [label for part in parts for _ in part.groups for label in part.labels]

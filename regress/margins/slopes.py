@@ -23,6 +23,7 @@ from regress.margins.cell_means import link_notes, slopes_in_cells
 from regress.margins.chances import chance_slopes
 from regress.margins.confounding import confounded_slope, unknown_effects, warn_of_confounded
 from regress.margins.grid import Grid
+from regress.margins.hidden_noise import hides_noise
 from regress.margins.means import Question
 from regress.margins.scales import scale_notes
 from regress.margins.tables import Origin, by_class, with_tests
@@ -50,6 +51,8 @@ def slopes_at(covariance: Covariance, name: str, by: object, at: object, level: 
         slopes = unknown_effects(fit, grid.size)
     else:
         slopes = grid_slopes(grid, name, straight)
+    if hides_noise(covariance, terms_reading(fit, [bare_axis(name)])):
+        slopes = slopes.without_errors()
     index = grid.index if shown else pd.Index([name])
     irrelevant = name if straight and fit.link.is_identity else None
     notes = grid.notes(irrelevant) if listed(by) or not fit.link.is_identity else []

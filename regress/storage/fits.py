@@ -16,7 +16,7 @@ from regress.estimators.fit import Fit, Meat
 from regress.estimators.residuals import ResidualSummary
 from regress.frozen import FrozenDict
 from regress.inference.covariance import sandwich_from
-from regress.inference.few_clusters import caution_of, factor_within_clusters
+from regress.inference.few_clusters import caution_of, terms_within_clusters
 from regress.storage.specs import decode_spec, encode_spec
 from regress.storage.values import Plain, packed, unpacked
 from regress.transforms.bindings import Scope
@@ -87,7 +87,7 @@ def _encode_meat(fit: Fit, meat: Meat) -> Plain:
         "short_title": meat.short_title,
         "floor": meat.floor,
         "caution": caution_of(fit, meat),
-        "factor_within": factor_within_clusters(fit, meat),
+        "terms_within": terms_within_clusters(fit, meat),
         "options": meat.choice.options() if meat.choice and meat.choice.is_repeatable else None,
     }
 
@@ -101,7 +101,7 @@ def _decode_meat(saved: Plain, rank: int) -> Meat:
         short_title=saved["short_title"],
         floor=saved["floor"],
         caution=saved["caution"],
-        factor_within=saved.get("factor_within", ""),
+        terms_within=saved.get("terms_within", ()),
         choice=saved["options"] and sandwich_from(saved["options"]),
     )
 
