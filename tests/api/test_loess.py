@@ -34,6 +34,11 @@ def wavy(n, seed=0):
             {"degree": 1, "family": "symmetric"},
             [22.5247611, 8.86061457, 0.293994048, 1.32909136, 23.1027812],
         ),
+        (  # the fits are R's without se = TRUE, which changes them
+            "mpg ~ horsepower",
+            {"weights": "cylinders", "family": "symmetric"},
+            [21.149667782, 15.774861540, 0.329579243, 2.163498969, 21.797660983],
+        ),
         (
             "mpg ~ horsepower + weight",
             {"span": 0.5, "weights": "cylinders"},

@@ -137,7 +137,7 @@ class Local(Estimator):
         residuals = rows.y - (surface.at(x).fitted if is_binned else at_points[places])
         if self.family == "symmetric":
             for _ in range(ROBUST_FITS - 1):
-                trust = bisquare_weights(residuals * np.sqrt(given))
+                trust = bisquare_weights(residuals)
                 surface = surface_of(rows.y, given, trust)
                 residuals = rows.y - surface.at(x).fitted
             pseudo = rows.y - residuals + _pseudo_residuals(residuals, given, trust)
