@@ -207,7 +207,7 @@ def _refuse_shared_gaps(times: Times, units: Ints, calendar: Calendar) -> None:
     periodic = len(gaps) > 2 and np.ptp(np.diff(gaps)) == 0
     recur = shared > 1 or periodic or (len(gaps) > 1 and calendar.unit in _WITH_DAYS_OFF)
     if len(gaps) and (
-        recur or _are_date_codes(times) or not (ticks[later] - ticks[earlier] == 1).any()
+        recur or are_date_codes(times) or not (ticks[later] - ticks[earlier] == 1).any()
     ):
         first = int(gaps[0])
         others = f", nor in {len(gaps) - 1:,} more such gaps" * (len(gaps) > 1)
@@ -217,7 +217,7 @@ def _refuse_shared_gaps(times: Times, units: Ints, calendar: Calendar) -> None:
         )
 
 
-def _are_date_codes(times: Times) -> bool:
+def are_date_codes(times: Times) -> bool:
     """Say whether the times look like 20194, 1912, 201912 or 20191231."""
     if times.are_dates:
         return False

@@ -216,3 +216,16 @@ def test_unit_trends_ask_for_a_second_reference(panel):
         rg.lm("y ~ sunab(g, t) | id[t] + t", panel)
     fit = rg.lm("y ~ sunab(g, t, ref.p = c(-1, -2)) | id[t] + t", panel)
     assert fit.coef.notna().all()
+
+
+def test_times_that_leap_at_the_turn_of_a_year_are_refused(auto):
+    def coded(year):
+        return 201900 + (year - 66) // 12 * 100 + (year - 66) % 12 + 1
+
+    data = auto.assign(month=coded(auto.year), start=coded(auto.origin.map({2: 76, 3: 79})))
+    with pytest.raises(rg.DataError, match=r"12 \* year \+ month"):
+        rg.lm("mpg ~ sunab(start, month) | origin + month", data)
+    early = data[data.year < 78]
+    found = rg.lm("mpg ~ sunab(start, month) | origin + month", early).treatment_effects()
+    counted = rg.lm("mpg ~ sunab(start - 201835, year) | origin + year", early).treatment_effects()
+    assert found.Estimate.item() == pytest.approx(counted.Estimate.item())
