@@ -10,7 +10,7 @@ from regress.errors import RegressError
 from regress.estimators.fit import Fit
 from regress.inference.anova import tested_terms
 from regress.inference.combinations import warn_if_perfect
-from regress.inference.nested import numbered, refuse_unlike
+from regress.inference.nested import numbered, refuse_own_penalties, refuse_unlike
 from regress.inference.recoding import sum_coded
 from regress.labels import table_of
 from regress.linalg.arrays import Floats, quotient
@@ -55,11 +55,7 @@ def marginal_deviances(fit: Fit, kind: int) -> pd.DataFrame:
 def nested_deviances(fits: Sequence[Fit]) -> pd.DataFrame:
     """Test each fit against the one before it, with the dispersion of the largest."""
     refuse_unlike(fits)
-    if not all(fit.tests_deviance for fit in fits):
-        raise RegressError(
-            "with firth=True each model has its own penalty, so their likelihoods do not compare. "
-            "Use anova(), drop1() or add1() of one model."
-        )
+    refuse_own_penalties(fits)
     largest = min(fits, key=lambda fit: fit.df_residual)
     columns = deviance_columns(
         largest, *np.array([[fit.df_residual, fit.deviance] for fit in fits]).T

@@ -9,7 +9,7 @@ import pandas as pd
 from regress.errors import RegressError
 from regress.estimators.fit import Fit
 from regress.estimators.mixed.nesting import has_random_terms
-from regress.inference.nested import numbered, refuse_unlike
+from regress.inference.nested import numbered, refuse_own_penalties, refuse_unlike
 from regress.labels import table_of
 from regress.tails import chi_squared_p_value
 
@@ -19,6 +19,7 @@ _COLUMNS = ["npar", "AIC", "BIC", "logLik", "-2*log(L)", "Chisq", "Df", "Pr(>Chi
 def likelihood_ratio_table(fits: Sequence[Fit], deviances: Sequence[float]) -> pd.DataFrame:
     """Test each fit against the one before it, given their `deviances`. They grow in size."""
     refuse_unlike(fits)
+    refuse_own_penalties(fits)
     for number, (small, large) in enumerate(pairwise(fits), 1):
         if small.rank > large.rank or not has_random_terms(small.spec, large.spec):
             raise RegressError(

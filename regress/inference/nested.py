@@ -110,6 +110,15 @@ def refuse_unlike(
     return pairs
 
 
+def refuse_own_penalties(fits: Sequence[Fit]) -> None:
+    """Refuse a ratio of likelihoods that are not maxima."""
+    if not all(fit.tests_deviance for fit in fits):
+        raise RegressError(
+            "with firth=True each model has its own penalty, so their likelihoods do not compare. "
+            "Use anova(), drop1() or add1() of one model."
+        )
+
+
 def _refuse_other_options(small: Fit, large: Fit, which: str) -> None:
     """Two quantiles, say, are different things to estimate, whatever the terms."""
     ours, theirs = small.estimator.shown_options, large.estimator.shown_options

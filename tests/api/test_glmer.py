@@ -162,3 +162,10 @@ def test_counts_far_from_poissons_reach_lme4s_likelihood():
     data = {"a": a, "x": random.normal(size=48), "count": count}
     fit = rg.glmer("count ~ x + (1 | a)", data, family="poisson")
     assert fit.loglik == pytest.approx(-45359.644, abs=0.01)
+
+
+def test_firths_likelihood_is_not_taken_for_a_maximum(auto):
+    plain = rg.glm("I(mpg > 25) ~ weight", auto, family="binomial", firth=True)
+    mixed = rg.glmer("I(mpg > 25) ~ scale(weight) + (1 | year)", auto, family="binomial")
+    with pytest.raises(rg.RegressError, match="firth=True"):
+        rg.anova(plain, mixed)
