@@ -22,6 +22,7 @@ from regress.api.model import Model
 from regress.api.results.anova import DEVIANCE_TITLE, classical_between, deviance_anova
 from regress.api.results.check import Check
 from regress.api.results.summary import Summary
+from regress.data.column import labels_of
 from regress.design.outcomes import CLASS_VALUES
 from regress.diagnostics.categorical_check import separation
 from regress.diagnostics.diagnoses import Diagnosis
@@ -209,6 +210,11 @@ def _dtype_of_classes(fit: CategoricalFit) -> pd.CategoricalDtype:
         if numbers.is_unique and not numbers.hasnans:
             return pd.CategoricalDtype(numbers)
     classes = bindings.state.get((CLASS_VALUES, fit.response.key), labels)
+    if (rows := fit.sample.in_memory) and fit.response.kind == "name" and types[0].kind == "factor":
+        held = rows.data.array(fit.response.text, np.arange(0)).dtype
+        if isinstance(held.categories, pd.IntervalIndex):  # which no file holds
+            at = pd.Index(labels_of(held.categories.array)).get_indexer(labels)
+            return pd.CategoricalDtype(held.categories[at], held.ordered)
     return pd.CategoricalDtype(pd.Index(classes), any(each.ordered for each in types))
 
 

@@ -239,7 +239,7 @@ def _codes(node: Node, column: Column, variable: Variable, zeroed: Bools | None 
         raise node.error(
             f"{node.label} has the new level {listing(new)}; the model knows only "
             f"{listing(variable.levels, 12)}.{suggestion(new[0], variable.levels)} "
-            + (cure if variable.contrast else "Label the response as it was in the fit."),
+            + (cure if variable.contrast else "Label the classes alike, or merge rare ones."),
             DataError,
         )
     return codes

@@ -69,6 +69,7 @@ def _predictor(fit: Fit, x: str | None) -> tuple[str, bool]:
     spec = fit.spec
     nodes = [node for key, node in spec.terms.variables.items() if key in spec.factors]
     factors = {*(node.label for node in nodes), *columns_read(nodes, spec.bindings)}
+    factors |= spec.reads.labels
     if (
         x is None
         and (x := min(spec.reads.predictors, key=factors.__contains__, default=None)) is None

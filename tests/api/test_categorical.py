@@ -297,3 +297,24 @@ def test_the_pseudo_r_squared_is_mcfaddens(function):
     null = counts @ np.log(counts / counts.sum())
     shown = rg.compare(fit, statistics=["pseudo_r_squared"]).table.iloc[-1, 0]
     assert float(shown) == pytest.approx(1 - fit.loglik / null, abs=1e-3)
+
+
+@pytest.mark.parametrize("function", [rg.polr, rg.multinom])
+def test_predicted_intervals_can_be_compared_with_the_observed(auto, function):
+    data = auto.assign(band=pd.cut(auto.mpg, 3))
+    fit = function("band ~ weight", data)
+    wrong = fit.predict(type="class") != data.band
+    assert wrong.mean() == pytest.approx(fit.score().error_rate.item())
+
+
+def test_a_factor_that_enters_as_a_score_is_plotted_by_its_levels(auto):
+    pytest.importorskip("matplotlib")
+    data = auto.assign(size=pd.cut(auto.weight, 3, labels=["small", "middling", "large"]))
+    axes = rg.multinom("origin ~ as.numeric(size)", data).plot("size")
+    assert [tick.get_text() for tick in axes.get_xticklabels()] == ["small", "middling", "large"]
+
+
+def test_a_new_class_is_named_with_a_cure_that_works(auto):
+    fit = rg.multinom("origin ~ weight", auto)
+    with pytest.raises(rg.DataError, match=r"new level '4'.* Label the classes alike"):
+        fit.score(auto.assign(origin=auto.origin + 1), unseen="nan")
