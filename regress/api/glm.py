@@ -47,6 +47,7 @@ from regress.estimators.glm.families import family_named
 from regress.estimators.glm.firth import Firth
 from regress.estimators.glm.fit import NOT_LEAST_SQUARES, GeneralizedFit
 from regress.estimators.glm.iteration import Control
+from regress.inference.coefficients import penalty_notes
 from regress.inference.covariance import CovarianceKind, covariance_of
 from regress.inference.deviance import nested_deviances, nested_likelihoods
 from regress.options import finite_numbers, flag, probability, whole_number
@@ -56,7 +57,6 @@ from regress.report.printout import Anova
 from regress.report.sections import Section
 
 _MAX_ITER, _TOL = 100, 1e-8
-_FIRTH = ["", "Firth's penalty: each z is the signed root of a penalized likelihood ratio."]
 
 
 class GeneralizedSummary(Summary):
@@ -78,7 +78,7 @@ class GeneralizedSummary(Summary):
             *call_sections(fit),
             *self._tables(),
             *(["", f"Note: {separation_note(fit)}."] if fit.separation else ()),
-            *_FIRTH * (self._covariance.meat is None and not fit.tests_deviance),
+            *(f"\n{note}" for note in penalty_notes(self._covariance)),
             "",
             *text.summary_lines(fit, family.title, fit.iterations),
             *shape,

@@ -48,6 +48,8 @@ def dispersions(fit: GeneralizedFit) -> tuple[float, float]:
 
 
 def _separation(fit: GeneralizedFit) -> Diagnosis:
+    if not fit.tests_deviance:
+        return Diagnosis(False, "Firth's penalty keeps estimates finite, even if there is any")
     if fit.separation is None:
         return Diagnosis(False, "every estimate is finite")
     evidence = f"{counted(fit.separated_rows, 'row')} fitted perfectly; Wald tests do not apply"

@@ -13,11 +13,17 @@ class Traits:
 
     shows_residuals: ClassVar[bool] = False  # in its summary, though it is not least squares
     has_random_effects: ClassVar[bool] = False  # which a grid of typical values sets to zero
+    centres_null: ClassVar[bool] = False  # whether its null model has a mean, even if it has none
     tests_deviance: ClassVar[bool] = True  # as it stands, and not with a penalty of its own
 
     @property
     def ratio_roots(self) -> Floats | None:
         """The signed roots of any likelihood ratios that test the coefficients, in Wald's place."""
+        return None
+
+    @property
+    def theta(self) -> float | None:
+        """The shape of a negative binomial response."""
         return None
 
     @property

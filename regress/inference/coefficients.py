@@ -13,6 +13,7 @@ from regress.findings import Findings, findings_of
 from regress.inference.combinations import Tests, warn_if_perfect
 from regress.inference.covariance import Covariance
 from regress.inference.naming import positions_of
+from regress.inference.outcomes import outcome_notes
 from regress.labels import index_of
 from regress.linalg.arrays import Floats, quotient
 from regress.numerals import format_numbers
@@ -48,6 +49,19 @@ class RatioScale(NamedTuple):
 def errors_notes(covariance: Covariance) -> list[str]:
     """Name the errors, unless they are classical."""
     return [f"Standard errors: {covariance.title}."] if covariance.meat else []
+
+
+def estimate_notes(covariance: Covariance) -> list[str]:
+    """Say what a table of coefficients is of, where that is not the mean of a number."""
+    fit = covariance.fit
+    quantile = [f"The model is of the {fit.quantile:g} quantile."] if fit.quantile else []
+    return [*outcome_notes(fit), *quantile, *penalty_notes(covariance)]
+
+
+def penalty_notes(covariance: Covariance) -> list[str]:
+    """Explain statistics that are not estimates over their errors."""
+    note = "Firth's penalty: each z is the signed root of a penalized likelihood ratio."
+    return [note] * (covariance.meat is None and not covariance.fit.tests_deviance)
 
 
 def table_notes(covariance: Covariance) -> list[str]:

@@ -7,10 +7,16 @@ import numpy as np
 
 from regress.estimators.fit import Fit
 from regress.findings import Findings, with_notes
-from regress.inference.coefficients import RatioScale, coefficient_tests, overall_test, table_notes
+from regress.inference.coefficients import (
+    RatioScale,
+    coefficient_tests,
+    estimate_notes,
+    overall_test,
+    table_notes,
+)
 from regress.inference.covariance import Covariance
 from regress.inference.endogeneity import first_stage_test
-from regress.inference.outcomes import outcome_notes, thresholds_of
+from regress.inference.outcomes import thresholds_of
 from regress.labels import index_of
 from regress.linalg.arrays import Floats
 from regress.tails import Significance
@@ -59,7 +65,7 @@ def tidy_table(covariance: Covariance, ends: Floats | None, scale: RatioScale | 
     }
     table = Findings(dict(enumerate(columns.values())), copy=False)
     table.columns = index_of(columns)
-    return with_notes(table, [*outcome_notes(covariance.fit), *notes])
+    return with_notes(table, [*estimate_notes(covariance), *notes])
 
 
 def estimates_table(fit: Fit, scale: RatioScale | None) -> Findings:

@@ -134,7 +134,7 @@ def calibration(
 def _events(
     models: Models, data: object, weights: object, purpose: str
 ) -> tuple[list[_Event], list[str]]:
-    events, notes = [], []
+    events, labels, scored, notes = [], [], [], list[str]()
     for label, model in _named(models):
         fit = record_of(model)
         classes = classes_of(fit, purpose)
@@ -146,10 +146,16 @@ def _events(
             others = np.delete(counts, k, axis=1).sum(axis=1)
             events.append(_Event(own, name, found.predicted[:, k], others, counts[:, k]))
         subject = events[-1].name if is_binary else f"each class of {fit.response.label}"
-        notes += [f"Chances of {subject}, in {counted(len(counts), 'row')}.", *found.notes]
+        labels.append(label)
+        scored.append(f"{subject}, in {counted(len(counts), 'row')}")
+        notes += found.notes
     if not 0 < len(events) <= _MOST_CURVES:
         raise RegressError(f"{purpose} takes from 1 to {_MOST_CURVES} models or classes.")
-    return events, list(dict.fromkeys(notes))
+    if len(set(scored)) > 1:
+        said = [f"{label}: chances of {own}." for label, own in zip(labels, scored, strict=True)]
+    else:
+        said = [f"Chances of {scored[0]}."]
+    return events, [*said, *dict.fromkeys(notes)]
 
 
 def _named(models: Models) -> Iterator[tuple[str, Fitted]]:

@@ -204,8 +204,11 @@ class Evaluator:
             return Column(expected, np.full(self.data.n, np.nan), zone=column_type.zone)
         if {expected, column.kind} == {"number", "logical"} and _is_binary(column):
             return replace(column, kind=expected)
+        labels = "categories" if column.kind == "factor" else "text"
         found = (
-            f"text such as {listing(column.levels, 3)}" if column.is_coded else _HELD[column.kind]
+            f"{labels} such as {listing(column.levels, 3)}"
+            if column.is_coded
+            else _HELD[column.kind]
         )
         raise node.error(
             f"column {node.text!r} holds {found} here, but {_HELD[expected]} in the fit. "

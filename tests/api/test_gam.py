@@ -219,3 +219,12 @@ def test_the_p_value_of_a_fractional_rank_is_mgcvs():
 )
 def test_the_score_has_mgcvs_name(response, family, line):
     assert line in str(rg.gam(f"{response} ~ s(x)", DATA, family=family, method="GCV.Cp"))
+
+
+@pytest.mark.parametrize("family", ["gaussian", "poisson"])
+def test_the_deviance_explained_is_about_the_mean_without_an_intercept_too(auto, family):
+    plain, full = (
+        rg.gam(f"round(mpg) ~ {first} + C(origin) + s(weight)", auto, family=family).summary()
+        for first in (1, 0)
+    )
+    assert full.deviance_explained == pytest.approx(plain.deviance_explained)

@@ -8,12 +8,16 @@ from typing import Literal
 import pandas as pd
 
 from regress.design.dropped_rows import missing_notes
-from regress.inference.coefficients import coefficient_table, coefficient_tests, overall_test
+from regress.inference.coefficients import (
+    coefficient_table,
+    coefficient_tests,
+    estimate_notes,
+    overall_test,
+)
 from regress.inference.combinations import warn_if_perfect
 from regress.inference.covariance import Covariance
 from regress.inference.endogeneity import first_stage_test
 from regress.inference.few_clusters import caution_of
-from regress.inference.outcomes import outcome_notes
 from regress.options import one_of
 from regress.report import summary as text
 from regress.report.describe import (
@@ -131,9 +135,11 @@ class Summary(Printout):
 
     def _exhibit(self, layout: str) -> Exhibit:
         fit = self._fit
+        theta = f", theta = {fit.theta:.4g}" if fit.theta else ""
+        is_plain = fit.family == "gaussian" and fit.link.is_identity
         notes = [
-            *outcome_notes(fit),
-            *[f"Estimates are on the {fit.link.name} scale."] * (not fit.link.is_identity),
+            *estimate_notes(self._covariance),
+            *[f"Family: {fit.family}{theta}. Link: {fit.link.name}."] * (not is_plain),
             *map(str.strip, absorbed_lines(fit)),
             *self._errors(),
             *(f"Note: {note}" for note in fit.identification_notes),

@@ -61,6 +61,7 @@ class AdditiveFit(GeneralizedFit):
     smoothness: Smoothness
     scored: Scores | None = None  # if the rows are not at hand
 
+    centres_null = True  # as in mgcv
     reasons = _REASONS
     claims = GeneralizedFit.claims.difference(_REASONS)
 

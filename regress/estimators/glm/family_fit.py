@@ -54,6 +54,10 @@ class FamilyFit(Fit):
     distribution: Family
 
     @property
+    def theta(self) -> float | None:
+        return self.distribution.theta
+
+    @property
     def family(self) -> str:
         return self.distribution.name
 

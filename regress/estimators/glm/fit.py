@@ -96,11 +96,11 @@ class GeneralizedFit(FamilyFit):
         if self.measured is not None:
             return self.measured
         family, offset = self.distribution, bool(self.spec.terms.offsets)
-        mean = self.seen.mean if self.has_constant else None
+        mean = self.seen.mean if self.has_constant or self.centres_null else None
         scale = family.scale(self.deviance, self.seen.weight, self.nobs)
         measure = partial(_measure, self.predictor, mean, scale)
         null, loglik = self.sample.reduce(measure, add).tolist()
-        if mean is not None and offset:  # by the likelihood alone, as `mean` is
+        if mean is not None and self.has_constant and offset:  # unpenalized, as `mean` is
             alone = Objective(self.spec, Layout.of(intercept=True), self.sample, family)
             found = minimize(alone, mean, Control())
             null = found.loss if found else math.nan
