@@ -70,8 +70,9 @@ answer <- function(case, data) {
     dependent = dependent(fit, !identical(case$family, "poisson") && !grepl("cbind", case$formula))))
   criterion <- fitted_by(case, data, theta, devFunOnly = TRUE)
   at <- c(roots(fit, ours$variances, ours$scale), if (isGLMM(fit)) unlist(ours$coef))
+  steps <- replace(0 * at + 5e-3, seq_along(at) <= length(getME(fit, "theta")) & abs(at) < 0.1, 1e-3)
   if (isGLMM(fit) && !ours$singular)  # lme4's own differences of its criterion can be far out
-    found$se <- tail(sqrt(diag(2 * solve(optimHess(at, criterion, control = list(ndeps = 0 * at + 5e-3))))), nrow(table))
+    found$se <- tail(sqrt(diag(2 * solve(optimHess(at, criterion, control = list(ndeps = steps))))), nrow(table))
   c(found, at_ours = criterion(at), at_theirs = criterion(c(getME(fit, "theta"), if (isGLMM(fit)) fixef(fit))))
 }
 """  # noqa: E501

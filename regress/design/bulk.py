@@ -17,6 +17,7 @@ FAR_OUT = 100  # from a column's median, in its typical distances from that
 
 _FARTHEST = 3e9  # beyond this, one row's square leaves no digits for all the others'
 _SAMPLE_ROWS = 1_000
+_MOST = 0.6  # more than half, for half a spline's column may be zeros next to its median
 
 
 class Bulk(NamedTuple):
@@ -24,7 +25,7 @@ class Bulk(NamedTuple):
 
     layout: Layout
     medians: Floats
-    spreads: Floats  # the median distance from those, among the rows that have any
+    spreads: Floats  # a typical distance from those, among the rows that have any
 
     def distances(self, rows: Rows) -> Floats:
         """Return how many spreads each row is from the median, in its farthest column."""
@@ -61,5 +62,5 @@ def _bulk(layout: Layout, rows: Rows) -> tuple[int, Bulk]:
     gaps = [
         each[each > 1e-13 * each.max(initial=0).clip(max=1)] for each in abs(values - medians).T
     ]
-    spreads = [np.median(each) if len(each) else np.inf for each in gaps]
+    spreads = [np.quantile(each, _MOST, method="lower") if len(each) else np.inf for each in gaps]
     return rows.n, Bulk(layout, medians, np.array(spreads))

@@ -42,3 +42,15 @@ def test_firth_leaves_the_valley_that_a_far_row_makes_at_zero(value):
     data = with_a_row_at(value)
     fits = [rg.glm("y ~ x", each, family="binomial", firth=True) for each in (data, data[1:])]
     assert fits[0].coef.to_numpy() == pytest.approx(fits[1].coef, rel=1e-4)
+
+
+def test_half_a_column_of_zeros_beside_its_median_makes_no_row_far():
+    x = np.concatenate([np.zeros(50), [1e-11], np.linspace(0.1, 1, 49)])
+    data = pd.DataFrame(
+        {"x": x, "g": np.resize(list("abc"), 100), "y": np.resize([1, 3, 0, 2], 100)}
+    )
+    data.loc[data.g == "c", "y"] = 0
+    with pytest.warns(rg.RegressWarning, match="separat"):
+        fit = rg.glm("y ~ x + g", data, family="poisson")
+    rest = rg.glm("y ~ x + g", data[data.g != "c"], family="poisson")
+    assert fit.coef["x"] == pytest.approx(rest.coef["x"], rel=1e-6)
