@@ -2,8 +2,11 @@
 
 import numpy as np
 
+from regress.formula.parser import parse
 from regress.linalg.coefficients import Coefficients
 from regress.storage.values import Plain, packed, unpacked
+
+_RULES = {"cut": ("exact breaks", True), "ns": ("quantiles", []), "bs": ("quantiles", [])}
 
 
 def migrate(model: Plain) -> Plain:
@@ -24,6 +27,7 @@ def _spec(spec: Plain) -> Plain:
     used = {each["contrast"]["name"] for each in spec["variables"] if each["contrast"]}
     return spec | {
         "random": [],
+        "learned": [*spec["learned"], *_old_rules(spec)],
         **{key: spec[key] and spec[key] | {"bars": []} for key in ("terms", "instruments")},
         "absorbed": absorbed
         and absorbed | {"terms": absorbed["terms"] | {"bars": []}, "slopes": []},
@@ -31,6 +35,23 @@ def _spec(spec: Plain) -> Plain:
         "default_contrasts": ["contr.treatment", "contr.poly"] * ("contr.poly" in used),
         "response_kind": "binomial" if spec["binomial"] else "number",
     }
+
+
+def _old_rules(spec: Plain) -> list[Plain]:
+    """``cut`` did not round its breaks to float32, and ``knots = c()`` overruled a spline's df."""
+    parts = [spec["terms"], spec["instruments"], spec["absorbed"] and spec["absorbed"]["terms"]]
+    saved = [
+        each
+        for terms in filter(None, parts)
+        for each in (terms["response"], *terms["variables"], *terms["offsets"])
+    ]
+    calls = {n.key: n.function for s in filter(None, saved) for n in parse(s["expression"]).walk()}
+    known = {(each["statistic"], parse(each["of"]).key) for each in spec["learned"]}
+    return [
+        {"statistic": rule[0], "of": key, "value": rule[1]}
+        for key, function in calls.items()
+        if (rule := _RULES.get(function)) and (rule[0], key) not in known
+    ]
 
 
 def _covariance(covariance: Plain) -> Plain:

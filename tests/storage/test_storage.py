@@ -260,3 +260,11 @@ def test_a_pickle_keeps_the_rows_of_only_the_columns_used(formula):
     assert b"a secret" not in content
     assert pickle.loads(content).update(". ~ x").rstudent().equals(rg.lm("y ~ x", data).rstudent())
     assert copy.deepcopy(fit).update(". ~ u").rank == 2
+
+
+def test_an_older_cut_keeps_its_side_of_a_break_for_float32(saved):
+    """It was fitted with float32's 16.2 above that break."""
+    rg.load(RELEASED / "version-2-changed-functions.json").save(saved)
+    new = {"acceleration": np.float32([16.1, 16.2, 16.3]), "weight": [3000] * 3, "year": [75] * 3}
+    below, on, above = rg.load(saved).predict(new)
+    assert below != on == above

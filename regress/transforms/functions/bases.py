@@ -144,6 +144,8 @@ def _knots(
     inside = values if boundary is None else values[(values >= ends[0]) & (values <= ends[1])]
     inner = np.array(learn(QUANTILES, inside, np.linspace(0, 1, wanted + 2)[1:-1]))
     for end, nearest in zip(ends, (np.min, np.max), strict=True):
+        if not (inner == end).any():
+            continue
         if (others := inner[np.abs(inner - end) > 0]).size == 0:
             raise DataError("too many values are equal to place the knots. Give knots = c(...).")
         inner[inner == end] += (nearest(others) - end) / 8  # as R does with ties at an end

@@ -31,6 +31,7 @@ from regress.transforms.statistics import LEVELS, MOMENTS, USED_LEVELS, Learn, S
 
 # The levels in the rows of the fit, which a subset or missing values may make fewer.
 FITTED_LEVELS = Statistic("fitted levels", tuple, None, is_deferred=True)
+EXACT_BREAKS = Statistic("exact breaks", bool, None, is_deferred=True)  # true in older files
 
 
 def factor(
@@ -220,7 +221,11 @@ def cut(
         raise DataError(f"the breaks {listing(ends.tolist())} must all differ.")
     closed_right, lowest = switch(right, "right"), switch(include_lowest, "include.lowest")
     # A float32 that was typed as a break lies on that break.
-    edges = ends.astype(stored).astype(float) if stored.char in "ef" else ends
+    edges = (
+        ends.astype(stored).astype(float)
+        if stored.char in "ef" and not learn(EXACT_BREAKS)
+        else ends
+    )
     codes = np.searchsorted(edges, values, side="left" if closed_right else "right") - 1
     codes[codes == len(ends) - 1] = -1
     if lowest:
