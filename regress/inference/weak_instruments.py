@@ -41,7 +41,13 @@ def anderson_rubin(covariance: Covariance, level: float) -> tuple[str, Floats]:
     below, at, above = (
         excluded_effects(fit, residual - side * unit * regressor, sandwich) for side in (-1, 0, 1)
     )
-    if fit.is_perfect or not all(math.isfinite(each.wald) for each in (below, at, above)):
+    has_tests = not fit.is_perfect and all(math.isfinite(e.wald) for e in (below, at, above))
+    if (
+        has_tests and sandwich and len(sandwich.clusters) > 1
+    ):  # a value without a test is not rejected
+        positive = _nonnegative(below.variance, at.variance, above.variance)
+        has_tests = positive.tolist() == [[-math.inf, math.inf]]
+    if not has_tests:
         raise RegressError(
             f"{_PURPOSE} needs residuals, and more clusters than excluded instruments. With few "
             "clusters, a two-way covariance can also fail to be positive: then cluster one way."
@@ -50,14 +56,15 @@ def anderson_rubin(covariance: Covariance, level: float) -> tuple[str, Floats]:
     bound = special.chdtri(count, 1 - level)
     bound = bound if at.df == math.inf else count * special.fdtri(count, at.df, level) / at.scale
     low, middle, high = (bound * e.variance - np.outer(e.qty, e.qty) for e in (below, at, above))
-    if not len(pieces := _nonnegative(middle, (high - low) / 2, (high + low) / 2 - middle)):
+    if not len(pieces := _nonnegative(low, middle, high)):
         warn("the Anderson-Rubin set is empty: the instruments disagree about every value.")
         pieces = np.full((1, 2), np.nan)
     return fit.names[column], centre + unit * pieces
 
 
-def _nonnegative(constant: Floats, linear: Floats, square: Floats) -> Floats:
-    """Return the intervals where a quadratic of symmetric matrices has no negative eigenvalue."""
+def _nonnegative(below: Floats, constant: Floats, above: Floats) -> Floats:
+    """Return where the quadratic through matrices at -1, 0 and 1 has no negative eigenvalue."""
+    linear, square = (above - below) / 2, (above + below) / 2 - constant
     one, zero = np.eye(len(constant)) * np.abs(constant).max(), np.zeros_like(constant)
     roots = linalg.eigvals(
         np.block([[zero, one], [-constant, -linear]]), np.block([[one, zero], [zero, square]])

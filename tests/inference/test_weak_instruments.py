@@ -1,4 +1,7 @@
+import contextlib
+
 import numpy as np
+import pandas as pd
 import pytest
 
 import regress as rg
@@ -69,3 +72,20 @@ def test_a_summary_of_weak_instruments_names_the_sound_interval(strength):
     assert ("anderson-rubin" in str(iv.summary(vcov="HC1"))) == (strength < 1)
     assert ("anderson-rubin" in iv.summary()._repr_html_()) == (strength < 1)
     assert "anderson-rubin" not in str(iv.summary())
+
+
+def test_a_value_that_two_way_clusters_cannot_test_is_not_taken_for_rejected():
+    answered = 0
+    for seed in range(40):
+        random = np.random.default_rng(seed)
+        data = pd.DataFrame(random.normal(size=(200, 4)), columns=["z1", "z2", "u", "v"])
+        data = data.assign(a=np.arange(200) // 10, b=np.arange(200) % 10, x=data.u + data.v)
+        vcov = rg.cluster("a", "b")
+        fit = rg.ivreg("y ~ x | z1 + z2", data.assign(y=data.x + data.u), vcov=vcov)
+        with contextlib.suppress(rg.RegressError):
+            fit.confint(method="anderson-rubin")
+            answered += 1
+            for b in (-100, -5, 0, 1.5, 2.5, 5, 100):
+                reduced = rg.lm("r ~ z1 + z2", data.assign(r=(1 - b) * data.x + data.u), vcov=vcov)
+                assert np.linalg.eigvalsh(reduced.vcov().iloc[1:, 1:]).min() > 0
+    assert 5 < answered < 40
