@@ -62,8 +62,7 @@ def with_known_groups(
     """
     codes, population = [], request.unseen == "population"
     for grouping, (own, levels) in zip(groupings, groups_in(request, frame), strict=True):
-        with _lookup:
-            places = grouping.levels.get_indexer(levels)
+        places = _places(grouping.levels, levels)
         if role == "new" and request.unseen == "error" and places.min(initial=0) < 0:
             raise _new_level(request, grouping.label, levels[places < 0])
         places[places >= grouping.size] = -1
@@ -72,6 +71,15 @@ def with_known_groups(
     if role == "new" and not quiet and (lost := frame.tally.rows - kept.tally.rows):
         warn(f"the fit dropped the levels of {counted(lost, 'row')}, predicted as NaN.")
     return kept
+
+
+def _places(known: pd.Index, levels: pd.Index) -> Ints:
+    """Find some levels, or give -1. In a resample, the first copy of a level stands for it."""
+    with _lookup:
+        if known.is_unique:
+            return known.get_indexer(levels)
+        firsts = np.flatnonzero(~known.duplicated())
+        return np.append(firsts, -1)[known[firsts].get_indexer(levels)]
 
 
 def _new_level(request: Request, label: str, levels: pd.Index) -> DataError:

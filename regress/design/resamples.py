@@ -1,5 +1,6 @@
 """Designs of some of a design's rows, as folds and the bootstrap take them."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -30,11 +31,11 @@ def for_complete_rows(request: Request) -> Request:
     )
 
 
-def resample(design: Design, counts: Ints) -> Design:
+def resample(design: Design, counts: Ints, units: Collection[int] = ()) -> Design:
     """Return the same columns for data that hold each row so many times.
 
-    Absorbed levels that were not drawn are gone. One that was drawn twice is still one level,
-    since its two copies would have the same effect.
+    Absorbed levels that were not drawn are gone. In the factors `units`, each copy of a level is a
+    level of its own, under the same label. That changes no estimate, but costs degrees of freedom.
     """
     spec, whole = design.spec, design.sample.rows("the bootstrap")
     rows = whole.take(np.repeat(np.arange(whole.n), counts))
@@ -44,7 +45,13 @@ def resample(design: Design, counts: Ints) -> Design:
     rows = replace(rows, data=data, at=slice(0, rows.n), tally=tally, selected=None, places=None)
     spec = replace(spec, request=for_complete_rows(spec.request), bindings=_recounted(spec, rows))
     if groupings := spec.absorption.groupings:
-        rows.groups, drawn = zip(*map(distinct_of, rows.groups), strict=True)
+        copies = np.arange(rows.n) - np.repeat(np.cumsum(counts) - counts, counts)
+        most = int(counts.max())
+        codes = (
+            own.astype(np.intp) * most + copies * (f in units) for f, own in enumerate(rows.groups)
+        )
+        rows.groups, found = zip(*map(distinct_of, codes), strict=True)
+        drawn = [each // most for each in found]
         pairs = zip(groupings, drawn, strict=True)
         left = (Grouping(each.label, each.levels[at], len(at)) for each, at in pairs)
         slopes = FrozenDict({f: basis.take(drawn[f]) for f, basis in spec.slopes.items()})

@@ -1,6 +1,6 @@
 """The bootstrap, which draws together the rows that the covariance allows to be correlated."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -63,7 +63,7 @@ def bootstrap(
             replicates = np.vstack([_coefficients(fit, counts) for counts in batches])
         else:
             estimates = _as_numbers(statistic(fit))
-            replicates = _statistics(fit, batches, statistic, estimates.index)
+            replicates = _statistics(fit, draws, batches, statistic, estimates.index)
     known = ~np.isnan(estimates.to_numpy())
     replicates[:, ~known] = np.nan
     _warn_of_gaps(replicates[:, known], "value" if statistic else "coefficient")
@@ -94,11 +94,16 @@ def _coefficients(fit: Fit, counts: Ints) -> Floats:
 
 
 def _statistics(
-    fit: Fit, batches: Iterator[Ints], statistic: Callable[[Fit], object], labels: pd.Index
+    fit: Fit,
+    draws: Draws,
+    batches: Iterator[Ints],
+    statistic: Callable[[Fit], object],
+    labels: pd.Index,
 ) -> Floats:
     replicates, reduced, vcov = [], 0, repeated_choice(fit.meat, same_data=False)
+    units = [f for f, spans in enumerate(_spans(fit, draws)) if spans.max() == 1]
     for count in (count for counts in batches for count in counts):
-        if (again := _refit(fit, count)) is None:
+        if (again := _refit(fit, count, units)) is None:
             replicates.append(np.full(len(labels), np.nan))
             continue
         reduced += again.undrawn is not None
@@ -115,10 +120,10 @@ def _statistics(
     return np.array(replicates)
 
 
-def _refit(fit: Fit, counts: Ints) -> Fit | None:
+def _refit(fit: Fit, counts: Ints, units: Collection[int] = ()) -> Fit | None:
     """Fit a resample. If a factor loses its baseline, its coefficients are marked `undrawn`."""
     try:
-        again = fit.estimator.starting_from(fit).solve(resample(fit.design, counts))
+        again = fit.estimator.starting_from(fit).solve(resample(fit.design, counts, units))
     except DataError:
         return None
     lost = again.aliased & ~fit.aliased
@@ -162,6 +167,14 @@ def _warn_of_gaps(replicates: Floats, noun: str) -> None:
         )
 
 
+def _spans(fit: Fit, draws: Draws) -> Iterator[Ints]:
+    """Yield, for each absorbed factor, in how many clusters each row's level lies."""
+    if fit.absorbed and isinstance(draws, GroupDraws) and draws.codes is not None:
+        for levels in draws.rows.without_zero_weights().groups:
+            firsts = np.unique(cells_of([levels, draws.codes])[0], return_index=True)[1]
+            yield np.bincount(levels[firsts])[levels]
+
+
 def _refuse_split_levels(fit: Fit, draws: Draws) -> None:
     """A level must be drawn whole, or in so many parts that resamples can estimate its effect."""
     groupings = fit.spec.absorption.groupings
@@ -170,9 +183,7 @@ def _refuse_split_levels(fit: Fit, draws: Draws) -> None:
             "rows drawn at random do not cover the absorbed levels, so the bootstrap must draw "
             f'whole clusters. Pass vcov=rg.cluster("{groupings[0].label}").'
         )
-    for grouping, levels in zip(groupings, draws.rows.without_zero_weights().groups, strict=True):
-        firsts = np.unique(cells_of([levels, draws.codes])[0], return_index=True)[1]
-        spans = np.bincount(levels[firsts])[levels]
+    for grouping, spans in zip(groupings, _spans(fit, draws), strict=True):
         share = np.mean((spans > 1) & (spans < min(_COVERING, draws.groups)))
         if share > _MOST_UNCOVERED:
             raise RegressError(

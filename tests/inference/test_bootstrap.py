@@ -185,3 +185,20 @@ def test_a_statistic_is_never_against_another_baseline(function, vcov):
     assert_allclose(tidied, plain, rtol=1e-3, atol=1e-4)
     differences = replicates(lambda model: model.pairwise("g", adjust="none")["diff"])
     assert differences["c-b"].notna().all()
+
+
+@pytest.mark.parametrize("absorbed", ["unit", "unit + t", "unit[t]"])
+def test_a_unit_that_is_drawn_twice_costs_its_degrees_of_freedom_twice(absorbed):
+    random = np.random.default_rng(0)
+    data = pd.DataFrame({"unit": np.repeat(range(40), 4), "t": np.tile(range(4), 40)})
+    data = data.assign(x=random.normal(size=160), y=random.normal(size=160))
+    fit = rg.lm(f"y ~ x | {absorbed}", data, vcov=rg.cluster("unit"))
+    found = []
+
+    def record(model):
+        found.append((model.df_residual, model.predict(data, unseen="nan").count()))
+        return model.sigma
+
+    fit.bootstrap(n=5, seed=1, statistic=record)
+    assert {df for df, _ in found} == {fit.df_residual}
+    assert all(60 < predicted < 160 for _, predicted in found[1:])
