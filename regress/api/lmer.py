@@ -89,7 +89,7 @@ class MixedModel(GroupedModel):
         """
         fit, level = self._fit, probability("level", level)
         names, ends = variance_intervals(fit.shrinkage.problem, fit.components, level)
-        return findings_of(ends, names, interval_labels(level), ())
+        return findings_of(ends, names, interval_labels(level), fit.design.dropped_notes)
 
     def anova(
         self, *, type: Literal[1, 2, 3, "I", "II", "III"] = 3, vcov: CovarianceKind = None

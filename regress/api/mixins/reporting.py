@@ -12,6 +12,7 @@ from regress.inference import tidy
 from regress.inference.accuracy import unseen_option
 from regress.inference.coefficients import intervals
 from regress.inference.covariance import Covariance, CovarianceKind, covariance_of
+from regress.inference.statistics import cluster_counts
 from regress.margins.ratios import ratio_scale
 from regress.options import flag, one_of, probability
 from regress.report.describe import response_name
@@ -171,12 +172,14 @@ class Reporting:
         covariance = covariance_of(self._fit)
         if key == "se_type":
             return covariance.short_title if covariance.meat else "iid"
+        if key == "n_clusters":
+            return ", ".join(map(str, cluster_counts(covariance))) or None
         return tidy.fit_statistics(covariance).get(_MAKETABLES_STATISTICS.get(key, key))
 
     @property
     def __maketables_default_stat_keys__(self) -> list[str]:
         if "r_squared" not in self._fit.figures:
-            return ["N", "deviance"]
+            return ["N", *["deviance"] * ("deviance" in self._fit.figures)]
         return ["N", "r2", *["r2_within"] * ("within_r_squared" in self._fit.figures)]
 
     @property
