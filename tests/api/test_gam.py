@@ -1,6 +1,7 @@
 """Additive models against mgcv 1.9, and the calls that follow a fit."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
@@ -228,3 +229,14 @@ def test_the_deviance_explained_is_about_the_mean_without_an_intercept_too(auto,
         for first in (1, 0)
     )
     assert full.deviance_explained == pytest.approx(plain.deviance_explained)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_one_vast_count_leaves_the_search_its_digits(seed):
+    """The score equation of the intercept, and the same end from the rows in another order."""
+    random = np.random.default_rng(seed)
+    data = pd.DataFrame({"x": random.normal(size=300), "z": random.normal(size=300)})
+    data["y"] = np.append(9999, random.poisson(np.exp(data.x / 2))[1:])
+    fit, other = (rg.gam("y ~ s(x) + s(z)", rows, family="poisson") for rows in (data, data[::-1]))
+    assert fit.fitted.sum() == pytest.approx(data.y.sum())
+    assert other.criterion == pytest.approx(fit.criterion, abs=1e-5)

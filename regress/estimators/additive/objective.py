@@ -59,7 +59,9 @@ class SmoothObjective(Objective):
         equations, triangle = found.equations, np.zeros((size, size), order="F")
         factor = _factor(equations.gram) if isinstance(equations, CrossProducts) else equations[0]
         triangle[: len(factor)] = factor
-        exact = self.family.is_least_squares
+        if not (exact := self.family.is_least_squares):
+            # Pearson's residuals can be so vast as to leave the deviance no digits.
+            triangle[-1, -1] = min(abs(triangle[-1, -1]), math.sqrt(abs(found.loss)))
         rest = 0.0 if exact else found.loss - float(triangle[:, -1] @ triangle[:, -1])
         if point is None:
             return Quadratic(triangle, rest, np.zeros(size - 1))
