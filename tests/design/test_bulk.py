@@ -37,7 +37,7 @@ def test_a_far_row_changes_nothing_or_is_named(model):
     assert all("as far from the median" in error for error in errors)
 
 
-@pytest.mark.parametrize("value", [100, 1e3, 1e5])
+@pytest.mark.parametrize("value", [100, 1e3, 1e5, 1e8, 1e9])
 def test_firth_leaves_the_valley_that_a_far_row_makes_at_zero(value):
     data = with_a_row_at(value)
     fits = [rg.glm("y ~ x", each, family="binomial", firth=True) for each in (data, data[1:])]

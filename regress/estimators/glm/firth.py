@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from regress.design.build import Data, Design
+from regress.design.bulk import FAR_OUT, bulk_of
 from regress.design.layout import Layout
 from regress.design.rows import Rows
 from regress.design.sample import Sample
@@ -26,7 +27,7 @@ from regress.estimators.fit import Fit
 from regress.estimators.glm.estimator import Generalized
 from regress.estimators.glm.families import Family, ResponseSummary
 from regress.estimators.glm.fit import GeneralizedFit
-from regress.estimators.glm.iteration import Control, Optimum, descend
+from regress.estimators.glm.iteration import Control, Optimum, descend, is_moving
 from regress.estimators.glm.limit import Limit
 from regress.estimators.glm.objective import Objective, Step, linear_at
 from regress.estimators.glm.passes import Evaluation, Gather, Part, Pass
@@ -149,7 +150,11 @@ class Jeffreys(Objective):
         """
         plain = Objective(self.spec, self.layout, self.sample, self.family)
         plain.shift = self.shift
-        found = descend(plain, None, plain.at(None), Control(_MOST_PLAIN_STEPS))
+        found = descend(plain, None, plain.at(None), control := Control(_MOST_PLAIN_STEPS))
+        may_creep = found and is_moving(plain, found.max_eta_change)  # behind such a row
+        if found and may_creep and bulk_of(self.layout, self.sample)[1] > FAR_OUT:
+            control = control._replace(until_still=True, cautious=True)
+            found = descend(plain, found.point, plain.at(found.point), control) or found
         if found and self.at(found.point, gather="nothing").loss < loss - 1e-6:
             return found.point
         return None
