@@ -18,6 +18,7 @@ from regress.linalg.arrays import Bools, Floats
 
 _RIDGE = 1e-14  # where too few distinct points are near, the polynomial's degree falls
 _SLIVER = 1e-7, 0.03  # spreads of u: below the first, it has one value but for rounding
+_REJECTED = 1e-100  # a weight that counts only where no row near has more
 ROBUST_FITS = 4  # the first, and three with weights from the residuals
 
 
@@ -38,7 +39,12 @@ class Neighbourhoods:
         distances = (
             np.abs(gaps[0]) if len(gaps) == 1 else np.sqrt(np.einsum("dij,dij->ij", gaps, gaps))
         )
-        radii = _radii(distances, span, counts) if radii is None else radii
+        if radii is None:
+            radii = _radii(distances, span, counts)
+        else:  # among many tied rows, the corner that stands for them may lie outside their radius
+            radii = np.maximum(
+                radii, np.where((least := distances.min(axis=1)) < radii, 0, 2 * least)
+            )
         radii = radii[:, None] * (1 + 1e-12) + 1e-100
         np.minimum(np.divide(distances, radii, out=distances), 1, out=distances)
         kernel = 1 - distances * distances * distances
@@ -90,9 +96,9 @@ def _has_full_rank(gram: Floats) -> Bools:
 def bisquare_weights(residuals: Floats) -> Floats:
     """Return Cleveland's weights, which fall to nearly zero at six times the median residual."""
     sizes = np.abs(residuals)
-    if not (limit := 6 * np.median(sizes)) > 1e-10 * sizes.max():  # most rows are fitted exactly
-        limit = 1e-10 * sizes.max() or 1.0
-    return (1 - np.minimum(sizes / limit, 1) ** 2) ** 2 + 1e-12
+    median, high = np.quantile(sizes, [0.5, 0.9])
+    limit = max(6 * median, 1e-10 * (high or sizes.max())) or 1.0  # most may be fitted exactly
+    return (1 - (np.minimum(sizes, limit) / limit) ** 2) ** 2 + _REJECTED
 
 
 def _radii(distances: Floats, span: float, counts: Floats | None) -> Floats:

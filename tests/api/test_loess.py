@@ -189,3 +189,33 @@ def test_bins_keep_their_errors_beside_a_far_outlier(monkeypatch):
 def test_three_predictors_of_too_many_rows_are_refused():
     with pytest.raises(rg.DataError, match="5,000 distinct rows, and these data have 5,001"):
         rg.loess("y ~ x + z + u", wavy(5001).assign(u=np.arange(5001) % 7))
+
+
+@pytest.mark.parametrize("code", [9999, 1e15, 1e30])
+@pytest.mark.parametrize("seed", range(10))
+def test_a_symmetric_fit_ignores_a_code_for_missing(code, seed):
+    random = np.random.default_rng(seed)
+    x = random.integers(1, 8, 100)
+    y = np.where(np.arange(100) < 2, code, x / 3 + random.normal(size=100))
+    fit = rg.loess("y ~ x", {"x": x, "y": y}, family="symmetric")
+    assert_allclose(fit.fitted, x / 3, atol=2)
+
+
+def test_bins_of_a_score_and_a_number_follow_the_direct_fit(monkeypatch):
+    random = np.random.default_rng(1)
+    data = pd.DataFrame({"x": random.integers(1, 6, 2500), "z": random.normal(size=2500)})
+    data["y"] = np.sin(data.x) + data.z + random.normal(size=2500)
+    new = {"x": np.arange(1, 5, 0.25), "z": [0.0] * 16}
+    direct = rg.loess("y ~ x + z", data).predict(new, se_fit=True)
+    monkeypatch.setattr(surface, "_EXACT_POINTS", (100, 100))
+    binned = rg.loess("y ~ x + z", data).predict(new)
+    assert ((binned - direct.fit).abs() < 0.25 * direct["se.fit"]).all()
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_tied_rows_that_fill_the_span_are_fitted_by_their_mean(seed):
+    random = np.random.default_rng(seed)
+    x = np.where(random.random(21_000) < 0.7, 0, random.exponential(size=21_000) ** 2)
+    y = x + random.normal(size=21_000)
+    found = rg.loess("y ~ x", {"x": x, "y": y}, span=0.3).predict({"x": [0]})
+    assert found.item() == pytest.approx(y[x == 0].mean(), abs=0.01)

@@ -139,8 +139,8 @@ class Local(Estimator):
             for _ in range(ROBUST_FITS - 1):
                 trust = bisquare_weights(residuals)
                 surface = surface_of(rows.y, given, trust)
-                residuals = rows.y - surface.at(x).fitted
-            pseudo = rows.y - residuals + _pseudo_residuals(residuals, given, trust)
+                residuals = rows.y - (fitted := surface.at(x).fitted)
+            pseudo = fitted + _pseudo_residuals(residuals, given, trust)
             residuals = pseudo - surface_of(pseudo, given, 1.0).at(x).fitted
         if not first > 1e-6:
             raise DataError("the surface passes through every row. Use a larger span.")

@@ -18,6 +18,7 @@ _EXACT_POINTS = 2000, MOST_POINTS  # beyond which one predictor, or two, are bin
 _CELLS = (450,), (3000, 500)  # for the surface; and fewer, for its radii and traces
 _NODES = 500, 30  # half of those on each axis of a grid
 _REFINEMENTS, _NEW_NODES, _PROBES, _TOLERANCE = 4, 8, 1000, 0.05  # the last, in standard errors
+_SAME = 1e-13
 _BATCH_CELLS = 25_000  # a batch stays in the cache
 
 
@@ -164,7 +165,9 @@ def _nodes(values: Floats, ends: Floats, count: int) -> Floats:
     tails are drawn in by arcsinh, as the surface bends less the farther it is from most rows.
     """
     ranks = np.linspace(0, 1, 101)
-    quantiles = np.quantile(np.append(np.unique(values.clip(*ends)), ends), ranks)
+    values = np.unique(np.append(values.clip(*ends), ends))
+    is_apart = np.diff(values) > _SAME * np.abs(values[1:])  # as the corners of tied rows are not
+    quantiles = np.quantile(np.append(values[np.append(True, is_apart)], ends), ranks)
     middle, width = quantiles[50], quantiles[90] - quantiles[10]
     drawn = np.arcsinh((quantiles - middle) / width)
     shares = (ranks + (drawn - drawn[0]) / np.ptp(drawn)) / 2
