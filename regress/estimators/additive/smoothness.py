@@ -1,6 +1,6 @@
 """Choose the smoothing parameters of an additive model.
 
-Least squares reads its rows once. Another family starts from the choice for its working model,
+Least squares reads its rows once. Another family starts from the choices for its working models,
 and then has the outer iteration of Wood (2011): a whole fit for each step of Newton's method.
 """
 
@@ -21,7 +21,7 @@ from regress.estimators.additive.criteria import Criterion, Likelihood, Mismatch
 from regress.estimators.additive.dispersion import profile_of
 from regress.estimators.additive.objective import SmoothObjective
 from regress.estimators.additive.ridge import Quadratic, Ranges, Ridge
-from regress.estimators.additive.surfaces import IteratedSurface, Local, Spot, Surface
+from regress.estimators.additive.surfaces import TOLERANCE, IteratedSurface, Local, Spot, Surface
 from regress.estimators.glm.families import NegativeBinomial
 from regress.estimators.glm.iteration import LARGE, Control, Optimum, is_moving, minimize
 from regress.estimators.glm.theta import MOST_THETA, with_theta
@@ -33,6 +33,7 @@ _PROMISING = 1.0  # a valley is explored if the grid puts it within this of the 
 _MOST_ROUNDS = 100
 _FARTHEST = 1e7  # a row farther out from the bulk moves as if it were separated
 _FEW_ROWS = 1_000  # with no more, the working model may miss a valley
+_WORKING_MODELS = 5
 _LEAST_THETA = 1e-6
 _ROUNDING = 1e-29  # of the response's squares: a deviance below this is rounding error
 _PERFECT = 1e-24  # one below this has too few digits for a search
@@ -211,7 +212,10 @@ def _iterated(
     start = starts[0]
     is_small = objective.sample.tally.rows <= _FEW_ROWS and np.ptp(space.bounds, 0).any()
     with suppress(DataError):  # it is only a start
-        start = space.nearest(surface, start).parameters
+        for _ in range(1 if is_small else _WORKING_MODELS):
+            start, point, _ = space.nearest(surface, start)
+            if is_small or not _stepped(objective, surface, start, point.criterion.ridge):
+                break
     if (theta := objective.family.theta) is not None:
         limits = np.log([[_LEAST_THETA], [MOST_THETA]])
         space = space._replace(bounds=np.hstack([space.bounds, limits]))
@@ -223,6 +227,16 @@ def _iterated(
         theta = math.inf if is_poisson else found.point.local.theta
         objective.family = replace(objective.family, theta=theta)
     return found
+
+
+def _stepped(objective: SmoothObjective, surface: Surface, rho: Floats, ridge: Ridge) -> bool:
+    """Move the working model to its own solution, if that gains: Gu's (1992) iteration."""
+    objective.penalty = objective.layout.penalty(np.exp(rho))
+    before, point = objective.at(surface.local.point).loss, objective.point_with(ridge.coefficients)
+    if gains := ridge.loss < before * (1 - TOLERANCE) and objective.at(point).loss < before:
+        whole = objective.quadratic(point)
+        surface.local = Local(point, whole, objective.on_free_columns(whole))
+    return gains
 
 
 def _judge(

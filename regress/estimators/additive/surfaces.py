@@ -15,7 +15,7 @@ from regress.estimators.additive.ridge import Quadratic, Ridge
 from regress.estimators.glm.iteration import Control, descend
 from regress.linalg.arrays import Floats
 
-_TOLERANCE = 1e-11  # of the deviance: so near its minimum, a quadratic stands in for it
+TOLERANCE = 1e-11  # of the deviance: so near its minimum, a quadratic stands in for it
 _MOST_RESTARTS = 20
 
 
@@ -79,7 +79,7 @@ class IteratedSurface(Surface):
     def __init__(self, surface: Surface, objective: SmoothObjective, control: Control) -> None:
         super().__init__(surface.judge, surface.diagonals, surface.local)
         self._objective = objective
-        self._control = control._replace(tol=_TOLERANCE, cautious=True, by_prediction=True)
+        self._control = control._replace(tol=TOLERANCE, cautious=True, by_prediction=True)
         self._is_complete = False  # whether `local` has its tilt
 
     def __call__(self, parameters: Floats) -> Spot:
@@ -100,7 +100,7 @@ class IteratedSurface(Surface):
         for _ in range(_MOST_RESTARTS):
             if (found := descend(objective, point, objective.at(point), self._control)) is None:
                 return None
-            if found.step.decrement <= 2 * _TOLERANCE * found.loss:
+            if found.step.decrement <= 2 * TOLERANCE * found.loss:
                 break
             point = found.point
         return found and found.before
