@@ -90,7 +90,12 @@ def connections_of(
             sets[min(f, g), max(f, g)] = labels if f < g else (labels[1], labels[0])
     found = usual._replace(sets=FrozenDict(sets))
     if usual.sloped or len(sizes) == 1:
-        return found._replace(rank=dummies.full_rank - whole_nullity(dummies), hidden=tuple(probe))
+        # A factor that can only move a constant adds one to the nullity of the others.
+        rigid = [
+            f for f, own in enumerate(probe) if f != dummies.first and _is_constant(own, sizes[f])
+        ]
+        lost = len(rigid) + whole_nullity(dummies.without(rigid))
+        return found._replace(rank=dummies.full_rank - lost, hidden=tuple(probe))
     if len(sizes) == 2:
         return found._replace(rank=sum(sizes) - found._count(0, 1))
     rank = dummies.full_rank - nullity(dummies, found.labels, probe)

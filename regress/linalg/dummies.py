@@ -5,7 +5,7 @@ the others, which is singular and may be vast, so conjugate gradients solve it: 
 levels are well connected, and with a factorization if they are not, when one is cheap.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -73,6 +73,16 @@ class Dummies:
     def full_rank(self) -> int:
         """The rank of the dummies, if the complement had no null space."""
         return int(np.count_nonzero(self._inverse)) + self.size
+
+    def without(self, factors: Collection[int]) -> "Dummies":
+        """Return the equations of the other factors."""
+        kept = [f for f in range(len(self._totals)) if f not in factors]
+        tables = {
+            (kept.index(f), kept.index(g)): table
+            for (f, g), table in self._tables.items()
+            if f in kept and g in kept
+        }
+        return Dummies([self._totals[f] for f in kept], tables)
 
     def null_vectors(self, count: int) -> Floats:
         """Return random vectors from the null space of the complement, one to a column."""
