@@ -169,3 +169,10 @@ def test_firths_likelihood_is_not_taken_for_a_maximum(auto):
     mixed = rg.glmer("I(mpg > 25) ~ scale(weight) + (1 | year)", auto, family="binomial")
     with pytest.raises(rg.RegressError, match="firth=True"):
         rg.anova(plain, mixed)
+
+
+def test_shares_of_a_poisson_model_use_the_mean_count_over_the_groups(auto):
+    fit = rg.glmer("horsepower ~ 1 + (1 | year)", auto, family="poisson")
+    variance = fit.variances.vcov.item()
+    own = np.log1p(1 / np.exp(fit.coef.item() + variance / 2))
+    assert fit.glance().icc.item() == pytest.approx(variance / (variance + own))

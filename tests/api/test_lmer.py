@@ -122,3 +122,20 @@ def test_rows_that_lack_a_group_or_a_slope_are_dropped():
 def test_refusals(call, message):
     with pytest.raises(rg.RegressError, match=message):
         call()
+
+
+def test_drop1_has_the_aic_of_each_model_by_maximum_likelihood(auto):
+    whole, without = (
+        rg.lmer(f"mpg ~ {fixed} + (1 | year)", auto, reml=False)
+        for fixed in ("weight + horsepower", "weight")
+    )
+    found = whole.drop1().table.AIC
+    assert found.iloc[[0, 2]].tolist() == pytest.approx([whole.aic, without.aic])
+
+
+def test_a_comparison_names_each_deviation_and_correlation(auto):
+    fit = rg.lmer("mpg ~ w + (w | year)", auto.assign(w=auto.weight / 1000))
+    shown = rg.compare(fit, statistics=["variances"], digits=6).table["(1)"]
+    names = "SD of (Intercept) by year", "SD of w by year", "Corr. of (Intercept), w by year"
+    found = [float(shown[name]) for name in names]
+    assert found == pytest.approx(fit.variances.sdcor[:3].tolist(), abs=1e-6)

@@ -193,3 +193,10 @@ def test_the_units_of_rlms_weights_are_nothing(unit):
     data = fan(200)
     fit, other = (rg.rlm("y ~ x", data, weights=data.w * each) for each in (1, unit))
     assert_allclose([other.coef, other.se], [fit.coef, fit.se], 1e-6)
+
+
+def test_rlm_tests_on_the_residual_degrees_of_freedom(auto):
+    fit = rg.rlm("mpg ~ weight", auto[:12])
+    assert fit.df_residual == 10
+    half = fit.confint().iloc[:, 1] - fit.coef
+    assert (half / fit.se).tolist() == pytest.approx([2.228138852] * 2)  # qt(0.975, 10)
