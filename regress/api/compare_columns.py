@@ -24,7 +24,7 @@ from regress.inference.naming import matches, positions_of
 from regress.inference.outcomes import outcome_suffix, thresholds_of
 from regress.inference.statistics import ON_REQUEST
 from regress.inference.tidy import fit_statistics
-from regress.margins.ratios import has_ratios, ratio_scale, ratio_scales
+from regress.margins.ratios import any_ratio_scale, ratio_scale, ratio_scales
 from regress.margins.tables import Origin
 from regress.options import flag, instance
 from regress.report.comparison import Estimate, Labels, Reference, for_each
@@ -267,7 +267,7 @@ def _origin(table: object) -> Origin | None:
 
 def _refuse_logarithms(table: object) -> None:
     """Beside ratios, a table of their logarithms would be read as more of them."""
-    if (origin := _origin(table)) and origin.is_linear and has_ratios(origin.covariance.fit):
+    if (origin := _origin(table)) and origin.is_linear and any_ratio_scale(origin.covariance.fit):
         raise RegressError(
             "a table is shown as it is, and this one has the logarithms of ratios. Pass "
             "exponentiate=True to the call that makes it too."

@@ -2,8 +2,9 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -12,7 +13,7 @@ import pandas as pd
 from regress.errors import RegressError, warn
 from regress.estimators.fit import Fit, Meat
 from regress.estimators.freedom import Freedom, Satterthwaite, df_of, joint_df, joint_scale
-from regress.estimators.membership import Cells
+from regress.estimators.membership import Cells, terms_within
 from regress.inference.clusters import Cluster
 from regress.inference.frequencies import refuse_counts
 from regress.inference.panels import OverTime
@@ -94,6 +95,14 @@ class Covariance:
     def sandwich(self) -> Sandwich | None:
         """The way in which it was estimated, to apply to other regressions on the same rows."""
         return self.meat and self.meat.choice
+
+    @cached_property
+    def terms_within(self) -> Sequence[str]:
+        """The terms each of whose cells lies within one cluster. A file records the answer."""
+        if self.meat and self.meat.terms_within is not None:
+            return self.meat.terms_within
+        clusters = self.sandwich.clusters if self.sandwich else ()
+        return terms_within(self.fit.design, clusters) if clusters else ()
 
     @property
     def of_coordinates(self) -> Meat | float:

@@ -11,7 +11,6 @@ import numpy as np
 
 from regress.errors import RegressError, listing
 from regress.estimators.fit import Fit, Meat
-from regress.estimators.membership import terms_within
 from regress.inference.clusters import Cluster, advice_for_few
 from regress.inference.covariance import Covariance
 from regress.linalg.arrays import Bools, Floats
@@ -19,13 +18,6 @@ from regress.linalg.groups import group_sums
 
 _FEW_CARRIERS = 10
 _MOST_NUMBERS = 10_000_000  # clusters times coefficients
-
-
-def terms_within_clusters(fit: Fit, meat: Meat) -> Sequence[str]:
-    """Name the terms each of whose cells lies within one cluster. A file records the answer."""
-    if meat.terms_within is None and meat.choice and meat.choice.clusters:
-        return terms_within(fit.design, meat.choice.clusters)
-    return meat.terms_within or ()
 
 
 def caution_of(fit: Fit, meat: Meat) -> str:

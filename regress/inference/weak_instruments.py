@@ -42,9 +42,8 @@ def anderson_rubin(covariance: Covariance, level: float) -> tuple[str, Floats]:
         excluded_effects(fit, residual - side * unit * regressor, sandwich) for side in (-1, 0, 1)
     )
     has_tests = not fit.is_perfect and all(math.isfinite(e.wald) for e in (below, at, above))
-    if (
-        has_tests and sandwich and len(sandwich.clusters) > 1
-    ):  # a value without a test is not rejected
+    # A two-way covariance may be negative at other values, which then have no test to reject them.
+    if has_tests and sandwich and len(sandwich.clusters) > 1:
         positive = _nonnegative(below.variance, at.variance, above.variance)
         has_tests = positive.tolist() == [[-math.inf, math.inf]]
     if not has_tests:

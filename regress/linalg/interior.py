@@ -32,7 +32,7 @@ def least_quantile_loss(x: Floats, y: Floats, tau: float) -> Quantile:
     b, a, s = _interior(x, y, tau)
     residuals = y - b @ x
     # The rows that every minimum passes through.
-    fitted = np.minimum(a, s) > np.abs(residuals) * _reach(tau, len(y))
+    fitted = np.minimum(a, s) > np.abs(residuals) * _room(tau, len(y))
     change, _, rank, _ = np.linalg.lstsq(x[:, fitted].T, residuals[fitted], rcond=1e-9)
     exact = quantile_loss(residuals - change @ x, tau) <= quantile_loss(residuals, tau) * (
         1 + 1e-12
@@ -63,7 +63,7 @@ def _interior(x: Floats, y: Floats, tau: float) -> tuple[Floats, Floats, Floats]
     n, b, floor = len(y), np.zeros(len(x)), np.eye(len(x), order="F") * 1e-10
     primal, dual = np.repeat([[1 - tau], [tau]], n, axis=1), np.maximum(-_SIGNS * y, 0) + 1
     for _ in range(_MOST_STEPS):
-        if (gap := np.vdot(primal, dual)) < _GAP * n * _reach(tau, n):
+        if (gap := np.vdot(primal, dual)) < _GAP * n * _room(tau, n):
             return b, primal[0], primal[1]
         ratios, aims = dual / primal, -dual
         q = 1 / (ratios[0] + ratios[1])
@@ -84,7 +84,7 @@ def _interior(x: Floats, y: Floats, tau: float) -> tuple[Floats, Floats, Floats]
     )
 
 
-def _reach(tau: float, n: int) -> float:
+def _room(tau: float, n: int) -> float:
     """Return how far from its bound an entry of a can go: they add up to n tau from theirs."""
     return min(1.0, n * tau, n * (1 - tau))
 

@@ -12,9 +12,7 @@ from regress.data.contrasts import OMITTING
 from regress.data.dataset import no_such_column
 from regress.data.dtypes import from_series, read_times, to_array
 from regress.design.layout import TermColumns
-from regress.design.predictors import (
-    TypicalValues,
-)
+from regress.design.predictors import TypicalValues
 from regress.design.request import find_variable
 from regress.errors import DataError, RegressError
 from regress.estimators.fit import Fit

@@ -37,7 +37,6 @@ from regress.margins.ratios import difference_scale
 from regress.margins.scales import scale_notes
 from regress.margins.slopes import grid_slopes, is_straight, number_to_slope
 from regress.margins.tables import Origin, by_class, noted
-from regress.transforms.bindings import columns_in
 
 _MOST_WORK = 5e10  # multiplications, for functions that are computed one by one
 _MOST_JOINT = 100_000  # the squares of the families' sizes, added up, for a joint adjustment
@@ -163,7 +162,7 @@ def _grid(fit: Fit, request: Comparison, whole: bool) -> Grid:
     for axes in filter(None, [number, [] if whole else [*question.factors, *related]]):
         reading, columns = {term.term for term in terms_reading(fit, axes)}, columns_of(fit, axes)
         terms = [term for term in terms if term.term in reading]
-        offsets = [node for node in offsets if columns & {*columns_in(node, spec.bindings)}]
+        offsets = [node for node in offsets if columns & {*spec.reads.by_key[node.key]}]
     if number and not (terms or offsets):
         name = question.factors[0].name
         raise RegressError(

@@ -9,18 +9,15 @@ from collections.abc import Iterable
 from regress.design.layout import TermColumns
 from regress.errors import warn
 from regress.inference.covariance import Covariance
-from regress.inference.few_clusters import terms_within_clusters
 
 
 def hides_noise(covariance: Covariance, terms: Iterable[TermColumns] | None = None) -> bool:
     """Say, with a warning, whether that befalls the effects of some terms; by default, a mean."""
-    if terms is not None:
-        terms = [term for term in terms if any(part.coding for part in term.parts)]
-    if covariance.meat is None or terms == []:
-        return False
-    within = terms_within_clusters(covariance.fit, covariance.meat)
-    if terms is not None:
-        within = [term.label for term in terms if term.label in within]
+    if terms is None:
+        within = covariance.terms_within
+    else:  # only a term with factors is worth the pass
+        coded = (term.label for term in terms if any(part.coding for part in term.parts))
+        within = [label for label in coded if label in covariance.terms_within]
     if within:
         what = "a mean" if terms is None else "those effects"
         others = "Effects that vary within clusters have sound errors. " * (terms is None)

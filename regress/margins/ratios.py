@@ -38,16 +38,16 @@ def ratio_scale(fit: Fit) -> RatioScale:
     )
 
 
-def has_ratios(fit: Fit) -> bool:
-    """Say whether coefficients are the logarithms of ratios."""
+def any_ratio_scale(fit: Fit) -> RatioScale | None:
+    """Return the same, or None where it would refuse."""
     with suppress(RegressError):
-        return bool(ratio_scale(fit))
-    return False
+        return ratio_scale(fit)
+    return None
 
 
 def ratio_scales(fits: Sequence[Fit]) -> list[RatioScale | None]:
     """Return the scale of each fit that has one, and refuse if none has."""
-    scales = [ratio_scale(fit) if has_ratios(fit) else None for fit in fits]
+    scales = list(map(any_ratio_scale, fits))
     return scales if any(scales) else list(map(ratio_scale, fits))
 
 

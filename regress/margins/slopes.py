@@ -28,7 +28,7 @@ from regress.margins.means import Question
 from regress.margins.scales import scale_notes
 from regress.margins.tables import Origin, by_class, with_tests
 from regress.margins.tangents import direct_readers, is_plain, readers_of, refuse_no_slope
-from regress.transforms.bindings import columns_in, columns_read
+from regress.transforms.bindings import columns_read
 
 
 def slopes_at(covariance: Covariance, name: str, by: object, at: object, level: float) -> Findings:
@@ -103,7 +103,7 @@ def _shown(fit: Fit, name: str, chosen: dict[str, Axis], straight: bool) -> list
     nodes = [*(spec.terms.variables[key] for term in terms for key in term), *readers]
     factors = [
         node for node in dict.fromkeys(nodes)
-        if node.key in own and chosen.keys().isdisjoint(columns_in(node, spec.bindings))
+        if node.key in own and chosen.keys().isdisjoint(own[node.key])
     ]  # fmt: skip
     axes = dict(chosen)
     for other in columns_read([node for node in nodes if node not in factors], spec.bindings):

@@ -15,8 +15,8 @@ from regress.estimators.estimator import Estimator
 from regress.estimators.fit import Fit, Meat
 from regress.estimators.residuals import ResidualSummary
 from regress.frozen import FrozenDict
-from regress.inference.covariance import sandwich_from
-from regress.inference.few_clusters import caution_of, terms_within_clusters
+from regress.inference.covariance import Covariance, sandwich_from
+from regress.inference.few_clusters import caution_of
 from regress.storage.specs import decode_spec, encode_spec
 from regress.storage.values import Plain, packed, unpacked
 from regress.transforms.bindings import Scope
@@ -87,7 +87,7 @@ def _encode_meat(fit: Fit, meat: Meat) -> Plain:
         "short_title": meat.short_title,
         "floor": meat.floor,
         "caution": caution_of(fit, meat),
-        "terms_within": terms_within_clusters(fit, meat),
+        "terms_within": Covariance(fit, meat).terms_within,
         "options": meat.choice.options() if meat.choice and meat.choice.is_repeatable else None,
     }
 

@@ -185,8 +185,7 @@ def _least_squares(
 
     def was_refined(ridge: Ridge) -> bool:
         if cancelled := ridge.loss <= _CANCELLED * spread:
-            whole = objective.quadratic(point := objective.point_with(ridge.coefficients))
-            surface.local = Local(point, whole, objective.on_free_columns(whole))
+            surface.local = _local_at(objective, objective.point_with(ridge.coefficients))
         return cancelled
 
     if was_refined(surface.ridge(surface.local.quadratic, stiffest)):
@@ -212,7 +211,7 @@ def _iterated(
     start = starts[0]
     is_small = objective.sample.tally.rows <= _FEW_ROWS and np.ptp(space.bounds, 0).any()
     with suppress(DataError):  # it is only a start
-        for _ in range(1 if is_small else _WORKING_MODELS):
+        for _ in range(_WORKING_MODELS):
             start, point, _ = space.nearest(surface, start)
             if is_small or not _stepped(objective, surface, start, point.criterion.ridge):
                 break
@@ -234,9 +233,13 @@ def _stepped(objective: SmoothObjective, surface: Surface, rho: Floats, ridge: R
     objective.penalty = objective.layout.penalty(np.exp(rho))
     before, point = objective.at(surface.local.point).loss, objective.point_with(ridge.coefficients)
     if gains := ridge.loss < before * (1 - TOLERANCE) and objective.at(point).loss < before:
-        whole = objective.quadratic(point)
-        surface.local = Local(point, whole, objective.on_free_columns(whole))
+        surface.local = _local_at(objective, point)
     return gains
+
+
+def _local_at(objective: SmoothObjective, point: Floats) -> Local:
+    whole = objective.quadratic(point)
+    return Local(point, whole, objective.on_free_columns(whole))
 
 
 def _judge(

@@ -100,9 +100,9 @@ class GeneralizedFit(FamilyFit):
         scale = family.scale(self.deviance, self.seen.weight, self.nobs)
         measure = partial(_measure, self.predictor, mean, scale)
         null, loglik = self.sample.reduce(measure, add).tolist()
-        if mean is not None and self.has_constant and offset:  # unpenalized, as `mean` is
+        if self.has_constant and offset:  # by the likelihood alone, as `mean` is
             alone = Objective(self.spec, Layout.of(intercept=True), self.sample, family)
-            found = minimize(alone, mean, Control())
+            found = minimize(alone, self.seen.mean, Control())
             null = found.loss if found else math.nan
         extra = family.has_dispersion or family.theta is not None
         df, rows = self.nobs - self.has_constant, self.sample.tally.rows  # R's BIC counts all

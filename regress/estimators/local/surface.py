@@ -18,7 +18,7 @@ _EXACT_POINTS = 2000, MOST_POINTS  # beyond which one predictor, or two, are bin
 _CELLS = (450,), (3000, 500)  # for the surface; and fewer, for its radii and traces
 _NODES = 500, 30  # half of those on each axis of a grid
 _REFINEMENTS, _NEW_NODES, _PROBES, _TOLERANCE = 4, 8, 1000, 0.05  # the last, in standard errors
-_SAME = 1e-13
+_SAME = 1e-13  # a relative gap that is only rounding
 _BATCH_CELLS = 25_000  # a batch stays in the cache
 
 

@@ -134,17 +134,19 @@ class _Solver:
     def minimum(self, tau: float, near: Floats | None = None) -> Quantile:
         """Solve for the residuals of a point, and again while those were swollen by an outlier."""
         point, free = self.columns.start if near is None else near, np.empty((0, 0))
-        noise, unit, before = _noise(self.columns.rows.y * self.weights), math.inf, math.inf
-        while unit < before / 10 or unit == math.inf:
-            size = _typical(residuals := self.residuals(point), noise)
-            if not noise * (unit < math.inf) < size < unit / 1e3:
+        unit, least = math.inf, 0.0  # the first solve is made however small the residuals are
+        while True:
+            size = _typical(residuals := self.residuals(point), self._noise)
+            if not least < size < unit / 1e3:
                 break
-            before, (found, unit) = unit, self._clipped(residuals, size, tau, near is not None)
-            point = point + self.columns.matrix @ found.coefficients * (unit * math.sqrt(self.n))
-            free = found.free
+            before, least = unit, self._noise
+            (change, free), unit = self._clipped(residuals, size, tau, near is not None)
+            point = point + self.columns.matrix @ change * (unit * math.sqrt(self.n))
+            if not unit < before / 10:  # far rows that the fit reaches keep the unit large
+                break
         if not (len(free) or self.columns.rows.y.all()):  # where most are zero, the fit may be too
             zero = np.append(np.zeros(len(point) - 1), -1)
-            point = zero if np.abs(self.residuals(point - zero)).max() <= noise else point
+            point = zero if np.abs(self.residuals(point - zero)).max() <= self._noise else point
         return Quantile(self._centre(point, free) if len(free) else point, free)
 
     def _clipped(
@@ -195,6 +197,10 @@ class _Solver:
         sizes = np.linalg.eigvalsh(slope)
         is_spread = gaps.max() > 10 * _noise(self.columns.rows.y)
         return slope if sizes[0] > 1e-10 * sizes[-1] and is_spread else None
+
+    @cached_property
+    def _noise(self) -> float:
+        return _noise(self.columns.rows.y * self.weights)
 
     @cached_property
     def _lengths(self) -> Floats:
