@@ -229,3 +229,11 @@ def test_times_that_leap_at_the_turn_of_a_year_are_refused(auto):
     found = rg.lm("mpg ~ sunab(start, month) | origin + month", early).treatment_effects()
     counted = rg.lm("mpg ~ sunab(start - 201835, year) | origin + year", early).treatment_effects()
     assert found.Estimate.item() == pytest.approx(counted.Estimate.item())
+
+
+def test_new_rows_may_have_any_of_the_months_of_the_fit(auto):
+    early = auto[auto.year < 78]
+    data = early.assign(month=early.year + 201835, start=early.origin.map({2: 201911}))
+    fit = rg.lm("mpg ~ sunab(start, month) | origin + month", data)
+    some = data[data.month.isin([201905, 201906, 201911])]
+    assert fit.predict(some).tolist() == pytest.approx(fit.fitted[some.index].tolist())

@@ -155,7 +155,8 @@ def sunab(
 
     Until then the contrast holds the reference periods and cohorts, in its two lists of names.
     """
-    if {column_of(cohort).kind, column_of(period).kind} != {"number"} or _skips(column_of(period)):
+    fitted, kinds = learn(FITTED_LEVELS), {column_of(cohort).kind, column_of(period).kind}
+    if kinds != {"number"} or (fitted is None and _skips(column_of(period))):
         raise DataError(
             "the cohort, which is the time of first treatment, and the time must be numbers that "
             "count periods, such as years, or 12 * year + month."
@@ -175,7 +176,7 @@ def sunab(
         tuple(map(label_of, numbers(given, name).round(_DECIMALS).tolist()))
         for given, name in ((ref_p, "ref.p"), (ref_c, "ref.c"))
     )
-    column = coded("factor", codes, _cell_labels(cells, learn(FITTED_LEVELS)), "given")
+    column = coded("factor", codes, _cell_labels(cells, fitted), "given")
     contrast = Contrast(OMITTING, row_names=periods, column_names=controls)
     return replace(column, contrast=contrast, declared=False)
 
