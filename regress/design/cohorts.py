@@ -12,9 +12,11 @@ from regress.errors import DataError, listing
 from regress.formula.syntax import Node
 from regress.formula.terms import cohort_arguments
 from regress.linalg.arrays import Floats
+from regress.transforms.calendars import Times, are_date_codes
 from regress.transforms.functions.indicators import Cell
 
 CELL_SIZES = "cell sizes"  # the state of a call: the total weight of each level's rows
+_LEAST_LEAP = 7  # from the quarter 20194 to 20201
 
 
 def cell_sizes(column: Column, weights: Floats | None) -> Counter[str]:
@@ -29,6 +31,12 @@ def cohort_variable(node: Node, references: Contrast, used: Collection[str]) -> 
     levels = tuple(sorted(cells, key=lambda each: (cells[each].period, *cells[each])))
     times = [cell.time for cell in cells.values()]
     first, last = min(times), max(times)
+    if _leap(Times.of(Column("number", np.array(times)))):
+        raise node.error(
+            "the times look like dates, such as 201912, and must count periods. Write them and the "
+            "cohort as 12 * year + month, or the like.",
+            DataError,
+        )
     if early := sorted({cell.cohort for cell in cells.values() if cell.is_treated_by(first)}):
         raise node.error(_always_treated(node, early, first), DataError)
     cohorts = {label_of(cell.cohort) for cell in cells.values()}
@@ -54,6 +62,12 @@ def cohort_variable(node: Node, references: Contrast, used: Collection[str]) -> 
         )
     omitted = tuple(label for label, period in periods.items() if period in references.row_names)
     return Variable(levels, levels, Contrast(OMITTING, row_names=omitted, column_names=(*periods,)))
+
+
+def _leap(times: Times) -> bool:
+    """Say whether times are codes of dates that pass the turn of a year, or of a month."""
+    gaps = np.diff(times.values)
+    return bool(len(gaps) and gaps.min() < gaps.max() >= _LEAST_LEAP) and are_date_codes(times)
 
 
 def _always_treated(node: Node, cohorts: list[float], first: float) -> str:

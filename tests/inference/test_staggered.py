@@ -237,3 +237,13 @@ def test_new_rows_may_have_any_of_the_months_of_the_fit(auto):
     fit = rg.lm("mpg ~ sunab(start, month) | origin + month", data)
     some = data[data.month.isin([201905, 201906, 201911])]
     assert fit.predict(some).tolist() == pytest.approx(fit.fitted[some.index].tolist())
+
+
+def test_a_leap_between_partitions_is_seen_and_a_missing_month_is_none(auto):
+    dd = pytest.importorskip("dask.dataframe")
+    data = auto[auto.year.isin([70, 71, 73])].assign(start=lambda d: d.origin.map({2: 71}))
+    assert rg.lm("mpg ~ sunab(start + 24171, year + 24171) | origin + year", data).rank
+    coded = data.replace({name: {70: 201911, 71: 201912, 73: 202001} for name in ("year", "start")})
+    parts = [dd.from_pandas(part, 1) for _, part in coded.groupby("year")]
+    with pytest.raises(rg.DataError, match="look like dates"):
+        rg.lm("mpg ~ sunab(start, year) | origin + year", dd.concat(parts))

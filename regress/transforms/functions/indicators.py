@@ -12,7 +12,6 @@ from regress.data.column import Bins, Column, Scalar, Value, coded, distinct_of,
 from regress.data.contrasts import OMITTING, Contrast
 from regress.errors import DataError, FormulaError, listing
 from regress.limits import MAX_LEVELS
-from regress.transforms.calendars import Times, are_date_codes
 from regress.transforms.functions.arguments import column_numbers, column_of, constants, numbers
 from regress.transforms.functions.factors import FITTED_LEVELS, as_factor
 from regress.transforms.statistics import USED_LEVELS, Learn
@@ -155,8 +154,7 @@ def sunab(
 
     Until then the contrast holds the reference periods and cohorts, in its two lists of names.
     """
-    fitted, kinds = learn(FITTED_LEVELS), {column_of(cohort).kind, column_of(period).kind}
-    if kinds != {"number"} or (fitted is None and _skips(column_of(period))):
+    if {column_of(cohort).kind, column_of(period).kind} != {"number"}:
         raise DataError(
             "the cohort, which is the time of first treatment, and the time must be numbers that "
             "count periods, such as years, or 12 * year + month."
@@ -176,15 +174,9 @@ def sunab(
         tuple(map(label_of, numbers(given, name).round(_DECIMALS).tolist()))
         for given, name in ((ref_p, "ref.p"), (ref_c, "ref.c"))
     )
-    column = coded("factor", codes, _cell_labels(cells, fitted), "given")
+    column = coded("factor", codes, _cell_labels(cells, learn(FITTED_LEVELS)), "given")
     contrast = Contrast(OMITTING, row_names=periods, column_names=controls)
     return replace(column, contrast=contrast, declared=False)
-
-
-def _skips(period: Column) -> bool:
-    """Say whether times are codes such as 201912, which leap at the turn of a year."""
-    times = Times.of(period)
-    return len(set(np.diff(times.values).tolist())) > 1 and are_date_codes(times)
 
 
 def _cell_labels(cells: Sequence[Cell], fitted: Sequence[str] | None) -> list[str]:
