@@ -71,8 +71,9 @@ class Absorbed(NamedTuple):
             if f in spec.slopes:
                 names += [f"{label}[[{name}]]" for name in spec.slope_columns[f].names]
                 values[1:][~spec.slopes[f].shown] = np.nan
+            at = order[~levels[f][order].duplicated()]  # a resample has copies of some levels
             for name, row in zip(names, values, strict=True):
-                found[name] = pd.Series(row[order], levels[f][order], name=name)
+                found[name] = pd.Series(row[at], levels[f][at], name=name)
         return found
 
     def state(self) -> dict[str, Any]:

@@ -202,3 +202,16 @@ def test_a_unit_that_is_drawn_twice_costs_its_degrees_of_freedom_twice(absorbed)
     fit.bootstrap(n=5, seed=1, statistic=record)
     assert {df for df, _ in found} == {fit.df_residual}
     assert all(60 < predicted < 160 for _, predicted in found[1:])
+
+
+def test_a_resample_names_each_absorbed_level_once(auto):
+    fit = rg.lm("mpg ~ weight | year", auto, vcov=rg.cluster("year"))
+
+    def gap(model):
+        effects, slope = model.absorbed["year"], model.coef["weight"]
+        assert effects.index.is_unique
+        return (effects - (auto.mpg - slope * auto.weight).groupby(auto.year).mean()).abs().max()
+
+    found = []
+    fit.bootstrap(n=5, seed=1, statistic=lambda model: found.append(gap(model)) or model.sigma)
+    assert max(found) < 1e-9
