@@ -193,9 +193,10 @@ class _Solver:
         low, high = (self.minimum(tau + side * h, point).coefficients for side in (-1, 1))
         gaps = self.columns.residuals(low - high)
         least = _ROUNDING * (median_of(np.abs(self.columns.residuals(point))) + np.abs(gaps).mean())
+        least = max(least, (noise := _noise(self.columns.rows.y)) / 100)
         slope = self.columns.gram(self.weights * 2 * h / np.where(gaps > least, gaps, np.inf))
         sizes = np.linalg.eigvalsh(slope)
-        is_spread = gaps.max() > 10 * _noise(self.columns.rows.y)
+        is_spread = gaps.max() > 10 * noise
         return slope if sizes[0] > 1e-10 * sizes[-1] and is_spread else None
 
     @cached_property

@@ -71,3 +71,11 @@ def test_only_the_side_of_an_outlier_counts(auto, vast, vcov):
 def test_a_quantile_beyond_every_row_is_their_envelope(auto, extreme, mild):
     fits = (rg.rq("mpg ~ weight", auto, tau=tau).coef for tau in (extreme, mild))
     assert_allclose(*fits)
+
+
+def test_the_rounding_of_a_far_origin_is_no_density():
+    random = np.random.default_rng(6)
+    data = pd.DataFrame({"x": random.normal(size=200), "g": random.choice(list("abc"), 200)})
+    data["y"] = random.integers(1, 5, 200)
+    near, far = (rg.rq(f"I(y + {origin}) ~ x + g", data, tau=0.1).se for origin in (0, 1e9))
+    assert_allclose(far, near, rtol=1e-4)
