@@ -25,6 +25,7 @@ def cars(auto):
         (rg.glm, "thrifty", {"family": "binomial", "firth": True}, "signed root"),
         (rg.glm, "horsepower", {"family": "negative.binomial"}, "theta = "),
         (rg.multinom, "origin", {}, "each class, against 1"),
+        (rg.polr, "origin", {"link": "probit"}, "Link: probit"),
         (rg.rq, "mpg", {"tau": 0.9}, "0.9 quantile"),
     ],
 )

@@ -136,10 +136,11 @@ class Summary(Printout):
     def _exhibit(self, layout: str) -> Exhibit:
         fit = self._fit
         theta = f", theta = {fit.theta:.4g}" if fit.theta else ""
+        family = "" if fit.link.classes else f"Family: {fit.family}{theta}. "
         is_plain = fit.family == "gaussian" and fit.link.is_identity
         notes = [
             *estimate_notes(self._covariance),
-            *[f"Family: {fit.family}{theta}. Link: {fit.link.name}."] * (not is_plain),
+            *[f"{family}Link: {fit.link.name}."] * (not is_plain),
             *map(str.strip, absorbed_lines(fit)),
             *self._errors(),
             *(f"Note: {note}" for note in fit.identification_notes),
